@@ -1,0 +1,26 @@
+"""A symbolic-numeric workbench for theories of choice under risk. Names load on first use."""
+
+from importlib import import_module
+from typing import Any
+
+_HOMES = {
+    "core.errors": "CerteqError InputError LimitError UndecidedError UndefinedError",
+    "symbolic.formula": "require",
+    "symbolic.function": "Function Weighting",
+    "symbolic.lottery": "Lottery",
+    "symbolic.theory": "Theory ValueTheory",
+    "numeric.number": "Number",
+    "jobs.inputs": "lottery theory",
+}
+_MODULES = {name: module for module, names in _HOMES.items() for name in names.split()}
+__all__ = list(_MODULES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module 'certeq' has no attribute {name!r}")
+    return getattr(import_module(f"certeq.{_MODULES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return sorted(_MODULES)

@@ -1,0 +1,3 @@
+from certeq.cli.main import main
+
+main()

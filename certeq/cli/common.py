@@ -1,0 +1,31 @@
+"""The options and the output that commands share."""
+
+import json
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Annotated, Any
+
+import typer
+
+TheoryText = Annotated[
+    str, typer.Argument(metavar="THEORY", help='Such as rps, "cpt(w=tk(0.7))" or mine.py:Mine.')
+]
+Json = Annotated[bool, typer.Option("--json", help="Write one JSON value, and nothing else.")]
+Digits = Annotated[int, typer.Option(help="Significant digits, every one correct.")]
+Timeout = Annotated[float, typer.Option(metavar="SECONDS", help="The time limit for each answer.")]
+
+
+def print_json(value: Any) -> None:
+    print(json.dumps(value, indent=2))
+
+
+@contextmanager
+def progress(title: str) -> Iterator[Callable[[int, int], None]]:
+    """A bar on standard error. Call what it gives with the work done and the total."""
+    from rich.console import Console
+    from rich.progress import Progress
+
+    with Progress(console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty()) as bar:
+        task = bar.add_task(title, total=None)
+        yield lambda done, total: bar.update(task, completed=done, total=total)

@@ -1,0 +1,1 @@
+"""The public functions. Each reads lenient input, composes the lower folders and keeps a time limit."""

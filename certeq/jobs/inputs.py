@@ -1,0 +1,46 @@
+"""Lotteries and theories from whatever the user has, a Python file among them."""
+
+import re
+import runpy
+from pathlib import Path
+from typing import Any
+
+from certeq.core.errors import CerteqError, InputError
+from certeq.symbolic.inputs import as_lottery, as_theory
+from certeq.symbolic.lottery import Lottery
+from certeq.symbolic.notation.scope import Scope
+from certeq.symbolic.theory import Theory
+
+_IN_FILE = re.compile(r"(?P<path>.+\.py):(?P<call>(?P<name>\w+).*)", re.DOTALL)
+
+
+def lottery(value: Any) -> Lottery:
+    """From text such as "(200, 1/2; 0)", a sure amount, pairs of payoff and probability, or a dict."""
+    return as_lottery(value)
+
+
+def theory(value: Any) -> Theory:
+    """From text such as "rps(u=sqrt(x))" or "mine.py:Mine(a=2)", a theory, or its class."""
+    if not (isinstance(value, str) and (match := _IN_FILE.fullmatch(value))):
+        return as_theory(value)
+    path, name = match["path"], match["name"]
+    if not Path(path).is_file():
+        raise InputError(f"there is no file {path}")
+    try:
+        found = runpy.run_path(path).get(name)
+    except CerteqError:
+        raise
+    except Exception as error:
+        raise InputError(f"{path} raised {type(error).__name__}: {error}") from error
+    if isinstance(found, type) and issubclass(found, Theory):
+        return as_theory(match["call"], Scope({name: found}))
+    if not isinstance(found, Theory) or match["call"] != name:
+        raise InputError(f"{path} defines no theory {name}")
+    return as_theory(found)
+
+
+def concrete(*given: Theory | Lottery) -> None:
+    """Refuse symbols, for a job that needs numbers."""
+    for each in given:
+        if symbols := each.free_symbols:
+            raise InputError(f"{each} needs a value for {', '.join(sorted(map(str, symbols)))}")

@@ -1,0 +1,38 @@
+"""The errors that certeq raises on purpose. Each message is one line that a user can act on."""
+
+
+class CerteqError(Exception):
+    """The base of all of them."""
+
+
+class InputError(CerteqError, ValueError):
+    """Bad input. The command line exits with 2."""
+
+
+class NotationError(InputError):
+    """Text that cannot be read, and the column (from 1) where the trouble starts."""
+
+    def __init__(self, problem: str, column: int, text: str = "") -> None:
+        super().__init__(problem, column, text)
+        self.problem, self.column, self.text = problem, column, text
+
+    def __str__(self) -> str:
+        start, end = max(self.column - 30, 0), self.column + 30
+        excerpt = "…" * (start > 0) + " ".join(self.text[start:end].split()) + "…" * (end < len(self.text))
+        return f"column {self.column}{f' of `{excerpt}`' if excerpt else ''}: {self.problem}"
+
+
+class UndefinedError(InputError):
+    """A formula or a theory has no value on this input."""
+
+
+class LimitError(InputError):
+    """Input beyond one of the stated limits."""
+
+
+class UndecidedError(CerteqError):
+    """A question that could not be settled. The command line exits with 3."""
+
+
+class TimeLimitError(UndecidedError):
+    """Work that was stopped at its time limit."""

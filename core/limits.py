@@ -1,0 +1,29 @@
+"""How large an input may be. Past a limit the refusal is quick, where the work would not be."""
+
+from dataclasses import dataclass
+
+from certeq.core.errors import LimitError
+
+
+@dataclass(frozen=True)
+class Limit:
+    most: int
+    what: str
+
+    def check(self, size: float) -> None:
+        if size > self.most:
+            raise LimitError(f"{self.what} may be at most {self.most:,}")
+
+
+FORMULA_LENGTH = Limit(50_000, "a formula's length in characters")
+NESTING = Limit(60, "a formula's depth of nesting")
+EXPONENT = Limit(10_000, "the size of an exponent")
+NUMBER_LENGTH = Limit(100_000, "the number of digits in an exact number")
+DERIVATIVE_ORDER = Limit(12, "the order of a derivative")
+DIGITS = Limit(10_000, "the number of digits")
+BRANCHES = Limit(1_000, "the number of a lottery's branches")
+CASES = Limit(5_000, "the number of ways in which symbolic branches can be ranked")
+
+PRECISION = 1 << 17  # bits, at which a sign is given up as undecided
+SECONDS = 60.0  # for one answer, unless the caller gives another limit
+WORKER_MEMORY = 6 << 30  # bytes

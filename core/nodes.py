@@ -1,0 +1,179 @@
+"""Comparisons and branches that SymPy cannot decide behind our back.
+
+SymPy's own `<`, `Abs`, `Max` and `Piecewise` trust a two-digit float as they build. These fold only
+on rational numbers. Symbols carry no assumptions, for the same reason.
+"""
+
+from typing import Any, ClassVar
+
+import sympy as sp
+from sympy import Expr
+from sympy.logic.boolalg import Boolean
+
+
+class Relation(Boolean):
+    sign: ClassVar[str]
+    signs: ClassVar[frozenset[int]]  # those of lhs - rhs that make it true
+
+    def __new__(cls, lhs: Any, rhs: Any) -> Any:
+        lhs, rhs = sp.sympify(lhs, strict=True), sp.sympify(rhs, strict=True)
+        if lhs == rhs:
+            return sp.S(0 in cls.signs)
+        if all(side.is_Rational or side in (sp.oo, -sp.oo) for side in (lhs, rhs)):
+            return sp.S((1 if lhs > rhs else -1) in cls.signs)
+        return sp.Basic.__new__(cls, lhs, rhs)
+
+    @property
+    def lhs(self) -> Expr:
+        return self.args[0]
+
+    @property
+    def rhs(self) -> Expr:
+        return self.args[1]
+
+    def _sympystr(self, printer: Any) -> str:
+        return f"{printer._print(self.lhs)} {self.sign} {printer._print(self.rhs)}"
+
+
+class Less(Relation):
+    sign, signs = "<", frozenset({-1})
+
+
+class AtMost(Relation):
+    sign, signs = "<=", frozenset({-1, 0})
+
+
+class Equal(Relation):
+    sign, signs = "=", frozenset({0})
+
+
+class Whole(Boolean):
+    """The argument is an integer. A negative base has a power only then."""
+
+    def __new__(cls, number: Expr) -> Any:
+        return sp.S(bool(number.is_Integer)) if number.is_Rational else sp.Basic.__new__(cls, number)
+
+
+class If(Expr):
+    """`if(condition, then, otherwise)`. Only the chosen branch needs to be defined."""
+
+    is_commutative = True
+
+    def __new__(cls, condition: Any, then: Any, otherwise: Any) -> Any:
+        condition, then, otherwise = (sp.sympify(a, strict=True) for a in (condition, then, otherwise))
+        if condition is sp.true or then == otherwise:
+            return then
+        return otherwise if condition is sp.false else Expr.__new__(cls, condition, then, otherwise)
+
+    def _eval_derivative(self, variable: sp.Symbol) -> Expr:
+        condition, then, otherwise = self.args
+        return If(condition, then.diff(variable), otherwise.diff(variable))
+
+
+class Kink(sp.Function):
+    """A continuous function with two branches."""
+
+    @staticmethod
+    def branches(*args: Expr) -> tuple[Boolean, Expr, Expr]:
+        raise NotImplementedError
+
+    @classmethod
+    def eval(cls, *args: Expr) -> Expr | None:
+        chosen = If(*cls.branches(*args)) if all(a.is_Rational for a in args) else None
+        return args[0] if len(args) == 2 and args[0] == args[1] else chosen
+
+    def as_if(self) -> Expr:
+        return If(*self.branches(*self.args))
+
+    def _eval_derivative(self, variable: sp.Symbol) -> Expr:
+        return self.as_if().diff(variable)
+
+    def _eval_evalf(self, precision: int) -> None:
+        return None
+
+
+class Abs(Kink):
+    @staticmethod
+    def branches(*args: Expr) -> tuple[Boolean, Expr, Expr]:
+        return AtMost(0, args[0]), args[0], -args[0]
+
+
+class Min(Kink):
+    @staticmethod
+    def branches(*args: Expr) -> tuple[Boolean, Expr, Expr]:
+        return AtMost(*args), args[0], args[1]
+
+
+class Max(Kink):
+    @staticmethod
+    def branches(*args: Expr) -> tuple[Boolean, Expr, Expr]:
+        return AtMost(*args), args[1], args[0]
+
+
+class Held(Expr):
+    """A constant that SymPy must not look into, lest it misjudge its sign or factor it for ever.
+
+    It means its argument, and prints as it.
+    """
+
+    is_commutative = True
+    is_number = False
+
+
+def adopt(expr: Any) -> Any:
+    """An expression written with SymPy's own nodes, in ours. A float means the decimal that it prints as."""
+    expr = sp.sympify(expr, strict=True)
+    if expr.is_Float:
+        return sp.Rational(repr(float(expr)) if expr._prec <= 53 else str(expr))
+    if isinstance(expr, sp.Piecewise):
+        result = sp.nan
+        for value, condition in reversed(expr.args):
+            result = If(adopt(condition), adopt(value), result)
+        return result
+    args = [adopt(arg) for arg in expr.args]
+    if isinstance(expr, sp.Min | sp.Max):
+        return fold(Min if isinstance(expr, sp.Min) else Max, args)
+    if expr.func in _ADOPTED:
+        return _ADOPTED[expr.func](*args)
+    return expr if all(new is old for new, old in zip(args, expr.args, strict=True)) else expr.func(*args)
+
+
+def fold(kink: type[Kink], args: list[Expr]) -> Expr:
+    """`min` or `max` of any number of arguments."""
+    half = len(args) // 2
+    return kink(fold(kink, args[:half]), fold(kink, args[half:])) if half else args[0]
+
+
+def to_sympy(expr: Any) -> Any:
+    """The expression in SymPy's own nodes: for its proposals and for `lambdify`, never for a decision."""
+    if not expr.has(Relation, Whole, If, Kink, Held):
+        return expr
+    args = [to_sympy(arg) for arg in expr.args]
+    if expr.func in _RELEASED:
+        return _RELEASED[expr.func](*args)
+    return sp.Pow(*args, evaluate=False) if expr.is_Pow and expr.base.has(Held) else expr.func(*args)
+
+
+_ADOPTED: dict[type, Any] = {
+    sp.Lt: Less,
+    sp.Le: AtMost,
+    sp.Eq: Equal,
+    sp.Gt: lambda a, b: Less(b, a),
+    sp.Ge: lambda a, b: AtMost(b, a),
+    sp.Ne: lambda a, b: sp.Not(Equal(a, b)),
+    sp.Abs: Abs,
+    sp.sign: lambda a: If(Less(0, a), 1, If(Less(a, 0), -1, 0)),
+    sp.Heaviside: lambda a, at_zero: If(Less(0, a), 1, If(Less(a, 0), 0, at_zero)),
+    sp.ITE: lambda c, a, b: (c & a) | (~c & b),
+}
+_RELEASED: dict[type, Any] = {
+    Less: lambda a, b: sp.Lt(a, b, evaluate=False),
+    AtMost: lambda a, b: sp.Le(a, b, evaluate=False),
+    Equal: lambda a, b: sp.Eq(a, b, evaluate=False),
+    Whole: lambda a: sp.Eq(sp.floor(a), a, evaluate=False),
+    If: lambda c, a, b: sp.Piecewise((a, c), (b, True), evaluate=False),
+    Abs: lambda a: sp.Abs(a, evaluate=False),
+    Min: lambda a, b: sp.Min(a, b, evaluate=False),
+    Max: lambda a, b: sp.Max(a, b, evaluate=False),
+    Held: lambda a: a,
+}

@@ -1,0 +1,167 @@
+"""Calls that end: long-lived worker processes, killed at a time limit.
+
+A worker is a fresh interpreter that is sent its work by cloudpickle. It never imports the caller's
+main module, so notebooks and unguarded scripts work, and nothing depends on `fork`.
+"""
+
+import atexit
+import contextlib
+import os
+import pickle
+import queue
+import signal
+import subprocess
+import sys
+import threading
+import traceback
+from collections.abc import Callable, Iterable, Iterator
+from typing import IO, Any, TypeVar
+
+import cloudpickle
+
+from certeq.core import limits
+from certeq.core.errors import CerteqError, InputError, LimitError, TimeLimitError, UndecidedError
+
+T = TypeVar("T")
+_START = "import sys; sys.path[:] = sys.argv[1:]; from certeq.core.worker import _serve; _serve()"
+_START_SECONDS = 120
+_idle: list["_Worker"] = []
+_serving = False
+
+
+def call(function: Callable[..., T], *args: Any, seconds: float = limits.SECONDS) -> T:
+    """`function(*args)`, or `TimeLimitError`. Each thread that calls gets a worker of its own."""
+    (result,) = stream(_once, function, *args, seconds=seconds)
+    return result  # type: ignore[no-any-return]
+
+
+def stream(function: Callable[..., Iterable[T]], *args: Any, seconds: float = limits.SECONDS) -> Iterator[T]:
+    """The items of `function(*args)` as they come. The time limit is on each wait for the next."""
+    if not seconds > 0:
+        raise InputError("the time limit must be a positive number of seconds")
+    if _serving:  # the outer call's limit already holds
+        yield from function(*args)
+        return
+    request = cloudpickle.dumps((function, args))
+    worker = _take()
+    try:
+        worker.send(request)
+        worker.receive(_START_SECONDS)  # starting and importing are not charged to the work
+        while (reply := worker.receive(seconds))[0] == "item":
+            yield reply[1]
+    except BaseException:
+        worker.kill()
+        raise
+    _idle.append(worker)
+    if reply[0] == "error":
+        raise reply[1]
+
+
+def warm_up() -> None:
+    """Start a worker now, so that it imports SymPy while the caller does."""
+    if not _serving:
+        _idle.append(_take())
+
+
+def _once(function: Callable[..., Any], *args: Any) -> Iterator[Any]:
+    yield function(*args)
+
+
+def _take() -> "_Worker":
+    with contextlib.suppress(IndexError):
+        while True:
+            if (worker := _idle.pop()).process.poll() is None:
+                return worker
+    return _Worker()
+
+
+class _Worker:
+    def __init__(self) -> None:
+        command = [sys.executable, "-c", _START, *map(os.path.abspath, sys.path)]
+        self.process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+        self.replies: queue.SimpleQueue[bytes | None] = queue.SimpleQueue()
+        arguments = (self.process.stdout, self.replies, lambda: self.replies.put(None))
+        threading.Thread(target=_relay, args=arguments, daemon=True).start()
+
+    def send(self, request: bytes) -> None:
+        assert self.process.stdin
+        with contextlib.suppress(OSError):  # `receive` reports a dead worker
+            _write(self.process.stdin, request)
+
+    def receive(self, seconds: float) -> tuple[str, Any]:
+        try:
+            reply = self.replies.get(timeout=min(seconds, threading.TIMEOUT_MAX))
+        except queue.Empty:
+            raise TimeLimitError(f"not settled within the time limit of {seconds:g} s") from None
+        if reply is None:
+            raise UndecidedError("the worker process died, most likely for lack of memory")
+        return pickle.loads(reply)  # type: ignore[no-any-return]
+
+    def kill(self) -> None:
+        assert self.process.stdin
+        self.process.kill()
+        self.process.wait()
+        with contextlib.suppress(OSError):
+            self.process.stdin.close()
+
+
+def _write(pipe: IO[bytes], message: bytes) -> None:
+    pickle.dump(message, pipe)
+    pipe.flush()
+
+
+def _relay(pipe: IO[bytes], messages: "queue.SimpleQueue[Any]", at_end: Callable[[], None]) -> None:
+    with pipe, contextlib.suppress(EOFError, OSError, pickle.UnpicklingError):
+        while True:
+            messages.put(pickle.load(pipe))
+    at_end()
+
+
+def _serve() -> None:
+    global _serving
+    _serving = True
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent, which then kills us
+    if sys.platform == "linux":
+        import resource
+
+        with contextlib.suppress(ValueError):  # a tighter cap is in force
+            resource.setrlimit(resource.RLIMIT_DATA, (limits.WORKER_MEMORY, limits.WORKER_MEMORY))
+    out = os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)  # a stray print must not reach the pipe
+    requests: queue.SimpleQueue[bytes] = queue.SimpleQueue()
+    arguments = (os.fdopen(os.dup(0), "rb"), requests, lambda: os._exit(0))  # we end with our parent
+    threading.Thread(target=_relay, args=arguments, daemon=True).start()
+    import sympy  # noqa: F401 (all work needs it)
+
+    while True:
+        for reply in _replies(requests.get()):
+            _write(out, cloudpickle.dumps(reply))
+
+
+def _replies(request: bytes) -> Iterator[tuple[str, Any]]:
+    started = False
+    try:
+        function, args = pickle.loads(request)
+        started = True
+        yield "started", None
+        for item in function(*args):
+            yield "item", item
+        yield "done", None
+    except Exception as error:
+        if not started:
+            yield "started", None
+        if isinstance(error, MemoryError | RecursionError):
+            error = LimitError("the formulas grew too large to work with")
+        elif not isinstance(error, CerteqError):
+            error.add_note(traceback.format_exc())
+        yield "error", error
+
+
+@atexit.register
+def _kill_idle() -> None:
+    while _idle:
+        _idle.pop().kill()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_idle.clear)

@@ -1,0 +1,1 @@
+"""Evaluators generated from a margin, and the certified answers that they give."""

@@ -1,0 +1,168 @@
+"""Certified numbers. A decimal is given only when both ends of an enclosure round to it."""
+
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import lru_cache
+from typing import Any
+
+import mpmath
+import sympy as sp
+from flint import fmpz
+from sympy import Expr
+
+from certeq.core import limits
+from certeq.core.balls import ends
+from certeq.core.errors import InputError, LimitError, UndecidedError
+from certeq.core.nodes import to_sympy
+from certeq.core.sign import Point, precisions
+from certeq.symbolic.printing import latex, text
+
+DIGITS = 15
+
+
+@dataclass(frozen=True, eq=False)
+class Number:
+    """A real number in [lower, upper], whose correct rounding (half to even) is `decimal`."""
+
+    decimal: str
+    lower: Fraction
+    upper: Fraction
+    form: Expr | None = None  # the exact value in certeq's nodes, where one is known
+
+    @property
+    def exact(self) -> Expr | None:
+        return None if self.form is None else to_sympy(self.form)
+
+    @property
+    def mpf(self) -> mpmath.mpf:
+        """With all its digits, whatever mpmath's working precision."""
+        middle = (self.lower + self.upper) / 2
+        with mpmath.workdps(len(self.decimal) + 20):
+            return mpmath.mpf(middle.numerator) / middle.denominator
+
+    def to_json(self) -> dict[str, Any]:
+        digits = len(self.decimal) + 5
+        return {
+            "decimal": self.decimal,
+            "lower": rounded(self.lower, digits, "down"),
+            "upper": rounded(self.upper, digits, "up"),
+            "exact": None if self.form is None else text(self.form),
+        }
+
+    def __float__(self) -> float:
+        return float((self.lower + self.upper) / 2)
+
+    def __eq__(self, other: object) -> bool:
+        """A rational number equals its value."""
+        if isinstance(other, Number):
+            return (self.lower, self.upper) == (other.lower, other.upper)
+        return self.lower == self.upper and bool(sp.Rational(self.lower) == other)
+
+    def __hash__(self) -> int:
+        return hash(self.lower)
+
+    def __repr__(self) -> str:
+        return text(self.form) if self._short_fraction else self.decimal
+
+    def _repr_latex_(self) -> str:
+        mantissa, _, exponent = self.decimal.partition("e")
+        shown = mantissa + (rf" \times 10^{{{int(exponent)}}}" if exponent else "")
+        if self.form is None or text(self.form) == self.decimal or len(text(self.form)) > 200:
+            return f"${shown}$"
+        return rf"${latex(self.form)} \approx {shown}$"
+
+    @property
+    def _short_fraction(self) -> bool:
+        return self.form is not None and self.form.is_Rational and self.form.q < 10**30
+
+
+def check_digits(digits: int) -> None:
+    if not isinstance(digits, int) or digits < 1:
+        raise InputError("the number of digits must be a whole number, 1 or more")
+    limits.DIGITS.check(digits)
+
+
+def bits(digits: int) -> int:
+    """A precision that usually suffices for so many digits."""
+    return digits * 10 // 3 + 40
+
+
+def rational_number(value: Any, digits: int = DIGITS) -> Number:
+    value = Fraction(int(value.numerator), int(value.denominator))
+    return Number(rounded(value, digits, trim=True), value, value, sp.Rational(value))
+
+
+def enclosed(lower: Fraction, upper: Fraction, digits: int, form: Expr | None = None) -> Number | None:
+    """The number between these ends, if they agree on its digits."""
+    decimal = rounded(lower, digits)
+    return Number(decimal, lower, upper, form) if decimal == rounded(upper, digits) else None
+
+
+def boundary(lower: Fraction, upper: Fraction, digits: int) -> Fraction:
+    """Where the rounding changes within a narrow enclosure. No ball settles a value that lies just there."""
+    if lower <= 0 <= upper:
+        return Fraction(0)
+    return (_round(lower, digits) + _round(upper, digits)) / 2
+
+
+def certify(expr: Expr, digits: int = DIGITS, point: Point | None = None, form: Expr | None = None) -> Number:
+    """The digits of a constant, or of an expression at a point. `form` is its exact value, for display."""
+    form = expr if point is None else form
+    if form is not None and form.is_Rational:
+        return rational_number(form, digits)
+    point = point or Point()
+    for precision in precisions(bits(digits)):
+        if not (ball := point.ball(expr, precision)).is_finite():
+            continue
+        if any(
+            abs(sum(part.man_exp()[1:])) > 40 * limits.NUMBER_LENGTH.most for part in (ball.mid(), ball.rad())
+        ):
+            raise LimitError("a result is too large or too small to write out")
+        lower, upper = ends(ball)
+        if number := enclosed(lower, upper, digits, form):
+            return number
+        if point.sign(expr - sp.Rational(edge := boundary(lower, upper, digits))) == 0:
+            return rational_number(edge, digits)
+    raise UndecidedError(f"could not certify {digits} digits")
+
+
+def rounded(value: Fraction, digits: int, direction: str = "nearest", *, trim: bool = False) -> str:
+    """To so many significant digits. With `trim`, a value that needs fewer gets no padding zeros."""
+    if not value:
+        return "0"
+    mantissa, exponent = _mantissa(value, digits, direction)
+    figures, sign = str(fmpz(abs(mantissa))), "-" * (mantissa < 0)
+    point = exponent + digits  # figures before the decimal point
+    if trim and mantissa * Fraction(10) ** exponent == value:
+        figures = figures.rstrip("0").ljust(point if point <= digits else 0, "0")
+    if not -6 < point <= digits:
+        return f"{sign}{figures[0]}{'.' * (len(figures) > 1)}{figures[1:]}e{point - 1}"
+    if point <= 0:
+        return f"{sign}0.{'0' * -point}{figures}"
+    return f"{sign}{figures[:point]}{'.' * (len(figures) > point)}{figures[point:]}"
+
+
+def _round(value: Fraction, digits: int) -> Fraction:
+    mantissa, exponent = _mantissa(value, digits, "nearest")
+    return mantissa * Fraction(10) ** exponent
+
+
+@lru_cache(maxsize=256)
+def _ten_to(n: int) -> int:
+    return int(10**n)
+
+
+def _mantissa(value: Fraction, digits: int, direction: str) -> tuple[int, int]:
+    """m and e such that m * 10^e is the rounded value, and m has exactly `digits` figures."""
+    top, bottom = value.numerator, value.denominator
+    exponent = (top.bit_length() - bottom.bit_length() - 1) * 30103 // 100000 - digits  # never too large
+    while True:
+        a, b = (top, bottom * _ten_to(exponent)) if exponent >= 0 else (top * _ten_to(-exponent), bottom)
+        mantissa, rest = divmod(a, b)
+        if direction == "up":
+            mantissa += rest > 0
+        elif direction == "nearest":
+            mantissa += 2 * rest > b or (2 * rest == b and mantissa % 2 == 1)
+        if abs(mantissa) < _ten_to(digits):
+            return mantissa, exponent
+        exponent += 1

@@ -1,0 +1,1 @@
+"""The notation, lotteries and theories, as SymPy expressions."""

@@ -1,0 +1,143 @@
+"""Expressions that bind a variable: expectations, integrals, limits and equivalents.
+
+The first argument is the variable, the next `scoped` arguments see it, and the rest do not. Build one
+with `bind`, which primes the variable's name just enough to capture nothing.
+"""
+
+from collections.abc import Callable, Mapping
+from typing import Any, ClassVar
+
+import sympy as sp
+from sympy import Expr
+from sympy.logic.boolalg import Boolean
+
+
+class RandomVariable(sp.Symbol):
+    """X. Inside nested expectations X' is an independent draw with the same law."""
+
+    @property
+    def law(self) -> "RandomVariable":
+        return RandomVariable(self.name.rstrip("'"))
+
+
+class Binder(sp.Basic):
+    scoped: ClassVar[int] = 1
+    is_number = False
+
+    @classmethod
+    def bind(cls, variable: sp.Symbol, body: Callable[[sp.Symbol], Any], *outer: Expr) -> Any:
+        """`body` gives the scoped argument, or a tuple of them, at the bound variable."""
+        fresh = sp.Dummy(variable.name)
+        made = body(fresh)
+        inner = [sp.S(part) for part in (made if isinstance(made, tuple) else (made,))]
+        taken = {symbol.name for part in inner for symbol in part.free_symbols - {fresh}}
+        name = variable.name.rstrip("'")
+        while name in taken:
+            name += "'"
+        named = type(variable)(name)
+        return cls(named, *(part.xreplace({fresh: named}) for part in inner), *outer)
+
+    @property
+    def variable(self) -> sp.Symbol:
+        return self.args[0]
+
+    @property
+    def body(self) -> Any:
+        return self.args[1]
+
+    @property
+    def inner(self) -> tuple[Any, ...]:
+        return tuple(self.args[1 : 1 + self.scoped])
+
+    @property
+    def outer(self) -> tuple[Expr, ...]:
+        return tuple(self.args[1 + self.scoped :])
+
+    @property
+    def free_symbols(self) -> set[sp.Symbol]:
+        inside = set().union(*(part.free_symbols for part in self.inner)) - {self.variable}
+        return inside.union(*(part.free_symbols for part in self.outer))
+
+    def mapped(self, change: Callable[[Any], Any]) -> Any:
+        """Change each argument, with the bound variable renamed out of harm's way."""
+        return self.bind(
+            self.variable,
+            lambda v: tuple(change(part.xreplace({self.variable: v})) for part in self.inner),
+            *map(change, self.outer),
+        )
+
+    def _xreplace(self, rule: Mapping[Any, Any]) -> tuple[Any, bool]:
+        if self in rule:
+            return rule[self], True
+        if all(isinstance(old, sp.Symbol) for old in rule) and self.free_symbols.isdisjoint(rule):
+            return self, False
+        return self.mapped(lambda part: part.xreplace(rule)), True
+
+    def _eval_subs(self, old: Any, new: Any) -> Any:
+        return self.mapped(lambda part: part.subs(old, new))
+
+
+class Expectation(Binder, Expr):
+    """(X, body): E[body] over X. Over two variables it nests."""
+
+    is_commutative = True
+
+    def __new__(cls, variable: RandomVariable, body: Expr) -> Any:
+        return Expr.__new__(cls, variable, body) if variable in body.free_symbols else body
+
+
+class Integral(Binder, Expr):
+    """(x, body, low, high)."""
+
+    is_commutative = True
+
+
+class Limit(Binder, Expr):
+    """(x, body, a): from each side on which the body is defined."""
+
+    is_commutative = True
+
+
+class Equivalent(Binder, Expr):
+    """(c, margin, domain): the one c in the domain at which the margin of c over a lottery is 0."""
+
+    is_commutative = True
+    scoped = 2
+
+
+class Quantifier(Binder, Boolean):
+    def __new__(cls, variable: sp.Symbol, condition: Boolean, *outer: Expr) -> Any:
+        constant = variable not in condition.free_symbols
+        return condition if constant else sp.Basic.__new__(cls, variable, condition, *outer)
+
+
+class Surely(Quantifier):
+    """(X, condition): it holds almost surely."""
+
+
+class Throughout(Quantifier):
+    """(x, condition, low, high): it holds for every x strictly between the two."""
+
+
+class Near(Quantifier):
+    """(x, condition, a): it holds for every x close enough to a, on at least one side."""
+
+
+class Exists(Boolean):
+    """The integral converges, the limit exists and is finite, or there is exactly one equivalent."""
+
+
+class LawPredicate(Boolean):
+    """A statement about laws, in which no draw is free."""
+
+    @property
+    def free_symbols(self) -> set[sp.Symbol]:
+        return set()
+
+
+class Dominates(LawPredicate):
+    """(X, Y): weak first-order dominance of one law over another."""
+
+
+class Constant(LawPredicate):
+    """(X): the law is that of a sure thing."""

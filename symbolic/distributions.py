@@ -1,0 +1,83 @@
+"""Continuous lotteries, each given by its density."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import sympy as sp
+from sympy import Expr
+from sympy.logic.boolalg import Boolean
+
+from certeq.core.nodes import Less
+from certeq.symbolic.algebra import power, substitute
+from certeq.symbolic.binders import Exists, Integral, Throughout
+from certeq.symbolic.formula import quantified, require
+from certeq.symbolic.lottery import Lottery
+from certeq.symbolic.printing import amount, latex
+
+PAYOFF = sp.Symbol("_t")
+
+
+@dataclass(frozen=True, repr=False)
+class Continuous(Lottery):
+    family: str
+    parameters: tuple[Expr, ...]
+    density: Expr  # in PAYOFF, between the two ends
+    low: Expr
+    high: Expr
+
+    @property
+    def free_symbols(self) -> set[sp.Symbol]:
+        return set().union(*(parameter.free_symbols for parameter in self.parameters))
+
+    def expect(self, f: Callable[[Expr], Any] = lambda x: x) -> Expr:
+        mean = self._bind(Integral, lambda t: f(t) * substitute(self.density, {PAYOFF: t}))
+        require(Exists(mean), f"an expectation over {self} diverges")
+        return mean
+
+    def surely(self, condition: Callable[[Expr], Any]) -> Boolean:
+        return self._bind(Throughout, condition)
+
+    def _bind(self, binder: Any, body: Callable[[Expr], Any]) -> Any:
+        return quantified(binder, Throughout, sp.Symbol("t"), body, self.low, self.high)
+
+    def __str__(self) -> str:
+        return f"{self.family}({', '.join(map(amount, self.parameters))})"
+
+    def latex(self) -> str:
+        return rf"\operatorname{{{self.family}}}\left({', '.join(map(latex, self.parameters))}\right)"
+
+
+def uniform(a: Expr, b: Expr) -> Continuous:
+    require(Less(a, b), "uniform(a, b) needs a < b")
+    return Continuous("uniform", (a, b), 1 / (b - a), a, b)
+
+
+def exponential(rate: Expr) -> Continuous:
+    require(Less(0, rate), "exponential(rate) needs a positive rate")
+    return Continuous("exponential", (rate,), rate * sp.exp(-rate * PAYOFF), sp.S.Zero, sp.oo)
+
+
+def normal(mean: Expr, sd: Expr) -> Continuous:
+    require(Less(0, sd), "normal(mean, sd) needs a positive sd")
+    return Continuous("normal", (mean, sd), _bell(PAYOFF, mean, sd), -sp.oo, sp.oo)
+
+
+def lognormal(mu: Expr, sigma: Expr) -> Continuous:
+    require(Less(0, sigma), "lognormal(mu, sigma) needs a positive sigma")
+    return Continuous("lognormal", (mu, sigma), _bell(sp.log(PAYOFF), mu, sigma) / PAYOFF, sp.S.Zero, sp.oo)
+
+
+def lomax(shape: Expr, scale: Expr) -> Continuous:
+    require(Less(0, shape) & Less(0, scale), "lomax(shape, scale) needs a positive shape and scale")
+    density = shape / scale * power(1 + PAYOFF / scale, -shape - 1)
+    return Continuous("lomax", (shape, scale), density, sp.S.Zero, sp.oo)
+
+
+def _bell(z: Expr, mean: Expr, sd: Expr) -> Expr:
+    return sp.exp(-((z - mean) ** 2) / (2 * sd**2)) / (sd * sp.sqrt(2 * sp.pi))
+
+
+DISTRIBUTIONS: dict[str, Callable[..., Continuous]] = {
+    family.__name__: family for family in (uniform, exponential, normal, lognormal, lomax)
+}

@@ -1,0 +1,116 @@
+"""The door: lenient inputs become exact numbers, lotteries and theories, once."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from decimal import Decimal
+from numbers import Real
+from typing import Any
+
+import sympy as sp
+from sympy import Expr
+
+from certeq.core.errors import InputError, UndefinedError
+from certeq.core.nodes import adopt
+from certeq.core.sign import holds
+from certeq.symbolic.algebra import exact
+from certeq.symbolic.antisymmetry import check_antisymmetric
+from certeq.symbolic.binders import Expectation, RandomVariable
+from certeq.symbolic.formula import Formula, record, require_defined
+from certeq.symbolic.function import Function, Weighting
+from certeq.symbolic.lottery import Finite, Lottery, finite, sure
+from certeq.symbolic.notation.calls import parameter
+from certeq.symbolic.notation.reader import Reader, read
+from certeq.symbolic.notation.scope import Scope
+from certeq.symbolic.notation.syntax import parse
+from certeq.symbolic.theory import Theory
+
+
+def as_formula(value: Any, kind: str = "number", scope: Scope | None = None) -> Formula:
+    """A "number" or a "claim", from text, a Python number or SymPy. Symbols lose their assumptions."""
+    if isinstance(value, str):
+        return read(value, kind, scope)
+    if isinstance(value, sp.Basic | bool):
+        expr = adopt(value)
+        plain = {s: sp.Symbol(s.name) for s in expr.free_symbols if not isinstance(s, RandomVariable)}
+        if isinstance(expr, Expr) == (kind == "number"):
+            return record(lambda: require_defined(expr.xreplace(plain)))
+    elif kind == "number" and isinstance(value, Real | Decimal):
+        return Formula(exact(value))
+    raise InputError(f"expected a {kind}, not {value!r}")
+
+
+def as_number(value: Any) -> Expr:
+    if isinstance(value, sp.Rational):
+        return value
+    return _checked(as_formula(value)).expr
+
+
+def as_lottery(value: Any) -> Lottery:
+    """From text, a sure amount, pairs of payoff and probability, or a dict from one to the other."""
+    if isinstance(value, Lottery):
+        return value
+    if isinstance(value, str):
+        formula = _checked(read(value, "lottery"))
+        lottery: Lottery = formula.expr
+        if isinstance(lottery, Finite) and formula.requirements:
+            return replace(lottery, requirements=formula.requirements + lottery.requirements)
+        return lottery
+    if not isinstance(value, Iterable):
+        return sure(as_number(value))
+    pairs = list(value.items() if isinstance(value, Mapping) else value)
+    if not all(
+        isinstance(pair, Iterable) and not isinstance(pair, str) and len(list(pair)) == 2 for pair in pairs
+    ):
+        raise InputError("a lottery is text, a number, pairs of payoff and probability, or a dict of them")
+    return finite((as_number(payoff), as_number(probability)) for payoff, probability in pairs)
+
+
+def as_theory(value: Any, scope: Scope | None = None) -> Theory:
+    """From text, a theory, or its class."""
+    if isinstance(value, str):
+        theory: Theory = _checked(read(value, "theory", scope)).expr
+        return theory
+    if isinstance(value, type) and issubclass(value, Theory):
+        return as_theory("it", Scope({"it": value}))
+    if not isinstance(value, Theory):
+        raise InputError(f"expected a theory, such as 'rps' or a subclass of certeq.Theory, not {value!r}")
+    check_antisymmetric(value)
+    return value
+
+
+def as_parameter(owner: type[Theory], name: str, value: Any) -> Any:
+    """The value of one of a theory's fields, in the kind that the field declares."""
+    kind = owner.kinds()[name]
+    if value is None or kind in (str, Formula) or isinstance(value, Lottery) or value is sp.oo:
+        return value
+    if isinstance(value, str):
+        reader = Reader(Scope())
+        value = parameter(reader, owner, name, parse(value, reader.functions(), ()).children[0])
+        return as_parameter(owner, name, value)
+    if not issubclass(kind, Function):
+        return sp.oo if isinstance(value, float) and value == float("inf") else as_number(value)
+    variable = owner.variable(name)
+    kind = Weighting if variable.name == "p" else kind
+    if isinstance(value, Function):
+        formula = (
+            value.formula if value.variable == variable else value.formula.at({value.variable: variable})
+        )
+    elif (callable(value) and not isinstance(value, Expr)) or isinstance(value, sp.Lambda):
+        formula = Function.of(variable, value).formula
+    else:
+        formula = as_formula(value)
+    return kind(variable, formula, name)
+
+
+def _checked(formula: Formula) -> Formula:
+    """Refuse what is undefined whatever its symbols are, and keep the requirements that are still open."""
+    undecided = []
+    for need in formula.requirements:
+        truth = (
+            None if need.condition.free_symbols or need.condition.has(Expectation) else holds(need.condition)
+        )
+        if truth is False:
+            raise UndefinedError(need.reason)
+        if truth is None:
+            undecided.append(need)
+    return Formula(formula.expr, tuple(undecided))

@@ -1,0 +1,1 @@
+"""One grammar for formulas, claims, lotteries and theories: tokens, then a tree, then its meaning."""

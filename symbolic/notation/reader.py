@@ -1,0 +1,235 @@
+"""The meaning of a tree: a number, a claim, a lottery or a theory, with its domain recorded."""
+
+import re
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from decimal import Decimal
+from itertools import pairwise
+from typing import Any
+
+import sympy as sp
+from lark import Token
+from sympy import Expr
+from sympy.logic.boolalg import Boolean
+
+from certeq.core import limits
+from certeq.core.errors import InputError, NotationError
+from certeq.core.nodes import AtMost, Equal, Less
+from certeq.symbolic.algebra import exact, settled
+from certeq.symbolic.binders import RandomVariable
+from certeq.symbolic.formula import Formula, guarded, operate, record
+from certeq.symbolic.lottery import Lottery, Random, finite, sure
+from certeq.symbolic.notation import calls
+from certeq.symbolic.notation.scope import CONSTANTS, Definition, Scope
+from certeq.symbolic.notation.syntax import Node, column, parse
+from certeq.symbolic.theory import Theory
+
+_RELATIONS: dict[str, Callable[[Expr, Expr], Boolean]] = {
+    "<": Less,
+    "<=": AtMost,
+    "=": Equal,
+    ">": lambda a, b: Less(b, a),
+    ">=": lambda a, b: AtMost(b, a),
+    "!=": lambda a, b: sp.Not(Equal(a, b)),
+}
+
+
+def read_all(text: str, kind: str = "any", scope: Scope | None = None) -> list[Formula]:
+    """Items separated by commas. `kind` is "number", "claim", "lottery", "theory" or "any"."""
+    reader = Reader(scope or Scope())
+    try:
+        items = parse(text, reader.functions(), {*reader.scope.names, *CONSTANTS}).children
+        return [record(lambda item=item: getattr(reader, f"read_{kind}")(item)) for item in items]  # type: ignore[misc]
+    except NotationError as error:
+        raise NotationError(error.problem, error.column, text) from None
+
+
+def read(text: str, kind: str = "any", scope: Scope | None = None) -> Formula:
+    first, *others = read_all(text, kind, scope)
+    if others:
+        hint = (
+            "join claims with `and`"
+            if kind == "claim"
+            else "a lottery goes in brackets, and 1000 has no comma"
+        )
+        raise NotationError(f"unexpected comma; {hint}", text.rindex(",") + 1, text)
+    return first
+
+
+@dataclass(frozen=True)
+class Reader:
+    scope: Scope
+
+    def functions(self) -> set[str]:
+        """A user's names hide the built-in ones."""
+        names = self.scope.names
+        return (calls.NAMES - names.keys()) | {n for n in names if isinstance(names[n], Definition | type)}
+
+    def within(self, *variables: sp.Symbol) -> "Reader":
+        return Reader(self.scope.within(*variables))
+
+    def read_any(self, node: Node) -> Any:
+        with pointing_at(node):
+            return getattr(self, f"_{node.data}")(*node.children)
+
+    def read_number(self, node: Node) -> Expr:
+        """A finite real number."""
+        value = self.read_end(node)
+        if value in (sp.oo, -sp.oo):
+            raise NotationError(
+                "oo may only be an end of an integral or a limit, or be compared", column(node)
+            )
+        return value
+
+    def read_end(self, node: Node) -> Expr:
+        return _expect(self.read_any(node), Expr, "a number", node)
+
+    def read_claim(self, node: Node) -> Boolean:
+        value = self.read_any(node)
+        return _expect(None if isinstance(value, Expr) else value, Boolean, "a claim, such as x > 0", node)
+
+    def read_lottery(self, node: Node) -> Lottery:
+        value = self.read_any(node)
+        with pointing_at(node):
+            if isinstance(value, Expr) and (variables := _random_variables(value)):
+                if len(variables) > 1:
+                    raise InputError("a lottery may depend on one random variable only")
+                return Random(variables.pop(), None if value.is_Symbol else value)
+            lottery: Lottery = _expect(
+                sure(value) if isinstance(value, Expr) else value, Lottery, "a lottery", node
+            )
+            return lottery
+
+    def read_theory(self, node: Node) -> Theory:
+        name = node.children[0]
+        with pointing_at(node):
+            if node.data in ("name", "call") and not isinstance(self.scope.names.get(str(name)), Formula):
+                return calls.theory(self, str(name), calls.arguments(*node.children[1:]))
+        theory: Theory = _expect(self.read_any(node), Theory, "a theory", node)
+        return theory
+
+    def _number(self, digits: Token) -> Expr:
+        number = digits.rstrip("% \t\xa0\u202f").strip()
+        if re.match(r"0[0-9]", number):
+            raise InputError("a number cannot start with 0; write 1000 without a comma, and 0.5 with a point")
+        limits.EXPONENT.check(10 ** len(number.lower().partition("e")[2].lstrip("+-0")) // 10)
+        return exact(Decimal(number)) / (100 if digits.endswith("%") else 1)
+
+    def _name(self, name: Token) -> Any:
+        meaning = self.scope.names.get(name, CONSTANTS.get(name))
+        if isinstance(meaning, Definition | type) or (meaning is None and name in calls.RESERVED):
+            raise InputError(f"{name} is a function: write {name}(…)")
+        if meaning is None:
+            return sp.Symbol(str(name))
+        return meaning.use() if isinstance(meaning, Formula) else meaning
+
+    def _call(self, name: Token, *row: Node) -> Any:
+        return calls.call(self, str(name), calls.arguments(*row))
+
+    def _expectation(self, _: Token, body: Node) -> Expr:
+        inside = record(lambda: self.read_number(body))
+        variables = sorted(_random_variables(inside), key=str)
+        if not variables and not inside.expr.has(RandomVariable) and inside.free_symbols:
+            raise InputError("E[…] needs a random variable inside; declare one with `random X`")
+        return _expect_over(inside, variables, {})
+
+    def _brackets(self, _: Token, *rows: Node) -> Any:
+        cells: list[list[Any]] = [row.children for row in rows]
+        if len(cells) == len(cells[0]) == 1:
+            return self.read_any(cells[0][0])
+        for row in cells:
+            if len(row) != 2 and not (len(row) == 1 and row is cells[-1]):
+                raise NotationError(
+                    "a branch is `payoff, probability`, and `;` parts branches", column(row[-1])
+                )
+        pairs = [[self.read_number(cell) for cell in row] for row in cells]
+        if any(_random_variables(part) for pair in pairs for part in pair):
+            raise InputError("a branch cannot hold a random variable; use mix(A, t, B)")
+        if len(pairs) == 1:
+            pairs.append([sp.S.Zero])
+        if len(pairs[-1]) == 1:
+            given = sp.Add(*(pair[1] for pair in pairs[:-1]))
+            pairs[-1].append(sp.S.Zero if given.is_Rational and given > 1 else 1 - given)
+        return finite((payoff, probability) for payoff, probability in pairs)
+
+    def _signed(self, sign: Token, operand: Node) -> Expr:
+        value = self.read_end(operand)
+        return -value if sign == "-" else value
+
+    def _sum(self, *parts: Any) -> Expr:
+        terms = zip(("+", *parts[1::2]), map(self.read_number, parts[::2]), strict=True)
+        return settled(sp.Add(*(-term if sign == "-" else term for sign, term in terms)))
+
+    def _product(self, *parts: Any) -> Expr:
+        factors = zip(("*", *parts[1::2]), map(self.read_number, parts[::2]), strict=True)
+        return _times([operate(sp.Pow, f, sp.S.NegativeOne) if sign == "/" else f for sign, f in factors])
+
+    def _adjacent(self, *parts: Any) -> Expr:
+        return _times([self.read_number(part) for part in parts if not isinstance(part, Token)])
+
+    def _power(self, base: Node, exponent: Node) -> Expr:
+        b, e = self.read_number(base), self.read_number(exponent)
+        return operate(sp.exp, e) if b is sp.E else operate(sp.Pow, b, e)
+
+    def _relation(self, *parts: Any) -> Boolean:
+        sides = pairwise(map(self.read_end, parts[::2]))
+        return sp.And(*(_RELATIONS[sign](*pair) for sign, pair in zip(parts[1::2], sides, strict=True)))
+
+    def _denial(self, claim: Node) -> Boolean:
+        return sp.Not(self.read_claim(claim))
+
+    def _conjunction(self, *claims: Node) -> Boolean:
+        return self._left_to_right(sp.And, claims)
+
+    def _disjunction(self, *claims: Node) -> Boolean:
+        return self._left_to_right(sp.Or, claims)
+
+    def _left_to_right(self, connective: Any, claims: tuple[Node, ...]) -> Boolean:
+        result = connective()
+        for claim in claims:
+            with guarded(result if connective is sp.And else ~result):
+                result = connective(result, self.read_claim(claim))
+        return result
+
+    def _implication(self, premise: Node, conclusion: Node) -> Boolean:
+        condition = self.read_claim(premise)
+        with guarded(condition):
+            return sp.Implies(condition, self.read_claim(conclusion))
+
+    def _equivalence(self, *claims: Node) -> Boolean:
+        return sp.And(*(sp.Equivalent(a, b) for a, b in pairwise(map(self.read_claim, claims))))
+
+
+@contextmanager
+def pointing_at(node: Node) -> Iterator[None]:
+    """Give a plain error the column of the innermost node that it arose in."""
+    try:
+        yield
+    except InputError as error:
+        if type(error) is not InputError:
+            raise
+        raise NotationError(str(error), column(node)) from None
+
+
+def _times(factors: list[Expr]) -> Expr:
+    numbers = [factor.as_coeff_Mul(rational=True)[0] for factor in factors]
+    limits.NUMBER_LENGTH.check(sum(max(abs(n.p), n.q).bit_length() for n in numbers) * 3 // 10)
+    return sp.Mul(*factors)
+
+
+def _expect(value: Any, kind: type, wanted: str, node: Node) -> Any:
+    if not isinstance(value, kind):
+        raise NotationError(f"expected {wanted}", column(node))
+    return value
+
+
+def _random_variables(value: Any) -> set[RandomVariable]:
+    return {symbol for symbol in value.free_symbols if isinstance(symbol, RandomVariable)}
+
+
+def _expect_over(inside: Formula, variables: list[RandomVariable], draws: dict[Any, Any]) -> Expr:
+    if not variables:
+        return inside.use(draws)
+    first, *rest = variables
+    return Random(first).expect(lambda draw: _expect_over(inside, rest, {**draws, first: draw}))

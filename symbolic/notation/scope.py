@@ -1,0 +1,41 @@
+"""What the names in a formula stand for."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import sympy as sp
+
+from certeq.core.errors import InputError
+from certeq.symbolic.formula import Formula
+
+CONSTANTS = {"e": sp.E, "pi": sp.pi, "oo": sp.oo}
+
+
+@dataclass(frozen=True)
+class Definition:
+    """`let f(a, b) = …`, or an unknown function applied to its parameters."""
+
+    parameters: tuple[sp.Symbol, ...]
+    formula: Formula
+
+
+@dataclass(frozen=True)
+class Scope:
+    """A name is bound to a symbol, a random variable, a `Definition`, a theory's class, or a `Formula`
+    that holds a number, a claim, a lottery or a theory. Any other name is a real variable."""
+
+    names: Mapping[str, Any] = field(default_factory=dict)
+    argument: sp.Symbol | None = None  # the variable in which a family such as tk(0.61) is written
+
+    def bind(self, name: str, meaning: Any) -> "Scope":
+        if name in CONSTANTS:
+            raise InputError(f"{name} is a constant, and cannot be rebound")
+        return replace(self, names={**self.names, name: meaning})
+
+    def within(self, *variables: sp.Symbol) -> "Scope":
+        """Inside a function of these variables, which hide outer names."""
+        scope = self
+        for variable in variables:
+            scope = scope.bind(variable.name, variable)
+        return replace(scope, argument=variables[0] if len(variables) == 1 else None)

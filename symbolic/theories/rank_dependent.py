@@ -1,0 +1,59 @@
+"""Theories that weight cumulative probabilities."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import accumulate, pairwise
+
+import sympy as sp
+from sympy import Expr
+
+from certeq.symbolic.families import power, tk
+from certeq.symbolic.function import LINEAR, UNWEIGHTED, Function, Weighting, p, x
+from certeq.symbolic.lottery import Branch, Lottery
+from certeq.symbolic.theory import ValueTheory
+
+
+def rank_dependent(lottery: Lottery, branches: Sequence[Branch], u: Function, w: Weighting) -> Expr:
+    """Σ (w(P_i) - w(P_(i-1))) u_i over some of a lottery's branches, from the extreme inwards."""
+    reached = [sp.S.Zero, *accumulate(branch.probability for branch in branches)]
+    if len(branches) == len(lottery.branches):
+        reached[-1] = sp.S.One
+    steps = pairwise(map(w, reached))
+    return sp.Add(*((high - low) * u(b.payoff) for b, (low, high) in zip(branches, steps, strict=True)))
+
+
+@dataclass(frozen=True)
+class RankDependentUtility(ValueTheory):
+    """Quiggin (1982): rank-dependent utility."""
+
+    name = "rdu"
+    u: Function = LINEAR
+    w: Weighting = UNWEIGHTED
+
+    def value(self, lottery: Lottery) -> Expr:
+        return rank_dependent(lottery, lottery.branches, self.u, self.w)
+
+
+@dataclass(frozen=True)
+class Dual(ValueTheory):
+    """Yaari (1987): rank-dependent weights on the payoffs themselves."""
+
+    name = "dual"
+    w: Weighting = UNWEIGHTED
+
+    def value(self, lottery: Lottery) -> Expr:
+        return rank_dependent(lottery, lottery.branches, LINEAR, self.w)
+
+
+@dataclass(frozen=True)
+class CumulativeProspectTheory(ValueTheory):
+    """Tversky and Kahneman (1992): cumulative prospect theory, by default with their median estimates."""
+
+    name = "cpt"
+    u: Function = Function.of(x, lambda x: power(x, sp.Rational("0.88"), sp.Rational("2.25")))
+    w: Weighting = Weighting.of(p, lambda p: tk(p, sp.Rational("0.61")))
+    w_loss: Weighting = Weighting.of(p, lambda p: tk(p, sp.Rational("0.69")))
+
+    def value(self, lottery: Lottery) -> Expr:
+        gains = rank_dependent(lottery, lottery.gains, self.u, self.w)
+        return gains + rank_dependent(lottery, lottery.losses[::-1], self.u, self.w_loss)

@@ -1,0 +1,79 @@
+"""Relative payoff sum preferences: Perepelitsa (2019), "RPS(1) Preferences", arXiv 1901.04995.
+
+Only the stimuli and the choice rule are stated here. The margin and the share come from the chain.
+"""
+
+from dataclasses import dataclass
+
+import sympy as sp
+from sympy import Expr
+
+from certeq.core.nodes import AtMost, Equal, If
+from certeq.symbolic.formula import Formula, guarded, record, require
+from certeq.symbolic.function import LINEAR, Function, s
+from certeq.symbolic.lottery import Lottery
+from certeq.symbolic.markov import ALPHA, BETA, long_run
+from certeq.symbolic.theory import Theory
+
+RATIO_RULE = Function(s, Formula(s))
+_NEGATIVE = "the choice rule phi must not be negative: for losses, use one such as phi=exp(s/20)"
+_LOSSES = "the ratio rule needs u >= 0 on both lotteries: for losses, use one such as phi=exp(s/20)"
+
+
+@dataclass(frozen=True)
+class RPS(Theory):
+    """Perepelitsa (2019): the lottery that a reinforcement learner plays more often is preferred."""
+
+    name = "rps"
+    symmetric_by_construction = True
+    u: Function = LINEAR
+    phi: Function = RATIO_RULE
+    prior: Expr | None = None
+
+    def prior_of(self, lottery: Lottery) -> Expr:
+        return lottery.expect(self.u) if self.prior is None else self.prior
+
+    def stimulus(self, prior: Expr, utility: Expr) -> Expr:
+        """Equations (2) and (3). The lottery that was not played has a utility of 0."""
+        return prior + utility
+
+    def choice(self, own: Expr, other: Expr) -> Expr:
+        """Equation (4): the chance of the lottery with the stimulus `own`."""
+        if self.exponential:  # the same number, in a form that does not overflow
+            return 1 / (1 + sp.exp(self.phi.expr.exp.diff(s) * (other - own)))
+        return self.pull(own) / (self.pull(own) + self.pull(other))
+
+    def pull(self, stimulus: Expr) -> Expr:
+        pull = self.phi(stimulus)
+        if not (self.exponential or (self.phi == RATIO_RULE and self.prior is None)):  # else it is implied
+            require(AtMost(0, pull), _NEGATIVE)
+        return pull
+
+    def leaving(self, played: Lottery, other: Lottery) -> Expr:
+        own, rival = self.prior_of(played), self.stimulus(self.prior_of(other), sp.S.Zero)
+        return played.expect(lambda x: self.choice(rival, self.stimulus(own, self.u(x))))
+
+    def margin(self, a: Lottery, b: Lottery) -> Expr:
+        return self._in_the_long_run(long_run().margin, a, b, inert=sp.S.Zero)
+
+    def share(self, a: Lottery, b: Lottery) -> Expr:
+        return self._in_the_long_run(long_run().law[0], a, b, inert=sp.S.Half)
+
+    @property
+    def exponential(self) -> bool:
+        rule = self.phi.expr
+        linear = isinstance(rule, sp.exp) and rule.exp.is_polynomial(s) and not rule.exp.diff(s).has(s)
+        return bool(linear) and not any(need.condition.has(s) for need in self.phi.formula.requirements)
+
+    def require_domain(self, *lotteries: Lottery) -> None:
+        if self.prior is None and record(lambda: self.phi(0)).expr == 0:
+            for lottery in lotteries:
+                require(lottery.surely(lambda x: AtMost(0, self.u(x))), _LOSSES)
+
+    def _in_the_long_run(self, result: Expr, a: Lottery, b: Lottery, inert: Expr) -> Expr:
+        """`inert` is the result when neither lottery has any pull, as for sure 0 against itself."""
+        self.require_domain(a, b)
+        pulls = [self.pull(self.prior_of(lottery)) for lottery in (a, b)]
+        no_pull = sp.false if self.exponential else Equal(sum(pulls), 0)
+        with guarded(~no_pull):
+            return If(no_pull, inert, result.xreplace({ALPHA: self.leaving(a, b), BETA: self.leaving(b, a)}))

@@ -1,0 +1,72 @@
+"""A user's theory, written in the notation with E[…] over X, the first lottery, and Y, the second."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import sympy as sp
+from sympy import Expr
+
+from certeq.core.errors import InputError
+from certeq.symbolic.algebra import apply
+from certeq.symbolic.binders import Binder, Expectation, RandomVariable, Surely
+from certeq.symbolic.formula import Formula, require
+from certeq.symbolic.lottery import Lottery
+from certeq.symbolic.printing import text
+from certeq.symbolic.theory import Theory, ValueTheory
+
+X, Y = RandomVariable("X"), RandomVariable("Y")
+
+
+def instantiate(formula: Formula, laws: dict[RandomVariable, Lottery]) -> Expr:
+    """Take each of the formula's expectations over the lottery that its variable stands for."""
+
+    def visit(node: Any, draws: dict[sp.Symbol, Expr]) -> Any:
+        if isinstance(node, Expectation | Surely) and node.variable.law in laws:
+            lottery = laws[node.variable.law]
+            over = lottery.expect if isinstance(node, Expectation) else lottery.surely
+            return over(lambda x: visit(node.body, {**draws, node.variable: x}))
+        if isinstance(node, Binder):
+            return node.mapped(lambda part: visit(part, draws))
+        return (
+            apply(node.func, *(visit(arg, draws) for arg in node.args))
+            if node.args
+            else draws.get(node, node)
+        )
+
+    for need in formula.requirements:
+        require(visit(need.condition, {}), need.reason)
+    return visit(formula.expr, {})
+
+
+@dataclass(frozen=True)
+class WrittenMargin(Theory):
+    name = "theory"
+    formula: Formula
+
+    def margin(self, a: Lottery, b: Lottery) -> Expr:
+        return instantiate(self.formula, {X: a, Y: b})
+
+    def __str__(self) -> str:
+        return f"theory(margin={text(self.formula.expr)})"
+
+
+@dataclass(frozen=True)
+class WrittenValue(ValueTheory):
+    name = "theory"
+    formula: Formula
+
+    def value(self, lottery: Lottery) -> Expr:
+        return instantiate(self.formula, {X: lottery})
+
+    def __str__(self) -> str:
+        return f"theory(value={text(self.formula.expr)})"
+
+
+def written(value: Formula | None = None, margin: Formula | None = None) -> Theory:
+    if (formula := value or margin) is None or (value and margin):
+        raise InputError("theory(…) takes either value=… or margin=…")
+    if formula.free_symbols & {X, Y}:
+        raise InputError("in theory(…), X and Y must stand inside E[…]")
+    if value and any(part.has(Y) for part in (value.expr, value.domain)):
+        raise InputError("a value depends on X alone; for two lotteries write theory(margin=…)")
+    return WrittenValue(formula) if value else WrittenMargin(formula)

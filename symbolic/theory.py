@@ -1,0 +1,112 @@
+"""What a theory is: a frozen dataclass that gives a margin, positive when the first lottery is preferred."""
+
+from collections.abc import Mapping
+from dataclasses import MISSING, dataclass, fields, replace
+from typing import Any, ClassVar, Self
+
+import sympy as sp
+from sympy import Expr
+
+from certeq.core.errors import InputError
+from certeq.symbolic import function
+from certeq.symbolic.formula import Formula
+from certeq.symbolic.function import Function, Weighting
+from certeq.symbolic.lottery import Lottery
+from certeq.symbolic.printing import amount, latex
+
+_VARIABLES = {"phi": function.s, "q": function.d, "w": function.p, "w_loss": function.p}
+_KINDS = {"Function": Function, "Weighting": Weighting, "Formula": Formula, "str": str}
+
+
+@dataclass(frozen=True)
+class Theory:
+    """A pairwise theory. Its fields are its parameters, given as text, numbers, SymPy or callables."""
+
+    name: ClassVar[str] = ""
+    symmetric_by_construction: ClassVar[bool] = False  # spares the quick test of its margin at the door
+
+    def margin(self, a: Lottery, b: Lottery) -> Expr:
+        raise InputError(f"{self} has no closed formula for its margin")
+
+    def share(self, a: Lottery, b: Lottery) -> Expr | None:
+        """How often `a` is chosen, if the theory says."""
+        return None
+
+    @classmethod
+    def create(cls, **arguments: Any) -> "Theory":
+        """The theory for these arguments, which may be of another kind."""
+        return cls(**arguments)
+
+    @classmethod
+    def kinds(cls) -> dict[str, type]:
+        """For each parameter: `Function`, `Weighting`, `Formula`, `str`, or else `Expr`."""
+        names = {f.name: str(getattr(f.type, "__name__", f.type)).rpartition(".")[2] for f in fields(cls)}
+        return {name: _KINDS.get(kind, Expr) for name, kind in names.items()}
+
+    @classmethod
+    def variable(cls, parameter: str) -> sp.Symbol:
+        """The symbol in which a function-valued parameter is written."""
+        return function.p if cls.kinds()[parameter] is Weighting else _VARIABLES.get(parameter, function.x)
+
+    def __post_init__(self) -> None:
+        from certeq.symbolic.inputs import as_parameter  # the notation, in turn, builds theories
+
+        for name in self.kinds():
+            object.__setattr__(self, name, as_parameter(type(self), name, getattr(self, name)))
+
+    @property
+    def parameters(self) -> dict[str, Any]:
+        return {name: value for name in self.kinds() if (value := getattr(self, name)) is not None}
+
+    @property
+    def free_symbols(self) -> set[sp.Symbol]:
+        return set().union(*(getattr(value, "free_symbols", ()) for value in self.parameters.values()))
+
+    def at(self, values: Mapping[sp.Symbol, Expr]) -> Self:
+        """With values for its free symbols."""
+
+        def put(value: Any) -> Any:
+            if isinstance(value, Expr):
+                return Formula(value).at(values).expr
+            return value.at(values) if hasattr(value, "at") else value
+
+        return replace(self, **{name: put(value) for name, value in self.parameters.items()})
+
+    def __str__(self) -> str:
+        shown = ", ".join(f"{name}={_text(value)}" for name, value in self.parameters.items())
+        return self.title + (f"({shown})" if shown else "")
+
+    @property
+    def title(self) -> str:
+        return self.name or type(self).__name__
+
+    @classmethod
+    def required(cls) -> list[str]:
+        return [f.name for f in fields(cls) if f.default is MISSING and f.default_factory is MISSING]
+
+    def _repr_latex_(self) -> str:
+        shown = r",\; ".join(f"{latex(sp.Symbol(n))} = {_latex(v)}" for n, v in self.parameters.items())
+        title = self.title.replace("_", r"\_")
+        return rf"$\operatorname{{{title}}}\left({shown}\right)$"
+
+
+@dataclass(frozen=True)
+class ValueTheory(Theory):
+    """A theory that gives each lottery a value of its own."""
+
+    def value(self, lottery: Lottery) -> Expr:
+        raise InputError(f"{self.title} must define value(self, lottery)")
+
+    def margin(self, a: Lottery, b: Lottery) -> Expr:
+        return self.value(a) - self.value(b)
+
+
+def _text(value: Any) -> str:
+    value = value.expr if isinstance(value, Formula) else value
+    return amount(value) if isinstance(value, Expr) else str(value)
+
+
+def _latex(value: Any) -> str:
+    if isinstance(value, Lottery):
+        return value.latex()
+    return rf"\text{{{value}}}" if isinstance(value, str) else latex(getattr(value, "expr", value))
