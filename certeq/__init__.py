@@ -11,6 +11,17 @@ _HOMES = {
     "symbolic.theory": "Theory ValueTheory",
     "numeric.number": "Number",
     "jobs.inputs": "lottery theory",
+    "jobs.derive": "derive",
+    "jobs.compare": "compare",
+    "jobs.equivalents": "certainty_equivalent certainty_equivalents",
+    "jobs.cycles": "find_cycles grid",
+    "jobs.prove": "prove",
+    "jobs.check": "check",
+    "jobs.solve": "solve",
+    "jobs.audit": "audit",
+    "jobs.simulate": "simulate",
+    "jobs.fit": "fit",
+    "jobs.plot": "plot",
 }
 _MODULES = {name: module for module, names in _HOMES.items() for name in names.split()}
 __all__ = list(_MODULES)

@@ -59,9 +59,15 @@ class Point:
                     return None
             elif ball.is_zero() or not ball.contains(0):
                 return int((ball > 0) - (ball < 0))
-            elif (precision <= _HOPELESS and is_zero(expr, self.values, self.holds)) or ((bits := self._separation(expr)) < precision and abs(ball) < arb(2) ** -int(bits + 1)):
+            elif self._vanishes(expr, ball, precision):
                 return 0
         return None
+
+    def _vanishes(self, expr: Expr, ball: arb, precision: int) -> bool:
+        if precision <= _HOPELESS and is_zero(expr, self.values, self.holds):
+            return True
+        bits = self._separation(expr)
+        return bits < precision and bool(abs(ball) < arb(2) ** -int(bits + 1))
 
     def _atom(self, atom: Boolean) -> Truth:
         if isinstance(atom, Relation):

@@ -32,7 +32,7 @@ _serving = False
 def call(function: Callable[..., T], *args: Any, seconds: float = limits.SECONDS) -> T:
     """`function(*args)`, or `TimeLimitError`. Each thread that calls gets a worker of its own."""
     (result,) = stream(_once, function, *args, seconds=seconds)
-    return result  # type: ignore[no-any-return]
+    return result
 
 
 def stream(function: Callable[..., Iterable[T]], *args: Any, seconds: float = limits.SECONDS) -> Iterator[T]:
@@ -95,7 +95,7 @@ class _Worker:
             raise TimeLimitError(f"not settled within the time limit of {seconds:g} s") from None
         if reply is None:
             raise UndecidedError("the worker process died, most likely for lack of memory")
-        return pickle.loads(reply)  # type: ignore[no-any-return]
+        return pickle.loads(reply)
 
     def kill(self) -> None:
         assert self.process.stdin

@@ -86,7 +86,9 @@ class _NormalForm:
                 return self.exp(self.times(args[1], self.log(args[0])))
             case sp.Pow() if not args[0] and self.holds(Less(0, expr.exp)):
                 return {}
-            case sp.erf() | sp.gamma() if args[0].keys() <= {_ONE} and abs(args[0].get(_ONE, 0)) < 1000:
+            case sp.erf() | sp.gamma() if (
+                args[0].keys() <= {_ONE} and abs(args[0].get(_ONE, Fraction(0))) < 1000
+            ):
                 if (special := expr.func(sp.Rational(args[0].get(_ONE, 0)))) != expr:
                     return self.of(special)
         return _atom((expr.func, *(frozenset(arg.items()) for arg in args)))
@@ -106,7 +108,7 @@ class _NormalForm:
 
     def power(self, base: Sum, e: Fraction) -> Sum:
         if not base:
-            return _constant(Fraction(0) ** (e if e.denominator == 1 else 1 if e > 0 else -1))
+            return _constant(Fraction(0) ** e.numerator)
         if len(base) == 1:
             ((monomial, c),) = base.items()
             if e.denominator == 1 and abs(e) < _LARGEST_POWER:

@@ -66,6 +66,9 @@ class Binder(sp.Basic):
             *map(change, self.outer),
         )
 
+    def _sympystr(self, printer: Any) -> str:
+        return f"{type(self).__name__}({printer.stringify(self.args, ', ')})"
+
     def _xreplace(self, rule: Mapping[Any, Any]) -> tuple[Any, bool]:
         if self in rule:
             return rule[self], True

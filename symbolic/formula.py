@@ -143,7 +143,7 @@ def operate(head: Any, *args: Expr) -> Expr:
 
 
 def require_defined(expr: Any) -> Any:
-    """State the domain that an expression shows, for one that Python code built. Gives it back in our nodes."""
+    """State the domain of an expression that Python code built, and give it back in our nodes."""
     seen: set[tuple[Any, Boolean]] = set()
 
     def visit(node: Any, guard: Boolean) -> None:

@@ -18,7 +18,7 @@ from certeq.symbolic.binders import Expectation, RandomVariable
 from certeq.symbolic.formula import Formula, record, require_defined
 from certeq.symbolic.function import Function, Weighting
 from certeq.symbolic.lottery import Finite, Lottery, finite, sure
-from certeq.symbolic.notation.calls import parameter
+from certeq.symbolic.notation.calls import arguments, parameter
 from certeq.symbolic.notation.reader import Reader, read
 from certeq.symbolic.notation.scope import Scope
 from certeq.symbolic.notation.syntax import parse
@@ -85,8 +85,10 @@ def as_parameter(owner: type[Theory], name: str, value: Any) -> Any:
         return value
     if isinstance(value, str):
         reader = Reader(Scope())
-        value = parameter(reader, owner, name, parse(value, reader.functions(), ()).children[0])
-        return as_parameter(owner, name, value)
+        first, *others = arguments(parse(value, reader.functions(), ()))
+        if others:
+            raise InputError(f"unexpected comma in {name}={value}")
+        return as_parameter(owner, name, parameter(reader, owner, name, first))
     if not issubclass(kind, Function):
         return sp.oo if isinstance(value, float) and value == float("inf") else as_number(value)
     variable = owner.variable(name)

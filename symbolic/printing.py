@@ -97,6 +97,7 @@ class _Logic:
 
 
 class _Text(_Logic, StrPrinter):
+    printmethod = "_notation"  # not the nodes' own `_sympystr`, which is for debugging
     words = {  # noqa: RUF012
         sp.Not: "not",
         sp.And: "and",

@@ -123,7 +123,7 @@ def parameter(reader: Reader, owner: type[Theory], key: str, node: Node) -> Any:
     variable = owner.variable(key)
     inside = reader.within(variable)
     if word in inside.functions():  # u=log
-        argument: Any = Node("name", [variable.name])  # type: ignore[list-item]
+        argument: Any = Node("name", [variable.name])
         return kind(variable, record(lambda: call(inside, word, [argument])))
     return kind(variable, record(lambda: inside.read_number(node)))
 

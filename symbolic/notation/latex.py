@@ -1,7 +1,224 @@
+"""LaTeX as papers print it, translated to the tokens of plain text. Adjacent letters multiply."""
+
+import re
 from collections.abc import Iterator
 
 from lark import Token
 
+from certeq.core import limits
+from certeq.core.errors import NotationError
+from certeq.symbolic.notation.tokens import GREEK, NUMBER, SIGNS, token
+
+_SYNONYMS = {
+    "<=": r"\le \leq \leqslant",
+    ">=": r"\ge \geq \geqslant",
+    "!=": r"\ne \neq",
+    "<": r"\lt",
+    ">": r"\gt",
+    "*": r"\cdot \times \ast",
+    "/": r"\div",
+    "=>": r"\Rightarrow \Longrightarrow \implies",
+    "<=>": r"\Leftrightarrow \Longleftrightarrow \iff",
+    "and": r"\land \wedge",
+    "or": r"\lor \vee",
+    "not": r"\neg \lnot",
+    "∞": r"\infty",
+    "|": r"\vert \lvert \rvert",
+    r"\frac": r"\dfrac \tfrac",
+}
+_PLAIN = {word: plain for plain, words in _SYNONYMS.items() for word in words.split()}
+_LETTERS = GREEK | {f"\\{prefix}{name}": name for name in GREEK.values() for prefix in ("", "var")}
+_FUNCTIONS = {rf"\{name}" for name in ("exp", "log", "ln", "tanh", "min", "max")}
+_FONTS = {r"\mathrm", r"\operatorname", r"\text", r"\textrm", r"\mathit", r"\mathbb", r"\mathbf"}
+_CLOSERS = {"(": ")", "[": "]", "{": "}", r"\{": r"\}", "|": "|"}
+_LAYOUT = (
+    r"\s+|[~&]|\{\}|\\[,;:! ]|\\(?:q?quad|left|right|[bB]igg?[lr]?|displaystyle|textstyle|limits)(?![a-zA-Z])"
+)
+_WORD = re.compile(rf"(?P<layout>{_LAYOUT})|\\[a-zA-Z]+|\\.|{NUMBER}|<=>|=>|<=|>=|!=|.", re.DOTALL)
+
 
 def latex_tokens(text: str, offset: int) -> Iterator[Token]:
-    raise NotImplementedError
+    """Bracketed as a whole, so that `$a+b$*c` multiplies the sum."""
+    words = [
+        token("WORD", _PLAIN.get(match.group(), match.group()), offset + match.start())
+        for match in _WORD.finditer(text)
+        if not match["layout"]
+    ]
+    if words and words[-1] in (".", ","):  # the sentence's own punctuation
+        words.pop()
+    translator = _Translator(words, offset + len(text) - 1)
+    yield from _bracketed(translator.until(""), token("", "", offset))
+
+
+class _Translator:
+    def __init__(self, words: list[Token], end: int) -> None:
+        self.words = [token("WORD", "", end), *reversed(words)]
+        self.depth = 0
+
+    @property
+    def ahead(self) -> Token:
+        return self.words[-1]
+
+    def take(self) -> Token:
+        if self.ahead == "":
+            raise _error("the LaTeX ends too soon; is a bracket never closed?", self.ahead)
+        return self.words.pop()
+
+    def until(self, closer: str) -> list[Token]:
+        """Factors and operators, up to the closer, which is taken too."""
+        tokens: list[Token] = []
+        last: Token | None = None  # where the factor before began, if no operator has come since
+        while not (self.ahead == closer and (closer != "|" or last is not None)):
+            if self.ahead in SIGNS and SIGNS[self.ahead][0] not in ("OPEN", "NAME", "_CLOSE", "_END"):
+                tokens.append(_at(self.ahead, *SIGNS[self.take()]))
+                last = None
+                continue
+            start, factor = self.ahead, self.factor()
+            if factor[0].type in ("_AND", "_OR", "_NOT"):
+                tokens, last = tokens + factor, None
+                continue
+            if last is not None:
+                if _is_number(start) or (_is_number(last) and start == r"\frac" and _all_numbers(factor)):
+                    raise _error(r"this could be a product or one number: write \cdot or +", start)
+                if factor[0].type != "OPEN" or start not in _CLOSERS or tokens[-1].type != "NAME":
+                    tokens.append(_at(start, "BESIDE", ""))  # else it may be a call, which the parser settles
+            tokens, last = tokens + factor, start
+        if closer:
+            self.take()
+        return tokens
+
+    def factor(self) -> list[Token]:
+        tokens = self.atom()
+        if self.ahead == "^":
+            tokens += [_at(self.take(), "_POWER", "^"), *self.argument()]
+            if self.ahead == "_":
+                raise _error("write the subscript before the power", self.ahead)
+        return tokens
+
+    def argument(self) -> list[Token]:
+        """As TeX reads it: a group, or one character. So x^23 is x squared and then 3."""
+        if _is_number(self.ahead) and len(self.ahead) > 1:
+            number = self.take()
+            self.words += [
+                token("WORD", number[1:], (number.start_pos or 0) + 1),
+                _at(number, "WORD", number[0]),
+            ]
+        start = self.ahead
+        return self.atom() if start == "{" else _bracketed(self.atom(subscript=False), start)
+
+    def atom(self, subscript: bool = True) -> list[Token]:
+        self.depth += 1
+        limits.NESTING.check(self.depth)
+        tokens = self._atom(self.take(), subscript)
+        self.depth -= 1
+        return tokens
+
+    def _atom(self, word: Token, subscript: bool) -> list[Token]:
+        if _is_number(word):
+            return [_at(word, "NUMBER", word + (self.take()[1:] if self.ahead == r"\%" else ""))]
+        if word in _CLOSERS:
+            inside = self.until(_CLOSERS[word])
+            return _call("abs", inside, word) if word == "|" else _bracketed(inside, word)
+        if word == r"\frac":
+            return _bracketed([*self.argument(), _at(word, "OVER", "/"), *self.argument()], word)
+        if word == r"\sqrt":
+            degree = self.atom() if self.ahead == "[" else [_at(word, "NUMBER", "2")]
+            exponent = _bracketed([_at(word, "NUMBER", "1"), _at(word, "OVER", "/"), *degree], word)
+            return _bracketed([*self.argument(), _at(word, "_POWER", "^"), *exponent], word)
+        if word in _FUNCTIONS:
+            return self._function(word)
+        if word in (r"\int", r"\lim"):
+            return self._integral(word) if word == r"\int" else self._limit(word)
+        name = self.spelled() if word in _FONTS else _LETTERS.get(word, word if word.isalpha() else "")
+        if name in SIGNS or word == "∞":
+            return [_at(word, *SIGNS[name or word])]
+        if not name:
+            raise _error(f"certeq does not read {word} here", word)
+        if name in ("E", "𝔼") and (self.ahead == "[" or word in _FONTS or name == "𝔼"):
+            if self.ahead not in ("[", "(", r"\{"):
+                raise _error(r"write the expectation with brackets, as \mathbb{E}[X]", word)
+            return [_at(word, "EXPECT", "E["), *self.until(_CLOSERS[self.take()]), _at(word, "_END", "]")]
+        if subscript and self.ahead == "_":
+            self.take()
+            name += "_" + self.spelled()
+        return [_at(word, "NAME", name)]
+
+    def spelled(self) -> str:
+        """A subscript or an upright word, as part of a name."""
+        if self.ahead != "{":
+            (_, part, *_) = self.argument()
+            words = [part]
+        else:
+            self.take()
+            words = [word for word in iter(self.take, "}") if word not in _FONTS]
+            if "{" in words:  # _{\mathrm{max}}
+                words.remove(_at(self.ahead, "WORD", "{"))
+                self.take()
+        name = "".join(_LETTERS.get(word, word.lstrip("\\")) for word in words)
+        if not name.replace("_", "").isalnum():
+            raise _error("a subscript or a name may hold only letters and digits", self.ahead)
+        return name
+
+    def _function(self, word: Token) -> list[Token]:
+        base = None
+        if word == r"\log" and self.ahead == "_":
+            self.take()
+            base = self.argument()
+        if self.ahead in _CLOSERS and self.ahead != "|":
+            inside = self.until(_CLOSERS[self.take()])
+        else:
+            inside = self.factor()
+            if self.ahead == "/" or not (self._ends_term() or self.ahead in _FUNCTIONS):
+                raise _error(f"it is ambiguous how far {word} reaches: add brackets", word)
+        value = _call(word[1:], inside, word)
+        return (
+            value
+            if base is None
+            else _bracketed([*value, _at(word, "OVER", "/"), *_call("log", base, word)], word)
+        )
+
+    def _ends_term(self) -> bool:
+        return self.ahead in ("", "}", r"\}", "|") or (self.ahead in SIGNS and self.ahead != "(")
+
+    def _integral(self, word: Token) -> list[Token]:
+        ends = {}
+        while self.ahead in ("_", "^"):
+            mark = str(self.take())
+            ends[mark] = self.argument()
+        if len(ends) != 2:
+            raise _error("an integral needs both of its ends", word)
+        body, comma = self.until("d"), _at(word, "_COMMA", ",")
+        return _call("integral", [*body, comma, *self.atom(), comma, *ends["_"], comma, *ends["^"]], word)
+
+    def _limit(self, word: Token) -> list[Token]:
+        if (self.take(), self.take()) != ("_", "{"):
+            raise _error(r"write \lim_{x \to a}", word)
+        variable, target, comma = self.until(r"\to"), self.until("}"), _at(word, "_COMMA", ",")
+        body = self.factor()
+        if not (self.ahead == "" or SIGNS.get(self.ahead, ("",))[0] in ("RELATION", "_CLOSE", "_END")):
+            raise _error(r"it is ambiguous how far \lim reaches: add brackets", word)
+        return _call("limit", [*body, comma, *variable, comma, *target], word)
+
+
+def _at(place: Token, kind: str, value: str) -> Token:
+    return token(kind, value, place.start_pos or 0)
+
+
+def _bracketed(tokens: list[Token], place: Token) -> list[Token]:
+    return [_at(place, "OPEN", "("), *tokens, _at(place, "_CLOSE", ")")]
+
+
+def _call(name: str, arguments: list[Token], place: Token) -> list[Token]:
+    return [_at(place, "NAME", name), *_bracketed(arguments, place)]
+
+
+def _is_number(word: str) -> bool:
+    return bool(re.fullmatch(NUMBER, word))
+
+
+def _all_numbers(tokens: list[Token]) -> bool:
+    return all(each.type in ("NUMBER", "OPEN", "_CLOSE", "OVER") for each in tokens)
+
+
+def _error(problem: str, place: Token) -> NotationError:
+    return NotationError(problem, place.column or 1)

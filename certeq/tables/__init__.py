@@ -1,0 +1,1 @@
+"""Tables as Excel, R and pandas save them, and tables of results."""

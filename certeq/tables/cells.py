@@ -1,0 +1,143 @@
+"""A CSV, TSV or Excel file, or a DataFrame, as rows of text under a known header."""
+
+import csv
+import io
+import os
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from certeq.core.errors import InputError
+from certeq.files import read_bytes, read_text
+
+_WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
+_MISSING = {"NA", "N/A", "#N/A", "NaN", "nan", "None", "<NA>"}
+_HEADER_WITHIN = 50  # rows of title and notes
+
+
+class Stored(str):
+    """A cell that was stored as a number, so that its point is a decimal point."""
+
+
+@dataclass(frozen=True)
+class Row:
+    number: int  # as a spreadsheet shows it
+    cells: dict[str, str]  # by the column's standard name
+    overflows: bool  # it has more cells than the header
+
+
+@dataclass(frozen=True)
+class Table:
+    columns: frozenset[str]
+    rows: list[Row]
+    delimiter: str  # "" unless it came from text
+    has_others: bool  # columns that the layout does not know
+
+
+@dataclass(frozen=True)
+class Layout:
+    """The columns that a kind of table may have, and which of them suffice."""
+
+    synonyms: dict[str, str]  # standard name: its spellings, the preferred first
+    sufficient: Sequence[set[str]]
+    description: str
+
+    def columns(self, header: Sequence[str]) -> dict[str, list[int]]:
+        words = [re.sub(r"[\s_.-]", "", cell.casefold()) for cell in header]
+        found = {}
+        for name, spellings in self.synonyms.items():
+            # The standard name settles it; among other spellings, two columns are ambiguous.
+            first, *others = spellings.split()
+            wanted = [first] if first in words else others
+            if places := [i for i, word in enumerate(words) if word in wanted]:
+                found[name] = places
+        return found
+
+
+def is_table(source: Any) -> bool:
+    """A DataFrame, a path, or text that names a table's file."""
+    if isinstance(source, str):
+        return source.lower().endswith((".csv", ".tsv", ".txt", *_WORKBOOKS))
+    return isinstance(source, os.PathLike) or hasattr(source, "itertuples")
+
+
+def blank(cell: str) -> bool:
+    return not cell or cell in _MISSING
+
+
+def read_table(source: Any, layout: Layout) -> Table:
+    name = "the DataFrame" if hasattr(source, "itertuples") else str(source)
+    found = [table for reading in _readings(source) if (table := _under_header(*reading, layout))]
+    if not found:
+        raise InputError(f"{name} has no header that certeq knows: {layout.description}")
+    if len(found) > 1 and not found[0].delimiter:
+        raise InputError(f"{name} has such a table on {len(found)} sheets; save the one you want by itself")
+    table = max(found, key=lambda t: (len(t.columns), t.has_others, -sum(row.overflows for row in t.rows)))
+    if not table.rows:
+        raise InputError(f"{name} has no rows below its header")
+    return table
+
+
+def _readings(source: Any) -> Iterator[tuple[list[list[str]], str]]:
+    """Each way to see the source as a grid: its sheets, or its text cut at each delimiter."""
+    if hasattr(source, "itertuples"):
+        frame = source.reset_index() if any(source.index.names) else source
+        columns = [frame.iloc[:, i].to_numpy() for i in range(frame.shape[1])]  # float32 keeps its own digits
+        yield [[_text(cell) for cell in row] for row in (frame.columns, *zip(*columns, strict=True))], ""
+    elif Path(source).suffix.lower() in _WORKBOOKS:
+        from python_calamine import CalamineError, CalamineWorkbook
+
+        try:
+            book = CalamineWorkbook.from_filelike(io.BytesIO(read_bytes(source)))
+            sheets = [book.get_sheet_by_name(n).to_python(skip_empty_area=False) for n in book.sheet_names]
+        except CalamineError as error:
+            raise InputError(f"{source} is not a workbook that can be read: {error}") from None
+        yield from (([[_text(cell) for cell in row] for row in sheet], "") for sheet in sheets)
+    else:
+        text = read_text(source)
+        for delimiter in ",;\t|":
+            rows = csv.reader(io.StringIO(text, newline=None), delimiter=delimiter, skipinitialspace=True)
+            try:
+                yield [[cell.strip() for cell in row] for row in rows], delimiter
+            except csv.Error as error:
+                raise InputError(f"{source}, row {rows.line_num}: {error}") from None
+
+
+def _text(cell: Any) -> str:
+    if isinstance(cell, str):
+        return cell.strip()
+    if hasattr(cell, "isoformat"):
+        return f"the date {cell}"  # what a spreadsheet makes of a typed 1/2
+    return Stored(str(cell).removesuffix(".0"))
+
+
+def _under_header(grid: list[list[str]], delimiter: str, layout: Layout) -> Table | None:
+    """The rows below the best header, since a title may happen to look like a poor one."""
+    headers = [(layout.columns(row), -i) for i, row in enumerate(grid[:_HEADER_WITHIN])]
+    headers = [
+        (found, i) for found, i in headers if any(needed <= found.keys() for needed in layout.sufficient)
+    ]
+    if not headers:
+        return None
+    found, place = max(headers, key=lambda header: (len(header[0]), header[1]))
+    header, body = grid[-place], [(n, row) for n, row in enumerate(grid, 1) if n > 1 - place and any(row)]
+    for name, places in found.items():
+        if len(places) > 1:
+            both = " and ".join(repr(header[i]) for i in places)
+            raise InputError(f"row {1 - place}: the columns {both} could each be the {name}; rename one")
+    # R's write.table numbers each row in a first column that has no header.
+    numbered = all(len(row) == len(header) + 1 and row[0] == str(i) for i, (_, row) in enumerate(body, 1))
+    shift = int(numbered and delimiter == "\t")
+    width = max(i for i, cell in enumerate(header, 1) if cell) if delimiter == "," else len(header)
+    rows = [
+        Row(
+            n,
+            {name: [*row, *[""] * len(header)][i + shift] for name, (i,) in found.items()},
+            any(row[width + shift :]),
+        )
+        for n, row in body
+        if row != header
+    ]
+    return Table(frozenset(found), rows, delimiter, sum(map(bool, header)) > len(found))

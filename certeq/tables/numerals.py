@@ -1,0 +1,80 @@
+"""Numbers as people type them in cells: 25%, 1/3, $1,000, 0,25 or −5.
+
+Whether 1,000 is a thousand or one depends on the table. Its other cells decide, or else we ask.
+"""
+
+import re
+from collections.abc import Iterable
+from decimal import Decimal
+from functools import cache
+
+from sympy import Expr
+
+from certeq.core.errors import InputError
+from certeq.symbolic.algebra import exact
+from certeq.symbolic.inputs import as_number
+from certeq.tables.cells import Stored, blank
+
+_MONEY = r"(?:[$€£¥₹]|US\$|USD|EUR|GBP|CHF)?"
+_NUMERAL = re.compile(
+    rf"{_MONEY}\s*(?P<sign>[-+−–]?)\s*{_MONEY}\s*(?P<digits>[0-9.,](?:[0-9.,'’\s]*[0-9.,])?)"
+    rf"(?P<exponent>[eE][-+]?[0-9]{{1,4}})?\s*(?P<percent>%?)\s*{_MONEY}"
+)
+
+
+class Numerals:
+    """Reads the numeric cells of one table."""
+
+    def __init__(self, cells: Iterable[str], delimiter: str) -> None:
+        typed = {cell for cell in cells if not isinstance(cell, Stored)}
+        digits = (match["digits"] for match in map(_numeral, typed) if match)
+        shown = {mark for readings in map(_readings, digits) if len(readings) == 1 for mark in readings}
+        # Commas between cells go with decimal points, unless a cell shows otherwise.
+        self.marks = shown or ({"."} if delimiter == "," else set())
+        self._typed = cache(self._read)
+
+    def read(self, cell: str, *, fraction: bool = False) -> Expr:
+        """`fraction`: it lies between 0 and 1, so that 1.000 can only be 1."""
+        if blank(cell):
+            raise InputError("the cell is empty")
+        return self._typed(str(cell), fraction or isinstance(cell, Stored))
+
+    def _read(self, cell: str, ungrouped: bool) -> Expr:
+        if cell.startswith("the date "):
+            raise InputError(f"the cell holds {cell}; type a fraction as =1/2, or as text")
+        if re.fullmatch(r"\(.*\)", cell) and _numeral(cell[1:-1].strip()):  # an accountant's loss
+            return -self._read(cell[1:-1].strip(), ungrouped)
+        if not (match := _numeral(cell)):
+            if re.fullmatch(r"[0-9]+-[0-9]+(-[0-9]+)?|[0-9]+/[0-9]+/[0-9]+", cell):
+                raise InputError(f"{cell!r} looks like a date or a range, not a number")
+            if (value := as_number(cell)).free_symbols:
+                raise InputError(f"{cell!r} is not a number")
+            return value
+        readings = _readings(match["digits"])
+        if len(set(readings.values())) > 1:
+            if ungrouped:
+                readings = {mark: readings[mark] for mark in readings if mark in match["digits"]}
+            elif len(self.marks) == 1:
+                readings = {mark: readings[mark] for mark in self.marks}
+            else:
+                either = " or ".join(f"{value.normalize():f}" for value in readings.values())
+                raise InputError(f"{cell!r} could be {either}; write it without a thousands mark or padding")
+        if not readings:
+            raise InputError(f"{cell!r} is not a number")
+        value = exact(Decimal(f"{next(iter(readings.values())):f}{match['exponent'] or ''}"))
+        return value * (-1 if match["sign"] not in "+" else 1) / (100 if match["percent"] else 1)
+
+
+def _numeral(cell: str) -> re.Match[str] | None:
+    return _NUMERAL.fullmatch(cell) if len(cell) < 20_000 else None
+
+
+def _readings(digits: str) -> dict[str, Decimal]:
+    """The value under each decimal mark with which the digits are well formed."""
+    readings = {}
+    for mark, other in (".,", ",."):
+        whole, _, decimals = digits.partition(mark)
+        grouped = re.fullmatch(rf"[0-9]*|[1-9][0-9]{{0,2}}([{other}'’\s])[0-9]{{3}}(\1[0-9]{{3}})*", whole)
+        if grouped and re.fullmatch("[0-9]*", decimals) and whole + decimals:
+            readings[mark] = Decimal(f"{re.sub('[^0-9]', '', whole) or 0}.{decimals}")
+    return readings
