@@ -1,6 +1,6 @@
 """What a theory is: a frozen dataclass that gives a margin, positive when the first lottery is preferred."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import MISSING, dataclass, fields, replace
 from typing import Any, ClassVar, Self
 
@@ -71,6 +71,15 @@ class Theory:
             return value.at(values) if hasattr(value, "at") else value
 
         return replace(self, **{name: put(value) for name, value in self.parameters.items()})
+
+    def evaluator(self, *lotteries: Any, backend: str = "numpy", share: bool = False) -> Callable[..., Any]:
+        """The value of one lottery, or the margin or share of two, in "numpy" or "mpmath".
+
+        It takes the free symbols by name, or in alphabetical order, and gives NaN outside the domain.
+        """
+        from certeq.symbolic.lambdified import evaluator  # it builds on theories
+
+        return evaluator(self, lotteries, backend, share=share)
 
     def __str__(self) -> str:
         shown = ", ".join(f"{name}={_text(value)}" for name, value in self.parameters.items())
