@@ -1,4 +1,4 @@
-"""Results as CSV, xlsx, JSON or LaTeX. No digit is lost, text stays text, and no file is left half written."""
+"""Results as CSV, xlsx, JSON or LaTeX. No digit is lost, text stays text, and no file is half written."""
 
 import csv
 import json

@@ -168,7 +168,11 @@ def test_values_agree_with_fractions_and_survive_printing(case):
         assert Point({x: R(2, 3)}).sign(each - R(value)) == 0
 
 
-WORDS = ["x", "y", "p", "X", "Y", "e", "oo", "0", "1", "2", ".5", "1e9", "99", "%", "+", "-", "*", "/", "^", "(", "(", ")", ")", ",", ";", "=", "<", ">=", "=>", "<=>", "and", "or", "not", "E[", "]", "$", "log(", "exp(", "sqrt(", "if(", "max(", "Gamma(", "diff(", "integral(", "limit(", "rps", "cpt(", "u=", "tk(", "mix(", "prefers(", "ce(", "share(", "theory(", "value=", "normal(", "²", "√", "½", "\\frac", "{", "}", "_", "\\log", "\\int", "\\lim", "\\sqrt", "[", "|", "\\mathbb{E}", "\\to", "d", "'", "\\\\"]
+WORDS = r"""
+    x y p X Y e oo 0 1 2 .5 1e9 99 % + - * / ^ ( ( ) ) , ; = < >= => <=> and or not E[ ] $ log( exp(
+    sqrt( if( max( Gamma( diff( integral( limit( rps cpt( u= tk( mix( prefers( ce( share( theory( value=
+    normal( ² √ ½ \frac { } _ \log \int \lim \sqrt [ | \mathbb{E} \to d ' \\
+"""
 SEEDS = [
     "prefers( rps , ( x , p ; 0 ) , mix( 1 , .5 , 2 ) )",
     "ce( cpt( u= x ^ .5 ) , ( 2 , .5 ) ) < E[ X ] / log( 2 )",
@@ -184,7 +188,7 @@ def test_fuzzed_text_gives_a_result_or_our_own_error():
         words = chance.choice(SEEDS).split()
         for _ in range(chance.randint(1, 2)):
             at = chance.randrange(len(words))
-            words[at : at + chance.randint(0, 1)] = chance.choices(WORDS, k=chance.randint(0, 1))
+            words[at : at + chance.randint(0, 1)] = chance.choices(WORDS.split(), k=chance.randint(0, 1))
         with contextlib.suppress(cq.CerteqError):
             value = read(" ".join(words), scope=SCOPE).expr
             assert (text(value) and latex(value)) if isinstance(value, sp.Basic) else str(value)
