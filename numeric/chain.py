@@ -76,7 +76,7 @@ class Tournament:
         self.counts = np.array([len(outcomes(theory, lottery)) for lottery in lotteries])
         for i, j in np.argsort(self.counts)[-2:].reshape(-1, 2) if len(lotteries) > 1 else ():
             chain(theory, lotteries[i], lotteries[j])  # the largest is refused before any work
-        sides = [side(theory, lottery) for lottery in lotteries]
+        sides = [side(theory, lottery, theory.memory) for lottery in lotteries]
         self.lasting = np.array([0 not in each.pulls for each in sides])
         self.places = np.zeros(len(lotteries), np.intp)  # among those with as many outcomes
         self.groups: dict[int, Sides] = {}

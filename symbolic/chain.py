@@ -144,13 +144,14 @@ class Chain:
         return LongRunShare(*map(sp.S, counts), *(n for part in (*self.first, *self.second) for n in part))
 
 
-def chain(theory: Learner, a: Lottery, b: Lottery) -> Chain:
-    """Raises `UndefinedError` outside the theory's domain."""
-    check_size(len(outcomes(theory, a)) + len(outcomes(theory, b)), theory.memory)
-    first, second = side(theory, a), side(theory, b)
+def chain(theory: Learner, a: Lottery, b: Lottery, k: int | None = None) -> Chain:
+    """With the theory's own memory, unless `k` is given. Raises `UndefinedError` outside its domain."""
+    k = k or theory.memory
+    check_size(len(outcomes(theory, a)) + len(outcomes(theory, b)), k)
+    first, second = side(theory, a, k), side(theory, b, k)
     if 0 in first.pulls and 0 in second.pulls and not first.pulls[0] == second.pulls[0] == 0:
         raise UndefinedError(NO_PULL)
-    return Chain(theory.memory, first, second)
+    return Chain(k, first, second)
 
 
 def check_size(size: int, k: int) -> None:
@@ -177,9 +178,9 @@ def outcomes(theory: Learner, lottery: Lottery) -> tuple[tuple[Expr, Expr], ...]
 
 
 @lru_cache(maxsize=1 << 15)
-def side(theory: Learner, lottery: Lottery) -> Side:
+def side(theory: Learner, lottery: Lottery, k: int) -> Side:
     utilities, probabilities = zip(*outcomes(theory, lottery), strict=True)
-    found = defined(record(lambda: pulls(theory, theory.prior_of(lottery), utilities, theory.memory)))
+    found = defined(record(lambda: pulls(theory, theory.prior_of(lottery), utilities, k)))
     return Side(probabilities, tuple(pull if decided_sign(pull) else sp.S.Zero for pull in found))
 
 

@@ -1,0 +1,95 @@
+"""Simulate a learner that chooses between two lotteries, round after round."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from html import escape
+from math import floor, log10
+from numbers import Real
+from typing import Any
+
+from certeq.core import limits, worker
+from certeq.core.errors import InputError
+from certeq.jobs import inputs
+from certeq.symbolic.chain import Learner
+from certeq.symbolic.lottery import Finite
+
+
+@dataclass(frozen=True, repr=False)
+class Simulation:
+    """An estimate of the share of rounds in which A is played, in the long run."""
+
+    theory: Learner
+    a: Finite
+    b: Finite
+    rounds: int
+    seed: int
+    share: float
+    interval: tuple[float, float]  # allows for the correlation between rounds
+    confidence: float
+    warm_up: int  # rounds played first, and not counted
+    warning: str | None
+
+    def to_json(self) -> dict[str, Any]:
+        read = {"theory": str(self.theory), "A": str(self.a), "B": str(self.b)}
+        estimate = {"estimate": True, "interval": list(self.interval)}
+        return (
+            read
+            | {k: v for k, v in vars(self).items() if k not in ("theory", "a", "b")}
+            | estimate
+            | {"rescaled": self.a.rescaled or self.b.rescaled}
+        )
+
+    def __repr__(self) -> str:
+        low, high = self.interval
+        places = 1 - floor(log10(high - low)) if 0 < high - low < 0.1 else 2
+        a, b = (f"{each}{' (probabilities rescaled)' * each.rescaled}" for each in (self.a, self.b))
+        lines = [
+            f"theory    {self.theory}",
+            f"A         {a}",
+            f"B         {b}",
+            f"rounds    {self.rounds:,} after a warm-up of {self.warm_up:,}, with seed {self.seed}",
+            f"estimate  A's share is about {self.share:.{places}f}; "
+            f"{self.confidence:.0%} interval {low:.{places}f} to {high:.{places}f}",
+        ]
+        return "\n".join(lines + [f"warning   {self.warning}"] * bool(self.warning))
+
+    def _repr_html_(self) -> str:
+        return f"<pre>{escape(repr(self))}</pre>"
+
+
+def simulate(
+    theory: Any,
+    a: Any,
+    b: Any,
+    rounds: float = 10_000_000,
+    seed: int = 0,
+    *,
+    timeout: float = limits.SECONDS,
+    progress: Callable[[int, int], None] = lambda done, total: None,
+) -> Simulation:
+    """Play the process of a theory such as "rps(k=100)". `timeout` bounds each stretch, not the whole run."""
+    worker.warm_up()
+    learner, first, second = inputs.theory(theory), inputs.lottery(a), inputs.lottery(b)
+    if not isinstance(learner, Learner):
+        raise InputError(f"{learner.title} describes no learning process to simulate; rps does")
+    if not (isinstance(first, Finite) and isinstance(second, Finite)):
+        raise InputError("a simulation needs lotteries with finitely many branches")
+    inputs.concrete(learner, first, second)
+    rounds, seed = _whole(rounds, 1, "the number of rounds"), _whole(seed, 0, "the seed")
+    for report in worker.stream(_play, learner, first, second, rounds, seed, seconds=timeout):
+        if isinstance(report, int):
+            progress(report, rounds)
+    return Simulation(learner, first, second, rounds, seed, **report)
+
+
+def _play(*arguments: Any) -> Iterator[Any]:
+    from certeq.numeric import simulation  # Numba loads in the worker alone
+
+    for report in simulation.simulate(*arguments):
+        yield report if isinstance(report, int) else vars(report) | {"confidence": simulation.CONFIDENCE}
+
+
+def _whole(number: Any, least: int, what: str) -> int:
+    if not isinstance(number, Real) or number % 1 != 0 or number < least:
+        raise InputError(f"{what} must be a whole number, {least} or more")
+    return floor(number)

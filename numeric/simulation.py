@@ -1,0 +1,193 @@
+"""A learner's process itself, played round by round. What comes out is an estimate.
+
+The sum over the last k rounds is that of a tail of the previous block of k rounds and the head of the
+current one. So a round costs the same whatever k is, and since nothing is subtracted, nothing drifts.
+
+Rounds are correlated, so the interval comes from the means of long batches, with Student's t.
+"""
+
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import pairwise
+from typing import Any
+
+import numba
+import numpy as np
+import sympy as sp
+from scipy.special import stdtrit
+from sympy.printing.pycode import PythonCodePrinter
+
+from certeq.core.errors import InputError, UndefinedError
+from certeq.core.limits import Limit
+from certeq.core.nodes import to_sympy
+from certeq.core.sign import Point
+from certeq.numeric.chain_bounds import Floats
+from certeq.symbolic.chain import Learner, chain, outcomes
+from certeq.symbolic.formula import record
+from certeq.symbolic.lottery import Lottery
+
+ROUNDS = Limit(10**12, "the number of rounds")
+CONFIDENCE = 0.99
+_BATCHES, _SLICES = 32, 8  # slices of a batch show whether the batches are long enough
+_MEMORIES_IN_A_BATCH = 4
+_FEWEST_SWITCHES = 200
+_STRIDE = 1 << 22  # rounds between reports of progress
+
+
+@dataclass(frozen=True)
+class Estimate:
+    share: float
+    interval: tuple[float, float]
+    warm_up: int  # rounds played first, and not counted
+    warning: str | None = None
+
+
+def simulate(theory: Learner, a: Lottery, b: Lottery, rounds: int, seed: int) -> Iterator[int | Estimate]:
+    """Now and then the number of rounds counted so far, and last of all the estimate."""
+    ROUNDS.check(rounds)
+    evident = chain(theory, a, b, k=1).evident  # which also checks the domain, exactly
+    inert = evident is sp.S.Half and chain(theory, a, b, k=1).first.pulls[0] == 0
+    process = _Process(theory, a, b, seed, _coin() if inert else _choice_rule(theory))
+    warm_up = min(rounds, 2 * theory.memory + rounds // 100)
+    for _ in process.play(warm_up):
+        yield 0
+    batches = max(1, min(_BATCHES, rounds // (_MEMORIES_IN_A_BATCH * max(theory.memory, _SLICES))))
+    edges = [rounds * i // (batches * _SLICES) for i in range(batches * _SLICES + 1)]
+    tallies = np.zeros((len(edges) - 1, 2), np.int64)  # plays of the first lottery, and switches
+    for tally, (start, end) in zip(tallies, pairwise(edges), strict=True):
+        for played, counts in process.play(end - start):
+            tally += counts
+            yield start + played
+    share = int(tallies[:, 0].sum()) / rounds
+    if evident in (0, 1):  # a lottery with no pull is never played
+        yield Estimate(share, (share, share), warm_up)
+    elif batches < 2 or tallies[:, 1].sum() < _FEWEST_SWITCHES:
+        cause = "the run is short for this memory" if batches < 2 else "the learner seldom switched"
+        yield Estimate(share, (0.0, 1.0), warm_up, f"{cause}, so it says little about the long run")
+    else:
+        yield Estimate(share, _interval(tallies[:, 0] / np.diff(edges), share), warm_up)
+
+
+def _interval(slices: Floats, share: float) -> tuple[float, float]:
+    means = slices.reshape(-1, _SLICES).mean(axis=1)
+    centred = slices - slices.mean()
+    while len(means) >= 8 and len(means) % 2 == 0 and centred[1:] @ centred[:-1] > centred @ centred / 2:
+        means, centred = (each.reshape(-1, 2).mean(axis=1) for each in (means, centred))
+    half = stdtrit(len(means) - 1, (1 + CONFIDENCE) / 2) * means.std(ddof=1) / np.sqrt(len(means))
+    return max(0.0, float(share - half)), min(1.0, float(share + half))
+
+
+class _Process:
+    """It starts with nothing remembered."""
+
+    def __init__(self, theory: Learner, a: Lottery, b: Lottery, seed: int, rule: Any) -> None:
+        laws = [outcomes(theory, lottery) for lottery in (a, b)]
+        size = max(map(len, laws))
+        padded = [[*law, *[(law[-1][0], sp.S.Zero)] * (size - len(law))] for law in laws]
+        utilities, probabilities = np.array([[list(map(_float, o)) for o in law] for law in padded]).T
+        priors = np.array([_float(theory.prior_of(lottery)) for lottery in (a, b)])
+        if not np.isfinite([*priors, *utilities.ravel() * theory.memory]).all():
+            raise InputError("the utilities are too large to simulate in floating point")
+        tables = (utilities.T.copy(), probabilities.cumsum(axis=0)[:-1].T.copy(), priors)
+        memory = (np.zeros((theory.memory, 3)), np.zeros(6))
+        self.arguments = (rule, np.random.default_rng(seed), *tables, *memory)
+
+    def play(self, rounds: int) -> Iterator[tuple[int, tuple[int, int]]]:
+        for start, end in pairwise([*range(0, rounds, _STRIDE), rounds]):
+            if (counts := _play(*self.arguments, end - start))[0] < 0:
+                raise UndefinedError(
+                    "the learner reached stimuli at which the choice rule is undefined, or overflows floats"
+                )
+            yield end, counts
+
+
+@numba.njit(cache=True, error_model="numpy")
+def _play(
+    rule: Callable[..., float],
+    random: np.random.Generator,
+    utilities: Floats,
+    thresholds: Floats,
+    priors: Floats,
+    block: Floats,
+    state: Floats,
+    rounds: int,
+) -> tuple[int, int]:
+    """Rows of `block` are (the first's utility, the second's, plays of the first): before `place` for one
+    round of this block, and from `place` on summed to the end of the last."""
+    k, place, older, last = len(block), int(state[0]), state[1], state[2]
+    head_a, head_b, head_plays = state[3], state[4], state[5]
+    plays = switches = 0
+    for _ in range(rounds):
+        n = head_plays + block[place, 2]
+        others = (k if older else place) - n
+        mean_a = _mean(head_a + block[place, 0], n, utilities[0, 0], utilities[0, -1])
+        mean_b = _mean(head_b + block[place, 1], others, utilities[1, 0], utilities[1, -1])
+        chance = rule(priors[0], mean_a, priors[1], mean_b)
+        if not 0 <= chance <= 1:
+            return -1, -1
+        draw, i, j = random.random(), 0, 0
+        for t in range(
+            thresholds.shape[1]
+        ):  # both lotteries are drawn, so that no branch waits on the choice
+            i, j = i + (thresholds[0, t] <= draw), j + (thresholds[1, t] <= draw)
+        first = 1.0 * (random.random() < chance)
+        paid_a, paid_b = first * utilities[0, i], (1 - first) * utilities[1, j]
+        block[place, 0], block[place, 1], block[place, 2] = paid_a, paid_b, first
+        head_a, head_b, head_plays = head_a + paid_a, head_b + paid_b, head_plays + first
+        plays, switches, last, place = plays + int(first), switches + (first != last), first, place + 1
+        if place == k:
+            for row in range(k - 2, -1, -1):
+                for column in range(3):
+                    block[row, column] += block[row + 1, column]
+            place, older, head_a, head_b, head_plays = 0, 1.0, 0.0, 0.0, 0.0
+    state[0], state[1], state[2], state[3], state[4], state[5] = (
+        place,
+        older,
+        last,
+        head_a,
+        head_b,
+        head_plays,
+    )
+    return plays, switches
+
+
+@numba.njit(inline="always")
+def _mean(total: float, count: float, lowest: float, highest: float) -> float:
+    """Rounding must not carry it past the utilities, and so out of the choice rule's domain."""
+    return min(max(total / max(count, 1.0), lowest), highest) * min(count, 1.0)
+
+
+class _FloatPrinter(PythonCodePrinter):
+    def _print_Rational(self, number: sp.Rational) -> str:
+        return f"({_float(number)!r})".replace("inf", "math.inf")
+
+    _print_Half = _print_Rational
+
+    def _print_Integer(self, number: sp.Integer) -> str:
+        return str(number) if abs(number) < 2**31 else self._print_Rational(number)
+
+
+@lru_cache(maxsize=16)
+def _choice_rule(theory: Learner) -> Any:
+    """The chance of the first lottery, from the prior and the remembered mean of each; NaN if undefined."""
+    own, own_mean, other, other_mean = symbols = sp.symbols("_:4")
+    rule = record(lambda: theory.choice(theory.stimulus(own, own_mean), theory.stimulus(other, other_mean)))
+    if rule.expr.has(sp.besselk) or rule.domain.has(sp.besselk):
+        raise InputError("a choice rule with besselk cannot be simulated")
+    chance = sp.Piecewise((to_sympy(rule.expr), to_sympy(rule.domain)), (sp.nan, True), evaluate=False)
+    return _compiled(sp.lambdify(symbols, chance, [{"math": math}], _FloatPrinter))
+
+
+def _coin() -> Any:
+    """Where neither lottery has any pull, the theory calls it a tie."""
+    return _compiled(lambda own, own_mean, other, other_mean: 0.5)
+
+
+def _compiled(rule: Callable[..., float]) -> Any:
+    return numba.cfunc("f8(f8, f8, f8, f8)", error_model="numpy")(rule)
+
+
+def _float(number: sp.Expr) -> float:
+    return float(Point().ball(number, 1024))
