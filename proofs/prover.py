@@ -1,0 +1,113 @@
+"""From a claim to its verdict. `vacuous` comes first, then `undefined`, then `refuted`."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from importlib import import_module
+from importlib.util import find_spec
+from time import monotonic
+from typing import Any
+
+import sympy as sp
+from sympy.core.function import AppliedUndef
+
+from certeq.core import limits
+from certeq.core.errors import TimeLimitError
+from certeq.proofs import argument
+from certeq.proofs.kernel import Goal, Proof
+from certeq.proofs.problem import Problem, conditions
+from certeq.proofs.rules.logic import in_turn
+from certeq.proofs.search import Search, Tactic
+from certeq.proofs.tactics import real
+from certeq.proofs.verdict import Verdict
+from certeq.proofs.witnesses.real import Kind, Witness, find_witness
+from certeq.symbolic.formula import Formula
+
+EFFORTS = (0, 1, 2, 3, 5, 8)
+
+
+def _hooks(package: str, name: str) -> list[Any]:  # TODO: plain imports, once the modules exist
+    homes = (f"certeq.proofs.{package}.{topic}" for topic in ("expectation", "calculus"))
+    return [hook for home in homes if find_spec(home) and (hook := getattr(import_module(home), name, None))]
+
+
+def new_search(seconds: float) -> Search:
+    lifting: list[Tactic] = [tactic for tactics in _hooks("tactics", "TACTICS") for tactic in tactics]
+    return Search((*real.FIRST, *lifting, *real.LAST), monotonic() + seconds)
+
+
+def decide(
+    claim: Formula,
+    assumptions: Sequence[Formula] = (),
+    functions: Mapping[str, Iterable[str]] | None = None,
+    seconds: float = limits.SECONDS,
+    effort: int = EFFORTS[-1],
+) -> Verdict:
+    """The verdict, in this process. Only a worker can hold the time limit against a library that hangs."""
+    parts = [part for formula in (claim, *assumptions) for part in conditions(formula)]
+    used = {call.func.__name__ for part in parts for call in part.atoms(AppliedUndef)}
+    declared = frozenset((name, each) for name in used for each in (functions or {}).get(name, ()))
+    inquiry = _Inquiry(Problem(claim, tuple(assumptions), declared))
+    search = new_search(seconds)
+    try:
+        for level in EFFORTS:
+            if level <= effort and (verdict := inquiry.round(search.at(level))) is not None:
+                return verdict
+    except TimeLimitError:
+        return inquiry.unsettled(f"not settled in {seconds:g} s", search)
+    return inquiry.unsettled("not settled", search)
+
+
+def witness(problem: Problem, kind: Kind, search: Search) -> Witness | None:
+    """A replayed point at which the assumptions hold and the claim is `undefined`, or false."""
+    finders = [*_hooks("witnesses", "witness"), *([] if problem.functions else [find_witness])]
+    return next(filter(None, (find(problem, kind, search) for find in finders)), None)
+
+
+class _Inquiry:
+    """What is known so far, as the effort rises."""
+
+    def __init__(self, problem: Problem) -> None:
+        self.problem = problem
+        self.consistent = not (problem.assumptions or problem.functions)
+        self.defined = False
+        self.counterexample: Witness | None = None
+        self.proof: Proof | None = None
+
+    def round(self, search: Search) -> Verdict | None:
+        problem = self.problem
+        if not self.consistent:
+            self.consistent = bool(witness(replace(problem, claim=Formula(sp.false)), "refuted", search))
+        if not self.consistent and (proof := search.prove(problem.absurdity)):
+            return Verdict("vacuous", problem, proof, reason="the assumptions contradict each other")
+        *needs, _ = parts = conditions(problem.claim)
+        if not self.defined:
+            self.defined = bool(_in_turn(problem.goal.asking(sp.And(*needs)), needs, search))
+        if not self.defined and (gap := witness(problem, "undefined", search)):
+            return Verdict("undefined", problem, None, gap.values, gap.reason, gap.notes)
+        if not (self.proof or self.counterexample):
+            self.counterexample = witness(problem, "refuted", search)
+        if self.counterexample:
+            # A point outside the domain would come first, so look a little longer for one.
+            return self._refuted(self.counterexample) if self.defined or search.effort >= 2 else None
+        if self.defined and not self.proof:
+            self.proof = _in_turn(problem.goal, parts, search)
+        if self.proof and self.consistent:
+            return Verdict("proved", problem, self.proof, notes=argument.notes(self.proof))
+        return None
+
+    def unsettled(self, how: str, search: Search) -> Verdict:
+        if self.counterexample:
+            return self._refuted(self.counterexample)
+        if self.proof:
+            how = "the claim follows, but no point was found at which the assumptions hold"
+        elif not self.defined:
+            how += ", not even that the claim is defined"
+        return Verdict("unknown", self.problem, reason=f"{how}; tried {', '.join(search.tried) or 'nothing'}")
+
+    def _refuted(self, found: Witness) -> Verdict:
+        doubt = () if self.defined else ("The claim may also be undefined at other points.",)
+        return Verdict("refuted", self.problem, None, found.values, found.reason, found.notes + doubt)
+
+
+def _in_turn(goal: Goal, parts: Sequence[Any], search: Search) -> Proof | None:
+    return search.prove(goal) if len(parts) == 1 else search.apply(in_turn, goal, parts)

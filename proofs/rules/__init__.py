@@ -1,0 +1,1 @@
+"""The trusted rules of inference. The kernel admits no rule from anywhere else."""

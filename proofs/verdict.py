@@ -1,0 +1,57 @@
+"""The five verdicts, each with its evidence."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from certeq.proofs import argument
+from certeq.proofs.kernel import Proof
+from certeq.proofs.problem import Problem
+
+Name = Literal["proved", "refuted", "undefined", "vacuous", "unknown"]
+NAMES: tuple[Name, ...] = ("proved", "refuted", "undefined", "vacuous", "unknown")
+
+
+@dataclass(frozen=True, repr=False)
+class Verdict:
+    verdict: Name
+    problem: Problem | None = None
+    proof: Proof | None = None  # of the claim or, for `vacuous`, of a contradiction
+    witness: Mapping[str, str] | None = None  # in the notation
+    reason: str = ""  # what fails at the witness, or what was tried
+    notes: tuple[str, ...] = ()  # what the result relies on
+
+    def __post_init__(self) -> None:
+        if self.verdict in ("proved", "vacuous"):
+            goal = self.problem and (
+                self.problem.goal if self.verdict == "proved" else self.problem.absurdity
+            )
+            if not isinstance(self.proof, Proof) or self.proof.goal != goal:
+                raise TypeError(f"`{self.verdict}` needs the kernel's proof of this very problem")
+        elif self.verdict != "unknown" and self.witness is None:
+            raise TypeError(f"`{self.verdict}` needs a witness")
+
+    def __bool__(self) -> bool:
+        return self.verdict == "proved"
+
+    @property
+    def status(self) -> int:
+        """The command line's exit status."""
+        return {"proved": 0, "unknown": 3}.get(self.verdict, 1)
+
+    def explain(self) -> str:
+        """The proof as a numbered argument, if there is one."""
+        return argument.as_text(self.proof) if self.proof else ""
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "verdict": self.verdict,
+            "witness": None if self.witness is None else dict(self.witness),
+            "proof": self.proof and argument.as_json(self.proof),
+            "reason": self.reason,
+            "notes": list(self.notes),
+        }
+
+    def __repr__(self) -> str:
+        point = ", ".join(f"{name} = {value}" for name, value in (self.witness or {}).items())
+        return self.verdict + f" at {point}" * bool(point) + f": {self.reason}" * bool(self.reason)
