@@ -27,9 +27,8 @@ def report(name):
     if timed := [row for row in results if not isinstance(row, str)]:
         print("| Work | Peer | certeq | Peer's time | Ratio | Target |\n" + "| --- " * 6 + "|")
         for work, peer, ours, peers, target in timed:
-            print(
-                f"| {work} | {peer or ''} | {seconds(ours)} | {seconds(peers)} | {ratio(ours, peers)} | {target or ''} |"
-            )
+            cells = work, peer or "", seconds(ours), seconds(peers), ratio(ours, peers), target or ""
+            print("|", " | ".join(cells), "|")
         print()
     for remark in results:
         if isinstance(remark, str):
@@ -41,9 +40,7 @@ def main():
     known = [file.stem for file in files if "\ndef rows(" in file.read_text(encoding="utf-8")]
     if set(sys.argv[1:]) - set(known):
         sys.exit(f"the benchmarks are {', '.join(known)}")
-    print(
-        f"{os.cpu_count()} cores, {platform.machine()}, {platform.system()}, Python {platform.python_version()}"
-    )
+    print(f"{os.cpu_count()} {platform.machine()} cores, Python {platform.python_version()}")
     for name in sys.argv[1:] or known:
         report(name)
 

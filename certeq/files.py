@@ -21,7 +21,8 @@ def read_text(path: str | os.PathLike[str]) -> str:
     """As editors and Excel save it: UTF-8, UTF-16 with its byte-order mark, or Windows-1252."""
     from bs4.dammit import UnicodeDammit
 
-    return UnicodeDammit(read_bytes(path), user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
+    data = read_bytes(path) or b"\n"  # it logs a complaint about no bytes at all
+    return UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
 
 
 def check_destination(path: str | os.PathLike[str], inputs: Iterable[Any] = ()) -> None:

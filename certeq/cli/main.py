@@ -2,6 +2,8 @@
 
 import sys
 from importlib import import_module
+from io import TextIOWrapper
+from typing import Annotated, NoReturn
 
 import typer
 
@@ -11,7 +13,6 @@ COMMANDS = "check prove solve derive compare ce cycles axioms simulate fit plot 
 
 app = typer.Typer(
     help="Check derivations, get exact certainty equivalents, and find preference cycles.",
-    no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
@@ -25,14 +26,33 @@ for name in COMMANDS.split():
     app.command(context_settings={"ignore_unknown_options": True})(command)
 
 
+def _version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print("certeq", version("certeq"))
+        raise typer.Exit
+
+
 @app.callback()
-def _commands() -> None:
+def _options(
+    version: Annotated[bool, typer.Option("--version", callback=_version, help="Show the version.")] = False,
+) -> None:
     pass
 
 
 def main() -> None:
+    if isinstance(sys.stdout, TextIOWrapper):  # a terminal that lacks ≻ must not cost the result
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        app()
+        # Given no list, Typer on Windows would expand a formula's * and $ as a shell does.
+        sys.exit(app(sys.argv[1:] or ["--help"], prog_name="certeq", standalone_mode=False))
+    except typer.TyperException as error:
+        _fail(error.format_message(), 2)
     except CerteqError as error:
-        print("certeq:", " ".join(str(error).splitlines()), file=sys.stderr)
-        sys.exit(3 if isinstance(error, UndecidedError) else 2)
+        _fail(str(error), 3 if isinstance(error, UndecidedError) else 2)
+
+
+def _fail(message: str, status: int) -> NoReturn:
+    print("certeq:", " ".join(message.splitlines()), file=sys.stderr)
+    sys.exit(status)

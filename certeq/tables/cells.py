@@ -4,6 +4,7 @@ import csv
 import io
 import os
 import re
+import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -100,14 +101,14 @@ def _readings(source: Any) -> Iterator[tuple[list[list[str]], str]]:
         for delimiter in ",;\t|":
             rows = csv.reader(io.StringIO(text, newline=None), delimiter=delimiter, skipinitialspace=True)
             try:
-                yield [[cell.strip() for cell in row] for row in rows], delimiter
+                yield [[_text(cell) for cell in row] for row in rows], delimiter
             except csv.Error as error:
                 raise InputError(f"{source}, row {rows.line_num}: {error}") from None
 
 
 def _text(cell: Any) -> str:
     if isinstance(cell, str):
-        return cell.strip()
+        return unicodedata.normalize("NFC", cell.strip())  # an é is one name, however it was typed
     if hasattr(cell, "isoformat"):
         return f"the date {cell}"  # what a spreadsheet makes of a typed 1/2
     return Stored(str(cell).removesuffix(".0"))
