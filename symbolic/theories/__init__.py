@@ -1,10 +1,11 @@
 """The library of theories, by the names that the notation uses."""
 
-from certeq.symbolic.theories import branch_weighted, expected, rank_dependent, rps
+from certeq.symbolic.theories import branch_weighted, expected, magnitude, rank_dependent, rps
 from certeq.symbolic.theory import Theory
 
 _LIBRARY: tuple[type[Theory], ...] = (
     rps.RPS,
+    magnitude.Magnitude,
     expected.ExpectedUtility,
     rank_dependent.RankDependentUtility,
     rank_dependent.Dual,
