@@ -2,6 +2,8 @@
 
 import re
 import runpy
+from math import floor
+from numbers import Real
 from pathlib import Path
 from typing import Any
 
@@ -44,3 +46,10 @@ def concrete(*given: Theory | Lottery) -> None:
     for each in given:
         if symbols := each.free_symbols:
             raise InputError(f"{each} needs a value for {', '.join(sorted(map(str, symbols)))}")
+
+
+def whole(number: Any, least: int, what: str) -> int:
+    """A count, which may be written as a float such as 1e8."""
+    if not isinstance(number, Real) or number % 1 != 0 or number < least:
+        raise InputError(f"{what} must be a whole number, {least} or more")
+    return floor(number)

@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from html import escape
 from math import floor, log10
-from numbers import Real
 from typing import Any
 
 from certeq.core import limits, worker
@@ -75,7 +74,7 @@ def simulate(
     if not (isinstance(first, Finite) and isinstance(second, Finite)):
         raise InputError("a simulation needs lotteries with finitely many branches")
     inputs.concrete(learner, first, second)
-    rounds, seed = _whole(rounds, 1, "the number of rounds"), _whole(seed, 0, "the seed")
+    rounds, seed = inputs.whole(rounds, 1, "the number of rounds"), inputs.whole(seed, 0, "the seed")
     for report in worker.stream(_play, learner, first, second, rounds, seed, seconds=timeout):
         if isinstance(report, int):
             progress(report, rounds)
@@ -87,9 +86,3 @@ def _play(*arguments: Any) -> Iterator[Any]:
 
     for report in simulation.simulate(*arguments):
         yield report if isinstance(report, int) else vars(report) | {"confidence": simulation.CONFIDENCE}
-
-
-def _whole(number: Any, least: int, what: str) -> int:
-    if not isinstance(number, Real) or number % 1 != 0 or number < least:
-        raise InputError(f"{what} must be a whole number, {least} or more")
-    return floor(number)
