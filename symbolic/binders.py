@@ -102,7 +102,10 @@ class Limit(Binder, Expr):
 
 
 class Equivalent(Binder, Expr):
-    """(c, margin, domain): the one c in the domain at which the margin of c over a lottery is 0."""
+    """(c, margin, domain, *payoffs): the one c in the domain at which the margin of c over a lottery is 0.
+
+    The payoffs of a finite lottery are only hints of where to look for it.
+    """
 
     is_commutative = True
     scoped = 2
@@ -126,6 +129,15 @@ class Near(Quantifier):
     """(x, condition, a): it holds for every x close enough to a, on at least one side."""
 
 
+class Integrable(Binder, Boolean):
+    """(X, body): E[body] converges absolutely; over all variables at once, if the body is an expectation."""
+
+    def __new__(cls, variable: RandomVariable, body: Expr) -> Any:
+        if variable in body.free_symbols:
+            return sp.Basic.__new__(cls, variable, body)
+        return sp.true
+
+
 class Exists(Boolean):
     """The integral converges, the limit exists and is finite, or there is exactly one equivalent."""
 
@@ -144,3 +156,30 @@ class Dominates(LawPredicate):
 
 class Constant(LawPredicate):
     """(X): the law is that of a sure thing."""
+
+
+def expectations(term: Any) -> list[Expectation]:
+    """Those that hold no variable that is bound outside them, the inner ones first."""
+    if not term.has(Expectation):
+        return []
+    inner = (node for arg in term.args for node in expectations(arg))
+    bound = term.variable if isinstance(term, Binder) else None
+    own = [term] if isinstance(term, Expectation) else []
+    return list(dict.fromkeys([*(node for node in inner if bound not in node.free_symbols), *own]))
+
+
+def finiteness(*terms: Any) -> list[Boolean]:
+    """That the terms' expectations are finite; those of an equivalent's margin, throughout its domain."""
+    facts = [Integrable(*node.args) for term in terms for node in expectations(term)]
+    for root in (root for term in terms for root in sp.ordered(term.atoms(Equivalent))):
+        varying = [Integrable(*e.args) for e in expectations(root.body) if root.variable in e.free_symbols]
+        facts += [Throughout(root.variable, ~root.inner[1] | fact, -sp.oo, sp.oo) for fact in varying]
+    return list(dict.fromkeys(facts))
+
+
+def conventions(*terms: Any) -> tuple[str, ...]:
+    """What a theorem about these terms takes for granted."""
+    inside = {node for term in terms for node in term.atoms(Expectation)}
+    joint = any(isinstance(part, RandomVariable) for node in inside for part in node.free_symbols)
+    notes = ("The claim's expectations are taken to be finite.",) if inside else ()
+    return notes + ("Random variables within one E[…] are taken to be independent.",) * joint

@@ -48,7 +48,8 @@ def equivalent(theory: Theory, lottery: Lottery) -> Formula:
         return formula.expr, sp.And(*(r.condition for r in formula.requirements if r.condition.has(c)))
 
     def build() -> Expr:
-        root = Equivalent.bind(sp.Symbol("c"), indifference)
+        payoffs = lottery.payoffs if isinstance(lottery, Finite) else ()
+        root = Equivalent.bind(sp.Symbol("c"), indifference, *payoffs)
         require(Exists(root), "there is not exactly one certainty equivalent")
         return root
 

@@ -89,6 +89,9 @@ class _Logic:
             body = body.body
         return self.words[Expectation].format(self._print(body))
 
+    def _print_Integrable(self, node: Any) -> str:
+        return self.words["Integrable"].format(self._print(Expectation(*node.args)))
+
     def _template(self, node: Any) -> str:
         return self.words[type(node).__name__].format(*map(self._print, node.args))
 
@@ -115,6 +118,7 @@ class _Text(_Logic, StrPrinter):
         "Throughout": "({1} for all {0} between {2} and {3})",
         "Near": "({1} for {0} near {2})",
         "Exists": "{} exists",
+        "Integrable": "{} is finite",
         "Dominates": "dominates({}, {})",
         "Constant": "constant({})",
     }
@@ -170,6 +174,7 @@ class _Latex(_Logic, LatexPrinter):
         "Throughout": r"\left({1} \text{{ for all }} {0} \text{{ between }} {2} \text{{ and }} {3}\right)",
         "Near": r"\left({1} \text{{ for }} {0} \text{{ near }} {2}\right)",
         "Exists": r"{} \text{{ exists}}",
+        "Integrable": r"{} \text{{ is finite}}",
         "Dominates": r"\operatorname{{dominates}}({}, {})",
         "Constant": r"\operatorname{{constant}}({})",
     }
