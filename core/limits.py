@@ -23,6 +23,10 @@ DERIVATIVE_ORDER = Limit(12, "the order of a derivative")
 DIGITS = Limit(10_000, "the number of digits")
 BRANCHES = Limit(1_000, "the number of a lottery's branches")
 CASES = Limit(5_000, "the number of ways in which symbolic branches can be ranked")
+GRID_PAYOFFS = Limit(100_000, "the number of a grid's payoffs")
+GRID_STEPS = Limit(100_000, "the number of a grid's probability steps")
+GRID_LOTTERIES = Limit(10_000_000, "the number of a grid's lotteries")
+TIED_PAIRS = Limit(50_000_000, "the number of tied pairs in a search for cycles")
 
 PRECISION = 1 << 17  # bits, at which a sign is given up as undecided
 SECONDS = 60.0  # for one answer, unless the caller gives another limit
