@@ -111,6 +111,11 @@ def margin_signs(chains: Chains) -> NDArray[np.int8]:
     return signs
 
 
+@lru_cache(maxsize=1 << 16)
+def as_float(number: Expr) -> float:
+    return float(Point().ball(number, 1024))
+
+
 @lru_cache(maxsize=8)
 def _memory_places(k: int, first: int, second: int) -> list[NDArray[np.intp]]:
     """For each lottery, its memory in each window."""

@@ -3,11 +3,12 @@
 The sum over the last k rounds is that of a tail of the previous block of k rounds and the head of the
 current one. So a round costs the same whatever k is, and since nothing is subtracted, nothing drifts.
 
-Rounds are correlated, so the interval comes from the means of long batches, with Student's t.
+Rounds are correlated, so the interval comes from the means of long batches, with Student's t. Where
+the run cannot have seen enough of the process for that, the interval is the whole of [0, 1].
 """
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import pairwise
@@ -22,9 +23,8 @@ from sympy.printing.pycode import PythonCodePrinter
 from certeq.core.errors import InputError, UndefinedError
 from certeq.core.limits import Limit
 from certeq.core.nodes import to_sympy
-from certeq.core.sign import Point
-from certeq.numeric.chain_bounds import Floats
-from certeq.symbolic.chain import Learner, chain, outcomes
+from certeq.numeric.chain_bounds import Floats, as_float
+from certeq.symbolic.chain import NO_PULL, Learner, chain, outcomes
 from certeq.symbolic.formula import record
 from certeq.symbolic.lottery import Lottery
 
@@ -32,7 +32,8 @@ ROUNDS = Limit(10**12, "the number of rounds")
 CONFIDENCE = 0.99
 _BATCHES, _SLICES = 32, 8  # slices of a batch show whether the batches are long enough
 _MEMORIES_IN_A_BATCH = 4
-_FEWEST_SWITCHES = 200
+_FEWEST_SWITCHES, _FEWEST_DRAWS = 200, 10
+_FREE = -1.0  # no chance at all: the learner chooses
 _STRIDE = 1 << 22  # rounds between reports of progress
 
 
@@ -47,27 +48,38 @@ class Estimate:
 def simulate(theory: Learner, a: Lottery, b: Lottery, rounds: int, seed: int) -> Iterator[int | Estimate]:
     """Now and then the number of rounds counted so far, and last of all the estimate."""
     ROUNDS.check(rounds)
-    evident = chain(theory, a, b, k=1).evident  # which also checks the domain, exactly
-    inert = evident is sp.S.Half and chain(theory, a, b, k=1).first.pulls[0] == 0
-    process = _Process(theory, a, b, seed, _coin() if inert else _choice_rule(theory))
-    warm_up = min(rounds, 2 * theory.memory + rounds // 100)
-    for _ in process.play(warm_up):
+    short = chain(theory, a, b, k=1)  # which checks the domain, exactly
+    if theory.memory > 1 and short.may_stall:
+        raise UndefinedError(NO_PULL)
+    process, k = _Process(theory, a, b, seed), theory.memory
+    fixed = 0.5 if short.inert else _FREE
+    warm_up = min(rounds, 2 * k + rounds // 100)
+    for _ in process.play(warm_up, fixed):
         yield 0
-    batches = max(1, min(_BATCHES, rounds // (_MEMORIES_IN_A_BATCH * max(theory.memory, _SLICES))))
+    batches = max(1, min(_BATCHES, rounds // (_MEMORIES_IN_A_BATCH * max(k, _SLICES))))
     edges = [rounds * i // (batches * _SLICES) for i in range(batches * _SLICES + 1)]
     tallies = np.zeros((len(edges) - 1, 2), np.int64)  # plays of the first lottery, and switches
     for tally, (start, end) in zip(tallies, pairwise(edges), strict=True):
-        for played, counts in process.play(end - start):
+        for played, counts in process.play(end - start, fixed):
             tally += counts
             yield start + played
-    share = int(tallies[:, 0].sum()) / rounds
-    if evident in (0, 1):  # a lottery with no pull is never played
+    plays, switches = tallies.sum(axis=0).tolist()
+    share = plays / rounds
+    if short.evident in (0, 1):  # a lottery with no pull is never played
         yield Estimate(share, (share, share), warm_up)
-    elif batches < 2 or tallies[:, 1].sum() < _FEWEST_SWITCHES:
-        cause = "the run is short for this memory" if batches < 2 else "the learner seldom switched"
-        yield Estimate(share, (0.0, 1.0), warm_up, f"{cause}, so it says little about the long run")
+        return
+    if batches < 2:
+        doubt = "the run is short for this memory"
+    elif switches < _FEWEST_SWITCHES:
+        doubt = "the learner seldom switched"
+    elif min(process.rarest * (plays, rounds - plays)) < _FEWEST_DRAWS:
+        doubt = "an outcome was seldom if ever drawn"
+    elif not (short.inert or (yield from process.escapes(rounds // _BATCHES, rounds))):
+        doubt = "a habit of playing one lottery can last longer than this run can show"
     else:
         yield Estimate(share, _interval(tallies[:, 0] / np.diff(edges), share), warm_up)
+        return
+    yield Estimate(share, (0.0, 1.0), warm_up, f"{doubt}, so the estimate says little about the long run")
 
 
 def _interval(slices: Floats, share: float) -> tuple[float, float]:
@@ -82,25 +94,39 @@ def _interval(slices: Floats, share: float) -> tuple[float, float]:
 class _Process:
     """It starts with nothing remembered."""
 
-    def __init__(self, theory: Learner, a: Lottery, b: Lottery, seed: int, rule: Any) -> None:
+    def __init__(self, theory: Learner, a: Lottery, b: Lottery, seed: int) -> None:
         laws = [outcomes(theory, lottery) for lottery in (a, b)]
         size = max(map(len, laws))
         padded = [[*law, *[(law[-1][0], sp.S.Zero)] * (size - len(law))] for law in laws]
-        utilities, probabilities = np.array([[list(map(_float, o)) for o in law] for law in padded]).T
-        priors = np.array([_float(theory.prior_of(lottery)) for lottery in (a, b)])
+        utilities, probabilities = np.array([[list(map(as_float, o)) for o in law] for law in padded]).T
+        priors = np.array([as_float(theory.prior_of(lottery)) for lottery in (a, b)])
         if not np.isfinite([*priors, *utilities.ravel() * theory.memory]).all():
             raise InputError("the utilities are too large to simulate in floating point")
         tables = (utilities.T.copy(), probabilities.cumsum(axis=0)[:-1].T.copy(), priors)
         memory = (np.zeros((theory.memory, 3)), np.zeros(6))
-        self.arguments = (rule, np.random.default_rng(seed), *tables, *memory)
+        self.memory, self.rarest = theory.memory, np.where(probabilities > 0, probabilities, 1).min(axis=0)
+        self.arguments = (_choice_rule(theory), np.random.default_rng(seed), *tables, *memory)
 
-    def play(self, rounds: int) -> Iterator[tuple[int, tuple[int, int]]]:
+    def play(self, rounds: int, fixed: float = _FREE) -> Iterator[tuple[int, tuple[int, int]]]:
+        """`fixed` is a chance of the first lottery that takes the place of the learner's own."""
         for start, end in pairwise([*range(0, rounds, _STRIDE), rounds]):
-            if (counts := _play(*self.arguments, end - start))[0] < 0:
+            if (counts := _play(*self.arguments, end - start, fixed))[0] < 0:
                 raise UndefinedError(
                     "the learner reached stimuli at which the choice rule is undefined, or overflows floats"
                 )
             yield end, counts
+
+    def escapes(self, rounds: int, report: int) -> Generator[int, None, bool]:
+        """Whether a learner who remembers only one lottery, either one, tries the other within so many rounds."""
+        for habit in (0.0, 1.0):
+            yield from (report for _ in self.play(self.memory, habit))
+            for stretch in np.diff(np.geomspace(1, rounds + 1, 24).round()).astype(int).tolist():
+                if any(switches for _, (_, switches) in self.play(stretch)):
+                    break
+                yield report
+            else:
+                return False
+        return True
 
 
 @numba.njit(cache=True, error_model="numpy")
@@ -113,6 +139,7 @@ def _play(
     block: Floats,
     state: Floats,
     rounds: int,
+    fixed: float,
 ) -> tuple[int, int]:
     """Rows of `block` are (the first's utility, the second's, plays of the first): before `place` for one
     round of this block, and from `place` on summed to the end of the last."""
@@ -124,7 +151,7 @@ def _play(
         others = (k if older else place) - n
         mean_a = _mean(head_a + block[place, 0], n, utilities[0, 0], utilities[0, -1])
         mean_b = _mean(head_b + block[place, 1], others, utilities[1, 0], utilities[1, -1])
-        chance = rule(priors[0], mean_a, priors[1], mean_b)
+        chance = rule(priors[0], mean_a, priors[1], mean_b) if fixed == _FREE else fixed
         if not 0 <= chance <= 1:
             return -1, -1
         draw, i, j = random.random(), 0, 0
@@ -161,7 +188,7 @@ def _mean(total: float, count: float, lowest: float, highest: float) -> float:
 
 class _FloatPrinter(PythonCodePrinter):
     def _print_Rational(self, number: sp.Rational) -> str:
-        return f"({_float(number)!r})".replace("inf", "math.inf")
+        return f"({as_float(number)!r})".replace("inf", "math.inf")
 
     _print_Half = _print_Rational
 
@@ -177,17 +204,5 @@ def _choice_rule(theory: Learner) -> Any:
     if rule.expr.has(sp.besselk) or rule.domain.has(sp.besselk):
         raise InputError("a choice rule with besselk cannot be simulated")
     chance = sp.Piecewise((to_sympy(rule.expr), to_sympy(rule.domain)), (sp.nan, True), evaluate=False)
-    return _compiled(sp.lambdify(symbols, chance, [{"math": math}], _FloatPrinter))
-
-
-def _coin() -> Any:
-    """Where neither lottery has any pull, the theory calls it a tie."""
-    return _compiled(lambda own, own_mean, other, other_mean: 0.5)
-
-
-def _compiled(rule: Callable[..., float]) -> Any:
+    rule = sp.lambdify(symbols, chance, [{"math": math}], _FloatPrinter)
     return numba.cfunc("f8(f8, f8, f8, f8)", error_model="numpy")(rule)
-
-
-def _float(number: sp.Expr) -> float:
-    return float(Point().ball(number, 1024))

@@ -19,7 +19,7 @@ from certeq.core.limits import Limit
 from certeq.core.nodes import Equal, If, Less
 from certeq.core.sign import Point, holds
 from certeq.symbolic.formula import Formula, guarded, record, require, require_defined
-from certeq.symbolic.lottery import Lottery, decided_sign
+from certeq.symbolic.lottery import Finite, Lottery, NeedsBranchesError, decided_sign
 from certeq.symbolic.theory import Theory
 from certeq.symbolic.windows import Side, memories, rational_share, reduced_share, transitions
 
@@ -120,10 +120,19 @@ class Chain:
         return all(number.is_Rational for part in (*self.first, *self.second) for number in part)
 
     @property
+    def inert(self) -> bool:
+        """Neither lottery ever has any pull, as for sure 0 against itself. That counts as a tie."""
+        return {*self.first.pulls, *self.second.pulls} == {0}
+
+    @property
+    def may_stall(self) -> bool:
+        return 0 in self.first.pulls and 0 in self.second.pulls and not self.inert
+
+    @property
     def evident(self) -> Expr | None:
         """The share where the sides are alike, or where one that is forgotten never comes back."""
         first, second = self.first.pulls, self.second.pulls
-        if self.first == self.second or first[0] == second[0] == 0 or len({*first, *second}) == 1:
+        if self.first == self.second or len({*first, *second}) == 1:
             return sp.S.Half
         return sp.S.Zero if first[0] == 0 else sp.S.One if second[0] == 0 else None
 
@@ -132,7 +141,7 @@ class Chain:
         if self.evident is not None:
             return self.evident
         EXACT_STATES.check(self.states)
-        if 0 in self.second.pulls:
+        if 0 in self.second.pulls and 0 not in self.first.pulls:
             return 1 - Chain(self.k, self.second, self.first).share(solve=solve)
         if solve and self.rational:
             sides = (side.map(lambda r: fmpq(r.p, r.q)) for side in (self.first, self.second))
@@ -147,24 +156,33 @@ class Chain:
 def chain(theory: Learner, a: Lottery, b: Lottery, k: int | None = None) -> Chain:
     """With the theory's own memory, unless `k` is given. Raises `UndefinedError` outside its domain."""
     k = k or theory.memory
-    check_size(len(outcomes(theory, a)) + len(outcomes(theory, b)), k)
-    first, second = side(theory, a, k), side(theory, b, k)
-    if 0 in first.pulls and 0 in second.pulls and not first.pulls[0] == second.pulls[0] == 0:
-        raise UndefinedError(NO_PULL)
-    return Chain(k, first, second)
-
-
-def check_size(size: int, k: int) -> None:
-    if k * log(size) > log(STATES.most):
+    if k > longest_memory(theory, a, b):
         raise LimitError(
-            f"the chain has {size}^{k} states, and at most {STATES.most:,} can be solved: "
+            f"the chain has {_size(theory, a, b)}^{k} states, and at most {STATES.most:,} can be solved: "
             "`certeq simulate` estimates the share for any k"
         )
+    built = Chain(k, side(theory, a, k), side(theory, b, k))
+    apart = (
+        k == 1 and built.first.pulls[0] != 0 != built.second.pulls[0]
+    )  # one of the two is always forgotten
+    if built.may_stall and not apart:
+        raise UndefinedError(NO_PULL)
+    return built
+
+
+def longest_memory(theory: Learner, a: Lottery, b: Lottery) -> int:
+    """The largest k whose chain can be solved."""
+    return int(log(STATES.most, _size(theory, a, b)))
+
+
+def _size(theory: Learner, a: Lottery, b: Lottery) -> int:
+    return len(outcomes(theory, a)) + len(outcomes(theory, b))
 
 
 @lru_cache(maxsize=1 << 15)
 def outcomes(theory: Learner, lottery: Lottery) -> tuple[tuple[Expr, Expr], ...]:
     """Each distinct utility, lowest first, with its probability."""
+    _require_finite(lottery)
 
     def build() -> list[tuple[Expr, Expr]]:
         theory.require_domain(lottery)
@@ -200,6 +218,7 @@ def defined(formula: Formula) -> Expr:
 
 def _by_formula(theory: Learner, a: Lottery, b: Lottery) -> Expr:
     k = theory.memory
+    _require_finite(a, b)
     FORMULA_STATES.check((len(a.branches) + len(b.branches)) ** min(k, FORMULA_STATES.most))
     theory.require_domain(a, b)
     first, second = (
@@ -210,7 +229,7 @@ def _by_formula(theory: Learner, a: Lottery, b: Lottery) -> Expr:
         for each in (a, b)
     )
     lasting = [sp.And(*map(_positive, each.pulls)) for each in (first, second)]
-    inert = sp.false if sp.true in lasting else Equal(first.pulls[0] + second.pulls[0], 0)
+    inert = sp.false if sp.true in lasting else Equal(sp.Add(*first.pulls, *second.pulls), 0)
     require(inert | lasting[0] | lasting[1], NO_PULL)
     forth, back = (
         reduced_share(transitions(k, first, second)),
@@ -220,6 +239,11 @@ def _by_formula(theory: Learner, a: Lottery, b: Lottery) -> Expr:
         return If(
             inert, sp.S.Half, require_defined(back if lasting[0] is sp.true else If(lasting[1], forth, back))
         )
+
+
+def _require_finite(*lotteries: Lottery) -> None:
+    if not all(isinstance(lottery, Finite) for lottery in lotteries):
+        raise NeedsBranchesError("a memory of k > 1 rounds needs lotteries with finitely many branches")
 
 
 def _positive(pull: Expr) -> Boolean:

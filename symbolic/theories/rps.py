@@ -9,11 +9,12 @@ from typing import Any
 
 import sympy as sp
 from sympy import Expr
+from sympy.logic.boolalg import Boolean
 
 from certeq.core.errors import InputError
 from certeq.core.limits import Limit
 from certeq.core.nodes import AtMost, Equal, If, Less
-from certeq.symbolic.chain import ChainTheory, Learner
+from certeq.symbolic.chain import NO_PULL, ChainTheory, Learner
 from certeq.symbolic.formula import Formula, guarded, record, require
 from certeq.symbolic.function import LINEAR, Function, s
 from certeq.symbolic.lottery import Lottery
@@ -117,9 +118,16 @@ class RPS(PayoffSum):
         return self._in_the_long_run(long_run().law[0], a, b, inert=sp.S.Half)
 
     def _in_the_long_run(self, result: Expr, a: Lottery, b: Lottery, inert: Expr) -> Expr:
-        """`inert` is the result when neither lottery has any pull, as for sure 0 against itself."""
+        """`inert` is the result when neither lottery ever has any pull, as for sure 0 against itself."""
         self.require_domain(a, b)
         pulls = [self.pull(self.prior_of(lottery)) for lottery in (a, b)]
-        no_pull = sp.false if self.exponential else Equal(sum(pulls), 0)
+        no_pull = sp.false if self.exponential or self.prior is not None else Equal(sum(pulls), 0)
+        if no_pull is not sp.false and self.phi != RATIO_RULE:  # for the ratio rule it is implied
+            with guarded(no_pull):
+                require(self._inert(a) & self._inert(b), NO_PULL)
         with guarded(~no_pull):
             return If(no_pull, inert, result.xreplace({ALPHA: self.leaving(a, b), BETA: self.leaving(b, a)}))
+
+    def _inert(self, lottery: Lottery) -> Boolean:
+        prior = self.prior_of(lottery)
+        return lottery.surely(lambda x: Equal(self.phi(self.stimulus(prior, self.u(x))), 0))
