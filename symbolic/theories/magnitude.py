@@ -21,7 +21,6 @@ from certeq.symbolic.function import Function, Weighting, x
 from certeq.symbolic.lottery import Finite, Lottery, decided_sign
 from certeq.symbolic.population import Population, chosen, vote
 from certeq.symbolic.shapes import ranked
-from certeq.symbolic.theories.rank_dependent import rank_dependent
 from certeq.symbolic.theory import Theory, ValueTheory
 
 # The paper's theta = {2.9, 0.1, 1}, read as a generalised Pareto law's shape, scale and location.
@@ -83,7 +82,7 @@ class Magnitude(_Parameters, ValueTheory):
         psi = capped(self.psi, self.wealth)
         w = Weighting.of(_CHANCE, lambda p: prelec(p, self.gamma))
         if self.weights == "ranked":
-            return rank_dependent(lottery, lottery.branches, psi, w)
+            return lottery.rank_expect(psi, w)
         return sum(w(p) * psi(payoff) for payoff, p in lottery.branches) / sum(map(w, lottery.probabilities))
 
     def share(self, a: Lottery, b: Lottery) -> Expr:
