@@ -35,16 +35,25 @@ def call(function: Callable[..., T], *args: Any, seconds: float = limits.SECONDS
     return result
 
 
-def stream(function: Callable[..., Iterable[T]], *args: Any, seconds: float = limits.SECONDS) -> Iterator[T]:
-    """The items of `function(*args)` as they come. The time limit is on each wait for the next."""
+def stream(
+    function: Callable[..., Iterable[T]],
+    *args: Any,
+    seconds: float = limits.SECONDS,
+    busy: set[subprocess.Popen[bytes]] | None = None,
+) -> Iterator[T]:
+    """The items of `function(*args)` as they come. The time limit is on each wait for the next.
+
+    Ctrl-C reaches only the main thread. So that it can kill this one's process, that is in `busy` meanwhile.
+    """
     if not seconds > 0:
         raise InputError("the time limit must be a positive number of seconds")
     if _serving:  # the outer call's limit already holds
         yield from function(*args)
         return
     request = cloudpickle.dumps((function, args))
-    worker = _take()
+    worker, busy = _take(), set() if busy is None else busy
     try:
+        busy.add(worker.process)
         worker.send(request)
         worker.receive(_START_SECONDS)  # starting and importing are not charged to the work
         while (reply := worker.receive(seconds))[0] == "item":
@@ -52,6 +61,8 @@ def stream(function: Callable[..., Iterable[T]], *args: Any, seconds: float = li
     except BaseException:
         worker.kill()
         raise
+    finally:
+        busy.discard(worker.process)
     _idle.append(worker)
     if reply[0] == "error":
         raise reply[1]

@@ -35,9 +35,11 @@ _RELATIONS: dict[str, Callable[[Expr, Expr], Boolean]] = {
 }
 
 
-def read_all(text: str, kind: str = "any", scope: Scope | None = None) -> list[Formula]:
+def read_all(
+    text: str, kind: str = "any", scope: Scope | None = None, by: "type[Reader] | None" = None
+) -> list[Formula]:
     """Items separated by commas. `kind` is "number", "claim", "lottery", "theory" or "any"."""
-    reader = Reader(scope or Scope())
+    reader = (by or Reader)(scope or Scope())
     try:
         items = parse(text, reader.functions(), {*reader.scope.names, *CONSTANTS}).children
         return [record(lambda item=item: getattr(reader, f"read_{kind}")(item)) for item in items]  # type: ignore[misc]
@@ -45,8 +47,10 @@ def read_all(text: str, kind: str = "any", scope: Scope | None = None) -> list[F
         raise NotationError(error.problem, error.column, text) from None
 
 
-def read(text: str, kind: str = "any", scope: Scope | None = None) -> Formula:
-    first, *others = read_all(text, kind, scope)
+def read(
+    text: str, kind: str = "any", scope: Scope | None = None, by: "type[Reader] | None" = None
+) -> Formula:
+    first, *others = read_all(text, kind, scope, by)
     if others:
         hint = (
             "join claims with `and`"

@@ -1,0 +1,41 @@
+"""`certeq check`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from certeq.cli.common import Json, Timeout, print_json, progress
+from certeq.core import limits
+
+
+def check(
+    worksheet: Annotated[str, typer.Argument(metavar="FILE", help="A .ceq file, or rps or magnitude.")],
+    explain: Annotated[bool, typer.Option("--explain", help="Show each proof, step by step.")] = False,
+    report: Annotated[Path | None, typer.Option(metavar="FILE", help="Also write an HTML page.")] = None,
+    timeout: Timeout = limits.SECONDS,
+    json: Json = False,
+) -> None:
+    """Prove or refute each claim of a worksheet.
+
+    Example: certeq check rps
+    """
+    from certeq.core.worker import warm_up
+    from certeq.files import check_destination
+
+    if report:
+        check_destination(report, [worksheet])
+    warm_up()
+    from certeq.jobs import check as job
+
+    with progress("Checking") as advance:
+        result = job.check(worksheet, timeout, advance)
+    if json:
+        print_json(result.to_json())
+    else:
+        print(result.text(explain))
+    if report:
+        from certeq.report import write_report
+
+        write_report(result, report)
+    raise typer.Exit(result.status)

@@ -1,0 +1,219 @@
+"""`check`: a verdict for each claim of a worksheet."""
+
+import os
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field, replace
+from html import escape
+from importlib.resources import files
+from textwrap import indent
+from typing import Any
+
+from certeq.core import limits, worker
+from certeq.core.errors import InputError, UndecidedError
+from certeq.files import read_text
+from certeq.proofs.prover import decide
+from certeq.proofs.verdict import Verdict
+from certeq.proofs.worksheet.context import Context
+from certeq.proofs.worksheet.lines import Statement, statements
+from certeq.symbolic.formula import Formula
+
+_MOST_WORKERS = 4
+_GRACE = 2.0  # seconds in which the prover may stop by itself, and say what it tried
+_MARGIN = " " * 17  # the width of a row's line number and verdict
+
+
+@dataclass(frozen=True, repr=False)
+class Claim:
+    """A claim and its verdict, or else a line that could not be read, with its `error`."""
+
+    name: str
+    line: int
+    section: str
+    text: str
+    expected: str = "proved"
+    formula: Formula | None = None
+    assumptions: tuple[Formula, ...] = ()
+    functions: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    result: Verdict | None = None
+    error: str | None = None
+
+    @property
+    def verdict(self) -> str | None:
+        return None if self.result is None else self.result.verdict
+
+    @property
+    def witness(self) -> Mapping[str, str] | None:
+        return None if self.result is None else self.result.witness
+
+    @property
+    def status(self) -> int:
+        if self.verdict == self.expected:
+            return 0
+        return {None: 2, "unknown": 3}.get(self.verdict, 1)
+
+    def to_json(self) -> dict[str, Any]:
+        unread = {"verdict": None, "witness": None, "proof": None}
+        own = {key: getattr(self, key) for key in ("name", "line", "section", "text", "expected", "error")}
+        return own | (unread if self.result is None else self.result.to_json())
+
+    def details(self) -> list[str]:
+        """What a reader needs beside the verdict."""
+        if self.result is None:
+            return [str(self.error)]
+        point = ", ".join(f"{name} = {value}" for name, value in (self.witness or {}).items())
+        evidence = ": ".join(filter(None, [point and f"at {point}", self.result.reason]))
+        surprise = self.expected != "proved" and self.status and f"it was expected to be {self.expected}"
+        return [line for line in (evidence, surprise) if isinstance(line, str) and line]
+
+    @property
+    def title(self) -> str:
+        return self.name + " (as expected)" * (self.expected != "proved" and not self.status)
+
+    def __repr__(self) -> str:
+        rest = (_MARGIN + line for line in (self.text, *self.details()) if line)
+        return "\n".join([f"{self.line:>4}  {self.verdict or 'error':<11}{self.title}", *rest])
+
+
+@dataclass(frozen=True, repr=False)
+class Check:
+    source: str
+    claims: tuple[Claim, ...]
+
+    @property
+    def status(self) -> int:
+        """The command line's exit status: a bad line comes first, then a failure, then `unknown`."""
+        return min((claim.status for claim in self.claims), key=(2, 1, 3, 0).index)
+
+    def __bool__(self) -> bool:
+        return not self.status
+
+    @property
+    def summary(self) -> str:
+        def outcome(claim: Claim) -> str:
+            expected = not claim.status and claim.verdict != "proved"
+            return (claim.verdict or "not checked") + " as expected" * expected
+
+        counts = ", ".join(f"{n} {name}" for name, n in Counter(map(outcome, self.claims)).most_common())
+        lines = [str(claim.line) for claim in self.claims if claim.status]
+        return f"{self.source}: {counts}." + f" See line{'s' * (len(lines) > 1)} {', '.join(lines)}." * bool(
+            lines
+        )
+
+    @property
+    def notes(self) -> dict[str, list[int]]:
+        """What the verdicts rely on, with the lines that do."""
+        notes: dict[str, list[int]] = {}
+        for claim in self.claims:
+            for note in () if claim.result is None else claim.result.notes:
+                notes.setdefault(note, []).append(claim.line)
+        return notes
+
+    def to_json(self) -> dict[str, Any]:
+        return {"source": self.source, "claims": [claim.to_json() for claim in self.claims]}
+
+    def text(self, explain: bool = False) -> str:
+        parts, section = [], ""
+        for claim in self.claims:
+            if claim.section != section:
+                parts.append("\n" + (section := claim.section))
+            parts.append(repr(claim))
+            if explain and claim.result is not None and claim.result.proof:
+                parts.append(indent(claim.result.explain(), _MARGIN) + "\n")
+        notes = [
+            f"Line{'s' * (len(lines) > 1)} {', '.join(map(str, lines))}: {note}"
+            for note, lines in self.notes.items()
+        ]
+        return "\n".join([*parts, "", *notes, self.summary]).lstrip("\n")
+
+    def __repr__(self) -> str:
+        return self.text()
+
+    def _repr_html_(self) -> str:
+        return f"<pre>{escape(self.text())}</pre>"
+
+
+def bundled() -> dict[str, Any]:
+    """The worksheets that come with certeq, by name."""
+    papers = (files("certeq.proofs") / "papers").iterdir()
+    return {paper.name.removesuffix(".ceq"): paper for paper in papers if paper.name.endswith(".ceq")}
+
+
+def check(
+    worksheet: str | os.PathLike[str],
+    timeout: float = limits.SECONDS,
+    progress: Callable[[int, int], None] | None = None,
+) -> Check:
+    """Check a file, a bundled worksheet such as "rps", or text of several lines. `timeout` is for each claim."""
+    if not timeout > 0:
+        raise InputError("the time limit must be a positive number of seconds")
+    source, text = _opened(worksheet)
+    lines = statements(text)
+    limits.STATEMENTS.check(len(lines))
+    if not any(line.keyword == "claim" or line.error for line in lines):
+        raise InputError(f'{source} has no claims; write one as `claim "name": x^2 >= 0`')
+    pool = ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_WORKERS))
+    busy: set[Any] = set()
+    try:
+        pending = [pool.submit(_settled, *task, timeout, busy) for task in _tasks(lines, timeout)]
+        claims = []
+        for each in pending:
+            claims.append(each.result())
+            if progress:
+                progress(len(claims), len(pending))
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)
+        for process in busy.copy():  # after Ctrl-C
+            process.kill()
+    return Check(source, tuple(claims))
+
+
+def _opened(worksheet: Any) -> tuple[str, str]:
+    if not isinstance(worksheet, str | os.PathLike):
+        raise InputError(f"expected a worksheet's path, name or text, not {worksheet!r}")
+    if isinstance(worksheet, str) and (paper := bundled().get(worksheet)):
+        return worksheet, paper.read_text(encoding="utf-8")
+    if isinstance(worksheet, str) and ("\n" in worksheet or worksheet.startswith("claim ")):
+        if not os.path.exists(worksheet):
+            return "worksheet", worksheet
+    return os.fspath(worksheet), read_text(worksheet)
+
+
+def _tasks(lines: list[Statement], timeout: float) -> Iterator[tuple[Claim, Context, Statement]]:
+    """Each claim in its context, and each declaration that is bad."""
+    context, shared, section = Context(), None, ""
+    for line in lines:
+        error = line.error
+        if line.keyword == "section":
+            context = shared = context if shared is None else shared
+            section = line.text
+        elif line.keyword not in ("claim", "steps"):
+            try:
+                context = context if error else worker.call(context.after, line, seconds=timeout + _GRACE)
+            except (InputError, UndecidedError) as problem:
+                error = str(problem)
+            context = context.without(line) if error else context
+        if error or line.keyword == "claim":
+            name = line.name or f"line {line.line}"
+            text = line.text if line.keyword == "claim" else f"{line.keyword} {line.text}"
+            claim = Claim(name, line.line, section, text, line.expected, error=error)
+            yield replace(claim, assumptions=context.assumptions, functions=context.functions), context, line
+
+
+def _settled(claim: Claim, context: Context, line: Statement, timeout: float, busy: set[Any]) -> Claim:
+    if claim.error:
+        return claim
+    try:
+        for news in worker.stream(_work, context, line, timeout, seconds=timeout + _GRACE, busy=busy):
+            claim = replace(claim, **news)
+    except InputError as error:
+        return replace(claim, error=str(error))
+    except UndecidedError as error:
+        return replace(claim, result=Verdict("unknown", reason=str(error)))
+    return claim
+
+
+def _work(context: Context, line: Statement, timeout: float) -> Iterator[dict[str, Any]]:
+    yield {"formula": (formula := context.claim(line))}
+    yield {"result": decide(formula, context.assumptions, context.functions, timeout)}
