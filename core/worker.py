@@ -89,7 +89,8 @@ def _take() -> "_Worker":
 class _Worker:
     def __init__(self) -> None:
         command = [sys.executable, "-c", _START, *map(os.path.abspath, sys.path)]
-        self.process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+        env = {"OPENBLAS_NUM_THREADS": "1", **os.environ}  # on our sizes its threads only spin
+        self.process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=env)
         self.replies: queue.SimpleQueue[bytes | None] = queue.SimpleQueue()
         arguments = (self.process.stdout, self.replies, lambda: self.replies.put(None))
         threading.Thread(target=_relay, args=arguments, daemon=True).start()
