@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from itertools import accumulate
+from itertools import accumulate, pairwise
 from typing import Any, NamedTuple
 
 import sympy as sp
@@ -19,6 +19,7 @@ from certeq.symbolic.binders import Expectation, RandomVariable, Surely
 from certeq.symbolic.formula import Requirement, guarded, quantified, require
 from certeq.symbolic.printing import amount, latex, text
 
+Curve = Callable[[Expr], Any]
 _ROUNDING = sp.Rational(1, 10**6)  # how far from 1 probabilities may sum, to be rescaled
 
 
@@ -72,6 +73,18 @@ class Lottery(ABC):
     def cumulative(self) -> tuple[Expr, ...]:
         """0, p_1, p_1 + p_2, …, and exactly 1."""
         return (sp.S.Zero, *accumulate(self.probabilities[:-1]), sp.S.One)
+
+    def rank_expect(self, u: Curve, w: Curve, w_loss: Curve | None = None) -> Expr:
+        """Σ (w(P_i) - w(P_(i-1))) u(x_i). With `w_loss`, losses are weighted by it, from the worst."""
+        total = sp.S.Zero
+        parts = [(self.branches, w)] if w_loss is None else [(self.gains, w), (self.losses[::-1], w_loss)]
+        for part, weight in parts:
+            reached = [sp.S.Zero, *accumulate(branch.probability for branch in part)]
+            if len(part) == len(self.branches):
+                reached[-1] = sp.S.One
+            steps = zip(part, pairwise(map(weight, reached)), strict=True)
+            total += sp.Add(*((high - low) * u(branch.payoff) for branch, (low, high) in steps))
+        return total
 
     def latex(self) -> str:
         return rf"\text{{{self}}}"

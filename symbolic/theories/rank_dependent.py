@@ -31,7 +31,7 @@ class RankDependentUtility(ValueTheory):
     w: Weighting = UNWEIGHTED
 
     def value(self, lottery: Lottery) -> Expr:
-        return rank_dependent(lottery, lottery.branches, self.u, self.w)
+        return lottery.rank_expect(self.u, self.w)
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ class Dual(ValueTheory):
     w: Weighting = UNWEIGHTED
 
     def value(self, lottery: Lottery) -> Expr:
-        return rank_dependent(lottery, lottery.branches, LINEAR, self.w)
+        return lottery.rank_expect(LINEAR, self.w)
 
 
 @dataclass(frozen=True)
@@ -55,5 +55,4 @@ class CumulativeProspectTheory(ValueTheory):
     w_loss: Weighting = Weighting.of(p, lambda p: tk(p, sp.Rational("0.69")))
 
     def value(self, lottery: Lottery) -> Expr:
-        gains = rank_dependent(lottery, lottery.gains, self.u, self.w)
-        return gains + rank_dependent(lottery, lottery.losses[::-1], self.u, self.w_loss)
+        return lottery.rank_expect(self.u, self.w, self.w_loss)
