@@ -1,10 +1,11 @@
 """Interval arithmetic with infinite ends, for a stretch that reaches a singular point or infinity.
 
-A span encloses an expression wherever that is defined. Its `sign`, if not 0, is strict throughout.
+A span encloses an expression wherever that is defined, on an open interval of x. It also carries what the
+expression's form shows: a strict sign, and a strict trend in x.
 """
 
-from collections.abc import Callable
-from functools import reduce
+from collections.abc import Callable, Mapping
+from functools import lru_cache, reduce
 from typing import Any, NamedTuple
 
 import sympy as sp
@@ -12,92 +13,147 @@ from flint import arb, ctx
 from sympy import Expr
 
 from certeq.core.balls import rational
-from certeq.core.sign import Point
+from certeq.numeric.taylor import constant, symbols
 
 INFINITY = arb.pos_inf()
+Trend = int | None  # 1 rises, -1 falls, 0 is constant
 
 
 class Span(NamedTuple):
     low: arb  # both ends are exact
     high: arb
-    sign: int = 0
+    sign: int = 0  # 0 if not known
+    trend: Trend = None
+
+    def __neg__(self) -> "Span":
+        return Span(-self.high, -self.low, -self.sign, self.trend and -self.trend)
 
 
-EVERYTHING = Span(-INFINITY, INFINITY)
+class Spans:
+    """Each symbol lies strictly between its two ends. `known` gives the strict sign of a term, or 0."""
+
+    def __init__(
+        self, x: sp.Symbol, ranges: Mapping[Expr, tuple[Any, Any]], known: Callable[[Expr], int] = lambda _: 0
+    ) -> None:
+        self.x, self.known = x, known
+        self.found = {
+            symbol: _span([_ball(low)], [_ball(high)], (low >= 0) - (high <= 0), int(symbol == x))
+            for symbol, (low, high) in ranges.items()
+        }
+
+    def of(self, expr: Expr) -> Span:
+        if expr not in self.found:
+            span = self._evaluate(expr)
+            self.found[expr] = span if self.x in symbols(expr) else self._signed(expr, span._replace(trend=0))
+        return self.found[expr]
+
+    def _signed(self, expr: Expr, span: Span | None = None) -> Span:
+        low, high, sign, trend = span or self.of(expr)
+        return _span([low], [high], sign or self.known(expr), trend)
+
+    def _evaluate(self, expr: Expr) -> Span:
+        if not symbols(expr):
+            return _span([ball := constant(expr, ctx.prec)], [ball])
+        if expr.is_Add:
+            return reduce(_plus, map(self.of, expr.args))
+        if expr.is_Mul:
+            a = reduce(_times, map(self.of, expr.args))
+            if a.trend or not (parts := _mobius(expr, self.x)):
+                return a
+            b = _plus(self.of(parts[0]), _times(*map(self.of, parts[1:])))
+            return _span([max(a.low, b.low)], [min(a.high, b.high)], a.sign or b.sign, b.trend)
+        if expr.is_Pow and expr.exp.is_Integer:
+            return _whole_power(self._signed(expr.base), int(expr.exp))
+        if expr.is_Pow:
+            return _exp(_times(self.of(expr.exp), _log(self._signed(expr.base))))
+        if expr.func in _FUNCTIONS:
+            return _FUNCTIONS[expr.func]((self._signed if expr.func is sp.log else self.of)(expr.args[0]))
+        return Span(-INFINITY, INFINITY)
 
 
-def over(expr: Expr, x: sp.Symbol, low: Any, high: Any, known: Callable[[Expr], int]) -> Span:
-    """For x strictly between two ends. `known` gives the strict sign of a term there, or 0."""
-    start, stop = (arb(end) if isinstance(end, float) else rational(end) for end in (low, high))
-    spans = {x: _span([start], [stop], (low >= 0) - (high <= 0) or known(x))}
+@lru_cache(maxsize=1 << 12)
+def _mobius(product: Expr, x: sp.Symbol) -> tuple[Expr, Expr, Expr] | None:
+    """(k, r, 1/(ct + d)) such that (at + b)/(ct + d) = k + r/(ct + d), in which t occurs but once."""
 
-    def visit(node: Expr) -> Span:
-        if node not in spans:
-            low, high, sign = evaluate(node)
-            spans[node] = _span([low], [high], sign or known(node))
-        return spans[node]
+    def affine(term: Expr) -> tuple[Expr, Expr, Expr]:
+        offset, rest = term.as_independent(x, as_Add=True)
+        return (*rest.as_independent(x, as_Add=False), offset)
 
-    def evaluate(node: Expr) -> Span:
-        if not node.free_symbols:
-            return _span([ball := Point().ball(node, ctx.prec)], [ball])
-        if node.is_Add or node.is_Mul:
-            return reduce(_plus if node.is_Add else _times, map(visit, node.args))
-        if node.is_Pow and node.exp.is_Integer:
-            return _whole_power(visit(node.base), int(node.exp))
-        if node.is_Pow:
-            return _exp(_times(visit(node.exp), _log(visit(node.base))))
-        return _FUNCTIONS[node.func](visit(node.args[0])) if node.func in _FUNCTIONS else EVERYTHING
-
-    return visit(expr)
+    scale, rest = product.as_independent(x, as_Add=False)
+    for above, below in (rest.args, rest.args[::-1]) if rest.is_Mul and len(rest.args) == 2 else ():
+        if below.is_Pow and below.exp == -1:
+            (a, t, b), (c, s, d) = affine(above), affine(below.base)
+            if t == s and c.is_Rational:
+                return scale * a / c, scale * (b - a * d / c), below
+    return None
 
 
-def _span(lows: list[arb], highs: list[arb], sign: int = 0) -> Span:
-    low = min(_end(ball, -1) for ball in lows)
-    high = max(_end(ball, 1) for ball in highs)
-    sign = sign or int(low > 0) - int(high < 0)
-    return Span(max(low, arb(0)) if sign > 0 else low, min(high, arb(0)) if sign < 0 else high, sign)
+def _ball(end: Any) -> arb:
+    return arb(end) if isinstance(end, float) else rational(end)
+
+
+def _span(lows: list[arb], highs: list[arb], sign: int = 0, trend: Trend = None) -> Span:
+    low, high = min(_end(ball, -1) for ball in lows), max(_end(ball, 1) for ball in highs)
+    sign = sign or (int(low >= 0) - int(high <= 0) if trend else int(low > 0) - int(high < 0))
+    return Span(max(low, arb(0)) if sign > 0 else low, min(high, arb(0)) if sign < 0 else high, sign, trend)
 
 
 def _end(ball: arb, side: int) -> arb:
     if ball.is_finite():
         return ball.upper() if side > 0 else ball.lower()
-    return ball if ball in (INFINITY, -INFINITY) else INFINITY if side > 0 else -INFINITY
+    return INFINITY if side > 0 else -INFINITY
+
+
+def _together(a: Trend, b: Trend) -> Trend:
+    return None if a is None or b is None or a * b < 0 else a or b
 
 
 def _plus(a: Span, b: Span) -> Span:
-    return _span([a.low + b.low], [a.high + b.high], a.sign if a.sign == b.sign else 0)
+    sign = a.sign if a.sign == b.sign else 0
+    return _span([a.low + b.low], [a.high + b.high], sign, _together(a.trend, b.trend))
 
 
 def _times(a: Span, b: Span) -> Span:
-    corners = [arb(0) if s.is_zero() or t.is_zero() else s * t for s in a[:2] for t in b[:2]]
-    return _span(corners, corners, a.sign * b.sign)
+    def corner(s: arb, t: arb) -> tuple[arb, arb]:
+        if s.is_finite() and t.is_finite():
+            return s * t, s * t
+        side = (int(s > 0) - int(s < 0)) * (int(t > 0) - int(t < 0))  # an infinite end is never reached
+        return (arb(0) if side >= 0 else -INFINITY), (arb(0) if side <= 0 else INFINITY)
+
+    lows, highs = zip(*(corner(s, t) for s in a[:2] for t in b[:2]), strict=True)
+    if a.sign and b.sign:  # the corner nearest to 0 bounds the size, whatever the others are
+        near = corner(a.low if a.sign > 0 else a.high, b.low if b.sign > 0 else b.high)
+        lows, highs = (near[:1], highs) if a.sign == b.sign else (lows, near[1:])
+    trends = (f.trend and (f.trend * g.sign or None) for f, g in ((a, b), (b, a)))
+    return _span(list(lows), list(highs), a.sign * b.sign, _together(*trends))
 
 
 def _whole_power(a: Span, n: int) -> Span:
     if a.sign < 0:
-        size = _whole_power(Span(-a.high, -a.low, 1), n)
-        return Span(-size.high, -size.low, -1) if n % 2 else size
+        return -_whole_power(-a, n) if n % 2 else _whole_power(-a, n)
     if a.sign > 0:
-        return _exp(_times(Span(arb(n), arb(n)), _log(a)))
+        return _exp(_times(Span(arb(n), arb(n), 1 if n > 0 else -1, 0), _log(a)))
     if n < 0:
-        return EVERYTHING
-    reach = _whole_power(Span(arb(0), max(-a.low, a.high), 1), n).high
-    return Span(-reach if n % 2 else arb(0), reach)
+        return Span(-INFINITY, INFINITY)
+    reach = _whole_power(Span(arb(0), max(-a.low, a.high, arb(2) ** -1024), 1), n).high
+    return Span(-reach, reach, 0, a.trend) if n % 2 else Span(arb(0), reach)
 
 
 def _rising(a: Span, function: Callable[[arb], arb], least: arb, most: arb, sign: int) -> Span:
-    low, high = (least if end == -INFINITY else most if end == INFINITY else function(end) for end in a[:2])
-    return _span([low], [high], sign)
+    low, high = (
+        function(a.low) if a.low.is_finite() else least,
+        function(a.high) if a.high.is_finite() else most,
+    )
+    return _span([low], [high], sign, a.trend)
 
 
 def _exp(a: Span) -> Span:
-    return _rising(a, arb.exp, arb(0), INFINITY, 1)
+    far = arb(2) ** 40  # beyond it Arb gives up; a nearer end only widens the span
+    return _rising(a._replace(low=min(a.low, far), high=max(a.high, -far)), arb.exp, arb(0), INFINITY, 1)
 
 
 def _log(a: Span) -> Span:
-    if a.sign <= 0:
-        return EVERYTHING
-    return _rising(Span(a.low if a.low > 0 else -INFINITY, a.high), arb.log, -INFINITY, INFINITY, 0)
+    return _rising(a, arb.log, -INFINITY, INFINITY, 0) if a.sign > 0 else Span(-INFINITY, INFINITY)
 
 
 _FUNCTIONS: dict[type, Callable[[Span], Span]] = {

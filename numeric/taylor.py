@@ -4,7 +4,7 @@ Coefficient k encloses f^(k)(x)/k! at every x in the ball. All are finite only i
 """
 
 from collections.abc import Callable, Mapping
-from functools import reduce
+from functools import lru_cache, reduce
 from math import comb, factorial
 from operator import add, mul
 from typing import Any
@@ -13,11 +13,21 @@ import sympy as sp
 from flint import arb, arb_poly, arb_series, ctx
 from sympy import Expr
 
-from certeq.core.balls import NAN, PREDICATES, logic
+from certeq.core.balls import NAN, PREDICATES, join, logic, rational
 from certeq.core.nodes import If, Kink
 from certeq.core.sign import Point
 
 ORDER = 8  # of a Taylor model; a high one copes with terms that nearly cancel
+
+
+@lru_cache(maxsize=1 << 16)
+def symbols(expr: Any) -> frozenset[sp.Symbol]:
+    return frozenset(expr.free_symbols)
+
+
+@lru_cache(maxsize=1 << 12)
+def constant(expr: Expr, precision: int) -> arb:
+    return Point().ball(expr, precision)
 
 
 class NotAnalyticError(ArithmeticError):
@@ -39,15 +49,17 @@ class Expansion:
         return self.known[expr]
 
     def _expand(self, expr: Expr) -> Any:
-        if not expr.free_symbols:
-            return arb_series([Point().ball(expr, ctx.prec)], prec=self.length)
+        if not symbols(expr):
+            return arb_series([constant(expr, ctx.prec)], prec=self.length)
         if isinstance(expr, If | Kink):
             test, then, otherwise = expr.args if isinstance(expr, If) else expr.branches(*expr.args)
             if (truth := logic(test, self._stays)) is None:
                 raise NotAnalyticError
             return self.of(then if truth else otherwise)
-        if expr.func in IMPLICIT:
-            return IMPLICIT[expr.func](expr, self)
+        if hasattr(expr, "expanded"):
+            return expr.expanded(self)
+        if expr.is_Mul and (series := self._through_gap(expr)) is not None:
+            return series
         if expr.is_Add or expr.is_Mul:
             return reduce(add if expr.is_Add else mul, map(self.of, expr.args))
         if expr.is_Pow and expr.exp.is_Integer:
@@ -61,6 +73,20 @@ class Expansion:
             raise NotAnalyticError
         return _FUNCTIONS[expr.func](self.of(expr.args[0]))
 
+    def _through_gap(self, product: Expr) -> Any:
+        """f(x)/(x - a), where f(a) = 0 and the ball holds a: its coefficients are means of the next of f."""
+        (x, series), *others = self.given.items()
+        if others or self.length > ORDER + 1 or not (series[1] - 1).is_zero():
+            return None
+        for factor in product.args:
+            line = _line(factor.base, x) if factor.is_Pow and factor.exp == -1 else None
+            if line and not sign_of(self.of(factor.base)[0]):
+                point, ball = Point({x: line[1]}), join(series[0], rational(line[1]))
+                for f in (f for f in product.args if f.is_Add and point.sign(f) == 0):
+                    quotient = arb_series(_checked(f / line[0], x, ball, self.length)[1:], prec=self.length)
+                    return quotient * self.of(product / f / factor)
+        return None
+
     def _stays(self, atom: Any) -> bool | None:
         """The truth of a comparison, if it cannot turn within the ball or at its edge."""
         if not atom.free_symbols:
@@ -73,10 +99,22 @@ class Expansion:
 
 def coefficients(expr: Expr, x: sp.Symbol, at: arb, order: int = ORDER) -> list[arb]:
     try:
-        series = Expansion({x: arb_series([at, 1], prec=order + 1)}, order).of(expr)
+        return _checked(expr, x, at, order)
     except NotAnalyticError:
         return [NAN] * (order + 1)
+
+
+def _checked(expr: Expr, x: sp.Symbol, at: arb, order: int) -> list[arb]:
+    series = Expansion({x: arb_series([at, 1], prec=order + 1)}, order).of(expr)
     return [series[k] for k in range(order + 1)]
+
+
+@lru_cache(maxsize=1 << 12)
+def _line(expr: Expr, x: sp.Symbol) -> tuple[Expr, Expr] | None:
+    """Rational k and a, such that the expression is k (x - a)."""
+    offset, rest = expr.as_coeff_Add(rational=True)
+    slope, variable = rest.as_coeff_Mul(rational=True)
+    return (slope, -offset / slope) if variable == x else None
 
 
 def derivatives(expr: Expr, x: sp.Symbol, span: arb) -> list[arb]:
@@ -84,7 +122,11 @@ def derivatives(expr: Expr, x: sp.Symbol, span: arb) -> list[arb]:
     over = coefficients(expr, x, span)
     if not over[0].is_finite():
         return over
-    model, offset, found = arb_poly([*coefficients(expr, x, span.mid())[:-1], over[-1]]), span - span.mid(), []
+    model, offset, found = (
+        arb_poly([*coefficients(expr, x, span.mid())[:-1], over[-1]]),
+        span - span.mid(),
+        [],
+    )
     for k, direct in enumerate(over):
         centred = model(offset)
         found.append(centred if sign_of(centred) else direct * factorial(k))
@@ -134,4 +176,3 @@ _FUNCTIONS: dict[type, Callable[[Any], Any]] = {
     sp.erf: lambda s: s.erf(),
     sp.gamma: lambda s: s.gamma(),
 }
-IMPLICIT: dict[type, Callable[[Any, Expansion], Any]] = {}

@@ -1,0 +1,308 @@
+"""Where a claim in one unknown is true: a chart of points and of the open intervals between them.
+
+A claim is evaluated on a piece from the signs known there. When it asks for another sign, the piece is cut
+at that term's roots. Branches, divisors and radicands are asked for first, so each term that is cut
+at its roots is analytic on its piece.
+"""
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from functools import lru_cache, reduce
+from itertools import groupby
+from math import ceil, floor
+from typing import Any, Literal, NamedTuple
+
+import sympy as sp
+from flint import ctx, fmpq, fmpq_poly
+from sympy import Expr
+from sympy.logic.boolalg import Boolean
+
+from certeq.core.balls import Truth, ends, logic
+from certeq.core.errors import LimitError
+from certeq.core.nodes import AtMost, Equal, If, Kink, Less, Relation, Whole
+from certeq.core.sign import Point
+from certeq.core.zero import is_zero
+from certeq.numeric.isolation import ANY, Isolation, SignSet, Stretch, polynomial_signs, sign_there
+from certeq.numeric.roots import Root
+from certeq.numeric.spans import Spans
+from certeq.numeric.taylor import symbols
+from certeq.symbolic.algebra import apply
+from certeq.symbolic.binders import Binder
+from certeq.symbolic.formula import Formula
+
+Outcome = Literal["true", "false", "undefined", "undecided"]
+BUDGET = 1500  # parts of an interval, for the sign of one term
+_MOST_DEGREE = 400
+_MOST_WHOLE = 200  # whole numbers that a term may pass on one piece
+
+
+class Piece(NamedTuple):
+    """An open interval, or a point if `low is high`."""
+
+    low: Root
+    high: Root
+    outcome: Outcome
+
+
+class Helper:
+    """What a higher floor can add. Guesses are checked; `shows` is trusted."""
+
+    def zeros(self, term: Expr, x: sp.Symbol) -> Iterable[Expr]:
+        return ()
+
+    def shows(self, condition: Boolean, x: sp.Symbol, low: Root, high: Root) -> bool:
+        """Whether the condition is proved for every x strictly between the two."""
+        return False
+
+
+class NeedsSignError(Exception):
+    """The piece must be cut at the roots of a term."""
+
+
+class UnsettledError(Exception):
+    """A term has no value on the piece, or none that is known."""
+
+
+@dataclass(frozen=True)
+class Cell:
+    """A piece, with the signs known on it."""
+
+    x: sp.Symbol
+    low: Root
+    high: Root
+    known: Mapping[Expr, SignSet]
+    helper: Helper
+
+    @property
+    def value(self) -> Expr | None:
+        """Of x, at a point that is known exactly."""
+        return self.low.exact if self.low is self.high else None
+
+    def truth(self, condition: Boolean) -> Truth:
+        wanted: list[Expr] = []
+
+        def atom(atom: Boolean) -> Truth:
+            try:
+                return self.atom(atom)
+            except NeedsSignError as need:
+                wanted.extend(need.args)
+            except (UnsettledError, LimitError):
+                pass
+            return None
+
+        if (truth := logic(condition, atom)) is None and wanted:
+            raise NeedsSignError(min(wanted, key=_size))
+        return truth
+
+    def atom(self, atom: Boolean) -> Truth:
+        if isinstance(atom, Relation) and {sp.oo, -sp.oo} & set(atom.args):
+            return Point().holds(atom)
+        if self.value is not None and symbols(atom) <= {self.x} and not atom.has(Binder):
+            return Point({self.x: self.value}).holds(atom)
+        if isinstance(atom, Relation):
+            signs = self.signs(self.resolved(atom.lhs) - self.resolved(atom.rhs))
+            return True if signs <= atom.signs else None if signs & atom.signs else False
+        if isinstance(atom, Whole):
+            return self._whole(self.resolved(atom.args[0]))
+        if self.helper.shows(atom, self.x, self.low, self.high):
+            return True
+        return False if self.helper.shows(sp.Not(atom), self.x, self.low, self.high) else None
+
+    def resolved(self, expr: Expr) -> Expr:
+        """An equal term that has no branches, and is analytic on the piece."""
+        if expr == self.x and self.value is not None:
+            return self.value
+        if isinstance(expr, Binder):
+            raise UnsettledError
+        if not symbols(expr) and not expr.has(If, Kink, Binder):
+            return expr
+        if isinstance(expr, If | Kink):
+            test, then, otherwise = expr.args if isinstance(expr, If) else expr.branches(*expr.args)
+            if (truth := self.truth(test)) is None:
+                raise UnsettledError
+            return self.resolved(then if truth else otherwise)
+        args = [self.resolved(arg) for arg in expr.args]
+        if expr.func is sp.log or (expr.is_Pow and not (args[1].is_Integer and args[1] >= 0)):
+            side = self.sign(args[0])
+            if expr.is_Pow and side == 0 and (rise := self.sign(args[1])) >= 0:
+                return sp.S(1 - rise)
+            if side == 0 or (side < 0 and not (expr.is_Pow and args[1].is_Integer)):
+                raise UnsettledError
+        return expr if tuple(args) == expr.args else apply(expr.func, *args)
+
+    def sign(self, expr: Expr) -> int:
+        if len(signs := self.signs(expr)) > 1:
+            raise UnsettledError
+        return min(signs)
+
+    def signs(self, expr: Expr) -> SignSet:
+        """Of a resolved term."""
+        each = [frozenset(s**k for s in self._signs(core)) for core, k in _factors(expr, self.x)]
+        return reduce(lambda a, b: frozenset(s * t for s in a for t in b), each, frozenset({1}))
+
+    def strict_sign(self, expr: Expr) -> int:
+        """As far as it is known already, or 0."""
+        try:
+            return self.sign(expr) if symbols(expr) else 0
+        except (NeedsSignError, UnsettledError):
+            return 0
+
+    def _signs(self, core: Expr) -> SignSet:
+        if not symbols(core):
+            return _constant_signs(core)
+        if core not in self.known:
+            raise NeedsSignError(core)
+        return self.known[core]
+
+    def _whole(self, term: Expr) -> Truth:
+        if not symbols(term):
+            return Point().holds(Whole(term))
+        with ctx.workprec(128):
+            span = Spans(self.x, {self.x: (self.low.low, self.high.high)}, self.strict_sign).of(term)
+        if not span.high - span.low < _MOST_WHOLE:
+            return None
+        wholes = range(ceil(ends(span.low)[0]), floor(ends(span.high)[0]) + 1)
+        return self.truth(sp.Or(*(Equal(term, n) for n in wholes)))
+
+    def cut(self, core: Expr, budget: int) -> Iterator["Cell"]:
+        for low, high, signs in self._stretches(core, budget):
+            yield type(self)(self.x, low, high, {**self.known, core: signs}, self.helper)
+
+    def _stretches(self, core: Expr, budget: int) -> list[Stretch]:
+        x, low, high = self.x, self.low, self.high
+        if is_zero(
+            core, holds=lambda c: (isinstance(c, Less) and self.strict_sign(c.rhs - c.lhs) > 0) or None
+        ):
+            return [Stretch(low, high, frozenset({0}))]
+        if low is high:
+            return [
+                Stretch(low, high, ANY if (side := sign_there(core, x, low)) is None else frozenset({side}))
+            ]
+        if (quotient := _quotient(core, x)) and (found := polynomial_signs(quotient[0], core, x, low, high)):
+            return found
+        found = Isolation(core, x, self.strict_sign).signs(low, high, self.helper.zeros(core, x), budget)
+        return [
+            part._replace(signs=self._shown(core, part, found[max(i - 1, 0) : i + 2]))
+            for i, part in enumerate(found)
+        ]
+
+    def _shown(self, core: Expr, part: Stretch, nearby: list[Stretch]) -> SignSet:
+        """On an undecided stretch, try for a proof that the term keeps the sign that it has next to it."""
+        sides = {side for other in nearby if other.signs != ANY for side in other.signs} - {0}
+        if part.signs == ANY and part.low is not part.high and len(sides) < 2:
+            for side in sides or (1, -1):
+                for relation, signs in ((Less, {side}), (AtMost, {0, side})):
+                    if self.helper.shows(relation(0, side * core), self.x, part.low, part.high):
+                        return frozenset(signs)
+        return part.signs
+
+
+def chart(
+    claim: Formula,
+    x: sp.Symbol,
+    low: Any,
+    high: Any,
+    budget: int = BUDGET,
+    helper: Helper | None = None,
+    cell: type[Cell] = Cell,
+) -> list[Piece]:
+    """From `low` to `high`, which are constants or infinite. Open intervals and points take turns."""
+    first, last = (Root.at(low),) * 2 if low == high else (Root.at(low), Root.at(high))
+    parts = dict.fromkeys([(first, first), (first, last), (last, last)])
+    stack = [(cell(x, a, b, {}, helper or Helper()), 0) for a, b in reversed(parts) if a.finite or a is not b]
+    needs = [need.condition for need in claim.requirements]
+    pieces = []
+    while stack:
+        here, met = stack.pop()
+        try:
+            while met < len(needs) and (truth := here.truth(needs[met])):
+                met += 1
+            if met == len(needs):
+                outcome: Outcome = _OUTCOMES[here.truth(claim.expr)]
+            else:  # a later requirement may fail where this one is undecided
+                failed = truth is False or any(here.truth(need) is False for need in needs[met + 1 :])
+                outcome = "undefined" if failed else "undecided"
+            pieces.append(Piece(here.low, here.high, outcome))
+        except NeedsSignError as need:
+            stack += [(part, met) for part in here.cut(need.args[0], budget)][::-1]
+    return pieces
+
+
+class Run(NamedTuple):
+    """The longest interval with one outcome, and whether it holds each of its ends."""
+
+    low: Root
+    high: Root
+    outcome: Outcome
+    closed: tuple[bool, bool]
+
+
+def runs(pieces: Iterable[Piece]) -> Iterator[Run]:
+    for outcome, group in groupby(pieces, lambda piece: piece.outcome):
+        first, last = (parts := list(group))[0], parts[-1]
+        yield Run(first.low, last.high, outcome, (first.low is first.high, last.low is last.high))
+
+
+_OUTCOMES: dict[Truth, Outcome] = {True: "true", False: "false", None: "undecided"}
+
+
+def _size(term: Expr) -> int:
+    return sum(1 for _ in sp.preorder_traversal(term))
+
+
+@lru_cache(maxsize=1 << 12)
+def _constant_signs(term: Expr) -> SignSet:
+    return ANY if (side := Point().sign(term)) is None else frozenset({side})
+
+
+@lru_cache(maxsize=1 << 12)
+def _factors(term: Expr, x: sp.Symbol) -> list[tuple[Expr, int]]:
+    """Terms in a standard form, with exponents 1 or 2, whose product has the sign of this defined term."""
+    if not symbols(term):
+        return [(term, 1)]
+    if quotient := _quotient(term, x):
+        content, factors = (quotient[0] * quotient[1]).factor()
+        written = [
+            (sp.Add(*(sp.Rational(int(c.p), int(c.q)) * x**i for i, c in enumerate(f.coeffs()))), k)
+            for f, k in factors
+        ]
+        return [(sp.S(int(content > 0) - int(content < 0)), 1), *((f, 2 - k % 2) for f, k in written)]
+    if term.is_Mul:
+        return [factor for arg in term.args for factor in _factors(arg, x)]
+    if term.is_Pow:
+        even = not term.exp.is_Integer or term.exp.is_even
+        return [(core, 2 if even else k) for core, k in _factors(term.base, x)]
+    if isinstance(term, sp.exp | sp.besselk):
+        return []
+    if isinstance(term, sp.log | sp.tanh | sp.erf):
+        return _factors(term.args[0] - int(isinstance(term, sp.log)), x)
+    divisors = [
+        f for part in sp.Add.make_args(term) for f in sp.Mul.make_args(part) if f.is_Pow and f.exp == -1
+    ]
+    for shared in (f for f in divisors if divisors.count(f) > 1 and symbols(f) and _quotient(f, x)):
+        return [*_factors(shared, x), *_factors(sp.Add(*(part / shared for part in term.args)), x)]
+    core = term.primitive()[1]
+    return [(sp.S.NegativeOne, 1), (-core, 1)] if core.could_extract_minus_sign() else [(core, 1)]
+
+
+@lru_cache(maxsize=1 << 12)
+def _quotient(term: Expr, x: sp.Symbol) -> tuple[fmpq_poly, fmpq_poly] | None:
+    """A rational function with rational coefficients, in lowest terms."""
+    top, bottom = fmpq_poly([1]), fmpq_poly([1])
+    if term.is_Rational or term == x:
+        return fmpq_poly([0, 1] if term == x else [fmpq(term.p, term.q)]), bottom
+    if term.is_Pow and term.exp.is_Integer and (base := _quotient(term.base, x)) and base[0] != 0:
+        n = abs(int(term.exp))
+        if n * max(part.degree() for part in base) > _MOST_DEGREE:
+            return None
+        return (base[0] ** n, base[1] ** n) if term.exp > 0 else (base[1] ** n, base[0] ** n)
+    if not (term.is_Add or term.is_Mul):
+        return None
+    top *= int(term.is_Mul)
+    for arg in term.args:
+        if not (part := _quotient(arg, x)):
+            return None
+        top, bottom = top * part[0] if term.is_Mul else top * part[1] + part[0] * bottom, bottom * part[1]
+        common = top.gcd(bottom)
+        top, bottom = top // common, bottom // common
+    return (top, bottom) if max(top.degree(), bottom.degree()) <= _MOST_DEGREE else None
