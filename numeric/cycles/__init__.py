@@ -1,0 +1,1 @@
+"""The exhaustive search for preference cycles."""

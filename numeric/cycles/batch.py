@@ -1,0 +1,168 @@
+"""A formula at many exact points at once: in fractions while it stays rational, and in balls after that.
+
+Each operation is done once for each distinct choice of its operands, so u(x) costs as many evaluations
+as there are payoffs. Whatever balls leave open about a condition goes to the exact test of `Point`.
+"""
+
+import operator
+import threading
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from functools import partial, reduce
+from typing import Any, NamedTuple
+
+import numpy as np
+import sympy as sp
+from flint import arb, ctx, fmpq
+from sympy import Expr
+from sympy.logic.boolalg import BooleanFunction
+
+from certeq.core import balls
+from certeq.core.balls import NAN, Truth
+from certeq.core.nodes import Held, If, Kink, Max, Min, Relation
+from certeq.core.sign import Point
+from certeq.numeric.cycles.pool import Indices
+
+Real = Any  # an fmpq, or an arb that encloses the value wherever it is defined
+_BITS = 128
+_SMALL_POWER = 64
+_LOCK = threading.RLock()
+
+
+@contextmanager
+def exactly() -> Iterator[None]:
+    """All threads share FLINT's precision, so they take turns at exact work."""
+    with _LOCK, ctx.workprec(_BITS):
+        yield
+
+
+class Column(NamedTuple):
+    """The entry at point i is `values[codes[i]]`."""
+
+    codes: Indices
+    values: list[Any]
+
+    def at(self, i: Any) -> Any:
+        return self.values[self.codes[i]]
+
+    def array(self, convert: Callable[[Any], Any], dtype: Any = float) -> Indices:
+        return np.array([convert(value) for value in self.values], dtype)[self.codes]
+
+
+class Batch:
+    """Point i gives each symbol the value `numbers[places[symbol][i]]`. Use it within `exactly()`."""
+
+    def __init__(self, numbers: Sequence[Expr], places: Mapping[sp.Symbol, Indices]) -> None:
+        self.numbers, self.places = numbers, places
+        self.size = len(next(iter(places.values())))
+        self.known: dict[Any, Column] = {}
+
+    def __call__(self, node: Any) -> Column:
+        """Numbers for an expression, and True, False or None for a condition."""
+        if node not in self.known:
+            self.known[node] = self._evaluate(node)
+        return self.known[node]
+
+    def point(self, i: Any) -> Point:
+        return Point({symbol: self.numbers[places[i]] for symbol, places in self.places.items()})
+
+    def _evaluate(self, node: Any) -> Column:
+        if node in self.places:
+            used, codes = np.unique(self.places[node], return_inverse=True)
+            return Column(codes, [_constant(self.numbers[place]) for place in used.tolist()])
+        if not node.free_symbols:
+            value = _constant(node) if isinstance(node, Expr) else Point().holds(node)
+            return Column(np.zeros(self.size, np.intp), [value])
+        if node.is_Add or node.is_Mul:
+            operation = partial(_apply, operator.add if node.is_Add else operator.mul)
+            column = reduce(operation, sorted(map(self, node.args), key=lambda column: len(column.values)))
+            return _interned(column) if node.is_Add else column
+        if isinstance(node, BooleanFunction):
+            return _interned(_apply(partial(_connective, node.func), *map(self, node.args)))
+        if isinstance(node, If):
+            return _interned(_apply(_choice, *map(self, node.args)))
+        if isinstance(node, Kink):
+            return _interned(_apply(partial(_kink, node.func), *map(self, node.args)))
+        if isinstance(node, Held):
+            return self(node.args[0])
+        if node.is_Pow or node.func in balls.FUNCTIONS:
+            return _apply(partial(_function, node.func), *map(self, node.args))
+        if isinstance(node, Relation):
+            return self._settled(node, _apply(partial(_relation, node.signs), *map(self, node.args)))
+        if node.func in balls.PREDICATES:
+            return self._settled(node, _apply(lambda x: balls.whole(arb(x)), *map(self, node.args)))
+        inputs = reduce(partial(_apply, lambda *_: None), map(self, node.free_symbols))
+        return self._settled(node, Column(inputs.codes, [None] * len(inputs.values)))
+
+    def _settled(self, node: Any, column: Column) -> Column:
+        """With the gaps filled in, one point at a time."""
+        if gaps := [code for code, value in enumerate(column.values) if value is None]:
+            points = np.zeros(len(column.values), np.intp)
+            points[column.codes] = np.arange(self.size)
+            for code in gaps:
+                point = self.point(points[code])
+                column.values[code] = point.ball(node, _BITS) if isinstance(node, Expr) else point.holds(node)
+        return _interned(column)
+
+
+def side(value: Real) -> int | None:
+    """The sign, unless a ball leaves it open."""
+    return 1 if value > 0 else -1 if value < 0 else 0 if value == 0 else None
+
+
+def _apply(function: Callable[..., Any], *operands: Column) -> Column:
+    codes = operands[0].codes
+    for operand in operands[1:]:
+        if len(operand.values) > 1:
+            codes = np.unique(codes * len(operand.values) + operand.codes, return_inverse=True)[1]
+    points = np.zeros(codes.max(initial=-1) + 1, np.intp)
+    points[codes] = np.arange(len(codes))
+    chosen = (map(operand.values.__getitem__, operand.codes[points].tolist()) for operand in operands)
+    return Column(codes, list(map(function, *chosen)))
+
+
+def _interned(column: Column) -> Column:
+    """With one code for each rational or truth. Two balls are never taken for the same number."""
+    keys = [
+        (int(x.p), int(x.q)) if isinstance(x, fmpq) else (i,) if isinstance(x, arb) else x
+        for i, x in enumerate(column.values)
+    ]
+    values = dict(zip(keys, column.values, strict=True))
+    codes = {key: code for code, key in enumerate(values)}
+    return Column(np.array([codes[key] for key in keys])[column.codes], list(values.values()))
+
+
+def _constant(number: Expr) -> Real:
+    return fmpq(number.p, number.q) if number.is_Rational else Point().ball(number, _BITS)
+
+
+def _function(head: Any, *args: Real) -> Real:
+    if head is sp.Pow and isinstance(args[0], fmpq) and isinstance(args[1], fmpq):
+        base, exponent = args
+        if exponent.q == 1 and abs(exponent) <= _SMALL_POWER:
+            return NAN if base == 0 and exponent < 0 else base ** int(exponent.p)
+    operands = [arb(x) for x in args]
+    if not all(x.is_finite() for x in operands):
+        return NAN
+    ball = balls.power(*operands) if head is sp.Pow else balls.FUNCTIONS[head](*operands)
+    return fmpq(ball.unique_fmpz()) if ball.is_exact() and ball.is_integer() and abs(ball) < 1e18 else ball
+
+
+def _kink(head: Any, *args: Real) -> Real:
+    x, y = args if head in (Min, Max) else (args[0], -args[0])
+    if (order := side(x - y)) is None:
+        return _function(head, *args)
+    return x if (order < 0) == (head is Min) else y
+
+
+def _relation(signs: frozenset[int], lhs: Real, rhs: Real) -> Truth:
+    return None if (order := side(lhs - rhs)) is None else order in signs
+
+
+def _connective(head: Any, *truths: Truth) -> Truth:
+    names = sp.symbols(f"t:{len(truths)}")
+    return balls.logic(head(*names), dict(zip(names, truths, strict=True)).get)
+
+
+def _choice(truth: Truth, then: Real, otherwise: Real) -> Real:
+    return NAN if truth is None else then if truth else otherwise

@@ -1,0 +1,233 @@
+"""Floating-point code that carries a forward bound on its own error.
+
+A term is code for a value v and a size s, with a number of roundings k, such that
+
+    |v - exact value| <= k u s   and   |v| <= s,   where u = 2^-53,
+
+wherever the exact value is defined. This is the semi-static filter of Burnikel, Funke and Seel (2001),
+"Exact geometric computation using cascading", with rules for the elementary functions. A factor of 2 in
+`error` covers the terms of higher order, and the rounding of the sizes themselves.
+
+Where nothing cancels and the data rule out overflow and underflow, s is |v| and costs nothing. Elsewhere
+TINY stands for underflow, and whatever voids the bound makes s infinite or NaN, which fails every test.
+"""
+
+import re
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+from functools import reduce
+from itertools import product
+from math import inf, lcm
+from typing import NamedTuple
+
+UNIT = 2.0**-53
+TINY = 2.0**-960
+LARGE = 2.0**900  # magnitudes between its inverse and itself are far from overflow and underflow
+LIBRARY = 64  # roundings allowed to one call of exp, log, pow, tanh or erf
+ANY_SIGN = frozenset({-1, 0, 1})
+_STEADY = 2.0**-12  # the largest relative error that a first-order bound is applied to
+_MOST_ROUNDINGS = 2.0**36
+_LARGEST_LOG = 745  # of a finite, nonzero double
+
+
+@dataclass(frozen=True)
+class Term:
+    value: str
+    size: str
+    roundings: float
+    signs: frozenset[int] = ANY_SIGN  # that the exact value may have
+    span: tuple[float, float] | None = None  # if s is |v|: the least and greatest magnitude, 0 aside
+    denominator: int | None = None  # the exact value is a multiple of its inverse
+
+
+class Test(NamedTuple):
+    """Code for when a condition is known to hold, and known to fail."""
+
+    yes: str
+    no: str
+
+
+UNKNOWN = Term("nan", "nan", 0)
+TRUE, FALSE, OPEN = Test("True", "False"), Test("False", "True"), Test("False", "False")
+
+
+class Code:
+    """Straight-line code, with each expression computed once."""
+
+    def __init__(self) -> None:
+        self.names: dict[str, str] = {}
+
+    def let(self, expression: str) -> str:
+        if expression.isidentifier():
+            return expression
+        return self.names.setdefault(expression, f"v{len(self.names)}")
+
+    def lines(self, result: str) -> list[str]:
+        """Those that the result needs."""
+        lines, needed = [f"return {result}"], set(re.findall(r"\w+", result))
+        for expression, name in reversed(self.names.items()):
+            if name in needed:
+                lines.append(f"{name} = {expression}")
+                needed.update(re.findall(r"\w+", expression))
+        return lines[::-1]
+
+    def term(
+        self,
+        value: str,
+        size: Callable[[str], str],
+        roundings: float,
+        signs: Iterable[int],
+        span: tuple[float, float] | None = None,
+        denominator: int | None = None,
+    ) -> Term:
+        """`size` gives its code from the value's name. It is not used if the span is a safe one."""
+        if roundings > _MOST_ROUNDINGS:
+            return UNKNOWN
+        value, signs = self.let(value), frozenset(signs)
+        span = span if span and span[0] > 1 / LARGE and span[1] < LARGE else None
+        bound = size(value) if span is None else f"abs({value})" if -1 in signs else value
+        denominator = denominator if denominator and denominator < 1 / UNIT else None
+        return Term(value, self.let(bound), roundings, signs, span, denominator)
+
+    def sum(self, terms: list[Term]) -> Term:
+        """Terms of one sign are added first, since they do not cancel."""
+        groups: dict[frozenset[int], list[Term]] = {}
+        for term in terms:
+            groups.setdefault(term.signs - {0}, []).append(term)
+        return reduce(self.add, (reduce(self.add, group) for group in groups.values()))
+
+    def add(self, a: Term, b: Term) -> Term:
+        cancels = {-1, 1} <= a.signs | b.signs
+        signs = ANY_SIGN if cancels else {x or y for x, y in product(a.signs, b.signs)}
+        span = (
+            (min(a.span[0], b.span[0]), a.span[1] + b.span[1]) if a.span and b.span and not cancels else None
+        )
+        size, roundings = f"{a.size} + {b.size}", max(a.roundings, b.roundings) + 1
+        return self.term(f"{a.value} + {b.value}", lambda _: size, roundings, signs, span, _common(a, b))
+
+    def times(self, a: Term, b: Term) -> Term:
+        return self.term(
+            f"{a.value} * {b.value}",
+            lambda _: f"{a.size} * {b.size} + {TINY}",
+            a.roundings + b.roundings + 1,
+            (x * y for x, y in product(a.signs, b.signs)),
+            (a.span[0] * b.span[0], a.span[1] * b.span[1]) if a.span and b.span else None,
+            a.denominator and b.denominator and a.denominator * b.denominator,
+        )
+
+    def whole_power(self, a: Term, n: int) -> Term:
+        if n < 0:
+            a = self.whole_power(a, -n)
+            span = a.span and (1 / a.span[1], 1 / a.span[0])
+            return self._smooth(f"1.0 / {a.value}", a, 2 * a.roundings + 1, a.signs - {0} or ANY_SIGN, span)
+        if n == 1:
+            return a
+        root = self.whole_power(a, n // 2)
+        square = replace(self.times(root, root), signs=frozenset(map(abs, root.signs)))
+        return self.times(square, a) if n % 2 else square
+
+    def power(self, a: Term, exponent: float) -> Term:
+        """For an exponent that is not whole, and that is itself rounded."""
+        if exponent == 0.5:
+            value, roundings = f"sqrt({a.value})", a.roundings + 1
+        else:
+            value = f"power({a.value}, {exponent!r})"
+            roundings = 2 * abs(exponent) * (a.roundings + _LARGEST_LOG) + LIBRARY
+        try:
+            ends = a.span and sorted(end**exponent for end in a.span)
+        except OverflowError:
+            ends = None
+        signs = {1} | (a.signs & {0} if exponent > 0 else set())
+        return self._smooth(value, a, roundings, signs, (ends[0], ends[1]) if ends else None)
+
+    def exp(self, a: Term, form: str = "exp({})") -> Term:
+        """Or another positive function whose logarithm has a slope of at most 1."""
+        roundings = 2 * a.roundings + LIBRARY + 2
+        growth = self._steady(f"1.0 + {a.size}", roundings)
+        return self.term(form.format(a.value), lambda v: f"({v} + {TINY}) * {growth}", roundings, {1})
+
+    def log(self, a: Term) -> Term:
+        roundings = 2 * a.roundings + LIBRARY
+        condition = self._condition(a, roundings)
+        return self.term(f"log({a.value})", lambda v: f"abs({v}) + {condition}", roundings, ANY_SIGN)
+
+    def sigmoid(self, name: str, a: Term) -> Term:
+        """tanh or erf: odd, with a slope below 2."""
+        return self.term(
+            f"{name}({a.value})", lambda _: f"2.0 * {a.size} + {TINY}", a.roundings + LIBRARY, a.signs
+        )
+
+    def absolute(self, a: Term) -> Term:
+        return replace(a, value=self.let(f"abs({a.value})"), signs=frozenset(map(abs, a.signs)))
+
+    def extreme(self, order: str, a: Term, b: Term) -> Term:
+        """The minimum for "<", and the maximum for ">"."""
+        value, roundings = (
+            f"where({a.value} {order} {b.value}, {a.value}, {b.value})",
+            max(a.roundings, b.roundings),
+        )
+        pick = min if order == "<" else max
+        signs = (pick(x, y) for x, y in product(a.signs, b.signs))
+        return self.term(value, lambda _: f"{a.size} + {b.size}", roundings, signs, None, _common(a, b))
+
+    def choice(self, test: Test, a: Term, b: Term) -> Term:
+        if test in (TRUE, FALSE):
+            return a if test == TRUE else b
+        return self.term(
+            f"where({test.yes}, {a.value}, {b.value})",
+            lambda _: f"where({test.yes}, {a.size}, where({test.no}, {b.size}, inf))",
+            max(a.roundings, b.roundings),
+            a.signs | b.signs,
+            denominator=_common(a, b),
+        )
+
+    def error(self, a: Term) -> str:
+        return self.let(f"{2 * max(a.roundings, 1) * UNIT!r} * {a.size}")
+
+    def has_sign(self, a: Term, signs: frozenset[int]) -> Test:
+        return Test(self._among(a, signs), self._among(a, ANY_SIGN - signs))
+
+    def all(self, parts: Iterable[str]) -> str:
+        return self._joined(parts, "&", "True", "False")
+
+    def any(self, parts: Iterable[str]) -> str:
+        return self._joined(parts, "|", "False", "True")
+
+    def _joined(self, parts: Iterable[str], sign: str, neutral: str, absorbing: str) -> str:
+        kept = [part for part in dict.fromkeys(parts) if part != neutral] or [neutral]
+        return absorbing if absorbing in kept else reduce(lambda a, b: self.let(f"{a} {sign} {b}"), kept)
+
+    def _among(self, a: Term, signs: frozenset[int]) -> str:
+        if a.signs <= signs:
+            return "True"
+        if a.span:
+            tests = {1: f"{a.value} > 0.0", -1: f"{a.value} < 0.0", 0: f"{a.value} == 0.0"}
+        else:
+            error = self.error(a)
+            # Nothing but 0 is both a multiple of 1/d and smaller than 1/d.
+            zero = (
+                f"abs({a.value}) + {error} <= {0.5 / a.denominator!r}"
+                if a.denominator
+                else f"{a.size} == 0.0"
+            )
+            tests = {1: f"{a.value} > {error}", -1: f"{a.value} < -{error}", 0: zero}
+        return self.any(self.let(tests[sign]) for sign in sorted(signs & a.signs))
+
+    def _smooth(
+        self, value: str, a: Term, roundings: float, signs: Iterable[int], span: tuple[float, float] | None
+    ) -> Term:
+        """A power of `a`, which scales its relative error."""
+        condition = self._condition(a, roundings)
+        return self.term(value, lambda v: f"(abs({v}) + {TINY}) * {condition}", roundings, signs, span)
+
+    def _condition(self, a: Term, roundings: float) -> str:
+        """By how much cancellation has magnified the relative error."""
+        return "1.0" if a.span else self._steady(f"{a.size} / abs({a.value})", roundings)
+
+    def _steady(self, factor: str, roundings: float) -> str:
+        factor = self.let(factor)
+        return self.let(f"where({factor} < {_STEADY / (roundings * UNIT)!r}, {factor}, {inf})")
+
+
+def _common(a: Term, b: Term) -> int | None:
+    return a.denominator and b.denominator and lcm(a.denominator, b.denominator)

@@ -1,0 +1,142 @@
+"""Generated code, run over a block of pairs: by NumPy, or for a large search by Numba.
+
+The code reads columns a0, a1, … of the first lottery, b0, b1, … of the second, and tables t0, t1, ….
+Numba caches only what has a file, so the source is kept in the user's cache folder, named by its hash.
+"""
+
+import hashlib
+import os
+import re
+import sys
+import tempfile
+import threading
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+import numpy as np
+
+from certeq.numeric.cycles.pool import Indices
+
+OPEN = 2  # in a table of signs: not decided
+_LONGEST = 4_000  # lines that Numba compiles in good time
+_COMPILING = threading.Lock()
+
+# No fastmath: it would void the error bound. Without the interpreter's lock, tiles run in parallel threads.
+_MODULE = """\
+from math import erf, exp, inf, log, nan, sqrt, tanh
+from math import pow as power
+
+from numba import njit
+from numba import uint32 as index
+
+
+@njit(inline="always")
+def where(condition, then, otherwise):
+    return then if condition else otherwise
+
+
+@njit(error_model="numpy", forceinline=True)
+{sign}
+
+
+@njit("void(f8[:, ::1], f8[:, ::1], f8[:, ::1], i1[:, ::1])", nogil=True, error_model="numpy", cache={cache})
+def signs(a, b, t, out):
+    for i in range(out.shape[0]):
+        {loads}
+        for j in range(out.shape[1]):
+            out[i, j] = sign({arguments})
+"""
+
+
+@dataclass(frozen=True, eq=False)
+class Kernel:
+    source: str
+    first: Indices  # a row for each column that the code reads
+    second: Indices
+    tables: Indices
+
+    @classmethod
+    def of(cls, lines: list[str], arrays: Mapping[str, Indices]) -> "Kernel":
+        used = set(re.findall(r"\w+", " ".join(lines)))
+        kinds = [[name for name in arrays if name[0] == kind and name in used] for kind in "abt"]
+        source = "\n    ".join([f"def sign({', '.join(name for kind in kinds for name in kind)}):", *lines])
+        return cls(
+            source, *(np.array([arrays[name] for name in kind] or np.zeros((0, 0)), float) for kind in kinds)
+        )
+
+    def signs(self, rows: Indices, columns: Indices, *, compiled: bool) -> Indices:
+        out = np.empty((len(rows), len(columns)), np.int8)
+        a = self.first.take(rows, axis=1) if len(self.first) else self.first
+        b = self.second.take(columns, axis=1) if len(self.second) else self.second
+        lines = self.source.count("\n")
+        if compiled and lines < _LONGEST:
+            with _COMPILING:
+                loop = _compiled(self.source, len(a), len(b), len(self.tables))
+            loop(a, b, self.tables, out)
+            return out
+        size = min(1 << 14, (1 << 24) // lines + 1)  # pairs at a time, so that the temporaries stay small
+        height = max(1, size // max(len(columns), 1))
+        with np.errstate(all="ignore"):
+            for i in range(0, len(rows), height):
+                for j in range(0, len(columns), size):
+                    block = _vectorised(self.source)(
+                        *a[:, i : i + height, None], *b[:, j : j + size], *self.tables
+                    )
+                    out[i : i + height, j : j + size] = block
+        return out
+
+
+@cache
+def _vectorised(source: str) -> Callable[..., Any]:
+    names = {
+        name: getattr(np, name) for name in ("exp", "log", "sqrt", "tanh", "power", "where", "inf", "nan")
+    }
+    names["index"] = lambda place: place.astype(np.intp)
+    if "erf" in source:
+        from scipy.special import erf
+
+        names["erf"] = erf
+    exec(source, names)
+    return names["sign"]
+
+
+@cache
+def _compiled(sign: str, first: int, second: int, tables: int) -> Callable[..., None]:
+    loads = [f"a{k} = a[{k}, i]" for k in range(first)] + [f"t{k} = t[{k}]" for k in range(tables)]
+    arguments = [load.split()[0] for load in loads]
+    arguments[first:first] = (f"b[{k}, j]" for k in range(second))
+
+    def source(cached: bool) -> str:
+        return _MODULE.format(
+            sign=sign, loads="; ".join(loads) or "pass", arguments=", ".join(arguments), cache=cached
+        )
+
+    name = f"certeq_kernel_{hashlib.sha256(source(True).encode()).hexdigest()[:32]}"
+    module = sys.modules[name] = ModuleType(name)
+    try:
+        module.__file__ = str(_stored(name, source(True)))
+        exec(compile(source(True), module.__file__, "exec"), vars(module))
+    except Exception:  # a cache that is read-only or damaged costs only time
+        exec(source(False), vars(module))
+    return module.signs
+
+
+def cache_folder() -> Path:
+    chosen = os.environ.get("XDG_CACHE_HOME") or os.environ.get("LOCALAPPDATA")
+    return (
+        Path(chosen or Path.home() / ("Library/Caches" if sys.platform == "darwin" else ".cache")) / "certeq"
+    )
+
+
+def _stored(name: str, source: str) -> Path:
+    path = cache_folder() / f"{name}.py"
+    if not path.exists():
+        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with tempfile.NamedTemporaryFile("w", dir=path.parent, delete=False) as draft:
+            draft.write(source)
+        os.replace(draft.name, path)
+    return path

@@ -1,0 +1,179 @@
+"""The lotteries that a search runs over, simplest first, held as arrays.
+
+One lottery is simpler than another if its most elaborate payoff is smaller, then if it has fewer
+branches, then if its probabilities have smaller denominators, and then if its payoffs have a smaller sum.
+"""
+
+from collections.abc import Iterable, Sequence, Sized
+from dataclasses import dataclass
+from functools import cmp_to_key
+from itertools import chain, combinations, islice
+from math import comb
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+import sympy as sp
+from numpy.typing import NDArray
+from sympy import Expr
+
+from certeq.core.errors import InputError
+from certeq.core.limits import GRID_LOTTERIES, GRID_PAYOFFS, GRID_STEPS
+from certeq.symbolic.inputs import as_number
+from certeq.symbolic.lottery import Branch, Finite, Lottery, decided_sign
+from certeq.symbolic.printing import amount
+from certeq.symbolic.shapes import Ranked, Shape, ranked, template
+
+Indices = NDArray[Any]
+_ELABORATE = 1 << 40  # the height of an irrational number, and the cap on any other
+
+
+@dataclass(frozen=True, eq=False)
+class Pool:
+    """Row i of `payoffs` and `chances` is lottery i, best branch first, as places in `numbers`.
+
+    A short row is filled up with its last payoff at probability 0.
+    """
+
+    numbers: tuple[Expr, ...]
+    payoffs: Indices
+    chances: Indices
+    branches: Indices
+    losses: Indices
+
+    @classmethod
+    def of(cls, lotteries: Iterable[Lottery]) -> "Pool":
+        rows = []
+        for lottery in lotteries:
+            if not isinstance(lottery, Finite) or lottery.free_symbols:
+                raise InputError(f"a search for cycles needs finite lotteries of numbers, not {lottery}")
+            rows.append(ranked(lottery))
+        places: dict[Expr, int] = {sp.S.Zero: 0}
+        branches = np.array([len(row.items) for row in rows], np.int32)
+        payoffs, chances = np.zeros((2, len(rows), branches.max(initial=1)), np.int32)
+        for i, row in enumerate(rows):
+            for j, (x, p) in enumerate(row.items):
+                payoffs[i, j:], chances[i, j] = (places.setdefault(n, len(places)) for n in (x, p))
+        return _simplest_first(tuple(places), payoffs, chances, branches)
+
+    def pool(self) -> "Pool":
+        return self
+
+    def __len__(self) -> int:
+        return len(self.branches)
+
+    def __getitem__(self, i: Any) -> Ranked:
+        row = islice(zip(self.payoffs[i], self.chances[i], strict=True), self.branches[i])
+        items = tuple(Branch(self.numbers[x], self.numbers[p]) for x, p in row)
+        return Ranked(items, loss_count=int(self.losses[i]))
+
+    def shapes(self, *, padded: bool = False) -> tuple[list[Shape], Indices]:
+        """The shapes, and each lottery's place among them.
+
+        A theory that only takes expectations allows padding: the shape then ignores losses, and a rare
+        number of branches joins the next larger one.
+        """
+        width = self.payoffs.shape[1] + 1
+        keys = self.branches * width + self.losses
+        if padded:
+            counts, widths, wider = np.bincount(self.branches), np.arange(width), 0
+            for n in np.flatnonzero(counts)[::-1]:
+                joins = wider and wider <= 2 * n + 2 and counts[n] <= max(counts[wider] // 4, 500)
+                widths[n] = wider = wider if joins else n
+            keys = widths[self.branches] * width
+        distinct, places = np.unique(keys, return_inverse=True)
+        return [Shape(*divmod(int(key), width)) for key in distinct], places
+
+    def places(self, shape: Shape, side: str, rows: Indices) -> dict[sp.Symbol, Indices]:
+        """For each symbol of the shape's template, its values in these lotteries, as places in `numbers`."""
+        return {
+            symbol: table[rows, j]
+            for j, branch in enumerate(template(shape, side).items)
+            for symbol, table in zip(branch, (self.payoffs, self.chances), strict=True)
+            if symbol.is_Symbol
+        }
+
+
+@dataclass(frozen=True, repr=False)
+class Grid:
+    """Every lottery with at most so many different payoffs, and probabilities that are multiples of 1/steps."""
+
+    payoffs: tuple[Expr, ...]  # best first
+    steps: int
+    branches: int
+
+    @classmethod
+    def of(cls, payoffs: Iterable[Any], steps: int = 10, branches: int = 2) -> "Grid":
+        check_sizes(steps, branches)
+        most = GRID_PAYOFFS.most + 1
+        if isinstance(payoffs, Sized):
+            GRID_PAYOFFS.check(len(payoffs[:most] if isinstance(payoffs, range) else payoffs))
+        given = {as_number(payoff) for payoff in islice(payoffs, most)}
+        GRID_PAYOFFS.check(len(given))
+        if not given or any(payoff.free_symbols or payoff in (sp.oo, -sp.oo) for payoff in given):
+            raise InputError("a grid needs at least one payoff, and each must be a finite number")
+        order = sorted(given, key=_exactly if all(x.is_Rational for x in given) else _BY_SIGN, reverse=True)
+        order = [x for i, x in enumerate(order) if not i or x.is_Rational or decided_sign(order[i - 1] - x)]
+        grid = cls(tuple(order), int(steps), int(min(branches, steps, len(order))))
+        for width in range(1, grid.branches + 1):
+            GRID_LOTTERIES.check(grid._count(width))
+        return grid
+
+    def __len__(self) -> int:
+        return self._count(self.branches)
+
+    def _count(self, width: int) -> int:
+        return sum(comb(len(self.payoffs), n) * comb(self.steps - 1, n - 1) for n in range(1, width + 1))
+
+    def pool(self) -> Pool:
+        """The number at place k is k/steps, and the payoffs follow."""
+        payoffs, chances, branches = [], [], []
+        for n in range(1, self.branches + 1):
+            paid = _subsets(len(self.payoffs), n) + self.steps + 1
+            cuts = np.pad(
+                _subsets(self.steps - 1, n - 1) + 1, [(0, 0), (1, 1)], constant_values=(0, self.steps)
+            )
+            padding = [(0, 0), (0, self.branches - n)]
+            payoffs.append(np.repeat(np.pad(paid, padding, "edge"), len(cuts), axis=0))
+            chances.append(np.tile(np.pad(np.diff(cuts), padding), (len(paid), 1)))
+            branches.append(np.full(len(paid) * len(cuts), n, np.int32))
+        numbers = (*(sp.Rational(k, self.steps) for k in range(self.steps + 1)), *self.payoffs)
+        return _simplest_first(numbers, *map(np.concatenate, (payoffs, chances, branches)))
+
+    def __repr__(self) -> str:
+        low, high = self.payoffs[-1], self.payoffs[0]
+        span = f"{amount(low)}..{amount(high)}"
+        whole = all(x.is_Integer for x in self.payoffs) and high - low == len(self.payoffs) - 1
+        payoffs = f"payoffs {span}" if whole else f"{len(self.payoffs):,} payoffs in {span}"
+        if self.branches == 1:
+            return f"{payoffs}, each for sure"
+        return f"{payoffs}, probabilities in steps of 1/{self.steps}, up to {self.branches} branches"
+
+
+def check_sizes(steps: int, branches: int) -> None:
+    for name, size in (("steps", steps), ("branches", branches)):
+        if not isinstance(size, Integral) or size < 1:
+            raise InputError(f"{name} must be a whole number, 1 or more")
+    GRID_STEPS.check(steps)
+
+
+def _exactly(number: sp.Rational) -> Any:
+    return number.p if number.q == 1 else number
+
+
+_BY_SIGN = cmp_to_key(lambda a, b: decided_sign(a - b))
+
+
+def _subsets(size: int, n: int) -> Indices:
+    flat = np.fromiter(chain.from_iterable(combinations(range(size), n)), np.int32)
+    return flat.reshape(comb(size, n), n)
+
+
+def _simplest_first(numbers: Sequence[Expr], payoffs: Indices, chances: Indices, branches: Indices) -> Pool:
+    heights = np.array([min(abs(n.p) + n.q, _ELABORATE) if n.is_Rational else _ELABORATE for n in numbers])
+    denominators = np.array([min(n.q, _ELABORATE) if n.is_Rational else _ELABORATE for n in numbers])
+    negative = np.array([decided_sign(n) < 0 for n in numbers])
+    losses = (negative[payoffs] & (np.arange(payoffs.shape[1]) < branches[:, None])).sum(1, np.int32)
+    sizes = heights[payoffs]
+    order = np.lexsort((losses, sizes.sum(1), denominators[chances].max(1), branches, sizes.max(1)))
+    return Pool(tuple(numbers), payoffs[order], chances[order], branches[order], losses[order])

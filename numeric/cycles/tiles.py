@@ -1,0 +1,103 @@
+"""The work of a search, cut into tiles that do not depend on each other, and run on this machine's cores."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from itertools import islice
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from certeq.numeric.cycles.judges import Judge
+from certeq.numeric.cycles.pool import Indices
+
+HEARTBEAT = 0.25  # seconds between signs of life
+_SLAB = 1 << 21  # pairs whose signs are held at once
+
+
+class Progress(NamedTuple):
+    done: int
+    total: int
+
+
+class Tally(NamedTuple):
+    rows: range
+    columns: range
+    row_scores: Indices  # wins less losses
+    column_scores: Indices
+    gaps: Indices  # the pairs with no preference: a row, a column, and 0 for a tie or else OPEN
+
+
+def tiles(start: int, stop: int, side: int) -> Iterator[tuple[range, range]]:
+    """These cover each pair whose later lottery is in [start, stop) once. A diagonal tile holds both orders."""
+    for top in range(start, stop, side):
+        rows = range(top, min(top + side, stop))
+        yield from ((rows, range(left, min(left + side, top))) for left in range(0, top, side))
+        yield rows, rows
+
+
+def tally(judge: Judge, rows: range, columns: range) -> Tally:
+    down, across = (_by_kind(judge, each) for each in (rows, columns))
+    row_scores, column_scores, gaps = np.zeros(len(rows), np.int32), np.zeros(len(columns), np.int32), []
+    height = max(1, min(_SLAB // len(columns), judge.tile // 8))
+    for top in range(0, len(rows), height):
+        some = down[top : top + height]
+        others = across[: top + height] if rows == columns else across
+        signs = judge.signs(some, others)
+        if rows == columns:
+            signs[:, top:][np.triu_indices(len(some))] = 0
+        i, j = np.divmod(np.flatnonzero(signs & 1 == 0), len(others))
+        if rows == columns:
+            i, j = i[j < top + i], j[j < top + i]
+        gaps.append(
+            np.column_stack((np.maximum(some[i], others[j]), np.minimum(some[i], others[j]), signs[i, j]))
+        )
+        signs[i, j] = 0
+        row_scores[some - rows.start] += signs.sum(1, np.int16)
+        column_scores[others - columns.start] -= signs.sum(0, np.int16)
+    return Tally(rows, columns, row_scores, column_scores, np.concatenate(gaps, dtype=np.int32))
+
+
+def neighbours(judge: Judge, pairs: Indices, others: range) -> Indices:
+    """Over the pairs: how many of the others beat both, and how many lose to one and beat the other."""
+    members, places = np.unique(pairs, return_inverse=True)
+    order, across = np.argsort(judge.kinds[members], kind="stable"), _by_kind(judge, others)
+    wins, losses = np.zeros((2, len(members), -(-len(others) // 64) * 8), np.uint8)
+    height = max(1, min(_SLAB // len(others), judge.tile))
+    for top in range(0, len(members), height):
+        signs = judge.signs(members[seats := order[top : top + height]], across)
+        for bits, sign in ((wins, 1), (losses, -1)):
+            bits[seats, : -(-len(others) // 8)] = np.packbits(signs == sign, axis=1)
+    wins, losses, counts = wins.view(np.uint64), losses.view(np.uint64), np.zeros(2, np.int64)
+    for a, b in (
+        part.T for part in np.array_split(places.reshape(-1, 2), len(pairs) * len(others) // _SLAB + 1)
+    ):
+        above_a, above_b = losses[a], losses[b]
+        for k, common in enumerate((above_a & above_b, wins[a] & above_b | above_a & wins[b])):
+            counts[k] += int(np.bitwise_count(common).sum())
+    return counts
+
+
+def _by_kind(judge: Judge, lotteries: range) -> Indices:
+    return lotteries.start + np.argsort(judge.kinds[lotteries.start : lotteries.stop], kind="stable")
+
+
+class Cores:
+    """Runs tasks in threads, since the kernel and NumPy let go of the interpreter's lock."""
+
+    def __init__(self, judge: Judge) -> None:
+        self.judge = judge
+
+    def run(self, task: Callable[..., Any], arguments: Iterable[tuple[Any, ...]]) -> Iterator[Any]:
+        """The results of `task(judge, *each)` in any order, with None as a sign of life."""
+        count = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+        threads, waiting = ThreadPoolExecutor(count), iter(arguments)
+        pending: set[Future[Any]] = set()
+        try:
+            while pending := pending | {
+                threads.submit(task, self.judge, *each) for each in islice(waiting, 2 * count - len(pending))
+            }:
+                done, pending = wait(pending, HEARTBEAT, FIRST_COMPLETED)
+                yield from [future.result() for future in done] or [None]
+        finally:
+            threads.shutdown(wait=False, cancel_futures=True)
