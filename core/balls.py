@@ -15,7 +15,7 @@ from flint import arb, fmpq
 from sympy import Expr
 from sympy.logic.boolalg import Boolean
 
-from certeq.core.nodes import Abs, AtMost, Equal, Held, If, Less, Max, Min, Whole
+from certeq.core.nodes import Abs, AtMost, Computed, Equal, Held, If, Less, Max, Min, Whole
 
 NAN = arb("nan")
 Truth = bool | None  # None: undecided
@@ -175,6 +175,10 @@ class Box:
             return rational(expr)
         if expr is sp.pi or expr is sp.E:
             return arb.pi() if expr is sp.pi else arb.const_e()
+        if isinstance(expr, Computed):
+            return expr.enclose()
+        if hasattr(expr, "enclose_in"):  # a function that is defined implicitly
+            return expr.enclose_in(self)
         if isinstance(expr, If):
             condition, then, otherwise = expr.args
             if (truth := self.holds(condition)) is None:
