@@ -280,7 +280,8 @@ def _factors(term: Expr, x: sp.Symbol) -> list[tuple[Expr, int]]:
         f for part in sp.Add.make_args(term) for f in sp.Mul.make_args(part) if f.is_Pow and f.exp == -1
     ]
     for shared in (f for f in divisors if divisors.count(f) > 1 and symbols(f) and _quotient(f, x)):
-        return [*_factors(shared, x), *_factors(sp.Add(*(part / shared for part in term.args)), x)]
+        if not (cleared := sp.Add(*(part / shared for part in term.args))).has(shared):
+            return [*_factors(shared, x), *_factors(cleared, x)]
     core = term.primitive()[1]
     return [(sp.S.NegativeOne, 1), (-core, 1)] if core.could_extract_minus_sign() else [(core, 1)]
 

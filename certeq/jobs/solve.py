@@ -1,0 +1,218 @@
+"""The values of one unknown at which a claim holds."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from html import escape
+from typing import Any
+
+import sympy as sp
+from sympy import Expr
+from sympy.logic.boolalg import Boolean
+
+from certeq.core import limits, worker
+from certeq.core.errors import InputError, TimeLimitError
+from certeq.core.nodes import Equal, Less
+from certeq.core.sign import holds
+from certeq.jobs import inputs
+from certeq.numeric.charts import Helper, chart, runs
+from certeq.numeric.implicit import CellWithEquivalents
+from certeq.numeric.number import DIGITS, Number, check_digits
+from certeq.numeric.roots import Root
+from certeq.symbolic.formula import Formula
+from certeq.symbolic.inputs import as_formula, as_number
+from certeq.symbolic.notation.scope import Scope
+from certeq.symbolic.printing import amount, text
+
+_RANGE = re.compile(r"(?P<name>[^=]+)(=(?P<low>.+?)\.\.(?P<high>.+))?", re.DOTALL)
+_LONGEST_FORM = 40  # characters of an exact end that is shown
+
+
+@dataclass(frozen=True, repr=False)
+class Interval:
+    """An end that is None is infinite. A lone point has equal ends."""
+
+    low: Number | None
+    high: Number | None
+    closed: tuple[bool, bool]  # whether each end belongs to it
+
+    def __iter__(self) -> Iterator[Number | None]:
+        return iter((self.low, self.high))
+
+    @property
+    def is_point(self) -> bool:
+        return self.low is not None and self.low is self.high
+
+    def to_json(self) -> list[dict[str, Any] | None]:
+        return [
+            end and end.to_json() | {"closed": closed} for end, closed in zip(self, self.closed, strict=True)
+        ]
+
+    def describe(self, name: str) -> str:
+        if self.low and self.is_point:
+            return f"{name} = {_shown(self.low)}"
+        left, right = ("<=" if closed else "<" for closed in self.closed)
+        low, high = _shown(self.low) if self.low else "-oo", _shown(self.high) if self.high else "oo"
+        line = f"{low} {left} {name} {right} {high}"
+        if self.low and self.high and float(self.low.decimal) == float(self.high.decimal):
+            line += f", a stretch about {float(self.high.upper - self.low.lower):.0e} wide"
+        return line
+
+    def __repr__(self) -> str:
+        return self.describe("·")
+
+
+@dataclass(frozen=True, repr=False)
+class Solution:
+    """Everywhere else in the range the claim is defined and false."""
+
+    claim: str
+    formula: Formula
+    unknown: sp.Symbol
+    range: tuple[Expr, Expr]
+    holds: tuple[Interval, ...]
+    undecided: tuple[Interval, ...]
+    undefined: tuple[Interval, ...]
+
+    @property
+    def status(self) -> int:
+        return 3 if self.undecided else 0
+
+    def to_json(self) -> dict[str, Any]:
+        read = {
+            "claim": text(self.formula.expr),
+            "for": text(self.unknown),
+            "range": [*map(text, self.range)],
+        }
+        return {name: [each.to_json() for each in found] for name, found in self._lists()} | read
+
+    def __repr__(self) -> str:
+        name, read = text(self.unknown), text(self.formula.expr)
+        lines = [
+            f"claim      {read if len(read) <= 2 * len(self.claim) + 40 else self.claim}",
+            f"for        {name} from {amount(self.range[0])} to {amount(self.range[1])}",
+        ]
+        lines += ["holds      nowhere" + " that is decided" * bool(self.undecided)] * (not self.holds)
+        return "\n".join(
+            lines + [f"{title:11}{each.describe(name)}" for title, found in self._lists() for each in found]
+        )
+
+    def _repr_html_(self) -> str:
+        return f"<pre>{escape(repr(self))}</pre>"
+
+    def _lists(self) -> list[tuple[str, tuple[Interval, ...]]]:
+        return [("holds", self.holds), ("undecided", self.undecided), ("undefined", self.undefined)]
+
+
+def solve(
+    claim: Any,
+    unknown: Any = None,
+    low: Any = None,
+    high: Any = None,
+    *,
+    digits: int = DIGITS,
+    theories: dict[str, Any] | None = None,
+    timeout: float = limits.SECONDS,
+) -> Solution:
+    """`solve(claim, "g=0.3..2")` or `solve(claim, "g", 0.3, 2)`. An end that is left out is infinite.
+
+    `theories` gives names, for use in the claim, to theories or their classes.
+    """
+    worker.warm_up()
+    check_digits(digits)
+    names = {
+        name: t if isinstance(t, type) else Formula(inputs.theory(t)) for name, t in (theories or {}).items()
+    }
+    return worker.call(_solve, claim, Scope(names), unknown, low, high, digits, timeout, seconds=timeout)
+
+
+def _solve(
+    claim: Any, scope: Scope, unknown: Any, low: Any, high: Any, digits: int, seconds: float
+) -> Solution:
+    x = None
+    if unknown is not None:
+        if not (match := _RANGE.fullmatch(str(unknown))) or "..." in str(unknown):
+            raise InputError("write the unknown and its range as g=0.3..2")
+        if not (x := as_formula(match["name"]).expr).is_Symbol:
+            raise InputError(f"{match['name'].strip()} is not a name that can vary")
+        low, high = (match["low"], match["high"]) if match["low"] else (low, high)
+        scope = scope.bind(x.name, x)
+    formula = as_formula(claim, "claim", scope)
+    x = x or min(formula.free_symbols, key=str, default=None)
+    if others := sorted(map(text, formula.free_symbols - {x})):
+        raise InputError(f"solve takes one unknown, {text(x)}, so it needs a value for {', '.join(others)}")
+    if x is None or (formula.free_symbols != {x} and not _mentions(claim, x)):
+        raise InputError(f"the claim has no unknown{'' if x is None else f' {text(x)}'}")
+    ends = _end(low, -sp.oo), _end(high, sp.oo)
+    if ends[0] == sp.oo or ends[1] == -sp.oo or holds(Less(ends[1], ends[0])) is not False:
+        raise InputError("a range goes from the lower end to the higher")
+    ends = ends if holds(Less(*ends)) else (ends[0], ends[0])
+    found: dict[str, list[Interval]] = {"true": [], "undecided": [], "undefined": []}
+    for run in runs(chart(formula, x, *ends, helper=_Prover(seconds), cell=CellWithEquivalents)):
+        if run.outcome in found:
+            numbers = {end: end.number(digits) if end.finite else None for end in (run.low, run.high)}
+            found[run.outcome].append(Interval(numbers[run.low], numbers[run.high], run.closed))
+    typed = " ".join(claim.split()) if isinstance(claim, str) else text(formula.expr)
+    return Solution(typed, formula, x, ends, *map(tuple, found.values()))
+
+
+class _Prover(Helper):
+    """The prover settles what balls cannot: tangencies, and stretches that end at a singular point."""
+
+    def __init__(self, seconds: float) -> None:
+        self.seconds = seconds / 3
+
+    def zeros(self, term: Expr, x: sp.Symbol) -> Iterable[Expr]:
+        from certeq.proofs.rules.domain import domain
+        from certeq.proofs.tactics.ranges import zeros
+
+        guesses = (*zeros(term, x), *zeros(term.diff(x), x)) if sp.count_ops(term) < 40 else ()
+        return [guess for guess in guesses if holds(domain(guess))]
+
+    def shows(self, condition: Boolean, x: sp.Symbol, low: Root, high: Root) -> bool:
+        from certeq.proofs.kernel import Goal
+        from certeq.proofs.prover import new_search
+
+        if not hasattr(self, "search"):
+            self.search = new_search(self.seconds).at(2)
+        if low is high and low.exact is not None:
+            facts = [Equal(x, low.exact)]
+        else:
+            facts = [Less(_bound(low, -1), x), Less(x, _bound(high, 1))]
+        try:
+            return bool(
+                self.search.prove(Goal((), condition).given(*(f for f in facts if not f.has(sp.oo, -sp.oo))))
+            )
+        except TimeLimitError:
+            return False
+
+
+def _bound(end: Root, outwards: int) -> Expr:
+    """The end itself if it is simple, or else a short number beyond it."""
+    if end.exact is not None and len(text(end.exact)) <= 12:
+        return end.exact
+    at = sp.Rational(end.high if outwards > 0 else end.low)
+    if abs(at) > 10**6:
+        return outwards * sp.oo if at * outwards > 0 else -outwards * sp.Integer(10**6)
+    return (sp.floor(at * outwards * 1000) + 1) * sp.Rational(outwards, 1000)
+
+
+def _mentions(claim: Any, x: sp.Symbol) -> bool:
+    """As in x = x, where it has cancelled."""
+    return isinstance(claim, str) and x.name in re.findall(r"[^\W\d]\w*", claim)
+
+
+def _end(value: Any, missing: Expr) -> Expr:
+    word = str(value).strip().replace("−", "-").replace("∞", "oo").replace("inf", "oo").lstrip("+")
+    if value is None or word in ("oo", "-oo"):
+        return missing if value is None else sp.oo if word == "oo" else -sp.oo
+    if (end := as_number(value)).free_symbols:
+        raise InputError(f"the ends of a range must be numbers, not {text(end)}")
+    return end
+
+
+def _shown(number: Number) -> str:
+    form = None if number.form is None else amount(number.form)
+    if form is None or len(form) > _LONGEST_FORM:
+        return number.decimal
+    return form if "/" not in form and number.form.is_Rational else f"{number.decimal} ({form})"
