@@ -17,7 +17,8 @@ from scipy import stats
 from certeq.core.balls import Box, join
 from certeq.core.sign import Point
 from certeq.numeric import population
-from certeq.numeric.thresholds import Cell, Expansion, constants
+from certeq.numeric.taylor import Expansion
+from certeq.numeric.thresholds import Cell, expansion, terms
 from certeq.symbolic import margins
 from certeq.symbolic.distributions import Continuous
 from certeq.symbolic.formula import Formula
@@ -47,17 +48,16 @@ class Tournament:
     def __init__(self, theory: Population, lotteries: Sequence[Finite]) -> None:
         self.theory, self.lotteries = theory, lotteries
         population.check_law(theory.law)
-        member, point, known = theory.member(TRAIT), Point(), {}
+        member = theory.member(TRAIT)
         with ctx.workprec(96):
             spans, masses = zip(*_cells(theory.law), strict=True)
             self.masses = np.nan_to_num([float(mass.lower()) for mass in masses])
             self.lines = np.full((3, len(lotteries), len(spans)), np.nan)
-            cells = [(s.rad(), *(Expansion(TRAIT, at, 2, known) for at in (s.mid(), s))) for s in spans]
+            cells = [(s.rad(), *(expansion(TRAIT, at, 2, {}) for at in (s.mid(), s))) for s in spans]
             for i, lottery in enumerate(map(ranked, lotteries) if margins.has_value(member) else ()):
                 formula, given = margins.shape_value(member, lottery.shape), values(lottery, "a")
                 formula.check(Point(given | {TRAIT: sp.S.One}))
                 value = Formula(formula.expr).at(given).expr
-                known |= constants(value, TRAIT, point)
                 self.lines[:, i] = np.transpose([_line(value, *cell) for cell in cells])
 
     def preferences(self, first: NDArray[np.intp], second: NDArray[np.intp]) -> NDArray[np.int8]:
@@ -121,9 +121,9 @@ def _cells(law: Lottery) -> list[tuple[arb, arb]]:
 
 def _line(value: sp.Expr, radius: arb, middle: Expansion, across: Expansion) -> tuple[float, float, float]:
     """On a cell the value is height + s rise ± error, for some s in [-1, 1] that the trait alone sets."""
-    height, slope, _ = middle(value)
+    height, slope, _ = terms(middle, value)
     rise = slope * radius
-    error = abs(across(value)[2]) * radius**2 + height.rad() + rise.rad()
+    error = abs(terms(across, value)[2]) * radius**2 + height.rad() + rise.rad()
     error = (error + _ROUNDING * (abs(height) + abs(rise) + error)).upper()
     if not error < 1e300:
         return np.nan, np.nan, np.nan

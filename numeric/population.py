@@ -19,7 +19,8 @@ from certeq.core.nodes import Less
 from certeq.core.sign import Point, precisions
 from certeq.core.zero import is_zero
 from certeq.numeric.number import DIGITS, Number, bits, certify, enclosed, rounded
-from certeq.numeric.thresholds import INFINITY, Cell, Curve
+from certeq.numeric.spans import INFINITY
+from certeq.numeric.thresholds import Cell, Curve
 from certeq.symbolic import margins
 from certeq.symbolic.distributions import Continuous
 from certeq.symbolic.lottery import Finite, Lottery

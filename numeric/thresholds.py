@@ -6,9 +6,7 @@ exp(-c b^t) lies between its first value and its limit.
 """
 
 from collections.abc import Mapping
-from functools import reduce
-from operator import add, mul
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import sympy as sp
 from flint import arb, arb_poly, arb_series, ctx
@@ -16,9 +14,8 @@ from sympy import Expr
 
 from certeq.core.balls import NAN, Box, join
 from certeq.core.sign import Point
-
-ORDER = 8  # of the Taylor models; a high one copes with terms that nearly cancel
-INFINITY = arb.pos_inf()
+from certeq.numeric.spans import INFINITY
+from certeq.numeric.taylor import ORDER, Expansion, NotAnalyticError, sign_of
 
 
 class Cell(NamedTuple):
@@ -27,36 +24,24 @@ class Cell(NamedTuple):
     sign: int | None = None  # of the function between them, if known
 
 
-def constants(expr: Expr, variable: sp.Symbol, point: Point) -> dict[Expr, arb]:
+def _constants(expr: Expr, variable: sp.Symbol, point: Point) -> dict[Expr, arb]:
     """Balls for the largest parts that do not depend on the variable."""
     if variable not in expr.free_symbols:
         return {expr: point.ball(expr, ctx.prec)}
-    return {part: ball for arg in expr.args for part, ball in constants(arg, variable, point).items()}
+    return {part: ball for arg in expr.args for part, ball in _constants(arg, variable, point).items()}
 
 
-class Expansion:
-    """Taylor coefficients up to an order, which enclose those at each point of the ball `at`."""
+def expansion(variable: sp.Symbol, at: arb, order: int, constants: Mapping[Expr, arb]) -> Expansion:
+    series = {part: [ball] for part, ball in constants.items()} | {variable: [at, 1]}
+    return Expansion({part: arb_series(terms, prec=order + 1) for part, terms in series.items()}, order)
 
-    def __init__(self, variable: sp.Symbol, at: arb, order: int, constants: Mapping[Expr, arb]) -> None:
-        self.constants, self.terms = constants, order + 1
-        self.known = {variable: arb_series([at, 1], prec=self.terms)}
 
-    def __call__(self, expr: Expr) -> list[arb]:
-        whole = arb_series([0], prec=self.terms) + self._series(expr)
-        return [whole[i] for i in range(self.terms)]
-
-    def _series(self, node: Expr) -> Any:
-        if node in self.constants:
-            return self.constants[node]
-        if node not in self.known:
-            args = [self._series(arg) for arg in node.args]
-            if node.is_Add or node.is_Mul:
-                self.known[node] = reduce(add if node.is_Add else mul, args)
-            elif node.is_Pow:
-                self.known[node] = (args[1] * args[0].log()).exp()
-            else:
-                self.known[node] = {sp.exp: arb_series.exp, sp.log: arb_series.log}[node.func](*args)
-        return self.known[node]
+def terms(expansion: Expansion, expr: Expr) -> list[arb]:
+    try:
+        series = expansion.of(expr)
+    except NotAnalyticError:
+        return [NAN] * expansion.length
+    return [series[i] for i in range(expansion.length)]
 
 
 class Curve:
@@ -64,21 +49,21 @@ class Curve:
 
     def __init__(self, expr: Expr, variable: sp.Symbol, point: Point) -> None:
         self.expr, self.variable, self.point = expr, variable, point
-        self.constants = constants(expr, variable, point)
+        self.constants = _constants(expr, variable, point)
 
     def divide(self, cell: Cell) -> list[Cell]:
         """Cells that make up this one, and say more. None at all if the precision is exhausted."""
         low, high, _ = cell
         if high == INFINITY:
-            if sign := _sign(self._beyond(low)):
+            if sign := sign_of(self._beyond(low)):
                 return [Cell(low, high, sign)]
             return [Cell(low, cut := (2 * low + 1).mid()), Cell(cut, high)]
         middle = ((low + high) / 2).mid()
         span = join(low, high)
         model = arb_poly([*self._taylor(middle)[:-1], self._taylor(span)[-1]])
-        if sign := _sign(model(span - middle)):
+        if sign := sign_of(model(span - middle)):
             return [Cell(low, high, sign)]
-        if rising := _sign(slope := model.derivative()(span - middle)):
+        if rising := sign_of(slope := model.derivative()(span - middle)):
             if low == 0 and Point(self.point.values | {self.variable: sp.S.Zero}).sign(self.expr) == 0:
                 return [Cell(low, high, rising)]
             threshold = middle - model[0] / slope
@@ -91,7 +76,7 @@ class Curve:
         return [Cell(low, middle), Cell(middle, high)] if low < middle < high else []
 
     def _taylor(self, at: arb) -> list[arb]:
-        return Expansion(self.variable, at, ORDER, self.constants)(self.expr)
+        return terms(expansion(self.variable, at, ORDER, self.constants), self.expr)
 
     def _beyond(self, low: arb) -> arb:
         """Encloses the function from `low` to infinity."""
@@ -105,8 +90,3 @@ class Curve:
                 if (0 < base < 1) if factor is None else (base > 1 and first.enclose(factor) < 0):
                     vanishing[node] = join(arb(0), first.enclose(node))
         return Box(self.constants | vanishing).enclose(self.expr) if low > 0 else NAN
-
-
-def _sign(ball: arb) -> int:
-    """0 where the ball does not tell."""
-    return int((ball > 0) - (ball < 0)) if ball.is_finite() else 0
