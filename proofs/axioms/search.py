@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from itertools import product
+from itertools import chain, product
 from typing import Any
 
 import numpy as np
@@ -10,13 +10,13 @@ import sympy as sp
 
 from certeq.proofs.axioms import batches
 from certeq.proofs.axioms.candidates import Grid, Sampler
-from certeq.proofs.axioms.definitions import MIXTURES, NAMES, Axiom, Payoffs
+from certeq.proofs.axioms.definitions import DOMINANCE, MIXTURES, NAMES, Axiom, Payoffs
 from certeq.proofs.axioms.witness import Case, Witness, replay, simplest
 from certeq.symbolic import margins
 from certeq.symbolic.shapes import Shape
 from certeq.symbolic.theory import Theory
 
-_CASES, _SLOW_CASES = 3000, 12  # drawn from each grid, with a formula and without
+_CASES, _SLOW_CASES = 5000, 12  # drawn from each grid, with a formula and without
 _REPLAYS = 6  # for each grid, of the simplest cases that floats propose
 _IN_VAIN = 60  # replays of cases that rest on a tie in floats, after which those are passed over
 _MOST_LANDMARKS = 8
@@ -32,8 +32,8 @@ class Hunt:
         self.cases = self.branches = self.in_vain = self.grids = 0
         self.span = (np.inf, -np.inf)
 
-    def through(self, grids: Iterable[Grid]) -> Witness | None:
-        """Stops at the first witness that rests on no tie."""
+    def through(self, grids: Iterable[Grid]) -> Iterator[None]:
+        """A pause after each grid, up to the first witness that rests on no tie."""
         for grid in grids:
             if self.witness and not self.witness.rank[0]:
                 break
@@ -41,7 +41,13 @@ class Hunt:
                 found = [replay(self.theory, self.axiom, self.payoffs, case) for case in self._suspects(grid)]
             self.in_vain += found.count(None)
             self.witness = min(filter(None, [self.witness, *found]), key=lambda w: w.rank, default=None)
-        return self.witness
+            yield
+
+    @classmethod
+    def anywhere(cls, theory: Theory, payoffs: Payoffs) -> bool:
+        """Whether some comparison seems to be defined."""
+        hunt = cls(theory, DOMINANCE, payoffs)
+        return any(hunt.cases for _ in hunt.through(chain(plain_grids(payoffs), far_grids(theory, DOMINANCE, payoffs))))
 
     def simplest(self) -> Witness | None:
         return self.witness and simplest(self.theory, self.payoffs, self.witness, 400 if self.fast else 60)
@@ -112,6 +118,13 @@ def far_grids(theory: Theory, axiom: Axiom, payoffs: Payoffs) -> Iterator[Grid]:
         yield from (grid for pool in pools for grid in _within(payoffs, pool, *rest))
     if not costly and axiom not in MIXTURES:
         yield from (grid for pool in pools[:2] for grid in _within(payoffs, pool, 10, 100, 1000))
+
+
+def sure_amounts(theory: Theory, payoffs: Payoffs) -> list[sp.Rational]:
+    """A few that span the range, the plainest first."""
+    marks = _landmarks(theory, payoffs) if batches.has_formula(theory) else []
+    amounts = [*map(sp.Integer, (0, 1, -1, 2, 100, -100, 10**4)), *payoffs, *map(batches.rational, marks)]
+    return [x for x in dict.fromkeys(amounts) if x.is_finite and payoffs.contain(x)]
 
 
 def _origin(payoffs: Payoffs) -> float:

@@ -65,6 +65,10 @@ class Comparison(NamedTuple):
     def __str__(self) -> str:
         return f"{self.first} {RELATIONS[self.sign]} {self.second}"
 
+    def to_json(self) -> dict[str, str]:
+        prefers = {1: "first", 0: "neither", -1: "second"}[self.sign]
+        return {"first": str(self.first), "second": str(self.second), "prefers": prefers}
+
 
 @dataclass(frozen=True)
 class Witness:

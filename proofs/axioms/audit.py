@@ -1,0 +1,119 @@
+"""One cell of the audit: a short search, arguments for all lotteries, a long search, then few branches.
+
+A proof for few branches comes last, lest it hide a counterexample with more.
+"""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from certeq.core.errors import TimeLimitError, UndecidedError, UndefinedError
+from certeq.numeric.compare import preference
+from certeq.proofs import argument
+from certeq.proofs.axioms import arguments
+from certeq.proofs.axioms.definitions import Axiom, Payoffs, Satisfies, Statement
+from certeq.proofs.axioms.search import Hunt, far_grids, plain_grids, sure_amounts
+from certeq.proofs.axioms.witness import Witness
+from certeq.proofs.kernel import Goal, Proof
+from certeq.proofs.prover import new_search
+from certeq.proofs.search import Search
+from certeq.symbolic import margins
+from certeq.symbolic.lottery import sure
+from certeq.symbolic.theory import Theory
+
+_FEW = {True: 6, False: 3}  # branches, for a theory with a value and for a pairwise one
+
+
+@dataclass(frozen=True, repr=False)
+class Cell:
+    statement: Statement
+    proof: Proof | None = None
+    witness: Witness | None = None
+    searched: str = ""  # what was tried in vain
+    defined: Proof | None = None  # that the theory is defined throughout the scope
+
+    def __post_init__(self) -> None:
+        for proof, axiom in ((self.proof, self.statement.axiom), (self.defined, None)):
+            if proof and not (isinstance(proof, Proof) and proof.goal in _goals(self.statement._replace(axiom=axiom))):
+                raise TypeError("`proved` needs the kernel's proof of this very statement")
+
+    @property
+    def verdict(self) -> Literal["proved", "refuted", "unknown"]:
+        return "refuted" if self.witness else "proved" if self.proof else "unknown"
+
+    @property
+    def scope(self) -> str:
+        """What was proved, refuted or searched."""
+        if self.verdict == "unknown":
+            return self.searched
+        return self.statement.scope + ", where the theory is defined" * (bool(self.proof) and not self.defined)
+
+    def explain(self) -> str:
+        """The proof as a numbered argument, or the witness's comparisons."""
+        if self.witness:
+            return "\n".join(map(str, self.witness.comparisons))
+        return argument.as_text(self.proof) if self.proof else ""
+
+    def to_json(self) -> dict[str, Any]:
+        witness = self.witness
+        return {
+            "verdict": self.verdict,
+            "scope": self.scope,
+            "witness": witness and list(map(str, witness.lotteries)),
+            "parameters": witness and {name: str(value) for name, value in witness.parameters.items()},
+            "comparisons": witness and [each.to_json() for each in witness.comparisons],
+            "branches": self.statement.branches,
+            "searched": self.searched or None,
+            "proof": self.proof and argument.as_json(self.proof),
+        }
+
+    def __repr__(self) -> str:
+        beyond = f"; beyond that, {self.searched}" * bool(self.proof and self.statement.branches)
+        return f"{self.verdict}: {self.witness or self.scope}{beyond}"
+
+
+def examine(theory: Theory, axiom: Axiom, payoffs: Payoffs, seconds: float) -> Iterator[Cell]:
+    """The cell as it stands after each stage. The last is the result."""
+    statement, hunt, search = Statement(theory, axiom, payoffs), Hunt(theory, axiom, payoffs), new_search(seconds)
+    few = statement._replace(branches=_FEW[margins.has_value(theory)])
+    stages = [(plain_grids(payoffs), [(statement, 1)]), (far_grids(theory, axiom, payoffs), [(statement, 3), (few, 1)])]
+    for grids, attempts in stages:
+        for _ in hunt.through(grids):
+            yield Cell(statement, witness=hunt.witness, searched="" if hunt.witness else str(hunt))
+        for claimed, effort in attempts if not hunt.witness else ():
+            if proof := _prove(claimed, search, effort):
+                yield Cell(claimed, proof, searched=str(hunt))
+                whole = claimed._replace(axiom=None)
+                defined = _prove(whole._replace(branches=None), search, 1) or _prove(whole, search, 1)
+                yield Cell(claimed, proof, searched=str(hunt), defined=defined)
+                return
+    if hunt.witness:
+        yield Cell(statement, witness=hunt.simplest())
+
+
+def gap(theory: Theory, payoffs: Payoffs) -> str | None:
+    """A sure amount at which the theory is undefined, and why. Raises if every one that was tried is such."""
+    gaps, amounts = [], sure_amounts(theory, payoffs)
+    for amount in amounts:
+        try:
+            with suppress(UndecidedError):
+                preference(theory, sure(amount), sure(amount))
+        except UndefinedError as error:
+            gaps.append(f"undefined at a sure {sure(amount)}: {error}")
+    if len(gaps) == len(amounts) and not Hunt.anywhere(theory, payoffs):
+        raise UndefinedError(f"{theory} seems to be defined for no lottery with {payoffs}; it is {gaps[0]}")
+    return gaps[0] if gaps else None
+
+
+def _goals(statement: Statement) -> list[Goal]:
+    """Those that give the statement."""
+    return [Goal((), Satisfies(each)) for each in (statement, statement._replace(branches=None))]
+
+
+def _prove(statement: Statement, search: Search, effort: int) -> Proof | None:
+    with suppress(TimeLimitError):
+        for level in range(effort + 1):
+            if proof := arguments.prove(_goals(statement)[0], search.at(level)):
+                return proof
+    return None

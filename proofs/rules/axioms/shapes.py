@@ -1,0 +1,130 @@
+"""Arguments for lotteries of few branches, a shape at a time. They serve theories that read the branches."""
+
+from collections.abc import Iterator
+from itertools import pairwise, product
+from typing import NamedTuple
+
+import sympy as sp
+from sympy import Expr
+from sympy.logic.boolalg import Boolean
+
+from certeq.core.nodes import AtMost, Equal, Less
+from certeq.proofs.axioms.definitions import (
+    AXIOMS,
+    COALESCING,
+    INVARIANCES,
+    SHIFT_INVARIANCE,
+    Satisfies,
+    Statement,
+)
+from certeq.proofs.kernel import Goal, Step, need, rule
+from certeq.proofs.rules.axioms.moments import stated
+from certeq.proofs.rules.axioms.scaling import C, K, tidy
+from certeq.proofs.rules.domain import domain
+from certeq.proofs.rules.signs import signs_from
+from certeq.symbolic import margins
+from certeq.symbolic.chain import ChainTheory
+from certeq.symbolic.formula import Formula
+from certeq.symbolic.lottery import Branch
+from certeq.symbolic.population import Population
+from certeq.symbolic.shapes import Ranked
+from certeq.symbolic.theory import Theory
+
+
+class Form(NamedTuple):
+    """A ranked lottery in symbols, and what is known of them. Equal payoffs may stand in either order."""
+
+    lottery: Ranked
+    facts: tuple[Boolean, ...]
+
+    def moved(self, statement: Statement) -> Iterator["Form"]:
+        """After the axiom's shift or scaling. A shift may turn losses into gains."""
+        shifts, losses = statement.axiom is SHIFT_INVARIANCE, self.lottery.loss_count
+        branches = [Branch(x + C if shifts else K * x, p) for x, p in self.lottery.branches]
+        counts = range(losses if statement.payoffs.high < 0 or not shifts else 0, losses + 1)
+        return (_form(statement, branches, count, self.facts) for count in counts)
+
+
+def _form(statement: Statement, branches: list[Branch], losses: int, known: tuple[Boolean, ...]) -> Form:
+    payoffs = [branch.payoff for branch in branches]
+    facts = [statement.payoffs.contain(x) for x in payoffs]
+    facts += [AtMost(0, x) if i < len(payoffs) - losses else Less(x, 0) for i, x in enumerate(payoffs)]
+    return Form(Ranked(tuple(branches), loss_count=losses), (*known, *facts))
+
+
+def forms(statement: Statement, letters: str = "xp") -> Iterator[Form]:
+    """Every lottery within the statement's scope has one of these forms."""
+    need(statement.branches and not isinstance(statement.theory, ChainTheory | Population))
+    low, high = statement.payoffs
+    for n in range(1, (statement.branches or 0) + 1):
+        payoffs, chances = (sp.symbols(f"{letter}1:{n + 1}") for letter in letters)
+        chances = [*chances[:-1], sp.S.One - sum(chances[:-1])]
+        known = (*(Less(0, p) for p in chances), *(AtMost(b, a) for a, b in pairwise(payoffs)))
+        counts = range(n if high < 0 else 0, n + 1) if low < 0 else [0]
+        yield from (_form(statement, list(map(Branch, payoffs, chances)), count, known) for count in counts)
+
+
+def _equal(goal: Goal, left: Formula, right: Formula, factor: Expr = sp.S.One, offset: Expr = sp.S.Zero) -> Goal:
+    """Where both are defined, left = factor * right + offset."""
+    signs = signs_from(goal.facts)
+    claim = Equal(tidy(left.expr, signs), factor * tidy(right.expr, signs) + offset)
+    return goal.given(tidy(left.domain, signs), tidy(right.domain, signs)).asking(claim)
+
+
+@rule("representation")
+def by_representation(goal: Goal, other: Theory) -> Step:
+    statement = stated(goal, *AXIOMS.values())
+    need(margins.has_value(statement.theory) and margins.has_value(other) and not other.free_symbols)
+    premises = []
+    for lottery, facts in forms(statement):
+        own, rival = (margins.value(theory, lottery) for theory in (statement.theory, other))
+        given = goal.given(*facts)
+        premises += [_equal(given, own, rival), given.given(own.domain).asking(rival.domain)]
+    premises.append(goal.asking(Satisfies(statement._replace(theory=other, branches=None))))
+    return Step(premises, "For each number of branches, the value is that of {}.", other)
+
+
+@rule("equivariance")
+def by_equivariance(goal: Goal, factor: Expr, offset: Expr) -> Step:
+    """Moving the payoffs multiplies every value, or every margin, by one positive factor."""
+    statement = stated(goal, *INVARIANCES)
+    theory, valued = statement.theory, margins.has_value(statement.theory)
+    parameter = C if statement.axiom is SHIFT_INVARIANCE else K
+    need(factor.free_symbols | offset.free_symbols <= {parameter} and (valued or offset == 0))
+    goal, formula = goal.given(Less(0, parameter)), margins.value if valued else margins.margin
+    premises = [goal.asking(domain(factor) & domain(offset) & Less(0, factor))]
+    for before in product(*(forms(statement, letters) for letters in ("xp", "yq")[: 2 - valued])):
+        for after in product(*(form.moved(statement) for form in before)):
+            given = goal.given(*(fact for form in after for fact in form.facts))
+            new, old = (formula(theory, *(form.lottery for form in each)) for each in (after, before))
+            premises.append(_equal(given, new, old, factor, offset))
+    says = f"For each number of branches, the move turns the {'value' if valued else 'margin'} V into {{}}."
+    return Step(premises, says, factor * sp.Symbol("V") + offset)
+
+
+@rule("splitting")
+def by_splitting(goal: Goal) -> Step:
+    """Joining two neighbours of equal payoff keeps the value. So does joining all such, in A as in C."""
+    statement = stated(goal, COALESCING)
+    need(margins.has_value(statement.theory))
+    premises = []
+    for lottery, facts in forms(statement):
+        items, losses = lottery.items, lottery.loss_count
+        for i, (first, second) in enumerate(pairwise(items)):
+            if i + 1 == len(items) - losses:  # a gain never equals a loss
+                continue
+            same = {second.payoff: first.payoff}
+            joined = (*items[:i], Branch(first.payoff, first.probability + second.probability), *items[i + 2 :])
+            whole = Ranked(joined, loss_count=losses - (i >= len(items) - losses))
+            given = goal.given(*(fact.xreplace(same) for fact in facts))
+            before, after = (margins.value(statement.theory, each).at(same) for each in (lottery, whole))
+            premises += [_equal(given, before, after), given.given(before.domain).asking(after.domain)]
+    return Step(premises, "For each number of branches, joining two equal payoffs keeps the value.")
+
+
+@rule("shapes")
+def defined_by_shapes(goal: Goal) -> Step:
+    statement = stated(goal, None)
+    need(margins.has_value(statement.theory))
+    domains = ((facts, margins.value(statement.theory, lottery).domain) for lottery, facts in forms(statement))
+    return Step((goal.given(*facts).asking(claim) for facts, claim in domains), "For each number of branches.")
