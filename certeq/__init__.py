@@ -4,7 +4,7 @@ from importlib import import_module
 from typing import Any
 
 _HOMES = {
-    "core.errors": "CerteqError InputError LimitError UndecidedError UndefinedError",
+    "core.errors": "CerteqError InputError LimitError NoEquivalentError UndecidedError UndefinedError",
     "symbolic.formula": "require",
     "symbolic.function": "Function Weighting",
     "symbolic.lottery": "Lottery",
@@ -21,7 +21,7 @@ _HOMES = {
     "jobs.audit": "audit",
     "jobs.simulate": "simulate",
     "jobs.fit": "fit",
-    "jobs.plot": "plot",
+    "jobs.plot": "plot plotted",
 }
 _MODULES = {name: module for module, names in _HOMES.items() for name in names.split()}
 __all__ = list(_MODULES)

@@ -26,6 +26,10 @@ class UndefinedError(InputError):
     """A formula or a theory has no value on this input."""
 
 
+class NoEquivalentError(UndefinedError):
+    """No sure amount is as good as the lottery, or a whole stretch of them is."""
+
+
 class LimitError(InputError):
     """Input beyond one of the stated limits."""
 

@@ -120,6 +120,35 @@ class Held(Expr):
     is_number = False
 
 
+class Computed(sp.AtomicExpr):
+    """A constant that is known only by its balls. Its arguments identify it, and SymPy never sees them."""
+
+    is_commutative = True
+    is_number = False
+    data: tuple[Any, ...]
+
+    def __new__(cls, *data: Any) -> Any:
+        constant = sp.AtomicExpr.__new__(cls)
+        constant.data = data
+        return constant
+
+    def __getnewargs__(self) -> tuple[Any, ...]:
+        return self.data
+
+    def _hashable_content(self) -> tuple[Any, ...]:
+        return self.data
+
+    def _eval_derivative(self, variable: sp.Symbol) -> Expr:
+        return sp.S.Zero
+
+    def _sympystr(self, printer: Any) -> str:
+        return f"{type(self).__name__}{self.data}"
+
+    def enclose(self) -> Any:
+        """At FLINT's current precision."""
+        raise NotImplementedError
+
+
 def adopt(expr: Any) -> Any:
     """An expression written with SymPy's own nodes, in ours. A float means the decimal that it prints as."""
     expr = sp.sympify(expr, strict=True)

@@ -1,16 +1,75 @@
-"""Which of two lotteries a theory prefers, decided exactly."""
+"""Which of two lotteries a theory prefers, and by how much, decided exactly.
+
+A theory has a closed margin, or describes a chain, or a population. The last two load their solvers on use.
+"""
+
+from importlib import import_module
+from types import ModuleType
+
+from flint import arb, ctx
+from sympy import Expr
 
 from certeq.core.sign import Point
-from certeq.symbolic.lottery import Finite
-from certeq.symbolic.margins import shape_margin
+from certeq.numeric.forms import exactly
+from certeq.numeric.integrals import integrated
+from certeq.numeric.number import DIGITS, Number
+from certeq.symbolic import margins
+from certeq.symbolic.binders import Integral
+from certeq.symbolic.chain import ChainTheory
+from certeq.symbolic.lottery import Finite, Lottery
+from certeq.symbolic.population import Population
 from certeq.symbolic.shapes import ranked, values
 from certeq.symbolic.theory import Theory
 
 
-def preference(theory: Theory, a: Finite, b: Finite) -> int | None:
+def preference(theory: Theory, a: Lottery, b: Lottery) -> int | None:
     """1 if `a` is preferred, -1 if `b` is, 0 for a tie, None if undecided. Raises `UndefinedError`."""
+    if solver := _solver(theory):
+        return solver.preference(theory, a, b)
+    expr, point = _closed(theory, a, b, DIGITS, share=False)
+    return point.sign(expr)
+
+
+def margin_ball(theory: Theory, a: Lottery, b: Lottery) -> arb:
+    """A ball with the sign of the preference, at FLINT's current precision, for a root finder."""
+    if solver := _solver(theory):
+        return solver.margin_ball(theory, a, b)
+    expr, point = _closed(theory, a, b, ctx.prec // 3, share=False)
+    return point.ball(expr, ctx.prec)
+
+
+def share(theory: Theory, a: Lottery, b: Lottery, digits: int = DIGITS) -> Number | None:
+    """How often `a` is chosen, if the theory says."""
+    if solver := _solver(theory):
+        return solver.share(theory, a, b, digits)
+    if not margins.has_share(theory):
+        return None
+    expr, point = _closed(theory, a, b, digits, share=True)
+    return exactly(expr, digits, point)
+
+
+def margin(theory: Theory, a: Lottery, b: Lottery, digits: int = DIGITS) -> Number | None:
+    """None for a theory that has no closed margin."""
+    if _solver(theory):
+        return None
+    expr, point = _closed(theory, a, b, digits, share=False)
+    return exactly(expr, digits, point)
+
+
+def _solver(theory: Theory) -> ModuleType | None:
+    name = (
+        "chain" if isinstance(theory, ChainTheory) else "population" if isinstance(theory, Population) else ""
+    )
+    return import_module(f"certeq.numeric.{name}") if name else None
+
+
+def _closed(theory: Theory, a: Lottery, b: Lottery, digits: int, *, share: bool) -> tuple[Expr, Point]:
+    if not (isinstance(a, Finite) and isinstance(b, Finite)):
+        return integrated((margins.share if share else margins.margin)(theory, a, b), digits).expr, Point()
     first, second = ranked(a), ranked(b)
-    formula = shape_margin(theory, first.shape, second.shape)
+    formula = (margins.shape_share if share else margins.shape_margin)(theory, first.shape, second.shape)
     point = Point(values(first, "a") | values(second, "b"))
+    if formula.expr.has(Integral):
+        return integrated(formula.at(point.values), digits).expr, Point()
     formula.check(point)
-    return point.sign(formula.expr)
+    return formula.expr, point

@@ -3,11 +3,12 @@
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import lru_cache
+from math import floor, log10
 from typing import Any
 
 import mpmath
 import sympy as sp
-from flint import fmpz
+from flint import arb, fmpz
 from sympy import Expr
 
 from certeq.core import limits
@@ -114,9 +115,7 @@ def certify(expr: Expr, digits: int = DIGITS, point: Point | None = None, form: 
     for precision in precisions(bits(digits)):
         if not (ball := point.ball(expr, precision)).is_finite():
             continue
-        if any(
-            abs(sum(part.man_exp()[1:])) > 40 * limits.NUMBER_LENGTH.most for part in (ball.mid(), ball.rad())
-        ):
+        if not writable(ball):
             raise LimitError("a result is too large or too small to write out")
         lower, upper = ends(ball)
         if number := enclosed(lower, upper, digits, form):
@@ -131,9 +130,28 @@ def rounded(value: Fraction, digits: int, direction: str = "nearest", *, trim: b
     if not value:
         return "0"
     mantissa, exponent = _mantissa(value, digits, direction)
+    return _written(mantissa, exponent, digits, trim and mantissa * Fraction(10) ** exponent == value)
+
+
+def decimal_of(ball: arb, digits: int) -> str | None:
+    """The decimal to which all of a finite ball rounds, if there is one. Quick, for use on many balls."""
+    if 1e-300 < (size := abs(float(ball))) < 1e300:
+        exponent = floor(log10(size)) + 1 - digits
+        scaled = (ball / _ten_to(exponent) if exponent > 0 else ball * _ten_to(-exponent)) + 0.5
+        if not scaled.contains_integer() and (mantissa := scaled.floor().unique_fmpz()) is not None:
+            if _ten_to(digits - 1) < abs(int(mantissa)) < _ten_to(digits):
+                return _written(mantissa, exponent, digits, trim=False)
+    return number.decimal if writable(ball) and (number := enclosed(*ends(ball), digits)) else None
+
+
+def writable(ball: arb) -> bool:
+    return all(abs(part.man_exp()[1]) <= 40 * limits.NUMBER_LENGTH.most for part in (ball.mid(), ball.rad()))
+
+
+def _written(mantissa: int, exponent: int, digits: int, trim: bool) -> str:
     figures, sign = str(fmpz(abs(mantissa))), "-" * (mantissa < 0)
     point = exponent + digits  # figures before the decimal point
-    if trim and mantissa * Fraction(10) ** exponent == value:
+    if trim:
         figures = figures.rstrip("0").ljust(point if point <= digits else 0, "0")
     if not -6 < point <= digits:
         return f"{sign}{figures[0]}{'.' * (len(figures) > 1)}{figures[1:]}e{point - 1}"

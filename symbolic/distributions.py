@@ -1,7 +1,8 @@
-"""Continuous lotteries, each given by its density."""
+"""Continuous lotteries, each given by its density. An expectation is in closed form, or else an integral."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import sympy as sp
@@ -9,6 +10,8 @@ from sympy import Expr
 from sympy.logic.boolalg import Boolean
 
 from certeq.core.nodes import Less
+from certeq.core.zero import is_zero
+from certeq.symbolic import moments
 from certeq.symbolic.algebra import power, substitute
 from certeq.symbolic.binders import Exists, Integral, Throughout
 from certeq.symbolic.formula import quantified, require
@@ -16,6 +19,13 @@ from certeq.symbolic.lottery import Lottery
 from certeq.symbolic.printing import amount, latex
 
 PAYOFF = sp.Symbol("_t")
+_MOMENTS: dict[str, Callable[..., Expr]] = {
+    "uniform": moments.uniform,
+    "exponential": moments.exponential,
+    "normal": moments.normal,
+    "lognormal": moments.normal,
+    "lomax": moments.lomax,
+}
 
 
 @dataclass(frozen=True, repr=False)
@@ -30,10 +40,40 @@ class Continuous(Lottery):
     def free_symbols(self) -> set[sp.Symbol]:
         return set().union(*(parameter.free_symbols for parameter in self.parameters))
 
+    @property
+    def typical(self) -> tuple[Expr, Expr]:
+        """Two payoffs with much of the law between them, for a search to start from."""
+        first, last = self.parameters[0], self.parameters[-1]
+        if self.family in ("normal", "lognormal"):
+            place = sp.exp if self.family == "lognormal" else sp.S
+            return place(first - last), place(first + last)
+        return self.low, {"exponential": 2 / first, "lomax": 2 * last / first}.get(self.family, self.high)
+
+    def at(self, values: Mapping[sp.Symbol, Expr]) -> "Continuous":
+        return DISTRIBUTIONS[self.family](*(substitute(parameter, values) for parameter in self.parameters))
+
     def expect(self, f: Callable[[Expr], Any] = lambda x: x) -> Expr:
-        mean = self._bind(Integral, lambda t: f(t) * substitute(self.density, {PAYOFF: t}))
+        plain = self._bind(Integral, f)
+        t, body = plain.variable, plain.body
+        moment = partial(_MOMENTS[self.family], *self.parameters)
+        if (
+            exact := moments.closed_form(body, t, moment, logarithmic=self.family == "lognormal")
+        ) is not None:
+            return exact
+        mean = Integral.bind(t, lambda v: substitute(body, {t: v}) * self._density_at(v), self.low, self.high)
         require(Exists(mean), f"an expectation over {self} diverges")
-        return mean
+        return central if (central := self._by_symmetry(body, t)) is not None else mean
+
+    def _density_at(self, payoff: Expr) -> Expr:
+        return substitute(self.density, {PAYOFF: payoff})
+
+    def _by_symmetry(self, body: Expr, t: sp.Symbol) -> Expr | None:
+        """Under a symmetric law, a function that is odd about its central value has that value for its mean."""
+        if self.family not in ("normal", "uniform") or body.free_symbols != {t} or self.free_symbols:
+            return None
+        centre = self.parameters[0] if self.family == "normal" else (self.low + self.high) / 2
+        central, right, left = (substitute(body, {t: centre + offset}) for offset in (0, t, -t))
+        return central if is_zero(left + right - 2 * central) else None
 
     def surely(self, condition: Callable[[Expr], Any]) -> Boolean:
         return self._bind(Throughout, condition)

@@ -23,7 +23,15 @@ from certeq.symbolic.theory import Theory
 
 Evaluator = Callable[..., Any]
 
-_JOINED = {sp.Add: " + ", sp.Mul: " * ", sp.And: " & ", sp.Or: " | ", Less: " < ", AtMost: " <= ", Equal: " == "}
+_JOINED = {
+    sp.Add: " + ",
+    sp.Mul: " * ",
+    sp.And: " & ",
+    sp.Or: " | ",
+    Less: " < ",
+    AtMost: " <= ",
+    Equal: " == ",
+}
 _WRITTEN = {
     Held: "{0}",
     If: "where({0}, {1}, {2})",
@@ -153,7 +161,7 @@ def _numpy() -> tuple[dict[str, Any], Callable[[Evaluator], Evaluator]]:
 
         return evaluate
 
-    functions = {name: getattr(np, name) for name in "exp log tanh where minimum maximum".split()}
+    functions = {name: getattr(np, name) for name in ["exp", "log", "tanh", "where", "minimum", "maximum"]}
     functions |= {"erf": special("erf"), "gamma": special("gamma"), "besselk": special("kv"), "Abs": np.abs}
     functions |= {"Pow": lambda base, exponent: np.asarray(base) ** exponent}
     functions |= {"ratio": cache(lambda p, q: float(sp.Rational(p, q)))}
@@ -184,7 +192,9 @@ def _mpmath() -> tuple[dict[str, Any], Callable[[Evaluator], Evaluator]]:
 
         return evaluate
 
-    functions = {name: total(getattr(mpmath, name)) for name in "exp log tanh erf gamma besselk".split()}
+    functions = {
+        name: total(getattr(mpmath, name)) for name in ["exp", "log", "tanh", "erf", "gamma", "besselk"]
+    }
     functions |= {"Pow": total(pow), "Abs": abs, "minimum": total(min), "maximum": total(max)}
     functions |= {"where": lambda condition, then, otherwise: then if condition else otherwise}
     functions |= {"ratio": lambda p, q: mpmath.mpf(p) / q}

@@ -1,0 +1,99 @@
+"""`certeq ce`."""
+
+import sys
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from certeq.cli.common import Digits, Json, TheoryText, Timeout, print_json, progress
+from certeq.core import limits
+from certeq.core.errors import InputError
+
+
+def ce(
+    theory: TheoryText,
+    lottery: Annotated[
+        str | None, typer.Argument(metavar="[LOTTERY]", help='Such as "(200, 1/2; 0)" or "uniform(0, 1)".')
+    ] = None,
+    file: Annotated[Path | None, typer.Option(metavar="TABLE", help="A table of lotteries.")] = None,
+    out: Annotated[
+        Path | None, typer.Option(metavar="TABLE", help="Write .csv, .tsv, .xlsx, .json or .tex.")
+    ] = None,
+    digits: Digits = 15,
+    exact: Annotated[
+        bool, typer.Option("--exact", help="For a table, also give exact forms and settle uniqueness.")
+    ] = False,
+    timeout: Timeout = limits.SECONDS,
+    json: Json = False,
+) -> None:
+    """Give the certainty equivalent of a lottery, or of each in a table, with every digit correct.
+
+    Example: certeq ce rps "(200, 1/2; 0)" --digits 30
+    """
+    if (lottery is None) == (file is None):
+        raise InputError("give either one lottery, or a table with --file")
+    from certeq.core import worker
+
+    worker.warm_up()
+    from certeq.jobs.equivalents import certainty_equivalent, certainty_equivalents
+
+    if out:
+        from certeq.tables.writing import check_table_destination
+
+        check_table_destination(out, [file])
+    if file is None:
+        results: list[Any] = [certainty_equivalent(theory, lottery, digits, timeout=timeout)]
+    else:
+        with progress("Certifying") as report:
+            results = certainty_equivalents(
+                theory, file, digits, exact=exact, timeout=timeout, progress=report
+            )
+    if out:
+        _write(out, results, file)
+    if json:
+        print_json([result.to_json() for result in results] if file else results[0].to_json())
+    elif not file:
+        print(results[0])
+    else:
+        _print_table(results, out)
+    if failed := [result for result in results if result.error]:
+        first = f"{failed[0].name}: {failed[0].error}"
+        raise InputError(
+            f"{len(failed):,} of {len(results):,} lotteries have no result; the first is {first}"
+        )
+
+
+def _write(out: Path, results: list[Any], source: Path | None) -> None:
+    from certeq.tables.writing import write_table
+
+    def flat(row: dict[str, Any]) -> dict[str, Any]:
+        number = row.get("ce", {})
+        polynomial = row.get("polynomial") and str(row["polynomial"])
+        extras = {"exact": number.get("exact"), "polynomial": polynomial, "unique": row.get("unique")}
+        extras |= {"rescaled": row.get("rescaled") or None, "error": row.get("error")}
+        return {"lottery": row["lottery"], "ce": number.get("decimal"), **extras}
+
+    rows = [result.to_json() for result in results]
+    if out.suffix.lower() != ".json":
+        rows = list(map(flat, rows))
+        used = {"ce", *(column for row in rows for column, cell in row.items() if cell is not None)}
+        rows = [{column: cell for column, cell in row.items() if column in used} for row in rows]
+    write_table(out, rows, [source])
+
+
+def _print_table(results: list[Any], out: Path | None) -> None:
+    from certeq.jobs.display import number_line
+
+    done = [result for result in results if not result.error]
+    width = min(max(len(result.name) for result in results), 40)
+    if done:
+        print(f"theory: {done[0].theory}")
+    for result in [] if out else results:
+        shown = f"error: {result.error}" if result.error else number_line(result.ce).text
+        several = not result.error and result.unique is False
+        print(result.name.ljust(width), shown + " (one of several)" * several, sep="  ")
+    rescaled = sum(getattr(result.lottery, "rescaled", False) for result in done)
+    note = f", {rescaled:,} with probabilities rescaled to sum to 1" * bool(rescaled)
+    print(f"{len(done):,} certified{note}" + f"; written to {out}" * bool(out))
+    sys.stdout.flush()

@@ -1,0 +1,46 @@
+"""Results that show as labelled lines: in plain text, and typeset in a notebook."""
+
+from collections.abc import Iterator
+from html import escape
+from typing import Any, NamedTuple
+
+from certeq.numeric.number import Number
+from certeq.symbolic.printing import text
+
+_WIDE = 200  # characters of an exact form, past which only the JSON has it
+
+
+class Typeset(NamedTuple):
+    text: str
+    latex: str  # between dollar signs
+
+
+class Summary:
+    def lines(self) -> Iterator[tuple[str, Any]]:
+        """Each label, with plain text or a `Typeset`."""
+        raise NotImplementedError
+
+    def __repr__(self) -> str:
+        lines = list(self.lines())
+        width = max(len(label) for label, _ in lines) + 2
+        return "\n".join(label.ljust(width) + getattr(value, "text", value) for label, value in lines)
+
+    def _repr_html_(self) -> str:
+        cell = '<t{0} style="text-align: left">{1}</t{0}>'.format
+        rows = (
+            f"<tr>{cell('h', escape(label))}{cell('d', escape(getattr(value, 'latex', value)))}</tr>"
+            for label, value in self.lines()
+        )
+        return f"<table>{''.join(rows)}</table>"
+
+
+def as_read(**given: Any) -> Iterator[tuple[str, Typeset]]:
+    for label, each in given.items():
+        note = " (probabilities rescaled to sum to 1)" * getattr(each, "rescaled", False)
+        yield label, Typeset(f"{each}{note}", each._repr_latex_() + note)
+
+
+def number_line(number: Number) -> Typeset:
+    exact = number.decimal if number.form is None else text(number.form)
+    short = exact != number.decimal and len(exact) <= _WIDE
+    return Typeset(number.decimal + f", exactly {exact}" * short, number._repr_latex_())

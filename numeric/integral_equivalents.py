@@ -1,0 +1,139 @@
+"""Equivalents where the sure amount c stands under an integral: over a continuous lottery, or a population.
+
+The margin is evaluated at one c after another. Its sign change is a zero once it is shown continuous there.
+"""
+
+from contextlib import suppress
+from dataclasses import replace
+from fractions import Fraction
+from itertools import count
+from math import inf
+
+import sympy as sp
+from flint import ctx
+from sympy import Expr
+
+from certeq.core.balls import ends
+from certeq.core.errors import InputError, UndecidedError, UndefinedError
+from certeq.core.nodes import Equal, If, Kink
+from certeq.core.sign import Point
+from certeq.numeric import compare
+from certeq.numeric.charts import chart, runs
+from certeq.numeric.crossing import Gauge, Hull, crossing, require_continuous
+from certeq.numeric.integrals import integrated
+from certeq.numeric.number import Number
+from certeq.numeric.spans import Spans
+from certeq.symbolic.binders import Binder, Integral
+from certeq.symbolic.distributions import Continuous
+from certeq.symbolic.formula import Formula
+from certeq.symbolic.indifference import SURE, indifference
+from certeq.symbolic.lottery import Finite, Lottery, Mixture, sure
+from certeq.symbolic.population import TRAIT, Population
+from certeq.symbolic.theory import Theory
+
+
+def extent(lottery: Lottery) -> tuple[Fraction, Fraction]:
+    """Roughly the range of its payoffs; for an unbounded lottery, a range where most of them lie."""
+    if isinstance(lottery, Mixture):
+        amounts = [*extent(lottery.first), *extent(lottery.second)]
+    else:
+        payoffs = lottery.typical if isinstance(lottery, Continuous) else lottery.payoffs
+        amounts = [_bound(payoff, 1) for payoff in payoffs]
+    return Fraction(min(amounts)), Fraction(max(amounts))
+
+
+def of_population(theory: Population, lottery: Lottery, digits: int) -> Number:
+    """The median member's equivalent, where the trait has a continuous law.
+
+    A member's margin is analytic in the trait. So where it is continuous in c, the lead can jump only if
+    every member is indifferent, and then the lead is 0.
+    """
+    if not isinstance(lottery, Finite):
+        raise InputError(f"{theory.title} weights branches, so it needs a finite lottery")
+    ce = _crossing(theory, lottery, digits)
+    require_continuous(indifference(theory.member(TRAIT), lottery).at({TRAIT: sp.S.One}), SURE, ce)
+    return ce
+
+
+def under_integrals(
+    theory: Theory, lottery: Lottery, formula: Formula, digits: int
+) -> tuple[Number, bool | None]:
+    """An equivalent, and True if it is shown to be the only one."""
+    ce = _crossing(theory, lottery, digits)
+    if ce.lower < ce.upper:
+        require_continuous(formula, SURE, ce)
+        _require_dominated(formula, ce)
+    return ce, _monotone(formula) or None
+
+
+def _crossing(theory: Theory, lottery: Lottery, digits: int) -> Number:
+    gauge = Gauge(
+        lambda c: compare.margin_ball(theory, sure(sp.Rational(c)), lottery),
+        lambda c: compare.preference(theory, sure(sp.Rational(c)), lottery),
+    )
+    return crossing(gauge, *extent(lottery), digits)
+
+
+def _require_dominated(formula: Formula, ce: Number) -> None:
+    """An integral is continuous in c if its integrand is, and has one integrable bound for all c nearby."""
+    widths = count(1)  # each blend is a constant of its own, so that none cancels
+
+    def blurred(node: Expr) -> Expr:
+        """Where a switch moves with c, any blend of its two branches."""
+        if not node.has(If, Kink):
+            return node
+        if isinstance(node, Binder):
+            return node.mapped(blurred)
+        if isinstance(node, If | Kink):
+            test, *branches = node.args if isinstance(node, If) else node.branches(*node.args)
+            if test.free_symbols > {SURE}:
+                return sp.Add(*(Hull(0, 1 + Fraction(1, next(widths))) * blurred(part) for part in branches))
+        return node.func(*map(blurred, node.args))
+
+    needs = tuple(replace(need, condition=blurred(need.condition)) for need in formula.requirements)
+    with suppress(InputError, UndecidedError):
+        near = integrated(Formula(blurred(formula.expr), needs).at({SURE: Hull(ce.lower, ce.upper)}), 1)
+        if Point().ball(near.expr, 32).is_finite():
+            return
+    raise UndecidedError(f"the preference turns at {ce.decimal}, but a jump there could not be ruled out")
+
+
+def _monotone(formula: Formula) -> bool:
+    """Whether all terms of the margin have one strict trend, on an interval that holds its whole domain."""
+    plain = Formula(sp.true, tuple(need for need in formula.requirements if not need.condition.has(Binder)))
+    domain = [run for run in runs(chart(plain, SURE, -sp.oo, sp.oo)) if run.outcome != "undefined"]
+    low, high = domain[0].low.low, domain[-1].high.high
+    if any(_may_vanish(formula, end) for end in (low, high) if abs(end) != inf):
+        return False
+    trends, margin = set(), formula.expr
+    with ctx.workprec(128):
+        spans = Spans(SURE, {SURE: (low, high)})
+        while isinstance(margin, If) and isinstance(test := margin.args[0], Equal):
+            if test.has(Binder) or not spans.of(test.lhs - test.rhs).sign:
+                return False
+            margin = margin.args[2]
+        for term in sp.Add.make_args(margin):
+            integrals = [part for part in sp.Mul.make_args(term) if isinstance(part, Integral)]
+            ranges = {SURE: (low, high)}
+            if len(integrals) == 1:
+                ranges[integrals[0].variable] = (
+                    _bound(integrals[0].outer[0], 0),
+                    _bound(integrals[0].outer[1], 1),
+                )
+                term = term / integrals[0] * integrals[0].body
+            trends.add(None if term.has(Binder) else Spans(SURE, ranges).of(term).trend)
+    return trends - {0} in ({1}, {-1})
+
+
+def _may_vanish(formula: Formula, c: Fraction) -> bool:
+    try:
+        return not Point().sign(integrated(formula.at({SURE: sp.Rational(c)}), 1).expr)
+    except (UndefinedError, UndecidedError) as error:
+        return isinstance(error, UndecidedError)
+
+
+def _bound(end: Expr, side: int) -> Fraction | float:
+    """From below if `side` is 0, and from above if it is 1."""
+    if end.is_Rational:
+        return Fraction(end.p, end.q)
+    return float(end) if end in (sp.oo, -sp.oo) else ends(Point().ball(end, 64))[side]

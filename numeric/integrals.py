@@ -1,0 +1,154 @@
+"""Formulas with integrals in them, as continuous lotteries give: their domains, and their values as constants.
+
+An integral is cut where its integrand switches branch or is singular. A piece is integrated exactly if it
+has an elementary antiderivative, and otherwise by quadrature.
+"""
+
+from collections.abc import Iterator
+from functools import lru_cache, partial
+from typing import Any
+
+import sympy as sp
+from flint import arb, ctx
+from sympy import Expr
+from sympy.logic.boolalg import Boolean
+
+from certeq.core.balls import NAN, Truth
+from certeq.core.errors import UndecidedError, UndefinedError
+from certeq.core.nodes import Computed
+from certeq.core.sign import Point
+from certeq.numeric.charts import BUDGET, Cell, Helper, NeedsSignError, UnsettledError, chart
+from certeq.numeric.number import bits
+from certeq.numeric.quadrature import Half
+from certeq.numeric.roots import Root, between
+from certeq.symbolic.algebra import apply
+from certeq.symbolic.binders import Binder, Exists, Integral, Throughout
+from certeq.symbolic.formula import Formula, Requirement
+from certeq.symbolic.inversion import preimages
+from certeq.symbolic.moments import closed_form, elementary
+
+_LEAST_CEILING = 512  # bits; beyond its ceiling an integral gives no ball, so that a tie ends as undecided
+
+
+class Quadrature(Computed):
+    """(body, variable, middle, end, rightwards, ceiling)."""
+
+    def enclose(self) -> arb:
+        return _enclosure(self.data[:-1], ctx.prec) if ctx.prec <= self.data[-1] else NAN
+
+
+class _Cut(Computed):
+    """(the term, its variable, low, high): the term's one root between the two."""
+
+    def enclose(self) -> arb:
+        (root := Root(*self.data)).narrow(ctx.prec)
+        return root.ball()
+
+
+class Inverter(Helper):
+    """Proposes roots in closed form."""
+
+    def zeros(self, term: Expr, x: sp.Symbol) -> list[Expr]:
+        return [found.value for found in preimages(term, x) or ()]
+
+
+def integrated(formula: Formula, digits: int) -> Formula:
+    """Check the requirements that have no symbols, and turn each such integral into a constant."""
+    ceiling, left = max(_LEAST_CEILING, 4 * bits(digits)), []
+    point = _Point(ceiling)
+    doubts = []
+    for need in formula.requirements:
+        if need.condition.free_symbols:
+            left.append(need)
+        elif (truth := point.holds(need.condition)) is False:
+            raise UndefinedError(need.reason)
+        elif truth is None:
+            doubts.append(need.reason)
+    if doubts:
+        raise UndecidedError(f"could not rule out that {doubts[0]}")
+    needs = (Requirement(_constants(need.condition, ceiling), need.reason) for need in left)
+    return Formula(_constants(formula.expr, ceiling), tuple(needs))
+
+
+class _Point(Point):
+    def __init__(self, ceiling: int) -> None:
+        super().__init__()
+        self.ceiling = ceiling
+
+    def _atom(self, atom: Boolean) -> Truth:
+        if isinstance(atom, Throughout):
+            if atom.body.has(Throughout) or any(e.free_symbols for e in atom.body.atoms(Exists)):
+                raise _double_integral()
+            claim = Formula(_constants(atom.body, self.ceiling))
+            pieces = chart(claim, atom.variable, *atom.outer, helper=Inverter())
+            ends = pieces[0].low, pieces[-1].high
+            outcomes = {
+                piece.outcome for piece in pieces if piece.low is not piece.high or piece.low not in ends
+            }
+            return False if "false" in outcomes else True if outcomes == {"true"} else None
+        if isinstance(atom, Exists):
+            parts = _constants(atom.args[0], self.ceiling).atoms(Quadrature)
+            verdicts = {_half(part.data[:-1]).converges() for part in parts}
+            return False if False in verdicts else None if None in verdicts else True
+        return super()._atom(_constants(atom, self.ceiling))
+
+
+def _constants(node: Any, ceiling: int) -> Any:
+    if not node.has(Integral):
+        return node
+    if isinstance(node, Integral) and not node.free_symbols:
+        return _integral(node, ceiling)
+    if isinstance(node, Binder):
+        return node.mapped(partial(_constants, ceiling=ceiling))
+    return apply(node.func, *(_constants(arg, ceiling) for arg in node.args))
+
+
+@lru_cache(maxsize=256)
+def _integral(integral: Integral, ceiling: int) -> Expr:
+    t, body = integral.variable, _constants(integral.body, ceiling)
+    if body.has(Integral):
+        raise _double_integral()
+    total = sp.S.Zero
+    for smooth, first, last in _pieces(body, t, *integral.outer):
+        low, high = (
+            _Cut(end.expr, end.x, end.low, end.high) if end.exact is None else end.exact
+            for end in (first, last)
+        )
+        if (exact := closed_form(smooth, t, partial(elementary, low, high))) is not None:
+            total += exact
+            continue
+        while not first.high < last.low:
+            for end in (first, last):
+                end.narrow(2 * max(end.accuracy, 32))
+        middle = sp.Rational(between(first.high, last.low))
+        total += Quadrature(smooth, t, middle, low, False, ceiling) + Quadrature(
+            smooth, t, middle, high, True, ceiling
+        )
+    return total
+
+
+def _pieces(body: Expr, t: sp.Symbol, low: Expr, high: Expr) -> Iterator[tuple[Expr, Root, Root]]:
+    """Open intervals, each with the analytic function that the body is there."""
+    cells = [Cell(t, Root.at(low), Root.at(high), {}, Inverter())]
+    while cells:
+        cell = cells.pop()
+        try:
+            yield cell.resolved(body), cell.low, cell.high
+        except NeedsSignError as need:
+            cells += [part for part in cell.cut(need.args[0], BUDGET) if part.low is not part.high]
+        except UnsettledError:
+            raise UndecidedError("could not find where an integrand is smooth") from None
+
+
+@lru_cache(maxsize=256)
+def _half(data: tuple[Any, ...]) -> Half:
+    return Half(*data)
+
+
+@lru_cache(maxsize=256)
+def _enclosure(data: tuple[Any, ...], precision: int) -> arb:
+    return _half(data).enclose()
+
+
+def _double_integral() -> UndecidedError:
+    return UndecidedError("this needs a double integral with no closed form, which certeq cannot certify")
