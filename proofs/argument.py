@@ -1,6 +1,6 @@
 """A proof as an argument that a referee can read: numbered steps, each followed by those it rests on."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import sympy as sp
@@ -32,15 +32,15 @@ def as_json(proof: Proof) -> dict[str, Any]:
     return visit(proof, "1", ())
 
 
-def as_text(proof: Proof) -> str:
-    def lines(step: dict[str, Any], indent: str) -> Iterator[str]:
+def as_text(proof: Proof | Mapping[str, Any]) -> str:
+    def lines(step: Mapping[str, Any], indent: str) -> Iterator[str]:
         given = f"Given {', '.join(step['given'])}: " if step["given"] else ""
         yield f"{indent}{step['step']}. {given}{step['claim']}"
         yield f"{indent}{' ' * len(step['step'])}  [{step['rule']}] {step['says']}"
         for premise in step["premises"]:
             yield from lines(premise, indent + "  ")
 
-    return "\n".join(lines(as_json(proof), ""))
+    return "\n".join(lines(as_json(proof) if isinstance(proof, Proof) else proof, ""))
 
 
 def notes(proof: Proof) -> tuple[str, ...]:
@@ -58,7 +58,7 @@ def _evident(goal: Goal) -> bool:
 
 def _says(proof: Proof) -> str:
     def shown(term: Any) -> str:
-        if isinstance(term, tuple | list):
+        if type(term) in (tuple, list):
             return "; ".join(map(shown, term))
         return text(term) if isinstance(term, sp.Basic) else str(term)
 

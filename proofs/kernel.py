@@ -35,6 +35,12 @@ class Goal:
     def keeping(self, wanted: Callable[[Boolean], bool]) -> "Goal":
         return replace(self, facts=tuple(filter(wanted, self.facts)))
 
+    def covers(self, other: "Goal") -> bool:
+        """It is the same claim from no more facts."""
+        return (self.claim, self.functions) == (other.claim, other.functions) and {*self.facts} <= {
+            *other.facts
+        }
+
     def has(self, *kinds: Any) -> bool:
         return any(part.has(*kinds) for part in (self.claim, *self.facts))
 
@@ -128,7 +134,7 @@ def infer(inference: Rule, goal: Goal, *args: Any, by: Prover | Sequence[Prover]
     proofs = []
     for premise, prove in zip(step.premises, [by] * len(step.premises) if callable(by) else by, strict=True):
         proof = prove(premise)
-        if not isinstance(proof, Proof) or proof.goal != premise:
+        if not isinstance(proof, Proof) or not proof.goal.covers(premise):
             return None
         proofs.append(proof)
     return Proof(goal, name, step, tuple(proofs), _SEAL)

@@ -6,6 +6,7 @@ import sympy as sp
 from sympy.logic.boolalg import Boolean
 
 from certeq.proofs.kernel import Goal
+from certeq.symbolic.binders import finiteness
 from certeq.symbolic.formula import Formula
 
 
@@ -25,10 +26,14 @@ class Problem:
         return self.claim.free_symbols.union(*(each.free_symbols for each in self.assumptions))
 
     @property
+    def parts(self) -> list[Boolean]:
+        return [part for formula in (*self.assumptions, self.claim) for part in conditions(formula)]
+
+    @property
     def absurdity(self) -> Goal:
         """The assumptions contradict each other. Points where one is undefined are left out."""
         facts = (part for assumption in self.assumptions for part in conditions(assumption))
-        return Goal((), sp.false, self.functions).given(*facts)
+        return Goal((), sp.false, self.functions).given(*facts, *finiteness(*self.parts))
 
     @property
     def goal(self) -> Goal:

@@ -18,8 +18,10 @@ from certeq.proofs.problem import Problem, conditions
 from certeq.proofs.rules.logic import in_turn
 from certeq.proofs.search import Search, Tactic
 from certeq.proofs.tactics import real
-from certeq.proofs.verdict import Verdict
+from certeq.proofs.tactics.samples import is_concrete
+from certeq.proofs.verdict import Name, Verdict
 from certeq.proofs.witnesses.real import Kind, Witness, find_witness
+from certeq.symbolic.binders import conventions
 from certeq.symbolic.formula import Formula
 
 EFFORTS = (0, 1, 2, 3, 5, 8)
@@ -43,7 +45,7 @@ def decide(
     effort: int = EFFORTS[-1],
 ) -> Verdict:
     """The verdict, in this process. Only a worker can hold the time limit against a library that hangs."""
-    parts = [part for formula in (claim, *assumptions) for part in conditions(formula)]
+    parts = Problem(claim, tuple(assumptions)).parts
     used = {call.func.__name__ for part in parts for call in part.atoms(AppliedUndef)}
     declared = frozenset((name, each) for name in used for each in (functions or {}).get(name, ()))
     inquiry = _Inquiry(Problem(claim, tuple(assumptions), declared))
@@ -53,13 +55,14 @@ def decide(
             if level <= effort and (verdict := inquiry.round(search.at(level))) is not None:
                 return verdict
     except TimeLimitError:
-        return inquiry.unsettled(f"not settled in {seconds:g} s", search)
+        return inquiry.unsettled("not settled within the time limit", search)
     return inquiry.unsettled("not settled", search)
 
 
 def witness(problem: Problem, kind: Kind, search: Search) -> Witness | None:
     """A replayed point at which the assumptions hold and the claim is `undefined`, or false."""
-    finders = [*_hooks("witnesses", "witness"), *([] if problem.functions else [find_witness])]
+    plain = not problem.functions and all(map(is_concrete, problem.parts))
+    finders = [find_witness] if plain else _hooks("witnesses", "witness")
     return next(filter(None, (find(problem, kind, search) for find in finders)), None)
 
 
@@ -78,12 +81,12 @@ class _Inquiry:
         if not self.consistent:
             self.consistent = bool(witness(replace(problem, claim=Formula(sp.false)), "refuted", search))
         if not self.consistent and (proof := search.prove(problem.absurdity)):
-            return Verdict("vacuous", problem, proof, reason="the assumptions contradict each other")
+            return self._shown("vacuous", proof, "the assumptions contradict each other")
         *needs, _ = parts = conditions(problem.claim)
         if not self.defined:
             self.defined = bool(_in_turn(problem.goal.asking(sp.And(*needs)), needs, search))
         if not self.defined and (gap := witness(problem, "undefined", search)):
-            return Verdict("undefined", problem, None, gap.values, gap.reason, gap.notes)
+            return Verdict("undefined", problem, None, gap.values, gap.reason, gap.notes, gap.point)
         if not (self.proof or self.counterexample):
             self.counterexample = witness(problem, "refuted", search)
         if self.counterexample:
@@ -92,7 +95,7 @@ class _Inquiry:
         if self.defined and not self.proof:
             self.proof = _in_turn(problem.goal, parts, search)
         if self.proof and self.consistent:
-            return Verdict("proved", problem, self.proof, notes=argument.notes(self.proof))
+            return self._shown("proved", self.proof)
         return None
 
     def unsettled(self, how: str, search: Search) -> Verdict:
@@ -104,9 +107,15 @@ class _Inquiry:
             how += ", not even that the claim is defined"
         return Verdict("unknown", self.problem, reason=f"{how}; tried {', '.join(search.tried) or 'nothing'}")
 
+    def _shown(self, name: Name, proof: Proof, reason: str = "") -> Verdict:
+        notes = tuple(dict.fromkeys((*conventions(*self.problem.parts), *argument.notes(proof))))
+        return Verdict(name, self.problem, proof, None, reason, notes)
+
     def _refuted(self, found: Witness) -> Verdict:
         doubt = () if self.defined else ("The claim may also be undefined at other points.",)
-        return Verdict("refuted", self.problem, None, found.values, found.reason, found.notes + doubt)
+        return Verdict(
+            "refuted", self.problem, None, found.values, found.reason, found.notes + doubt, found.point
+        )
 
 
 def _in_turn(goal: Goal, parts: Sequence[Any], search: Search) -> Proof | None:

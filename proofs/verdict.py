@@ -1,7 +1,7 @@
 """The five verdicts, each with its evidence."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from certeq.proofs import argument
@@ -10,6 +10,7 @@ from certeq.proofs.problem import Problem
 
 Name = Literal["proved", "refuted", "undefined", "vacuous", "unknown"]
 NAMES: tuple[Name, ...] = ("proved", "refuted", "undefined", "vacuous", "unknown")
+STATUS = {"proved": 0, "refuted": 1, "undefined": 1, "vacuous": 1, "unknown": 3}  # of the command line
 
 
 @dataclass(frozen=True, repr=False)
@@ -20,13 +21,14 @@ class Verdict:
     witness: Mapping[str, str] | None = None  # in the notation
     reason: str = ""  # what fails at the witness, or what was tried
     notes: tuple[str, ...] = ()  # what the result relies on
+    point: Mapping[Any, Any] = field(default_factory=dict)  # the witness's closed forms, in SymPy
 
     def __post_init__(self) -> None:
         if self.verdict in ("proved", "vacuous"):
             goal = self.problem and (
                 self.problem.goal if self.verdict == "proved" else self.problem.absurdity
             )
-            if not isinstance(self.proof, Proof) or self.proof.goal != goal:
+            if not isinstance(self.proof, Proof) or not (goal and self.proof.goal.covers(goal)):
                 raise TypeError(f"`{self.verdict}` needs the kernel's proof of this very problem")
         elif self.verdict != "unknown" and self.witness is None:
             raise TypeError(f"`{self.verdict}` needs a witness")
@@ -36,8 +38,7 @@ class Verdict:
 
     @property
     def status(self) -> int:
-        """The command line's exit status."""
-        return {"proved": 0, "unknown": 3}.get(self.verdict, 1)
+        return STATUS[self.verdict]
 
     def explain(self) -> str:
         """The proof as a numbered argument, if there is one."""
@@ -53,5 +54,9 @@ class Verdict:
         }
 
     def __repr__(self) -> str:
-        point = ", ".join(f"{name} = {value}" for name, value in (self.witness or {}).items())
-        return self.verdict + f" at {point}" * bool(point) + f": {self.reason}" * bool(self.reason)
+        return summary(self.verdict, self.witness, self.reason)
+
+
+def summary(verdict: Name, witness: Mapping[str, str] | None, reason: str) -> str:
+    point = ", ".join(f"{name} = {value}" for name, value in (witness or {}).items())
+    return verdict + f" at {point}" * bool(point) + f": {reason}" * bool(reason)

@@ -111,8 +111,10 @@ def by_coefficients(goal: Goal, ranges: Sequence[Range]) -> Step:
             a = sp.S.One if high.strict else gap(i, "r", high)
             b = sp.S.One if low.strict and not high.strict else gap(i, "s", low)
             chart[variable] = (a * low.at + b * high.at) / (a + b)
-        elif low or high:
-            chart[variable] = low.at + gap(i, "s", low) if low else high.at - gap(i, "s", high)  # type: ignore[union-attr,arg-type]
+        elif low:
+            chart[variable] = low.at + gap(i, "s", low)
+        elif high:
+            chart[variable] = high.at - gap(i, "s", high)
     ring = Ring(signs, [term, *chart.values()], True, chart)
 
     def sign(polynomial: Any) -> SignSet:
@@ -141,3 +143,46 @@ def by_logarithms(goal: Goal, left: Expr, right: Expr) -> Step:
     positive = sp.And(domain(left), domain(right), Less(0, left), Less(0, right))
     logs = stating(apply(sp.log, left) - apply(sp.log, right), allowed)
     return Step([goal.asking(positive), goal.given(positive).asking(logs)], "Take logarithms.")
+
+
+@rule("division")
+def by_division(goal: Goal, divisor: Expr, sign: SignSet) -> Step:
+    """The quotient is collected in its logs and exponentials."""
+    term, allowed = compared(goal)
+    need(sign in (POSITIVE, NEGATIVE))
+    ring = Ring(signs_from(goal.facts), [term, divisor], laws=True)
+    quotient = ring.collected(sp.Mul(term, sp.Pow(divisor, -1, evaluate=False), evaluate=False))
+    usable = sp.And(domain(term), domain(divisor), domain(quotient), stating(divisor, sign))
+    premises = [goal.asking(usable), goal.given(usable).asking(stating(quotient, product_of(allowed, sign)))]
+    return Step(premises, "Divide the difference of the two sides by {}.", divisor)
+
+
+@rule("discriminant")
+def by_discriminant(goal: Goal, x: Expr) -> Step:
+    """a*x^2 + b*x + c is not negative if a, c and 4ac - b^2 are not."""
+    term, allowed = compared(goal)
+    need(allowed == POSITIVE | ZERO)
+    ring = Ring(signs_from(goal.facts), [term])
+    top, bottom, _ = ring.of(term)
+    need(x in ring.generators and bottom.is_constant())
+    i, polynomial = ring.generators.index(x), top / bottom
+    need(polynomial.degrees()[i] == 2)
+    rise = polynomial.derivative(i)
+    a, b, c = rise.derivative(i) / 2, rise.subs({i: 0}), polynomial.subs({i: 0})
+    need(len(gap := 4 * a * c - b * b) <= _MOST_TERMS)
+    claims = [domain(term), *(AtMost(0, ring.term(part)) for part in (a, c, gap))]
+    says = "As a quadratic in {}, it has outer coefficients that are not negative, and at most one root."
+    return Step(map(goal.asking, claims), says, x)
+
+
+@rule("squares")
+def by_squares(goal: Goal, left: Expr) -> Step:
+    """left - right has the claimed sign if left is not negative and left^2 - right^2 has that sign."""
+    term, allowed = compared(goal)
+    need(allowed - ZERO == POSITIVE)
+    right = left - term
+    above, below = (sp.Add.make_args(side) for side in (left, right))
+    squares = sp.Add(*(a * b for a in above for b in above), *(-a * b for a in below for b in below))
+    usable = sp.And(domain(term), domain(left), AtMost(0, left))
+    premises = [goal.asking(usable), goal.given(usable).asking(stating(squares, allowed))]
+    return Step(premises, "Square both sides, the greater of which is {}.", left)

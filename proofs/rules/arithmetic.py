@@ -7,7 +7,6 @@ that its model breaks, until it finds none: so the problems stay small, and the 
 
 from collections.abc import Iterator
 from fractions import Fraction
-from functools import cache
 from time import monotonic
 from typing import Any
 
@@ -37,7 +36,10 @@ class Arithmetic:
         self.ring = Ring(self.signs, [goal.claim, *goal.facts], laws)
         self.used: list[Boolean | Lemma] = []
         self.model: Any = None
-        self._names: dict[str, Any] = {f"v{i}": _real(f"v{i}") for i in range(self.ring.context.nvars())}
+        self._parser = z3.ParserContext()
+        self._parser.from_string(
+            "".join(f"(declare-const v{i} Real)" for i in range(self.ring.context.nvars()))
+        )
         self._unknowns: dict[Any, str] = {}
         self._encoded: dict[Any, Any] = {}
         self._lemmas: dict[tuple[Expr, int], list[Lemma]] = {}
@@ -63,7 +65,7 @@ class Arithmetic:
 
     def value(self, generator: Expr) -> Any:
         """In the model, as a z3 number."""
-        return self.model.eval(self._names[f"v{self.ring.generators.index(generator)}"], True)
+        return self.model.eval(z3.Real(f"v{self.ring.generators.index(generator)}"), True)
 
     def approximate(self, term: Expr) -> Fraction | None:
         top, bottom, _ = self.ring.of(term)
@@ -101,12 +103,13 @@ class Arithmetic:
                 smt = "true"
             else:
                 (a, b), (c, d) = self._sign(statement.left), self._sign(statement.right)
-                smt = f"(=> {'true' if truth else self._condition(statement.guard)} (and (= {a} {c}) (= {b} {d})))"
+                guard = "true" if truth else self._condition(statement.guard)
+                smt = f"(=> {guard} (and (= {a} {c}) (= {b} {d})))"
             self._encoded[statement] = self._parse(smt)
         return self._encoded[statement]
 
     def _parse(self, smt: str) -> Any:
-        return z3.parse_smt2_string(f"(assert {smt})", decls=self._names)[0]
+        return self._parser.from_string(f"(assert {smt})")[0]
 
     def _condition(self, condition: Boolean) -> str:
         if condition.func in _CONNECTIVES:
@@ -140,11 +143,12 @@ class Arithmetic:
         return f"(ite {pole} (> {unknown} 0.0) {above})", f"(ite {pole} (< {unknown} 0.0) {below})"
 
     def _unknown(self, key: Any) -> str:
-        name = self._unknowns.setdefault(
-            object() if unreal(key) and not key.has(sp.oo, -sp.oo) else key, f"u{len(self._unknowns)}"
-        )
-        self._names[name] = _real(name)
-        return name
+        if unreal(key) and not key.has(sp.oo, -sp.oo):  # SymPy's nan stands for many different terms
+            key = object()
+        if key not in self._unknowns:
+            self._unknowns[key] = f"u{len(self._unknowns)}"
+            self._parser.from_string(f"(declare-const {self._unknowns[key]} Real)")
+        return self._unknowns[key]
 
 
 @rule("real arithmetic")
@@ -155,16 +159,12 @@ def by_arithmetic(goal: Goal, laws: bool, work: int, rounds: int, deadline: floa
     return Step([], "z3 finds no real counterexample" + (", given that {}." if used else "."), used)
 
 
-_real = cache(z3.Real)
-
-
 def _size(term: Any) -> int:
     return 1 + sum(map(_size, term.args))
 
 
 def _work_done(solver: Any) -> int:
-    statistics = solver.statistics()
-    return int(statistics.get_key_value("rlimit count")) if "rlimit count" in statistics.keys() else 0
+    return int(dict(iter(solver.statistics())).get("rlimit count", 0))
 
 
 def _polynomial(polynomial: Any) -> str:

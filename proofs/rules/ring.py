@@ -77,6 +77,20 @@ class Ring:
             )
         )
 
+    def collected(self, term: Expr) -> Expr:
+        """The term, where it is defined, as a sum over the products of its generators other than symbols."""
+        top, bottom, _ = self.of(term)
+        hard = [i for i, g in enumerate(self.generators) if g.free_symbols and not g.is_Symbol]
+        groups: dict[tuple[int, ...], dict[Any, Any]] = {}
+        for exponents, c in top.terms():
+            groups.setdefault(tuple(exponents[i] for i in hard), {})[exponents] = c
+        parts = (_reduced(self.context.from_dict(group), bottom, frozenset()) for group in groups.values())
+        return sp.Add(*(self._factored(above, 1) * self._factored(below, -1) for above, below, _ in parts))
+
+    def _factored(self, polynomial: Any, exponent: int) -> Expr:
+        constant, factors = polynomial.factor()
+        return sp.Mul(_rational(constant) ** exponent, *(self.term(f) ** (k * exponent) for f, k in factors))
+
     def _convert(self, term: Expr) -> Quotient:
         if term.is_Rational:
             return Quotient(self._one * fmpq(term.p, term.q), self._one)
@@ -208,7 +222,9 @@ def _pieces(term: Expr, signs: Signs) -> list[tuple[Expr, Expr]]:
     parts = [(-b if signs.of(b) <= NEGATIVE and k.is_Integer else b, k) for b, k in parts]
     if not parts or not all(signs.positive(b) for b, _ in parts):
         return [(term, sp.S.One)]
-    return [(c, j * k) for b, k in parts for c, j in ([(b, 1)] if b.is_Add else _pieces(b, signs))]
+    return [
+        (c, j * k) for b, k in parts for c, j in ([(b, 1)] if b.is_Add or b.is_Mul else _pieces(b, signs))
+    ]
 
 
 @lru_cache(maxsize=4096)

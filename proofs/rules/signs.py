@@ -12,8 +12,8 @@ from sympy import Expr
 from sympy.core.function import AppliedUndef
 from sympy.logic.boolalg import Boolean
 
-from certeq.core.balls import Truth, logic
-from certeq.core.nodes import Abs, Equal, Held, If, Max, Min, Relation, Whole
+from certeq.core.balls import Truth, conjunction, disjunction, logic
+from certeq.core.nodes import Abs, AtMost, Equal, Held, If, Less, Max, Min, Relation, Whole
 from certeq.core.sign import Point
 from certeq.proofs.kernel import Goal, Step, conjuncts, need, rule
 from certeq.proofs.rules.domain import domain, unreal
@@ -21,6 +21,7 @@ from certeq.symbolic.binders import Binder
 
 SignSet = frozenset[int]
 ANY, POSITIVE, NEGATIVE, ZERO = map(frozenset, ({-1, 0, 1}, {1}, {-1}, {0}))
+_MOST_ORDERED = 200  # comparisons that are chained
 
 
 def sum_of(a: SignSet, b: SignSet) -> SignSet:
@@ -36,6 +37,7 @@ def power_of(a: SignSet, n: int) -> SignSet:
     return frozenset(s ** abs(n) for s in a if s or n > 0)
 
 
+@lru_cache(maxsize=1 << 14)
 def comparison(claim: Boolean) -> tuple[Expr, SignSet] | None:
     """The claim as a term, and the signs of it that make the claim true."""
     denied = isinstance(claim, sp.Not)
@@ -58,14 +60,18 @@ def stating(term: Expr, signs: SignSet) -> Boolean:
 
 class Signs:
     def __init__(self, facts: Iterable[Boolean]) -> None:
-        self.facts: set[Boolean] = set()
+        self.facts: dict[Boolean, None] = {}
         self._bounds: dict[Expr, list[tuple[Expr, SignSet]]] = {}  # core: [(c, signs of core - c)]
         self._known: dict[Expr, SignSet] = {}
+        self._order: list[Relation] = []
         for fact in facts:
             self._learn(fact)
+        self._spread()
 
     def _learn(self, fact: Boolean) -> None:
-        self.facts.add(fact)
+        if fact in self.facts:
+            return
+        self.facts[fact] = None
         if isinstance(fact, sp.Or):
             left = [part for part in fact.args if self.holds(part) is not False]
             for part in conjuncts(left[0]) if len(left) == 1 else ():
@@ -74,9 +80,33 @@ class Signs:
             core, offset, side = _affine(compared[0])
             self._bounds.setdefault(core, []).append((offset, product_of(compared[1], side)))
             self._known.clear()
+            if isinstance(fact, Less | AtMost) and len(self._order) < _MOST_ORDERED:
+                self._chain(fact)
+
+    def _chain(self, fact: Relation) -> None:
+        """From a < b and b < c, learn a < c."""
+        pairs = [pair for other in self._order for pair in ((fact, other), (other, fact))]
+        self._order.append(fact)
+        for a, b in pairs:
+            if a.rhs == b.lhs and not a.rhs.is_Rational:
+                self._learn((Less if Less in (a.func, b.func) else AtMost)(a.lhs, b.rhs))
+
+    def _spread(self) -> None:
+        """From 0 <= a and a < x, learn 0 < x; and likewise below 0."""
+        for fact in self._order * 2:
+            for x, bound, way in ((fact.rhs, fact.lhs, POSITIVE), (fact.lhs, fact.rhs, NEGATIVE)):
+                gap = way if isinstance(fact, Less) else way | ZERO
+                if x.is_Symbol and not self.of(x) <= (implied := sum_of(self.of(bound), gap)):
+                    self._learn(stating(x, implied))
 
     def holds(self, condition: Boolean) -> Truth:
-        return True if condition in self.facts else logic(condition, self._atom)
+        if condition in self.facts:
+            return True
+        if isinstance(condition, sp.And | sp.Or):
+            return (conjunction if isinstance(condition, sp.And) else disjunction)(
+                map(self.holds, condition.args)
+            )
+        return logic(condition, self._atom)
 
     def defined(self, term: Expr) -> bool:
         return all(self.holds(part) for part in conjuncts(domain(term)))
@@ -145,6 +175,15 @@ class Signs:
 @lru_cache(maxsize=512)
 def signs_from(facts: tuple[Boolean, ...]) -> Signs:
     return Signs(facts)
+
+
+@lru_cache(maxsize=512)
+def essential(facts: tuple[Boolean, ...]) -> tuple[Boolean, ...]:
+    """Without the facts that plainly follow from those before them."""
+    kept: tuple[Boolean, ...] = ()
+    for fact in facts:
+        kept += () if signs_from(kept).holds(fact) else (fact,)
+    return kept
 
 
 @rule("signs")

@@ -78,15 +78,18 @@ def _outermost(term: Expr, x: Expr) -> set[Expr]:
 
 
 @lru_cache(maxsize=4096)
-def bounds(facts: tuple[Boolean, ...], x: Expr) -> tuple[list[Bound], list[Bound]]:
-    """The lower and the upper bounds that single facts give, tightest number last."""
+def bounds(
+    facts: tuple[Boolean, ...], x: Expr, known: frozenset[Expr] | None = None
+) -> tuple[list[Bound], list[Bound]]:
+    """The lower and the upper bounds that chains of facts give, numbers last, in the known symbols or in any."""
     found: dict[int, list[Bound]] = {1: [], -1: []}
-    for term, allowed in filter(None, map(comparison, facts)):
-        if (pair := linear(term, x)) and (slope := signs_from(facts).of(pair[0])) in (POSITIVE, NEGATIVE):
-            sides = product_of(allowed, slope) - ZERO
+    signs = signs_from(facts)
+    for term, allowed in filter(None, map(comparison, signs.facts)):
+        if (pair := linear(term, x)) and (slope := signs.of(pair[0])) in (POSITIVE, NEGATIVE):
+            bound, sides = Bound(-pair[1] / pair[0], 0 not in allowed), product_of(allowed, slope) - ZERO
             for side in found:
-                if -side not in sides:
-                    found[side].append(Bound(-pair[1] / pair[0], 0 not in allowed))
+                if -side not in sides and (known is None or bound.at.free_symbols <= known):
+                    found[side].append(bound)
     return _tightest(found[1], 1, facts), _tightest(found[-1], -1, facts)
 
 
@@ -104,8 +107,7 @@ def _tightest(given: list[Bound], side: int, facts: tuple[Boolean, ...]) -> list
 
 def range_of(facts: tuple[Boolean, ...], x: Expr, known: Iterable[Expr] = ()) -> Range:
     """With ends that hold no symbols but those known."""
-    allowed = set(known)
-    low, high = (next((b for b in side if b.at.free_symbols <= allowed), None) for side in bounds(facts, x))
+    low, high = (next(iter(side), None) for side in bounds(facts, x, frozenset(known)))
     return Range(x, low, high)
 
 

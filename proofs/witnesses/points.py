@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from fractions import Fraction
 from itertools import pairwise
-from math import floor
 from random import Random
 
 import sympy as sp
@@ -14,8 +13,9 @@ from certeq.core.balls import ends
 from certeq.core.errors import InputError
 from certeq.core.nodes import If, Kink, Relation
 from certeq.core.sign import Point
+from certeq.numeric.roots import simplest
 from certeq.proofs.rules.domain import domain, unreal
-from certeq.proofs.rules.signs import comparison
+from certeq.proofs.rules.signs import comparison, essential
 from certeq.proofs.tactics.ranges import by_name, zeros
 from certeq.symbolic.algebra import substitute
 
@@ -23,6 +23,23 @@ Values = dict[Expr, Expr]
 Pointer = Callable[[Mapping[Expr, Expr]], Point]
 Cell = tuple[Fraction | None, Fraction | None]
 _MOST_LANDMARKS = 12
+
+
+class Glance(Point):
+    """A quick look, which takes a tiny value for 0. It may guide a search, and decides nothing."""
+
+    def _atom(self, atom: Boolean) -> bool | None:
+        if not (compared := comparison(atom)):
+            return super()._atom(atom)
+        return None if (sign := self.sign(compared[0])) is None else sign in compared[1]
+
+    def _sign(self, expr: Expr) -> int | None:
+        for precision in (128, 1024):
+            if not (ball := self.ball(expr, precision)).is_finite() or ball.is_zero():
+                break
+            if not ball.contains(0):
+                return 1 if ball > 0 else -1
+        return 0 if ball.is_finite() and abs(ball) < 1e-200 else None
 
 
 def approximate(term: Expr, point: Point | None = None) -> Fraction | None:
@@ -34,18 +51,6 @@ def approximate(term: Expr, point: Point | None = None) -> Fraction | None:
         if ball.is_finite() and (ball.is_zero() or 1e-300 < abs(ball.mid()) < 1e300)
         else None
     )
-
-
-def simplest(low: Fraction | None, high: Fraction | None) -> Fraction:
-    """The fraction with the least denominator strictly between the two. None is an infinite end."""
-    if high is not None and high <= 0:
-        return -simplest(-high, None if low is None else -low)
-    if low is None or low < 0:
-        return Fraction(0)
-    whole = floor(low)
-    if high is None or whole + 1 < high:
-        return Fraction(whole + 1)
-    return whole + 1 / simplest(1 / (high - whole), 1 / (low - whole) if low > whole else None)
 
 
 def landmarks(conditions: Iterable[Boolean], x: Expr) -> list[Expr]:
@@ -71,7 +76,7 @@ def points(
     """Each variable in turn gets a value that breaks no comparison among the facts: at a landmark of the
     facts or the hints, or between two. The caller checks the facts in full."""
     variables, random = by_name(symbols), Random(seed)
-    checks = [(fact, fact.free_symbols) for fact in facts if comparison(fact)]
+    checks = [(fact, fact.free_symbols) for fact in essential(facts) if comparison(fact)]
     conditions = [*(fact for fact, _ in checks), *hints]
     marks = {x: [(z, z.free_symbols) for z in landmarks(conditions, x)] for x in variables}
     seen = set()
@@ -81,7 +86,7 @@ def points(
             ready = [z for z, needs in marks[x] if needs <= values.keys()][:_MOST_LANDMARKS]
             due = [fact for fact, needs in checks if x in needs and needs <= {x, *values}]
             for value in _choices(ready, values, random, attempt + 8 * seed):
-                point = Point(values | {x: value})
+                point = Glance(values | {x: value})
                 if not any(point.holds(fact) is False for fact in due):
                     values[x] = value
                     break
@@ -93,7 +98,7 @@ def points(
 
 
 def _choices(marks: list[Expr], values: Values, random: Random, roughness: int) -> Iterator[Expr]:
-    point = Point(values)
+    point = Glance(values)
     places = {at: z for z in (*marks, sp.S.Zero) if (at := approximate(z, point)) is not None}
     cells: list[Cell] = list(pairwise([None, *sorted(places), None]))
     options = [

@@ -1,22 +1,31 @@
-"""Real witnesses. Samples, z3's models and a descent propose points; `replay` alone accepts one."""
+"""Real witnesses. Samples, z3's models and charts propose points; `replay` accepts one, exactly."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, field
 from typing import Literal
 
 import sympy as sp
 from sympy import Expr
+from sympy.logic.boolalg import Boolean
 
+from certeq.core.errors import CerteqError
+from certeq.core.nodes import Relation, to_sympy
 from certeq.core.sign import Point
+from certeq.numeric.number import certify
+from certeq.numeric.roots import Root, simplest
 from certeq.proofs.problem import Problem, conditions
 from certeq.proofs.search import Search
 from certeq.proofs.tactics.ranges import by_name
+from certeq.proofs.tactics.samples import is_concrete
+from certeq.proofs.witnesses.crossings import crossings
 from certeq.proofs.witnesses.models import models
-from certeq.proofs.witnesses.points import Pointer, Values, approximate, points, simplest
+from certeq.proofs.witnesses.points import Glance, Pointer, Values, approximate, points
 from certeq.symbolic.printing import amount, text
 
 Kind = Literal["refuted", "undefined"]
 _SMALL = [sp.Rational(n) for n in "0 1 -1 2 1/2 -2 -1/2 3 1/3 2/3 4 1/4 3/4 5 10".split()]  # noqa: SIM905
+_MOST_MISSES = 4  # points that fail at a glance, and not in the replay
 
 
 @dataclass(frozen=True)
@@ -24,6 +33,7 @@ class Witness:
     values: Mapping[str, str]
     reason: str = ""
     notes: tuple[str, ...] = ()
+    point: Mapping[Expr, Expr] = field(default_factory=dict)
 
 
 def replay(problem: Problem, kind: Kind, point: Point) -> Witness | None:
@@ -32,7 +42,8 @@ def replay(problem: Problem, kind: Kind, point: Point) -> Witness | None:
         return None
     broken = (need.reason for need in problem.claim.requirements if point.holds(need.condition) is False)
     values = {text(x): _written(point.values[x]) for x in by_name(point.values)}
-    return Witness(values, next(broken) if kind == "undefined" else _sides(problem.claim.expr, point))
+    reason = next(broken) if kind == "undefined" else _sides(problem.claim.expr, point)
+    return Witness(values, reason, (), {x: to_sympy(value) for x, value in point.values.items()})
 
 
 def _fails(problem: Problem, kind: Kind, point: Point) -> bool:
@@ -46,34 +57,53 @@ def _fails(problem: Problem, kind: Kind, point: Point) -> bool:
 
 def find_witness(problem: Problem, kind: Kind, search: Search, point: Pointer = Point) -> Witness | None:
     search.trying("a search for a counterexample")
-    for values in _proposals(problem, kind, search):
+    glance = point is Point and bool(problem.free_symbols)
+    misses = 0
+    for values, root in _proposals(problem, kind, search):
         search.seconds_left()
+        if root:
+            return _at_root(values, root)
+        if glance and not _fails(problem, kind, Glance(values)):
+            continue
         if _fails(problem, kind, point(values)):
             if problem.claim.expr is not sp.false or problem.claim.requirements:
                 values = _simplified(problem, kind, values, point)
             return replay(problem, kind, point(values))
+        if (misses := misses + glance) > _MOST_MISSES * (1 + search.effort):
+            break
     return None
 
 
-def _proposals(problem: Problem, kind: Kind, search: Search) -> Iterator[Values]:
+def _proposals(problem: Problem, kind: Kind, search: Search) -> Iterator[tuple[Values, Root | None]]:
     *needs, claim = conditions(problem.claim)
     symbols, goal = problem.free_symbols, problem.absurdity
     goal = goal.asking(sp.And(*needs)) if kind == "undefined" else goal.given(*needs).asking(claim)
     if goal.claim is sp.true:
         return
     if not symbols:
-        yield {}
+        yield {}, None
         return
-    yield from points(goal.facts, symbols, 24 + 60 * search.effort, search.effort, [goal.claim])
+    for values in points(goal.facts, symbols, 24 + 40 * search.effort, search.effort, [goal.claim]):
+        yield values, None
     for model in models(goal, search):
-        yield dict.fromkeys(symbols, sp.S.One) | model
+        yield dict.fromkeys(symbols, sp.S.One) | model, None
+    if search.effort >= 2 - (goal.claim is sp.false) and all(map(is_concrete, (goal.claim, *goal.facts))):
+        yield from crossings(goal, symbols, search)
+
+
+def _at_root(others: Values, root: Root) -> Witness:
+    """A point with no closed form. The chart that found it has decided the claim there, exactly."""
+    values = {text(x): _written(value) for x, value in others.items()}
+    values[text(root.x)] = f"the root of {text(root.expr)} near {root.number(20).decimal}"
+    return Witness(dict(sorted(values.items())), point={x: to_sympy(value) for x, value in others.items()})
 
 
 def _simplified(problem: Problem, kind: Kind, values: Values, point: Pointer) -> Values:
     """One variable at a time, take the simplest number that still does."""
+    judges = (Glance, point) if point is Point else (point,)
     for x in by_name(values) * min(len(values), 2):
         for value in _simpler(values[x]):
-            if _fails(problem, kind, point(values | {x: value})):
+            if all(_fails(problem, kind, judge(values | {x: value})) for judge in judges):
                 values = values | {x: value}
                 break
     return values
@@ -92,5 +122,14 @@ def _written(value: Expr) -> str:
     return min(text(value), amount(value), key=len)
 
 
-def _sides(claim: Expr, point: Point) -> str:
+def _sides(claim: Boolean, point: Point) -> str:
+    """The comparison that fails, in numbers with enough digits to show it."""
+    if isinstance(claim, sp.And | sp.Implies):
+        return _sides(next(part for part in reversed(claim.args) if point.holds(part) is False), point)
+    if isinstance(claim, Relation) and not claim.has(sp.oo, -sp.oo):
+        with suppress(CerteqError):
+            for digits in (6, 15, 40):
+                left, right = (certify(side, digits, point).decimal for side in claim.args)
+                if left != right or point.sign(claim.lhs - claim.rhs) == 0:
+                    return f"there it says {left} {claim.sign} {right}"
     return ""

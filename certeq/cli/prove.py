@@ -1,0 +1,32 @@
+from typing import Annotated
+
+import typer
+
+from certeq.cli.common import Json, Timeout, print_json
+from certeq.core import limits, worker
+
+
+def prove(
+    claim: Annotated[str, typer.Argument(metavar="CLAIM", help='Such as "log(1+x) <= x".')],
+    assume: Annotated[
+        list[str] | None, typer.Option(metavar="CONDITIONS", help='Such as "0 < p < 1, x > 0".')
+    ] = None,
+    explain: Annotated[bool, typer.Option("--explain", help="Show the proof, step by step.")] = False,
+    timeout: Timeout = limits.SECONDS,
+    json: Json = False,
+) -> None:
+    """Prove a claim for all real values of its symbols, or find where it fails.
+
+    Exits with 0 if it is proved, 1 if it is refuted, undefined or vacuous, and 3 if it is unknown.
+
+    Example: certeq prove "log(1+x) <= x" --assume "x > -1" --explain
+    """
+    worker.warm_up()
+    from certeq.jobs.prove import prove
+
+    decision = prove(claim, assume, timeout)
+    if json:
+        print_json(decision.to_json())
+    else:
+        print(decision, *["", decision.explain()] * bool(explain and decision.proof), sep="\n")
+    raise typer.Exit(decision.status)

@@ -1,0 +1,155 @@
+"""Decide one claim, in a worker that is stopped at the time limit."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from html import escape
+from textwrap import shorten
+from time import monotonic
+from typing import Any
+
+import sympy as sp
+from sympy import Expr
+
+from certeq.core import limits, worker
+from certeq.core.errors import InputError, UndecidedError
+from certeq.core.nodes import AtMost, Equal, Less, Whole
+from certeq.proofs import argument
+from certeq.proofs.prover import decide
+from certeq.proofs.verdict import STATUS, Name, summary
+from certeq.symbolic.formula import Formula
+from certeq.symbolic.inputs import as_formula
+from certeq.symbolic.notation.reader import read_all
+from certeq.symbolic.notation.scope import Scope
+from certeq.symbolic.printing import latex, text
+
+_WIDTH = 400  # characters of a formula that are shown
+_MEANINGS = {
+    "positive": lambda x: Less(0, x),
+    "negative": lambda x: Less(x, 0),
+    "nonnegative": lambda x: AtMost(0, x),
+    "nonpositive": lambda x: AtMost(x, 0),
+    "nonzero": lambda x: sp.Not(Equal(x, 0)),
+    "zero": lambda x: Equal(x, 0),
+    "integer": Whole,
+    "even": lambda x: Whole(x / 2),
+    "odd": lambda x: Whole((x + 1) / 2),
+}
+
+
+@dataclass(frozen=True, repr=False)
+class Decision:
+    """A claim as it was read, and its verdict. It is true only if the claim is `proved`."""
+
+    claim: str
+    assumptions: tuple[str, ...] = ()
+    domain: tuple[str, ...] = ()  # what it takes for the claim to be defined
+    latex: str = ""
+    verdict: Name = "unknown"
+    witness: Mapping[str, str] | None = None
+    proof: Mapping[str, Any] | None = None
+    reason: str = ""
+    notes: tuple[str, ...] = ()
+    point: Mapping[sp.Symbol, Expr] = field(default_factory=dict)  # the witness's closed forms, in SymPy
+
+    def __bool__(self) -> bool:
+        return self.verdict == "proved"
+
+    @property
+    def status(self) -> int:
+        return STATUS[self.verdict]
+
+    def explain(self) -> str:
+        """The proof as a numbered argument, if there is one."""
+        return argument.as_text(self.proof) if self.proof else ""
+
+    def to_json(self) -> dict[str, Any]:
+        keys = ("verdict", "witness", "proof", "reason", "notes", "claim", "assumptions", "domain")
+        return {key: getattr(self, key) for key in keys}
+
+    def __repr__(self) -> str:
+        return summary(self.verdict, self.witness, self.reason)
+
+    def __str__(self) -> str:
+        rows = {"claim": [self.claim], "assuming": self.assumptions, "needs": self.domain}
+        read = (
+            f"  {name:9}{shorten(', '.join(row), _WIDTH, placeholder=' …')}"
+            for name, row in rows.items()
+            if row
+        )
+        return "\n".join((repr(self), *read, *(f"  note     {note}" for note in self.notes)))
+
+    def _repr_html_(self) -> str:
+        short = 0 < len(self.latex) < 5 * _WIDTH
+        claim = f"$${escape(self.latex)}$$" if short else f"<pre>{escape(shorten(self.claim, _WIDTH))}</pre>"
+        rest = escape(repr(self).removeprefix(self.verdict))
+        notes = "".join(f"<p>{escape(note)}</p>" for note in self.notes)
+        proof = f"<details><summary>Proof</summary><pre>{escape(self.explain())}</pre></details>"
+        return (
+            f"<div>{claim}<p><strong>{self.verdict}</strong>{rest}</p>{notes}{proof * bool(self.proof)}</div>"
+        )
+
+
+def prove(claim: Any, assume: Any = (), timeout: float = limits.SECONDS) -> Decision:
+    """The verdict on a claim about all real values of its symbols that meet the assumptions.
+
+    `claim` is text or a SymPy relation; `assume` is one of these or a list of them. What a SymPy symbol
+    was declared to be, such as positive, is assumed too.
+    """
+    assumed = list(assume) if isinstance(assume, Iterable) and not isinstance(assume, str) else [assume]
+    assumed = [
+        each for each in assumed if each is not None and not (isinstance(each, str) and not each.strip())
+    ]
+    if any(isinstance(each, bool | sp.logic.boolalg.BooleanAtom) for each in (claim, *assumed)):
+        raise InputError("Python or SymPy has already turned this claim into True or False; pass it as text")
+    decision = Decision(str(claim))
+    try:
+        for decision in worker.stream(_decisions, claim, assumed, timeout, seconds=timeout):  # noqa: B007
+            pass
+    except UndecidedError as error:
+        return replace(decision, reason=str(error))
+    return decision
+
+
+def _decisions(given: Any, assumed: list[Any], seconds: float) -> Iterator[Decision]:
+    """The reading first, so that it outlives a search that has to be stopped."""
+    start = monotonic()
+    assumptions = [Formula(each) for each in _declared(given, *assumed)]
+    for each in assumed:
+        scope = _scope(assumptions)
+        assumptions += (
+            read_all(each, "claim", scope) if isinstance(each, str) else [as_formula(each, "claim")]
+        )
+    claim = as_formula(given, "claim", _scope(assumptions))
+    facts = [each.expr for each in assumptions]
+    typeset = r" \quad\text{given}\quad ".join(
+        filter(None, (latex(claim.expr), r",\; ".join(map(latex, facts))))
+    )
+    domain = tuple(text(need.condition) for need in claim.requirements)
+    yield (read := Decision(text(claim.expr), tuple(map(text, facts)), domain, typeset))
+    # The search stops a little early, to say what it tried.
+    found = decide(claim, assumptions, seconds=0.9 * seconds - (monotonic() - start))
+    evidence = found.to_json() | {"notes": found.notes}
+    yield replace(read, **evidence, point=found.point)
+
+
+def _scope(assumptions: list[Formula]) -> Scope:
+    """An assumed name is a variable, so p(1-p) is a product."""
+    return Scope({symbol.name: symbol for each in assumptions for symbol in each.free_symbols})
+
+
+def _declared(*given: Any) -> Iterator[Any]:
+    """What SymPy's symbols were declared to be."""
+    symbols = {s for each in given if isinstance(each, sp.Basic) for s in each.free_symbols}
+    if len({symbol.name for symbol in symbols}) < len(symbols):
+        raise InputError("two different SymPy symbols have the same name")
+    for symbol in sorted(symbols, key=str):
+        known = symbol.assumptions0
+        meant = [name for name in _MEANINGS if known.get(name)]
+        implied = sp.Symbol("x", real=True, **dict.fromkeys(meant, True)).assumptions0
+        if extra := sorted(name for name in known if implied.get(name) != known[name]):
+            raise InputError(
+                f"certeq's symbols are real, and it cannot assume whether {symbol} is {extra[0]}"
+            )
+        if known.get("positive") or known.get("negative"):
+            meant = [name for name in meant if not name.startswith("non")]
+        yield from (_MEANINGS[name](sp.Symbol(symbol.name)) for name in meant)
