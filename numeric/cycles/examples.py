@@ -34,7 +34,7 @@ def triangles(judge: Judge, scores: Scores, wanted: int) -> Iterator[Example | N
 
 
 def _triangles(judge: Judge, block: Indices, wanted: int) -> Iterator[Example | None]:
-    """Lotteries join one at a time. The wins of those that a newcomer beats show how many cycles it closes."""
+    """Lotteries join in turn. The wins of those that a newcomer beats show how many cycles it closes."""
     wins, gaps = np.zeros(len(block), np.intp), np.zeros((0, 2), np.intp)
     for top in range(0, len(block), _ROWS):
         yield None

@@ -27,7 +27,7 @@ _CHUNK = 1 << 17
 
 @dataclass(frozen=True)
 class Rounded:
-    """Floats within ROUNDINGS * UNIT * size of the exact values. A condition is 1, -1, or NaN if undecided."""
+    """Floats within ROUNDINGS * UNIT * size of the exact values, or NaN. A condition is 1 or -1."""
 
     values: Indices
     sizes: Indices | None  # None: the magnitudes themselves

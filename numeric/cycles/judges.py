@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
+from importlib import import_module
 from itertools import pairwise
 from math import comb
 
@@ -11,7 +12,6 @@ import numpy as np
 
 from certeq.core.errors import UndecidedError, UndefinedError
 from certeq.core.limits import Limit
-from certeq.numeric import chain, electorate
 from certeq.numeric.compare import preference
 from certeq.numeric.cycles.batch import Batch, exactly, side
 from certeq.numeric.cycles.generation import Side, generate
@@ -71,7 +71,7 @@ def naming(lotteries: str) -> Iterator[None]:
 
 
 class _FormulaJudge(Judge):
-    """Floats decide where their error bound allows, then fractions and balls, then the exact test for zero."""
+    """Floats decide where their error bound allows, then fractions and balls, then the test for zero."""
 
     def __init__(self, theory: Theory, pool: Pool) -> None:
         super().__init__(theory, pool)
@@ -181,15 +181,15 @@ class _Delegate(Judge):
 
     def __init__(self, theory: Theory, pool: Pool) -> None:
         super().__init__(theory, pool)
-        self.tournament: chain.Tournament | electorate.Tournament
         if isinstance(theory, ChainTheory):
             states = (2 * int(pool.branches.max(initial=1))) ** min(theory.memory, 64)
             CHAIN_STATES.check(comb(len(pool), 2) * states)
-            self.tournament = chain.Tournament(theory, [pool[i] for i in range(len(pool))])
         else:
-            assert isinstance(theory, Population)
             POPULATION_LOTTERIES.check(len(pool))
-            self.tournament = electorate.Tournament(theory, [pool[i] for i in range(len(pool))])
+        solver = import_module(
+            f"certeq.numeric.{'chain' if isinstance(theory, ChainTheory) else 'electorate'}"
+        )
+        self.tournament = solver.Tournament(theory, [pool[i] for i in range(len(pool))])
 
     def signs(self, rows: Indices, columns: Indices) -> Indices:
         later, earlier = np.maximum.outer(rows, columns), np.minimum.outer(rows, columns)

@@ -96,7 +96,7 @@ class Pool:
 
 @dataclass(frozen=True, repr=False)
 class Grid:
-    """Every lottery with at most so many different payoffs, and probabilities that are multiples of 1/steps."""
+    """Every lottery with at most so many different payoffs, and probabilities in multiples of 1/steps."""
 
     payoffs: tuple[Expr, ...]  # best first
     steps: int
@@ -144,10 +144,26 @@ class Grid:
         low, high = self.payoffs[-1], self.payoffs[0]
         span = f"{amount(low)}..{amount(high)}"
         whole = all(x.is_Integer for x in self.payoffs) and high - low == len(self.payoffs) - 1
-        payoffs = f"payoffs {span}" if whole else f"{len(self.payoffs):,} payoffs in {span}"
-        if self.branches == 1:
-            return f"{payoffs}, each for sure"
-        return f"{payoffs}, probabilities in steps of 1/{self.steps}, up to {self.branches} branches"
+        return _described(f"payoffs {span}" if whole else f"{len(self.payoffs):,} payoffs in {span}", self)
+
+
+@dataclass(frozen=True, repr=False)
+class Span:
+    """As a grid, but with payoffs anywhere from low to high."""
+
+    low: sp.Rational
+    high: sp.Rational
+    steps: int
+    branches: int
+
+    def __repr__(self) -> str:
+        return _described(f"any payoffs from {amount(self.low)} to {amount(self.high)}", self)
+
+
+def _described(payoffs: str, lotteries: Grid | Span) -> str:
+    if lotteries.branches == 1:
+        return f"{payoffs}, each for sure"
+    return f"{payoffs}, probabilities in steps of 1/{lotteries.steps}, up to {lotteries.branches} branches"
 
 
 def check_sizes(steps: int, branches: int) -> None:

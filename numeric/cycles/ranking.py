@@ -14,11 +14,11 @@ import numpy as np
 from certeq.core.sign import Point
 from certeq.numeric.cycles.batch import Batch, Real, exactly, side
 from certeq.numeric.cycles.bounds import UNIT
+from certeq.numeric.cycles.census import Progress
 from certeq.numeric.cycles.hoisting import ROUNDINGS, Hoisted
 from certeq.numeric.cycles.judges import naming, verdict
 from certeq.numeric.cycles.kernel import OPEN
 from certeq.numeric.cycles.pool import Indices, Pool
-from certeq.numeric.cycles.tiles import Progress
 from certeq.symbolic.margins import needs_branches, shape_value
 from certeq.symbolic.shapes import Shape, values
 from certeq.symbolic.theory import Theory

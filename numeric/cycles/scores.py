@@ -77,7 +77,7 @@ class Scores:
         return others[starts[lottery] : starts[lottery + 1]]
 
     def core(self) -> Indices:
-        """What is left when unbeaten lotteries are removed in turn, which is nothing just if there is no cycle.
+        """What is left when unbeaten lotteries are removed in turn: nothing, just if there is no cycle.
 
         An unbeaten lottery beats all that remain but its partners, so no pair need be judged again.
         """

@@ -5,46 +5,27 @@ each pair once. So after any stage there is a complete and exact result for thos
 """
 
 from collections import deque
-from collections.abc import Callable, Generator, Iterable, Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Generator, Iterator
+from dataclasses import replace
 from math import comb
-from typing import Any, Protocol
 
 import numpy as np
 
 from certeq.core.limits import TIED_PAIRS
 from certeq.numeric.cycles import examples as sought
 from certeq.numeric.cycles import ranking
+from certeq.numeric.cycles.census import Census, Lotteries, Progress
 from certeq.numeric.cycles.judges import Judge, judge_for
 from certeq.numeric.cycles.pool import Pool
+from certeq.numeric.cycles.runners import Runner
 from certeq.numeric.cycles.scores import Scores
-from certeq.numeric.cycles.tiles import Cores, Progress, neighbours, tally, tiles
-from certeq.symbolic.lottery import Finite
+from certeq.numeric.cycles.tiles import neighbours, tally, tiles
 from certeq.symbolic.margins import has_value
 from certeq.symbolic.theory import Theory
 
-Lotteries = tuple[Finite, ...]
 _FIRST_STAGE = 128  # lotteries, at most
 _BITS = 1 << 27  # of preferences, that one task holds for the lotteries with ties
 _GAPS = 1 << 20  # that one task is sent
-
-
-@dataclass(frozen=True)
-class Census:
-    lotteries: int = 0
-    cycles: int = 0  # sets of three; undecided pairs could only add to them
-    ties: int = 0  # pairs
-    undecided: int = 0  # pairs
-    acyclic: bool | None = True  # no cycle of any length; None if an undecided pair might close one
-    examples: tuple[Lotteries, ...] = ()  # each lottery is preferred to the next, and the last to the first
-    intransitive_ties: int | None = (
-        0  # triples with A ~ B ~ C and A preferred to C; None if pairs are undecided
-    )
-    indifferences: tuple[Lotteries, ...] = ()  # examples of those
-
-
-class Runner(Protocol):
-    def run(self, task: Callable[..., Any], arguments: Iterable[tuple[Any, ...]]) -> Iterator[Any]: ...
 
 
 def search(theory: Theory, pool: Pool, examples: int = 1, *, enough: bool = False) -> Census:
@@ -62,7 +43,7 @@ def search(theory: Theory, pool: Pool, examples: int = 1, *, enough: bool = Fals
 
 
 def stages(
-    theory: Theory, pool: Pool, examples: int, length: int = 3, runner: Callable[[Judge], Runner] = Cores
+    theory: Theory, pool: Pool, examples: int, length: int = 3, runner: Callable[[Judge], Runner] = Runner
 ) -> Iterator[Progress | Census]:
     """Progress as it is made, and a census after each stage. `length` is that of the examples."""
     if has_value(theory):

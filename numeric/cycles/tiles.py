@@ -1,23 +1,14 @@
-"""The work of a search, cut into tiles that do not depend on each other, and run on this machine's cores."""
+"""The work of a search, cut into tiles that do not depend on each other."""
 
-import os
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
-from itertools import islice
-from typing import Any, NamedTuple
+from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
 from certeq.numeric.cycles.judges import Judge
 from certeq.numeric.cycles.pool import Indices
 
-HEARTBEAT = 0.25  # seconds between signs of life
 _SLAB = 1 << 21  # pairs whose signs are held at once
-
-
-class Progress(NamedTuple):
-    done: int
-    total: int
 
 
 class Tally(NamedTuple):
@@ -29,7 +20,7 @@ class Tally(NamedTuple):
 
 
 def tiles(start: int, stop: int, side: int) -> Iterator[tuple[range, range]]:
-    """These cover each pair whose later lottery is in [start, stop) once. A diagonal tile holds both orders."""
+    """These cover each pair whose later lottery is in [start, stop) once. A diagonal tile is a triangle."""
     for top in range(start, stop, side):
         rows = range(top, min(top + side, stop))
         yield from ((rows, range(left, min(left + side, top))) for left in range(0, top, side))
@@ -80,24 +71,3 @@ def neighbours(judge: Judge, pairs: Indices, others: range) -> Indices:
 
 def _by_kind(judge: Judge, lotteries: range) -> Indices:
     return lotteries.start + np.argsort(judge.kinds[lotteries.start : lotteries.stop], kind="stable")
-
-
-class Cores:
-    """Runs tasks in threads, since the kernel and NumPy let go of the interpreter's lock."""
-
-    def __init__(self, judge: Judge) -> None:
-        self.judge = judge
-
-    def run(self, task: Callable[..., Any], arguments: Iterable[tuple[Any, ...]]) -> Iterator[Any]:
-        """The results of `task(judge, *each)` in any order, with None as a sign of life."""
-        count = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-        threads, waiting = ThreadPoolExecutor(count), iter(arguments)
-        pending: set[Future[Any]] = set()
-        try:
-            while pending := pending | {
-                threads.submit(task, self.judge, *each) for each in islice(waiting, 2 * count - len(pending))
-            }:
-                done, pending = wait(pending, HEARTBEAT, FIRST_COMPLETED)
-                yield from [future.result() for future in done] or [None]
-        finally:
-            threads.shutdown(wait=False, cancel_futures=True)

@@ -1,0 +1,74 @@
+"""`certeq cycles`."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from certeq.cli.common import Digits, Json, TheoryText, print_json, progress
+from certeq.core import limits, worker
+from certeq.core.errors import InputError
+
+
+def _option(metavar: str, text: str) -> Any:
+    return typer.Option(metavar=metavar, help=text)
+
+
+def cycles(
+    theory: TheoryText,
+    payoffs: Annotated[str | None, _option("RANGE", 'Such as 0..20 (the default), or "0, 5, 100".')] = None,
+    steps: Annotated[
+        int | None, _option("N", "Probabilities are multiples of 1/N: 10, or 100 with --strongest.")
+    ] = None,
+    branches: Annotated[int | None, _option("N", "The most payoffs in one lottery: 2 by default.")] = None,
+    file: Annotated[Path | None, _option("TABLE", "Search these lotteries instead of a grid.")] = None,
+    strongest: Annotated[
+        bool, typer.Option("--strongest", help="Seek the cycle whose weakest link is strongest.")
+    ] = False,
+    length: Annotated[int, _option("N", "Show cycles of so many lotteries.")] = 3,
+    indifference: Annotated[
+        bool, typer.Option("--indifference", help="Show A ~ B ~ C with A preferred to C.")
+    ] = False,
+    examples: Annotated[int, _option("N", "The most examples to show.")] = 10,
+    digits: Digits = 15,
+    out: Annotated[Path | None, _option("TABLE", "Write the examples as .csv, .xlsx, .json or .tex.")] = None,
+    scheduler: Annotated[str | None, _option("ADDRESS", "Run on the Dask cluster there.")] = None,
+    timeout: Annotated[
+        float, _option("SECONDS", "The time limit for each step, not for the search.")
+    ] = limits.SECONDS,
+    json: Json = False,
+) -> None:
+    """Find every preference cycle in a grid or a table of lotteries, exactly.
+
+    Example: certeq cycles rps --payoffs 0..20 --steps 10
+    """
+    given = {name: size for name, size in (("steps", steps), ("branches", branches)) if size is not None}
+    if file is not None and (given or payoffs is not None):
+        raise InputError("give either --file, or a grid's --payoffs, --steps and --branches")
+    if indifference and (strongest or length != 3):
+        raise InputError("--indifference cannot be combined with --strongest or --length")
+    worker.warm_up()
+    from certeq.jobs.cycles import find_cycles, grid, strongest_cycle
+    from certeq.jobs.cycles_result import Interrupted
+    from certeq.tables.writing import check_table_destination, write_table
+
+    if out is not None:
+        check_table_destination(out, [file])
+    payoffs = "0..20" if payoffs is None else payoffs
+    options: dict[str, Any] = {"examples": examples, "length": length, "digits": digits, "timeout": timeout}
+    try:
+        with progress("Searching") as report:
+            options |= {"scheduler": scheduler, "progress": report}
+            if strongest and file is None:
+                result = strongest_cycle(theory, payoffs, **given, **options)
+            else:
+                result = find_cycles(theory, file or grid(payoffs, **given), strongest=strongest, **options)
+    except Interrupted as stop:
+        result = stop.result
+    if json:
+        print_json(result.to_json())
+    else:
+        print(result.text(indifference=indifference))
+    if out is not None:
+        write_table(out, result.rows(indifference=indifference), [file])
+    raise typer.Exit(130 if result.partial else 3 if result.acyclic is None else 0)

@@ -1,0 +1,267 @@
+"""Find preference cycles: all those of a grid or a table, or the strongest within a range of payoffs."""
+
+import re
+import time
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import closing, nullcontext
+from dataclasses import replace
+from functools import cache, partial
+from importlib.util import find_spec
+from typing import Any
+
+import sympy as sp
+
+from certeq.core import limits, worker
+from certeq.core.errors import InputError
+from certeq.core.limits import Limit
+from certeq.jobs import inputs
+from certeq.jobs.cycles_result import Cycles, Interrupted
+from certeq.numeric.cycles.census import Census, Cycle, Progress
+from certeq.numeric.cycles.pool import Grid, Pool, Span, check_sizes
+from certeq.numeric.number import DIGITS, check_digits
+from certeq.symbolic.inputs import as_number
+from certeq.symbolic.lottery import Finite, Lottery
+from certeq.symbolic.margins import has_value
+from certeq.symbolic.theory import Theory
+
+EXAMPLES = Limit(100_000, "the number of examples")
+LENGTH = Limit(12, "the length of a cycle that is asked for")
+STRONGEST_BRANCHES = Limit(6, "in a search for the strongest cycle, the number of branches")
+_REPORT_SECONDS = 0.05
+
+Reporter = Callable[[int, int], None]
+
+
+def grid(payoffs: Any, steps: int = 10, branches: int = 2) -> Grid:
+    """Every lottery with at most `branches` different payoffs, and probabilities in multiples of 1/`steps`.
+
+    The payoffs are numbers, such as `range(21)`, or text: "0..20" for the whole ones, or "0..5, 10, 50".
+    """
+    if isinstance(payoffs, str):
+        payoffs = (payoff for part in _parts(payoffs) for payoff in _whole_payoffs(part))
+    elif not isinstance(payoffs, Iterable):
+        raise InputError(
+            f"a grid's payoffs are numbers, such as range(21), or text such as '0..20', not {payoffs!r}"
+        )
+    return Grid.of(payoffs, steps, branches)
+
+
+def find_cycles(
+    theory: Any,
+    lotteries: Any,
+    *,
+    examples: int = 10,
+    length: int = 3,
+    strongest: bool = False,
+    digits: int = DIGITS,
+    scheduler: Any = None,
+    timeout: float = limits.SECONDS,
+    progress: Reporter = lambda done, total: None,
+) -> Cycles:
+    """Count the cycles in a grid, a table, or a list or dict of lotteries, and give the simplest.
+
+    `length` is that of the examples. With `strongest`, the one example is the strongest found; a grid then
+    stands for its range of payoffs, as in `strongest_cycle`. `scheduler` is a Dask address or client.
+    `timeout` bounds each step, not the whole search. Ctrl-C raises `Interrupted`, which has a partial result.
+    """
+    source: Grid | Span | list[Lottery]
+    names, rescaled = {}, 0
+    worker.warm_up()
+    read = inputs.theory(theory)
+    inputs.concrete(read)
+    examples = inputs.whole(examples, 0, "the number of examples")
+    length = inputs.whole(length, 3, "the length of a cycle")
+    EXAMPLES.check(examples)
+    LENGTH.check(length)
+    check_digits(digits)
+    if isinstance(lotteries, Grid) and strongest:
+        lotteries = _span((lotteries.payoffs[-1], lotteries.payoffs[0]), lotteries.steps, lotteries.branches)
+    if isinstance(lotteries, Grid | Span):
+        source, described = lotteries, repr(lotteries)
+    else:
+        named, described = _listed(lotteries)
+        source = [lottery for _, lottery in named]
+        finite = [(name, each) for name, each in reversed(named) if isinstance(each, Finite)]
+        names = {_key(each): name for name, each in finite if name and name != str(each)}
+        rescaled = sum(each.rescaled for _, each in finite)
+    _check_scheduler(scheduler, source)
+
+    def result(census: Census, *, partial: bool = False) -> Cycles:
+        shown = (each for ring in census.examples + census.indifferences for each in ring)
+        labels = {each: names[_key(each)] for each in shown if _key(each) in names}
+        total = None if isinstance(source, Span) else len(source)
+        return Cycles(
+            **vars(census),
+            theory=read,
+            searched=described,
+            total=total,
+            strongest=strongest,
+            length=length,
+            partial=partial,
+            names=labels,
+            rescaled=rescaled,
+        )
+
+    work = partial(_reports, read, source, examples, length, strongest, digits, scheduler, timeout)
+    census = Census()
+    try:
+        # A client cannot be sent to another process.
+        reports: Any = worker.stream(work, seconds=timeout) if isinstance(scheduler, str | None) else work()
+        with closing(reports):
+            for report in reports:
+                if isinstance(report, Census):
+                    census = report
+                else:
+                    progress(*report)
+    except KeyboardInterrupt:
+        known = replace(census, acyclic=False if census.acyclic is False else None)
+        raise Interrupted(result(known, partial=True)) from None
+    return result(census)
+
+
+def strongest_cycle(theory: Any, payoffs: Any, steps: int = 100, branches: int = 2, **options: Any) -> Cycles:
+    """The cycle with the strongest weakest link that a search finds, for payoffs such as "0..100" or (0, 100).
+
+    It takes the options of `find_cycles`. The cycle is certified; that none is stronger is not.
+    """
+    return find_cycles(theory, _span(payoffs, steps, branches), strongest=True, **options)
+
+
+def _parts(text: str) -> list[str]:
+    if re.search(r"\d,\d{3}(?!\d)", text) and ".." in text:
+        raise InputError(
+            f"in {text}, write thousands without commas, and put a space after a comma in a list"
+        )
+    return text.split(",")
+
+
+def _ends(payoffs: Any) -> list[sp.Rational]:
+    if isinstance(payoffs, range) and payoffs:
+        payoffs = sorted((payoffs[0], payoffs[-1]))
+    given = (
+        payoffs.split("..") if isinstance(payoffs, str) else payoffs if isinstance(payoffs, Iterable) else ()
+    )
+    if (
+        len(given := list(given)) == 2
+        and all(str(end).strip() for end in given)
+        and "..." not in str(payoffs)
+    ):
+        ends = [as_number(end) for end in given]
+        if all(end.is_Rational for end in ends) and ends[0] <= ends[1]:
+            return ends
+    raise InputError(
+        f"a range of payoffs runs from a lower number to a higher one, as in 0..20, not {payoffs}"
+    )
+
+
+def _whole_payoffs(part: str) -> Iterable[Any]:
+    if ".." not in part and part.strip():
+        if re.fullmatch(r"\s*[\d.]+\s*-\s*[\d.]+\s*", part):
+            raise InputError(f"write a range of payoffs with two dots, as in 0..20, not {part}")
+        return [part]
+    low, high = _ends(part)
+    whole = range(-(-low // 1), high // 1 + 1)
+    limits.GRID_PAYOFFS.check(whole.stop - whole.start)
+    return whole
+
+
+def _span(payoffs: Any, steps: int, branches: int) -> Span:
+    check_sizes(steps, branches)
+    STRONGEST_BRANCHES.check(branches := min(branches, steps))
+    low, high = _ends(payoffs)
+    if max(-low, high) > 1e100 or high - low < max(1e-100, 1e-9 * max(-low, high)):
+        raise InputError(
+            "the strongest cycle is sought in floats, and this range is too narrow or too wide for them"
+        )
+    return Span(low, high, int(steps), int(branches))
+
+
+def _listed(given: Any) -> tuple[list[tuple[str, Lottery]], str]:
+    """Names and lotteries, and what to call them all."""
+    from certeq.tables.cells import is_table
+    from certeq.tables.lotteries import read_lotteries
+
+    if is_table(given) or isinstance(given, str):
+        entries = read_lotteries(given)
+        for entry in entries:
+            if entry.error:
+                raise InputError(f"lottery {entry.name}: {entry.error}")
+        where = "a table" if hasattr(given, "itertuples") else str(given)
+        return [(entry.name, entry.lottery) for entry in entries if entry.lottery], f"from {where}"
+    if not isinstance(given, Iterable):
+        raise InputError(f"expected a grid, a table or a list of lotteries, not {given!r}")
+    pairs = given.items() if isinstance(given, Mapping) else (("", each) for each in given)
+    return [(str(name), inputs.lottery(each)) for name, each in pairs], "as listed"
+
+
+def _key(lottery: Finite) -> Any:
+    return frozenset(Counter(lottery.items).items())
+
+
+def _check_scheduler(scheduler: Any, source: Any) -> None:
+    if scheduler is None:
+        return
+    if isinstance(source, Span):
+        raise InputError("the search for the strongest cycle runs on this machine, so it takes no scheduler")
+    if not (scheduler.strip() if isinstance(scheduler, str) else hasattr(scheduler, "get_executor")):
+        raise InputError("a scheduler is an address, such as tcp://127.0.0.1:8786, or a Dask client")
+    if find_spec("distributed") is None:
+        raise InputError(
+            "a scheduler needs Dask: install certeq with its extra, as in pip install '.[cluster]'"
+        )
+
+
+def _reports(*arguments: Any) -> Iterator[Progress | Census]:
+    """Progress is passed on only as often as it can be seen."""
+    last = 0.0
+    for report in _search(*arguments):
+        if isinstance(report, Census) or time.monotonic() > last + _REPORT_SECONDS:
+            last = time.monotonic()
+            yield report
+
+
+def _search(
+    theory: Theory,
+    source: Grid | Span | list[Lottery],
+    examples: int,
+    length: int,
+    strongest: bool,
+    digits: int,
+    scheduler: Any,
+    timeout: float,
+) -> Iterator[Progress | Census]:
+    from certeq.numeric.cycles.batch import exactly
+    from certeq.numeric.cycles.runners import Cluster, Runner, connected
+    from certeq.numeric.cycles.search import stages
+
+    certified = cache(partial(Cycle.of, theory, digits=digits))
+    census = Census(acyclic=True if has_value(theory) else None)
+    if not isinstance(source, Span):
+        pool = source.pool() if isinstance(source, Grid) else Pool.of(source)
+        with connected(scheduler) if scheduler is not None else nullcontext() as client:
+            runner = Runner if client is None else partial(Cluster, client, timeout)
+            for report in stages(theory, pool, max(examples, strongest), length, runner):
+                if isinstance(report, Progress):
+                    yield (done := report)
+                    continue
+                rings = []
+                for ring in report.examples + report.indifferences:
+                    with exactly():
+                        rings.append(certified(ring))
+                    yield done
+                first = len(report.examples)
+                yield (
+                    census := replace(
+                        report, examples=tuple(rings[:first]), indifferences=tuple(rings[first:])
+                    )
+                )
+    if strongest and not census.acyclic:
+        from certeq.numeric.cycles.strongest import strongest_among, strongest_within
+
+        if not isinstance(source, Span):
+            found = yield from strongest_among(theory, pool, census.examples, length)
+        elif found := (yield from strongest_within(theory, source, length)):
+            census = next(each for each in stages(theory, Pool.of(found), 0) if isinstance(each, Census))
+        census = replace(census, examples=(certified(found.lotteries),) if found else census.examples)
+    yield census

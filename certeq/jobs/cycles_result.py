@@ -1,0 +1,162 @@
+"""The result of a search for cycles, as text, JSON, a table and HTML."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from html import escape
+from typing import Any
+
+from certeq.numeric.cycles.census import RELATIONS, Census, Cycle
+from certeq.numeric.number import Number
+from certeq.symbolic.lottery import Finite
+from certeq.symbolic.margins import has_value
+from certeq.symbolic.printing import text
+from certeq.symbolic.theory import Theory
+
+_LEGIBLE = 60  # characters of an exact form that is shown beside its decimal
+
+
+@dataclass(frozen=True, repr=False, kw_only=True)
+class Cycles(Census):
+    examples: tuple[Cycle, ...]
+    indifferences: tuple[Cycle, ...]
+    theory: Theory
+    searched: str
+    total: int | None  # lotteries to search; None for a range of payoffs, where the counts are of the example
+    strongest: bool
+    length: int  # that was asked of the examples
+    partial: bool  # stopped early: the counts are exact for the simplest `lotteries` of the total
+    names: Mapping[Finite, str]  # the user's, for lotteries in the examples
+    rescaled: int  # lotteries whose probabilities were rescaled to sum to 1
+
+    @property
+    def conclusion(self) -> str:
+        if self.acyclic:
+            if has_value(self.theory):
+                return "no cycle of any length: the theory gives each lottery a value of its own"
+            return "no cycle of any length among these lotteries: every pair was decided exactly"
+        if self.acyclic is None:
+            if self.partial:
+                return "no cycle so far"
+            if self.total is None:
+                return "no cycle was found, which is no proof that there is none"
+            return "no cycle was found, but an undecided pair might close one"
+        if self.strongest and self.examples and not self.partial:
+            cycle = self.examples[0]
+            return f"the strongest cycle found has a weakest {cycle.measure} of {cycle.weakest.decimal}"
+        found = "there are cycles" if self.cycles else "there are cycles, though none of three lotteries"
+        return found + f"; none of length {self.length} was found" * (self.length > 3 and not self.examples)
+
+    def to_json(self) -> dict[str, Any]:
+        counts = (
+            "lotteries",
+            "cycles",
+            "ties",
+            "undecided",
+            "acyclic",
+            "intransitive_ties",
+            "partial",
+            "total",
+        )
+        return {
+            "theory": str(self.theory),
+            "searched": self.searched,
+            **{name: getattr(self, name) for name in (*counts, "rescaled", "conclusion")},
+            "examples": [[*map(str, cycle)] for cycle in self.examples],
+            "links": [[{c.measure: link.to_json()} for link in c.links] for c in self.examples],
+            "indifferences": [[*map(str, triple)] for triple in self.indifferences],
+            "names": {str(lottery): name for lottery, name in self.names.items()},
+        }
+
+    def rows(self, *, indifference: bool = False) -> list[dict[str, Any]]:
+        """A row for each link of each example."""
+        return [
+            {"example": number}
+            | ({"name": self.names.get(a, "")} if self.names else {})
+            | {
+                "lottery": str(a),
+                "against": str(b),
+                "preferred": {1: "lottery", -1: "against"}.get(sign, "neither"),
+            }
+            | {cycle.measure: link.decimal, "exact": link.to_json()["exact"]}
+            | ({"partial": "yes"} if self.partial else {})
+            for number, cycle in enumerate(self.indifferences if indifference else self.examples, 1)
+            for a, sign, b, link in _links(cycle)
+        ]
+
+    def text(self, *, indifference: bool = False) -> str:
+        """With `indifference`, the examples are those of A ~ B ~ C where A is preferred to C."""
+        lines = [f"{label:<11}{fact}" for label, fact in self._facts()]
+        for cycle in self.indifferences if indifference else self.examples:
+            links = [
+                (self._named(a), RELATIONS[sign], self._named(b), link) for a, sign, b, link in _links(cycle)
+            ]
+            width = max(len(a) for a, *_ in links)
+            lines += [
+                "",
+                *(f"  {a:<{width}} {r} {b:<{width}}  {cycle.measure} {_shown(n)}" for a, r, b, n in links),
+            ]
+        return "\n".join(lines)
+
+    def __repr__(self) -> str:
+        return self.text()
+
+    def _repr_html_(self) -> str:
+        rows = [f"<tr><th>{label}</th><td>{escape(fact)}</td></tr>" for label, fact in self._facts()]
+        for cycle in self.examples:
+            links = f"{cycle.measure}s {', '.join(link.decimal for link in cycle.links)}"
+            rows.append(f"<tr><th>example</th><td>{escape(cycle._repr_latex_())}<br>{links}</td></tr>")
+        return f"<table>{''.join(rows)}</table>"
+
+    def _facts(self) -> Iterator[tuple[str, str]]:
+        yield "theory", str(self.theory)
+        if self.total is None:
+            yield "lotteries", self.searched
+        else:
+            rescaled = f"; {self.rescaled:,} had their probabilities rescaled to sum to 1" * bool(
+                self.rescaled
+            )
+            yield "lotteries", f"{self.total:,} ({self.searched}){rescaled}"
+        if self.partial:
+            scope = f"; what follows is exact for the {self.lotteries:,} simplest lotteries" * bool(
+                self.total
+            )
+            yield "partial", f"interrupted{scope}"
+        if self.total is not None:
+            shown = len(self.examples) if self.length == 3 and not self.strongest else 0
+            listed = f"; the {shown:,} simplest follow" if 1 < shown < self.cycles else ""
+            yield (
+                "cycles",
+                f"{'at least ' * bool(self.undecided and not self.acyclic)}{self.cycles:,}{listed}",
+            )
+            broken = (
+                f"; A ~ B ~ C with A ≻ C in {self.intransitive_ties:,} triples"
+                if self.intransitive_ties
+                else ""
+            )
+            yield "ties", f"{self.ties:,}{broken}"
+            yield "undecided", f"{self.undecided:,}"
+        yield "result", self.conclusion
+
+    def _named(self, lottery: Finite) -> str:
+        return f"{self.names[lottery]} = {lottery}" if lottery in self.names else str(lottery)
+
+
+class Interrupted(KeyboardInterrupt):
+    """Ctrl-C, with what was certified until then."""
+
+    def __init__(self, result: Cycles) -> None:
+        super().__init__(result)
+        self.result = result
+
+
+def _links(cycle: Cycle) -> Iterator[tuple[Finite, Any, Finite, Number]]:
+    return zip(cycle, cycle.signs, cycle[1:] + cycle[:1], cycle.links, strict=True)
+
+
+def _shown(link: Number) -> str:
+    exact = "" if link.form is None else text(link.form)
+    return (
+        f"{link.decimal} ({exact})"
+        if exact not in ("", link.decimal) and len(exact) <= _LEGIBLE
+        else link.decimal
+    )

@@ -1,0 +1,264 @@
+"""The cycle whose weakest link is strongest. Floats search for it, and exact arithmetic certifies it.
+
+An optimiser that starts anywhere stalls at three equal lotteries, where every link is 0. So the starts are
+cycles among lotteries that are all worth one sure amount, where only the intransitive part of a margin is
+left. Each is polished by sequential quadratic programming, first in all its numbers, then with its
+probabilities rounded. Last, its payoffs are rounded one by one. No stronger cycle is ruled out.
+"""
+
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import suppress
+from fractions import Fraction
+
+import numpy as np
+import sympy as sp
+from scipy.optimize import minimize
+
+from certeq.core.errors import UndecidedError, UndefinedError
+from certeq.numeric.chain_bounds import Floats, as_float
+from certeq.numeric.cycles.census import Cycle, Lotteries, Progress
+from certeq.numeric.cycles.pool import Grid, Indices, Pool, Span
+from certeq.numeric.cycles.search import search
+from certeq.numeric.cycles.strengths import Strengths
+from certeq.numeric.number import rounded
+from certeq.symbolic.lottery import Finite, finite
+from certeq.symbolic.shapes import ranked
+from certeq.symbolic.theory import Theory
+
+_LEVELS = 16  # sure amounts
+_FAMILY = 120  # lotteries worth each
+_FINALISTS = 4
+_KEPT = 0.99  # of the strength, when payoffs are rounded
+_DENSE = 2_000  # lotteries of a table, among which all cycles are compared
+
+
+def strongest_within(theory: Theory, span: Span, length: int) -> Generator[Progress, None, Cycle | None]:
+    climber, starts = _Climber(Strengths(theory), span), []
+    coarse = Grid.of(
+        {
+            span.low + (span.high - span.low) * sp.Rational(k, 20) ** 2
+            for k in range(0, 21, 4 - 3 * climber.quick)
+        },
+        max(d for d in range(1, 11) if span.steps % d == 0),
+        min(span.branches, 2),
+    )
+    known = [tuple(cycle) for cycle in search(theory, coarse.pool(), 3).examples if len(cycle) <= length]
+    total = 2 * _LEVELS + 2 * _FINALISTS
+    for done, family in enumerate(climber.families()):
+        matrix = climber.strengths.matrix(family)
+        rings = [family[ring] for ring in (_widest(matrix), _roundest(matrix)) if ring]
+        rings += [_floats(cycle, span.branches) for cycle in known if not done]
+        starts += [climber.polished(_lengthened(climber.strengths, ring, family, length)) for ring in rings]
+        yield Progress(done, total)
+    finalists = []
+    for start in sorted(starts, key=climber.strength, reverse=True)[:_FINALISTS]:
+        finalists.append(climber.stepped(start))
+        yield Progress(total - 2 * _FINALISTS + len(finalists), total)
+    for finalist in sorted(finalists, key=climber.strength, reverse=True):
+        yield Progress(total - 1, total)
+        if climber.strength(finalist) > 0 and (
+            found := _best(theory, [climber.simplified(finalist)], length)
+        ):
+            return _best(theory, [found.lotteries, *known], length)
+    return _best(theory, known, length)
+
+
+def strongest_among(
+    theory: Theory, pool: Pool, known: Sequence[Sequence[Finite]], length: int
+) -> Generator[Progress, None, Cycle | None]:
+    """In a large pool, from known cycles and the best of a sample, by exchanging one lottery at a time."""
+    strengths, numbers = Strengths(theory), np.array([as_float(number) for number in pool.numbers])
+    lotteries = np.stack((numbers[pool.payoffs], numbers[pool.chances]), axis=1)
+    sample, rows = lotteries[:: -(-len(pool) // (_DENSE if strengths.closed else _DENSE // 8))], []
+    for lottery in sample:
+        rows.append(strengths(lottery, sample))
+        yield Progress(len(rows), len(sample))
+    starts = [sample[ring] for ring in [_widest(np.array(rows))] if ring]
+    rings = [tuple(cycle) for cycle in known]
+    for start in starts + [_floats(cycle, lotteries.shape[-1]) for cycle in known[:10]]:
+        ring = _lengthened(strengths, start, lotteries, length)
+        for _ in range(4 * length):
+            strength, best = _between(strengths, ring[1:], lotteries)
+            ring = np.r_[ring[1:], [best if strength > strengths.links(ring)[[0, -1]].min() else ring[0]]]
+            yield Progress(len(rows), len(sample))
+        rings.append(tuple(pool[(lotteries == each).all((1, 2)).argmax()] for each in ring))
+    return _best(theory, rings, length)
+
+
+class _Climber:
+    def __init__(self, strengths: Strengths, span: Span) -> None:
+        self.strengths, self.span, self.quick = strengths, span, strengths.closed
+        self.low, self.high = float(span.low), float(span.high)
+        self.random = np.random.default_rng(0)
+
+    def strength(self, cycle: Floats) -> float:
+        return float(self.strengths.links(cycle).min())
+
+    def families(self) -> Iterator[Floats]:
+        """At each level: random lotteries, and then the same ones squeezed until they are worth the level."""
+        size = _FAMILY if self.quick else _FAMILY // 3
+        for level in self._amounts((_LEVELS,)):
+            payoffs = self._amounts((size, self.span.branches))
+            ends = self.random.random(payoffs.shape)
+            payoffs = np.where(ends < 0.2, self.low, np.where(ends > 0.85, self.high, payoffs))
+            chances = self.random.dirichlet([0.5] * self.span.branches, size)
+            yield (family := self._stepped(np.stack((payoffs, chances), axis=1), 0.5))
+            sure = np.stack((np.full(self.span.branches, level), np.eye(self.span.branches)[0]))
+            above = self.strengths(family, sure)[:, None] > 0
+            anchor, squeezed, part = (
+                np.where(above, self.low, self.high),
+                family.copy(),
+                np.full((size, 1), 0.5),
+            )
+            for halving in range(2, 32):
+                squeezed[:, 0] = anchor + part * (payoffs - anchor)
+                part += np.where((self.strengths(squeezed, sure)[:, None] > 0) == above, -1, 1) / 2**halving
+            yield np.r_[squeezed, [sure]]
+
+    def _amounts(self, shape: tuple[int, ...]) -> Floats:
+        """Half of them are spread evenly, and half over the orders of magnitude, from the end nearest to 0."""
+        even, origin = self.random.uniform(self.low, self.high, shape), np.clip(0, self.low, self.high)
+        orders = max(3, np.log10(self.high - self.low) + 1)
+        return origin + (even - origin) * 10 ** (-orders * np.maximum(self.random.uniform(-0.5, 1, shape), 0))
+
+    def polished(self, cycle: Floats, free: Indices | None = None) -> Floats:
+        """Maximise t, with every link at least t, over the free numbers. Each is measured in its own size."""
+        free = np.ones(cycle.shape, bool) if free is None else free.copy()
+        links, rest = (
+            self.strengths.links(cycle),
+            np.eye(self.span.branches, dtype=bool)[cycle[:, 1].argmax(1)],
+        )
+        free[:, 1] &= ~rest  # the likeliest branch takes what the others leave
+        if not free.any() or not np.isfinite(links).all() or not (unit := abs(links).mean()):
+            return cycle
+        low, high, units = (np.empty_like(cycle) for _ in range(3))
+        low[:, 0], high[:, 0], high[:, 1] = self.low, self.high, 1
+        low[:, 1] = (cycle[:, 1] > 0) / self.span.steps  # else the optimum may lie between 0 and one step
+        distances = abs(cycle[:, 0] - np.clip(0, self.low, self.high))
+        units[:, 0], units[:, 1] = (
+            distances + np.median(distances) + 1e-9 * (self.high - self.low),
+            cycle[:, 1] + 0.02,
+        )
+        low, high, units = low[free], high[free], units[free]
+
+        def decoded(points: Floats) -> Floats:
+            cycles = np.repeat([cycle], len(points), axis=0)
+            cycles[:, free] = np.clip(cycle[free] + points[:, :-1] * units, low, high)
+            cycles[:, :, 1][:, rest] = 1 - (cycles[:, :, 1] * ~rest).sum(-1)
+            return cycles
+
+        def slack(points: Floats) -> Floats:
+            cycles = decoded(points)
+            above = np.maximum(self.strengths.links(cycles) / unit, -1e6) - points[:, -1:]
+            return np.c_[above, cycles[:, :, 1][:, rest]]
+
+        def slopes(point: Floats) -> Floats:
+            steps = np.where(point + 1e-7 > np.r_[(high - cycle[free]) / units, np.inf], -1e-7, 1e-7)
+            values = slack(np.r_[[point], point + np.diag(steps)])
+            return (values[1:] - values[0]).T / steps
+
+        last = np.eye(len(units) + 1)[-1]
+        result = minimize(
+            lambda point: (-point[-1], -last),
+            last * links.min() / unit,
+            jac=True,
+            method="SLSQP",
+            bounds=[
+                *zip((low - cycle[free]) / units, (high - cycle[free]) / units, strict=True),
+                (None, None),
+            ],
+            constraints={"type": "ineq", "fun": lambda point: slack(point[None])[0], "jac": slopes},
+            options={"maxiter": 100 if self.quick else 30, "ftol": 1e-7},
+        )
+        found = decoded(np.nan_to_num(result.x)[None])[0]
+        found[:, 1] = np.maximum(found[:, 1], 0) / np.maximum(found[:, 1], 0).sum(1, keepdims=True)
+        return max(cycle, found, key=self.strength)
+
+    def stepped(self, cycle: Floats) -> Floats:
+        """The best of several roundings of the probabilities, with the payoffs polished again."""
+        offsets = [0.5, *self.random.random((11 if self.quick else 3, len(cycle), 1))]
+        roundings = np.unique([self._stepped(cycle, offset) for offset in offsets], axis=0)
+        return max((self.polished(each, _payoffs(cycle)) for each in roundings), key=self.strength)
+
+    def _stepped(self, lotteries: Floats, offset: Floats | float) -> Floats:
+        reached = np.floor(lotteries[:, 1].cumsum(1) * self.span.steps + offset).clip(0, self.span.steps)
+        reached[:, -1] = self.span.steps
+        return np.stack((lotteries[:, 0], np.diff(reached, prepend=0) / self.span.steps), axis=1)
+
+    def simplified(self, cycle: Floats) -> Lotteries:
+        """Each payoff, largest first, takes the fewest digits whose cost the others can make up for."""
+        goal, free, exact = _KEPT * self.strength(cycle), _payoffs(cycle) & (cycle[:, 1:] > 0), {}
+        while free.any():
+            place = np.unravel_index(np.where(free, abs(cycle), -1).argmax(), cycle.shape)
+            free[place] = False
+            for exact[place] in self._roundings(cycle[place]):
+                trial = cycle.copy()
+                trial[place] = exact[place]
+                if self.strength(trial := self.polished(trial, free)) >= goal:
+                    cycle = trial
+                    break
+        chances: list[dict[sp.Rational, sp.Rational]] = [{} for _ in cycle]
+        for (i, _, j), payoff in exact.items():
+            chance = sp.Rational(round(cycle[i, 1, j] * self.span.steps), self.span.steps)
+            chances[i][payoff] = chances[i].get(payoff, 0) + chance
+        return tuple(ranked(finite(each.items())) for each in chances)
+
+    def _roundings(self, payoff: float) -> list[sp.Rational]:
+        """Simplest first, all within the range."""
+        low, high = self.span.low, self.span.high
+        near = [end for end in (sp.S.Zero, low, high) if abs(payoff - end) < (high - low) / 1000]
+        decimals = (sp.Rational(rounded(Fraction(payoff), digits)) for digits in range(1, 18))
+        return list(dict.fromkeys(min(max(each, low), high) for each in (*near, *decimals)))
+
+
+def _payoffs(cycle: Floats) -> Indices:
+    return np.broadcast_to([[True], [False]], cycle.shape)
+
+
+def _floats(cycle: Sequence[Finite], width: int) -> Floats:
+    padded = ([*each.items, *[(each.payoffs[-1], sp.S.Zero)] * (width - len(each.items))] for each in cycle)
+    return np.array([[[*map(as_float, branch)] for branch in each] for each in padded]).transpose(0, 2, 1)
+
+
+def _widest(matrix: Floats) -> list[int]:
+    """The triangle whose weakest link is strongest, by bisection on that strength."""
+    levels, best = np.unique(matrix[matrix > 0]), []
+    while len(levels):
+        links = (matrix >= levels[half := len(levels) // 2]).astype(np.float32)
+        np.fill_diagonal(links, 0)
+        if len(closed := np.argwhere((links @ links) * links.T)):
+            a, c = closed[0]
+            best = [a, (links[a] * links[:, c]).argmax(), c]
+        levels = levels[half + 1 :] if len(closed) else levels[:half]
+    return best
+
+
+def _roundest(matrix: Floats) -> list[int]:
+    """The triangle whose links have the largest sum."""
+    sums = matrix[:, :, None] + matrix[None] + matrix.T[:, None]
+    return [int(i) for i in np.unravel_index(sums.argmax(), sums.shape)] if sums.max() > 0 else []
+
+
+def _between(strengths: Strengths, path: Floats, lotteries: Floats) -> tuple[float, Floats]:
+    """The new lottery that best closes a path, and the weaker of its two links."""
+    weaker = np.minimum(strengths(path[-1], lotteries), strengths(lotteries, path[0]))
+    weaker[(lotteries[:, None] == path).all((2, 3)).any(1)] = -np.inf
+    return weaker.max(), lotteries[weaker.argmax()]
+
+
+def _lengthened(strengths: Strengths, ring: Floats, lotteries: Floats, length: int) -> Floats:
+    while len(ring) < length:
+        paths = [np.roll(ring, i, axis=0) for i in range(len(ring))]
+        longer = (np.r_[path, [_between(strengths, path, lotteries)[1]]] for path in paths)
+        ring = max(longer, key=lambda each: strengths.links(each).min())
+    return ring
+
+
+def _best(theory: Theory, rings: Sequence[Lotteries], length: int) -> Cycle | None:
+    """The strongest of those that are shown to be cycles."""
+    cycles = []
+    for ring in dict.fromkeys(rings):
+        with suppress(UndecidedError, UndefinedError):
+            if len(set(ring)) == length and set((cycle := Cycle.of(theory, ring)).signs) == {1}:
+                cycles.append(cycle)
+    return max(cycles, key=lambda cycle: cycle.weakest.lower, default=None)
