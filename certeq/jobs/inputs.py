@@ -2,17 +2,23 @@
 
 import re
 import runpy
+from collections.abc import Iterable
 from math import floor
 from numbers import Real
 from pathlib import Path
 from typing import Any
 
+import sympy as sp
+
 from certeq.core.errors import CerteqError, InputError
-from certeq.symbolic.inputs import as_lottery, as_theory
+from certeq.core.nodes import Less
+from certeq.core.sign import holds
+from certeq.symbolic.inputs import as_lottery, as_number, as_theory
 from certeq.symbolic.lottery import Lottery
 from certeq.symbolic.notation.scope import Scope
 from certeq.symbolic.theory import Theory
 
+_INFINITE = {"oo": sp.oo, "inf": sp.oo, "-oo": -sp.oo, "-inf": -sp.oo}
 _IN_FILE = re.compile(r"(?P<path>.+\.py):(?P<call>(?P<name>\w+).*)", re.DOTALL)
 
 
@@ -53,3 +59,16 @@ def whole(number: Any, least: int, what: str) -> int:
     if not isinstance(number, Real) or number % 1 != 0 or number < least:
         raise InputError(f"{what} must be a whole number, {least} or more")
     return floor(number)
+
+
+def interval(given: Any, example: str) -> tuple[sp.Expr, sp.Expr]:
+    """The exact ends of a range, from text such as "0..100" or "-oo..0", a pair, or a Python range."""
+    if isinstance(given, range) and given:
+        given = given[0], given[-1]
+    ends = given.split("..") if isinstance(given, str) else [*given] if isinstance(given, Iterable) else []
+    if len(ends) != 2 or "" in ends or (isinstance(given, str) and "..." in given):
+        raise InputError(f"a range has two ends, as in {example}")
+    low, high = (_INFINITE.get(str(end).strip().replace("−", "-")) or as_number(end) for end in ends)
+    if low.free_symbols or high.free_symbols or not holds(Less(low, high)):
+        raise InputError(f"a range runs from a lower number to a higher one, as in {example}")
+    return low, high

@@ -42,7 +42,9 @@ Attempt = tuple[Any, ...]  # a rule, and its arguments
 def prove(goal: Goal, search: Search) -> Proof | None:
     """A goal of any kind. Those about an axiom or a curve are ours."""
     if isinstance(goal.claim, curves.Curve):
-        attempts: Iterator[Attempt] = iter([(curves.by_derivative, *_ends(*goal.claim.args)), (curves.by_points,)])
+        attempts: Iterator[Attempt] = iter(
+            [(curves.by_derivative, *_ends(*goal.claim.args)), (curves.by_points,)]
+        )
     elif isinstance(goal.claim, Satisfies):
         statement = goal.claim.statement
         attempts = _few_branches(statement) if statement.branches else _all_lotteries(statement)
@@ -71,21 +73,29 @@ def _by_moments(moments: Moments) -> Iterator[Attempt]:
     if len(plain) < len(moments.kinds) and moments.axiom not in INVARIANCES:
         return  # a moment of one lottery depends on another, and nothing relates such moments
     samples = {j: _samples(moments, j) for j in plain}
-    directions = [(j, d) for j in plain if moments.axiom in ORDERS and (d := _direction(moments, j, *samples[j]))]
-    bounds = [(j, bound) for j in plain if moments.kinds[j].weights.linear for bound in _bounds(samples[j][1])]
+    directions = [
+        (j, d) for j in plain if moments.axiom in ORDERS and (d := _direction(moments, j, *samples[j]))
+    ]
+    bounds = [
+        (j, bound) for j in plain if moments.kinds[j].weights.linear for bound in _bounds(samples[j][1])
+    ]
     signs = [(j, bound) for j, bound in bounds if 0 in bound.args]
     for chosen in dict.fromkeys(map(tuple, ([], signs, bounds))):
         if directions or moments.axiom not in ORDERS or terms == [0]:
             yield general.by_moments, chosen, directions
     if moments.axiom in ORDERS and len(plain) > 1:
-        yield from ((general.by_local_utility, chosen) for chosen in dict.fromkeys(map(tuple, ([], signs, bounds))))
+        yield from (
+            (general.by_local_utility, chosen) for chosen in dict.fromkeys(map(tuple, ([], signs, bounds)))
+        )
 
 
 def _samples(moments: Moments, j: int) -> tuple[Any, Any]:
     """Payoffs across the range, and the moment's function at them."""
     low, high = (float(end) for end in moments.payoffs)
     powers = 10 ** np.linspace(-3, 9, 97)
-    places = np.unique(np.clip(np.concatenate([-powers, [0], powers, low + powers, high - powers]), low, high))
+    places = np.unique(
+        np.clip(np.concatenate([-powers, [0], powers, low + powers, high - powers]), low, high)
+    )
     formula = Formula(moments.kinds[j].f, (Requirement(moments.support, ""),))
     values = lambdified(formula.at(dict.fromkeys(moments.plain - {x}, 1)), [x])(places)
     kept = np.isfinite(places) & np.isfinite(values)
@@ -168,7 +178,10 @@ def _rank_dependent(statement: Statement) -> Iterator[Theory]:
 def _weighting(theory: Theory, u: Function, side: Payoffs) -> Weighting:
     """The weight of the payoff that lies further from 0."""
     losses = bool(side.low < 0)
-    start, step = side.high if losses else side.low, min(side.high - side.low, sp.Integer(4)) * (-1 if losses else 1)
+    start, step = (
+        side.high if losses else side.low,
+        min(side.high - side.low, sp.Integer(4)) * (-1 if losses else 1),
+    )
     near, far = start + step / 4, start + step
     items = (Branch(far, p), Branch(near, 1 - p))[:: -1 if losses else 1]
     value = margins.value(theory, Ranked(items, loss_count=2 * losses)).expr

@@ -5,7 +5,9 @@ A proof for few branches comes last, lest it hide a counterexample with more.
 
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from time import monotonic
 from typing import Any, Literal
 
 from certeq.core.errors import TimeLimitError, UndecidedError, UndefinedError
@@ -17,7 +19,6 @@ from certeq.proofs.axioms.search import Hunt, far_grids, plain_grids, sure_amoun
 from certeq.proofs.axioms.witness import Witness
 from certeq.proofs.kernel import Goal, Proof
 from certeq.proofs.prover import new_search
-from certeq.proofs.search import Search
 from certeq.symbolic import margins
 from certeq.symbolic.lottery import sure
 from certeq.symbolic.theory import Theory
@@ -35,7 +36,9 @@ class Cell:
 
     def __post_init__(self) -> None:
         for proof, axiom in ((self.proof, self.statement.axiom), (self.defined, None)):
-            if proof and not (isinstance(proof, Proof) and proof.goal in _goals(self.statement._replace(axiom=axiom))):
+            if proof and not (
+                isinstance(proof, Proof) and proof.goal in _goals(self.statement._replace(axiom=axiom))
+            ):
                 raise TypeError("`proved` needs the kernel's proof of this very statement")
 
     @property
@@ -47,7 +50,15 @@ class Cell:
         """What was proved, refuted or searched."""
         if self.verdict == "unknown":
             return self.searched
-        return self.statement.scope + ", where the theory is defined" * (bool(self.proof) and not self.defined)
+        return self.statement.scope + ", where the theory is defined" * (
+            bool(self.proof) and not self.defined
+        )
+
+    @property
+    def finding(self) -> str:
+        """The witness or the scope, in one line."""
+        beyond = f"; beyond that, {self.searched}" * bool(self.proof and self.statement.branches)
+        return f"{self.witness or self.scope}{beyond}"
 
     def explain(self) -> str:
         """The proof as a numbered argument, or the witness's comparisons."""
@@ -64,29 +75,33 @@ class Cell:
             "parameters": witness and {name: str(value) for name, value in witness.parameters.items()},
             "comparisons": witness and [each.to_json() for each in witness.comparisons],
             "branches": self.statement.branches,
-            "searched": self.searched or None,
+            "searched": None if witness else self.searched,
             "proof": self.proof and argument.as_json(self.proof),
         }
 
     def __repr__(self) -> str:
-        beyond = f"; beyond that, {self.searched}" * bool(self.proof and self.statement.branches)
-        return f"{self.verdict}: {self.witness or self.scope}{beyond}"
+        return f"{self.verdict}: {self.finding}"
 
 
 def examine(theory: Theory, axiom: Axiom, payoffs: Payoffs, seconds: float) -> Iterator[Cell]:
-    """The cell as it stands after each stage. The last is the result."""
-    statement, hunt, search = Statement(theory, axiom, payoffs), Hunt(theory, axiom, payoffs), new_search(seconds)
+    """The cell as it stands after each step. The last is the result."""
+    statement, hunt = Statement(theory, axiom, payoffs), Hunt(theory, axiom, payoffs)
     few = statement._replace(branches=_FEW[margins.has_value(theory)])
-    stages = [(plain_grids(payoffs), [(statement, 1)]), (far_grids(theory, axiom, payoffs), [(statement, 3), (few, 1)])]
-    for grids, attempts in stages:
+    deadline = monotonic() + seconds
+    share = seconds / 5  # for each attempt at a proof, so that none starves the steps after it
+    for grids, attempts in (
+        (plain_grids(payoffs), [(statement, 1)]),
+        (far_grids(theory, axiom, payoffs), [(statement, 3), (few, 1)]),
+    ):
         for _ in hunt.through(grids):
-            yield Cell(statement, witness=hunt.witness, searched="" if hunt.witness else str(hunt))
-        for claimed, effort in attempts if not hunt.witness else ():
-            if proof := _prove(claimed, search, effort):
-                yield Cell(claimed, proof, searched=str(hunt))
-                whole = claimed._replace(axiom=None)
-                defined = _prove(whole._replace(branches=None), search, 1) or _prove(whole, search, 1)
-                yield Cell(claimed, proof, searched=str(hunt), defined=defined)
+            yield Cell(statement, witness=hunt.witness, searched=str(hunt))
+            if monotonic() > deadline:
+                raise TimeLimitError(f"stopped at the time limit of {seconds:g} s")
+        for claimed, effort in [] if hunt.witness else attempts:
+            if proof := _prove(claimed, effort, share):
+                yield (cell := Cell(claimed, proof, searched=str(hunt)))
+                defined = (_defined(each._replace(axiom=None), share) for each in (statement, claimed))
+                yield replace(cell, defined=next(filter(None, defined), None))
                 return
     if hunt.witness:
         yield Cell(statement, witness=hunt.simplest())
@@ -111,9 +126,15 @@ def _goals(statement: Statement) -> list[Goal]:
     return [Goal((), Satisfies(each)) for each in (statement, statement._replace(branches=None))]
 
 
-def _prove(statement: Statement, search: Search, effort: int) -> Proof | None:
+def _prove(statement: Statement, effort: int, seconds: float) -> Proof | None:
+    search = new_search(seconds)
     with suppress(TimeLimitError):
         for level in range(effort + 1):
             if proof := arguments.prove(_goals(statement)[0], search.at(level)):
                 return proof
     return None
+
+
+@lru_cache(maxsize=64)
+def _defined(statement: Statement, seconds: float) -> Proof | None:
+    return _prove(statement, 1, seconds)

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from certeq.proofs.axioms.definitions import Operations
 from certeq.proofs.axioms.witness import Case, exact_sign
 from certeq.symbolic import margins
+from certeq.symbolic.binders import Binder
 from certeq.symbolic.chain import ChainTheory
 from certeq.symbolic.lambdified import Evaluator, lambdified
 from certeq.symbolic.population import Population
@@ -71,8 +72,12 @@ FLOATS = Operations(
 )
 
 
+@lru_cache(maxsize=64)
 def has_formula(theory: Theory) -> bool:
-    return not isinstance(theory, ChainTheory | Population)
+    """One that floats can evaluate, unlike a chain's, a population's or an integral."""
+    if isinstance(theory, ChainTheory | Population):
+        return False
+    return not margins.shape_margin(theory, Shape(2, 0), Shape(2, 0)).expr.has(Binder)
 
 
 def estimate(theory: Theory, a: Batch, b: Batch) -> Floats:
@@ -105,7 +110,9 @@ def _by_shape(theory: Theory, *batches: Batch) -> Floats:
     result = np.empty(len(keys))
     for key in np.unique(keys):
         rows = np.flatnonzero(keys == key)
-        shapes = [Shape(int(counts[i][rows[0]]), int(counts[i + 1][rows[0]])) for i in range(0, len(counts), 2)]
+        shapes = [
+            Shape(int(counts[i][rows[0]]), int(counts[i + 1][rows[0]])) for i in range(0, len(counts), 2)
+        ]
         columns = [
             part[rows, i]
             for each, (n, _) in zip(batches, shapes, strict=True)
@@ -119,5 +126,7 @@ def _by_shape(theory: Theory, *batches: Batch) -> Floats:
 @lru_cache(maxsize=4096)
 def _compiled(theory: Theory, *shapes: Shape) -> Evaluator:
     formula = (margins.shape_value if len(shapes) == 1 else margins.shape_margin)(theory, *shapes)
-    branches = [branch for shape, side in zip(shapes, "ab", strict=False) for branch in template(shape, side).items]
+    branches = [
+        branch for shape, side in zip(shapes, "ab", strict=False) for branch in template(shape, side).items
+    ]
     return lambdified(formula, [part for branch in branches for part in branch if part.is_Symbol])

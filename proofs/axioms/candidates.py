@@ -72,7 +72,9 @@ class Sampler:
         """A branch of each lottery, and some of its probability."""
         place = self.branch(batch)
         steps = np.rint(batch.p[place] * self.grid.steps).astype(int)
-        return place, np.where(steps > 1, self.random.integers(1, np.maximum(steps, 2)), 1 / 2) / self.grid.steps
+        return place, np.where(
+            steps > 1, self.random.integers(1, np.maximum(steps, 2)), 1 / 2
+        ) / self.grid.steps
 
     def just_below(self, rival: Batch, *, above: bool) -> Batch:
         """Lotteries next to indifference with the rival, by bisection: below it, or also `above`."""

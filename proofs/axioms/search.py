@@ -47,7 +47,10 @@ class Hunt:
     def anywhere(cls, theory: Theory, payoffs: Payoffs) -> bool:
         """Whether some comparison seems to be defined."""
         hunt = cls(theory, DOMINANCE, payoffs)
-        return any(hunt.cases for _ in hunt.through(chain(plain_grids(payoffs), far_grids(theory, DOMINANCE, payoffs))))
+        return any(
+            hunt.cases
+            for _ in hunt.through(chain(plain_grids(payoffs), far_grids(theory, DOMINANCE, payoffs)))
+        )
 
     def simplest(self) -> Witness | None:
         return self.witness and simplest(self.theory, self.payoffs, self.witness, 400 if self.fast else 60)
@@ -93,7 +96,13 @@ def _breaks(axiom: Axiom) -> Any:
 
 def plain_grids(payoffs: Payoffs) -> Iterator[Grid]:
     """Small whole payoffs first, for the sake of a simple witness."""
-    for count, unit, *rest in ((4, 1, 2, 4), (10, 1, 2, 10), (10, 1, 3, 10), (10, 10, 2, 10, 10), (10, 100, 3, 20, 100)):
+    for count, unit, *rest in (
+        (4, 1, 2, 4),
+        (10, 1, 2, 10),
+        (10, 1, 3, 10),
+        (10, 10, 2, 10, 10),
+        (10, 100, 3, 20, 100),
+    ):
         yield from _within(payoffs, _origin(payoffs) + unit * np.arange(-count, count + 1), *rest)
     if all(end.is_finite for end in payoffs):
         yield Grid(tuple(np.linspace(float(payoffs.low), float(payoffs.high), 11)), 3, 20, 100)
@@ -147,9 +156,15 @@ def _landmarks(theory: Theory, payoffs: Payoffs) -> list[float]:
     formula = margins.shape_margin(theory, Shape(2, 0), Shape(2, int(bool(payoffs.low < 0))))
     parts: list[Any] = [formula.expr, formula.domain]
     marks = {float(end) for end in payoffs if end.is_finite}
-    for node in (node for part in parts for node in part.atoms(sp.Add, sp.Function, sp.logic.boolalg.Boolean)):
+    for node in (
+        node for part in parts for node in part.atoms(sp.Add, sp.Function, sp.logic.boolalg.Boolean)
+    ):
         numbers = [abs(arg) for arg in node.args if arg.is_Rational]
-        slopes = {abs(arg.as_coeff_Mul()[0]) for arg in node.args if isinstance(arg, sp.Expr) and not arg.is_Rational}
+        slopes = {
+            abs(arg.as_coeff_Mul()[0])
+            for arg in node.args
+            if isinstance(arg, sp.Expr) and not arg.is_Rational
+        }
         with suppress(OverflowError):
             marks |= {side * float(n / k) for n in numbers for k in slopes for side in (1, -1)}
     inside = (mark for mark in marks if 1e-12 < abs(mark) < 1e15 and payoffs.low <= mark <= payoffs.high)

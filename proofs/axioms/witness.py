@@ -22,10 +22,11 @@ from certeq.proofs.axioms.definitions import (
 )
 from certeq.symbolic.antisymmetry import not_antisymmetric
 from certeq.symbolic.lottery import Branch, Finite, finite, mix
-from certeq.symbolic.printing import amount, text
+from certeq.symbolic.printing import amount, latex, text
 from certeq.symbolic.theory import Theory
 
 RELATIONS = {1: "≻", 0: "~", -1: "≺"}
+_TYPESET = {1: r" \succ ", 0: r" \sim ", -1: r" \prec "}
 _EXACT = Operations(
     mix,
     lambda lottery, c: finite((x + c, p) for x, p in lottery.branches),
@@ -97,6 +98,12 @@ class Witness:
         given += [f"{n} = {(text if n == 't' else amount)(v)}" for n, v in self.parameters.items()]
         found = (f" {RELATIONS[each.sign]} ".join(each.names) for each in self.comparisons)
         return f"{', '.join(given)}: {', '.join(found)}"
+
+    def latex(self) -> str:
+        given = [f"{n} = {each.latex()}" for n, each in zip(self.axiom.letters, self.lotteries, strict=True)]
+        given += [f"{name} = {latex(value)}" for name, value in self.parameters.items()]
+        found = (_TYPESET[each.sign].join(each.names) for each in self.comparisons)
+        return r",\; ".join(given) + r":\quad " + r",\; ".join(found).replace("mix", r"\operatorname{mix}")
 
 
 @lru_cache(maxsize=1 << 14)

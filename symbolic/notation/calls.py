@@ -122,10 +122,15 @@ def parameter(reader: Reader, owner: type[Theory], key: str, node: Node) -> Any:
         return value if isinstance(value, Lottery) else reader.read_end(node)
     variable = owner.variable(key)
     inside = reader.within(variable)
+    if word in FAMILIES and word not in reader.scope.names:
+        raise InputError(f"{word} needs its parameters, as in {key}={word}(0.7)")
     if word in inside.functions():  # u=log
         argument: Any = Node("name", [variable.name])
         return kind(variable, record(lambda: call(inside, word, [argument])))
-    return kind(variable, record(lambda: inside.read_number(node)))
+    formula = record(lambda: inside.read_number(node))
+    if variable not in formula.free_symbols and (stray := {"x", "p", "s", "d"} & set(map(str, formula.free_symbols))):
+        raise InputError(f"{key} is a formula in {variable}, not in {min(stray)}")
+    return kind(variable, formula)
 
 
 def _split(nodes: list[Node]) -> tuple[list[Node], dict[str, Node]]:
@@ -192,19 +197,32 @@ def _diff(reader: Reader, f: Node, x: Node, order: Node | None = None) -> Expr:
 
 
 def _integral(reader: Reader, f: Node, x: Node, low: Node, high: Node) -> Expr:
-    return _calculus(binders.Integral, binders.Throughout, reader, f, x, low, high)
-
-
-def _limit(reader: Reader, f: Node, x: Node, a: Node) -> Expr:
-    return _calculus(binders.Limit, binders.Near, reader, f, x, a)
-
-
-def _calculus(binder: Any, quantifier: Any, reader: Reader, f: Node, x: Node, *ends: Node) -> Expr:
     variable, formula = _in_variable(reader, f, x)
-    node = quantified(
-        binder, quantifier, variable, lambda v: formula.use({variable: v}), *map(reader.read_end, ends)
-    )
-    require(binders.Exists(node), f"the {binder.__name__.lower()} has no finite value")
+    ends = reader.read_end(low), reader.read_end(high)
+    node = quantified(binders.Integral, binders.Throughout, variable, lambda v: formula.use({variable: v}), *ends)
+    require(binders.Exists(node), "the integral has no finite value")
+    return node
+
+
+def _limit(reader: Reader, f: Node, x: Node, a: Node, side: Node | None = None) -> Expr:
+    """What the body needs as typed, and no longer shows, stays with it: it decides the sides."""
+    (variable, formula), at = _in_variable(reader, f, x), reader.read_end(a)
+    if (word := side and side.data == "name" and side.children[0]) not in (None, "left", "right"):
+        raise InputError("the side of a limit is left or right")
+    shown = {need.condition for need in record(lambda: require_defined(formula.expr)).requirements}
+    hidden = []
+    for need in formula.requirements:
+        if variable not in need.condition.free_symbols:
+            require(need.condition, need.reason)
+        elif need.condition not in shown:
+            hidden.append(need.condition)
+
+    def body(v: sp.Symbol) -> Expr:
+        placed = Less(v, at) if word == "left" else Less(at, v) if word else sp.true
+        return If(sp.And(*hidden).xreplace({variable: v}) & placed, formula.expr.xreplace({variable: v}), sp.nan)
+
+    node = binders.Limit.bind(variable, body, at)
+    require(binders.Exists(node), "the limit has no finite value")
     return node
 
 

@@ -6,10 +6,16 @@ from itertools import combinations
 import sympy as sp
 from sympy import Expr
 
+from certeq.core.errors import InputError
 from certeq.core.nodes import If, Less
 from certeq.symbolic.function import LINEAR, UNWEIGHTED, Function, Weighting
 from certeq.symbolic.lottery import Lottery
 from certeq.symbolic.theory import ValueTheory
+
+
+def _require_number(name: str, value: Expr | Lottery) -> None:
+    if isinstance(value, Lottery) or value in (sp.oo, -sp.oo):
+        raise InputError(f"{name} must be a finite number, not {value}")
 
 
 @dataclass(frozen=True)
@@ -42,6 +48,10 @@ class ProspectiveReference(ValueTheory):
     u: Function = LINEAR
     gamma: Expr = sp.S.One
 
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        _require_number("gamma", self.gamma)
+
     def value(self, lottery: Lottery) -> Expr:
         evenly = sum(map(self.u, lottery.payoffs)) / len(lottery.branches)
         return self.gamma * lottery.expect(self.u) + (1 - self.gamma) * evenly
@@ -69,9 +79,14 @@ class TransferOfAttention(ValueTheory):
     w: Weighting = UNWEIGHTED
     delta: Expr = sp.S.Zero
 
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        _require_number("delta", self.delta)
+
     def value(self, lottery: Lottery) -> Expr:
         if lottery.gains:
             return self._value([(self.u(x), self.w(p)) for x, p in lottery.branches])
+        # Only losses: the value of the mirrored gains, negated.
         return -self._value([(self.u(-x), self.w(p)) for x, p in reversed(lottery.branches)])
 
     def _value(self, branches: list[tuple[Expr, Expr]]) -> Expr:

@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 from sympy import Expr
 
+from certeq.core.nodes import Equal
+from certeq.symbolic.formula import require
 from certeq.symbolic.function import LINEAR, Function
 from certeq.symbolic.lottery import Lottery
 from certeq.symbolic.theory import Theory, ValueTheory
@@ -29,7 +31,9 @@ class WeightedUtility(ValueTheory):
     weight: Function = Function.of(LINEAR.variable, lambda _: 1)
 
     def value(self, lottery: Lottery) -> Expr:
-        return lottery.expect(lambda x: self.weight(x) * self.u(x)) / lottery.expect(self.weight)
+        total = lottery.expect(self.weight)
+        require(~Equal(total, 0), "the mean weight must not be 0")  # for a sure amount, it would cancel
+        return lottery.expect(lambda x: self.weight(x) * self.u(x)) / total
 
 
 @dataclass(frozen=True)

@@ -1,25 +1,14 @@
-"""Theories that weight cumulative probabilities."""
+"""Theories that weight cumulative probabilities: the value is Σ (w(P_i) - w(P_(i-1))) u(x_i)."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import accumulate, pairwise
 
 import sympy as sp
 from sympy import Expr
 
 from certeq.symbolic.families import power, tk
 from certeq.symbolic.function import LINEAR, UNWEIGHTED, Function, Weighting, p, x
-from certeq.symbolic.lottery import Branch, Lottery
+from certeq.symbolic.lottery import Lottery
 from certeq.symbolic.theory import ValueTheory
-
-
-def rank_dependent(lottery: Lottery, branches: Sequence[Branch], u: Function, w: Weighting) -> Expr:
-    """Σ (w(P_i) - w(P_(i-1))) u_i over some of a lottery's branches, from the extreme inwards."""
-    reached = [sp.S.Zero, *accumulate(branch.probability for branch in branches)]
-    if len(branches) == len(lottery.branches):
-        reached[-1] = sp.S.One
-    steps = pairwise(map(w, reached))
-    return sp.Add(*((high - low) * u(b.payoff) for b, (low, high) in zip(branches, steps, strict=True)))
 
 
 @dataclass(frozen=True)

@@ -22,7 +22,9 @@ class Curve(Boolean):
 
     def _latex(self, printer: Any) -> str:
         x, f, region = map(printer._print, self.args)
-        return rf"{f} \text{{ is {self.word} in }} {x}" + rf" \text{{ where }} {region}" * (self.args[2] is not sp.true)
+        return rf"{f} \text{{ is {self.word} in }} {x}" + rf" \text{{ where }} {region}" * (
+            self.args[2] is not sp.true
+        )
 
 
 class Rising(Curve):
@@ -48,7 +50,9 @@ def by_points(goal: Goal) -> Step:
     if isinstance(goal.claim, Rising):
         return Step([goal.given(*inside[:2], Less(a, b)).asking(AtMost(fa, fb))], "Compare any two points.")
     chords = AtMost((fc - fb) * (b - a), (fb - fa) * (c - b))
-    return Step([goal.given(*inside, Less(a, b), Less(b, c)).asking(chords)], "Compare the slopes of two chords.")
+    return Step(
+        [goal.given(*inside, Less(a, b), Less(b, c)).asking(chords)], "Compare the slopes of two chords."
+    )
 
 
 @rule("mean value theorem")
@@ -65,4 +69,6 @@ def by_derivative(goal: Goal, low: Expr, high: Expr) -> Step:
         inside.asking(smooth),
         inside.given(smooth).asking(AtMost(0, rise) if rising else AtMost(slope(rise, x), 0)),
     ]
-    return Step(premises, f"It is continuous, and its {'first' if rising else 'second'} derivative has that sign.")
+    return Step(
+        premises, f"It is continuous, and its {'first' if rising else 'second'} derivative has that sign."
+    )

@@ -45,7 +45,9 @@ def by_value(goal: Goal) -> Step:
 @rule("laws")
 def by_law(goal: Goal) -> Step:
     Moments(stated(goal, COALESCING))
-    return Step([], "The margin is built from expectations, plain or rank-dependent, which no splitting changes.")
+    return Step(
+        [], "The margin is built from expectations, plain or rank-dependent, which no splitting changes."
+    )
 
 
 @rule("moments")
@@ -63,7 +65,11 @@ def by_moments(goal: Goal, bounds: Bounds, directions: Sequence[tuple[int, int]]
     premises.append(goal.given(*facts, *known).asking(axiom.holds(*terms)))
     shape = "nondecreasing" + (" and concave, with convex weights" if axiom is RISK_AVERSION else "")
     ordered = f" A has the greater moment of a function that is {shape}." * bool(directions)
-    return Step(premises, "Write {}, and likewise for the other lotteries. Each is linear in its function." + ordered, _named(moments))
+    return Step(
+        premises,
+        "Write {}, and likewise for the other lotteries. Each is linear in its function." + ordered,
+        _named(moments),
+    )
 
 
 @rule("local utility")
@@ -76,7 +82,9 @@ def by_local_utility(goal: Goal, bounds: Bounds) -> Step:
     need(all(moments.is_plain(j) and kind.weights.linear for j, kind in enumerate(moments.kinds)))
     premises, known = _bounded(goal, moments, bounds, "A")
     smooth = sp.And(*(regular(value, symbol, True) for symbol in symbols))
-    local = sp.Add(*(slope(value, symbol) * kind.f for symbol, kind in zip(symbols, moments.kinds, strict=True)))
+    local = sp.Add(
+        *(slope(value, symbol) * kind.f for symbol, kind in zip(symbols, moments.kinds, strict=True))
+    )
     assert moments.axiom
     premises.append(goal.given(*known).asking(smooth))
     premises += _respects(goal.given(*known, smooth), moments.axiom, local, moments.support)
@@ -94,7 +102,10 @@ def by_bilinearity(goal: Goal) -> Step:
     need(all(_affine(part, each.variable) for part in parts for each in moments.lotteries[:2]))
     psi, divisor = (tidy(_pointwise(part), signs_from(both.facts)) for part in parts)
     swapped = psi.xreplace({x: y, y: x})
-    premises = [both.asking(domain(divisor) & Less(0, divisor)), both.asking(domain(psi) & Equal(psi, -swapped))]
+    premises = [
+        both.asking(domain(divisor) & Less(0, divisor)),
+        both.asking(domain(psi) & Equal(psi, -swapped)),
+    ]
     if moments.axiom is BETWEENNESS:
         ending = "So a mixture of A and B scales it by a positive number."
     else:
@@ -169,7 +180,9 @@ def _quotient(term: Expr) -> tuple[Expr, Expr]:
     """A numerator and a denominator. Only expectations are moved into the denominator."""
     top, bottom = sp.S.Zero if term.is_Add else sp.S.One, sp.S.One
     if not term.has(Expectation) or not (term.is_Add or term.is_Mul):
-        return (top, term.base) if term.is_Pow and term.exp == -1 and term.has(Expectation) else (term, bottom)
+        return (
+            (top, term.base) if term.is_Pow and term.exp == -1 and term.has(Expectation) else (term, bottom)
+        )
     for above, below in map(_quotient, term.args):
         top, bottom = top * below + above * bottom if term.is_Add else top * above, bottom * below
     return top, bottom

@@ -46,7 +46,9 @@ def by_chain(goal: Goal) -> Step:
     prior = record(lambda: theory.prior_of(margins.X))
     moments = Moments(statement._replace(theory=WrittenMargin(Formula(prior.expr))))  # A's prior alone
     if statement.axiom is COALESCING:
-        return Step([], "The chain depends only on the laws of the two lotteries, which no splitting changes.")
+        return Step(
+            [], "The chain depends only on the laws of the two lotteries, which no splitting changes."
+        )
     goal, (before, after) = goal.given(Less(0, K)), moments.compared[0]
     signs = signs_from(goal.given(statement.payoffs.contain(x)).facts)
     d = degree(tidy(record(lambda: theory.utility(K * x)).expr, signs))

@@ -46,7 +46,9 @@ class Weights(NamedTuple):
         if any(part.expr.has(RandomVariable, sp.Dummy) for part in parts):
             raise NeedsBranchesError("the weights depend on the lottery")
         inside, *ends = (1 - part.expr if dual else part.expr for part in parts)
-        return cls(inside.xreplace({_P: p}), sp.And(*(part.domain for part in parts)).xreplace({_P: p}), *ends)
+        return cls(
+            inside.xreplace({_P: p}), sp.And(*(part.domain for part in parts)).xreplace({_P: p}), *ends
+        )
 
     @property
     def linear(self) -> bool:
@@ -141,7 +143,12 @@ class Moments:
         sure = [part for part in conjuncts(self.general.domain) if isinstance(part, Surely)]
         alone = [part for part in sure if not part.body.has(Binder)]
         of_a, of_b = (
-            {c for s in alone if s.variable.law == each.variable for c in conjuncts(s.body.xreplace({s.variable: x}))}
+            {
+                c
+                for s in alone
+                if s.variable.law == each.variable
+                for c in conjuncts(s.body.xreplace({s.variable: x}))
+            }
             for each in self.lotteries[:2]
         )
         return sp.And(self.payoffs.contain(x), *(of_a & of_b))
@@ -178,7 +185,9 @@ class Moments:
         known = (self.support.xreplace({x: each}) for each in (x, *draws))
         body = tidy(body, signs_from(Goal((), sp.true).given(*self.facts, *known).facts))
         total = sp.S.Zero
-        for f, coefficient in separated(body, x, frozenset() if self.axiom in INVARIANCES else self.plain).items():
+        for f, coefficient in separated(
+            body, x, frozenset() if self.axiom in INVARIANCES else self.plain
+        ).items():
             total += coefficient * self._moment(term.variable.law.name, f, weights, draws)
         return total
 

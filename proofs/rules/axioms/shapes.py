@@ -64,7 +64,9 @@ def forms(statement: Statement, letters: str = "xp") -> Iterator[Form]:
         yield from (_form(statement, list(map(Branch, payoffs, chances)), count, known) for count in counts)
 
 
-def _equal(goal: Goal, left: Formula, right: Formula, factor: Expr = sp.S.One, offset: Expr = sp.S.Zero) -> Goal:
+def _equal(
+    goal: Goal, left: Formula, right: Formula, factor: Expr = sp.S.One, offset: Expr = sp.S.Zero
+) -> Goal:
     """Where both are defined, left = factor * right + offset."""
     signs = signs_from(goal.facts)
     claim = Equal(tidy(left.expr, signs), factor * tidy(right.expr, signs) + offset)
@@ -114,7 +116,11 @@ def by_splitting(goal: Goal) -> Step:
             if i + 1 == len(items) - losses:  # a gain never equals a loss
                 continue
             same = {second.payoff: first.payoff}
-            joined = (*items[:i], Branch(first.payoff, first.probability + second.probability), *items[i + 2 :])
+            joined = (
+                *items[:i],
+                Branch(first.payoff, first.probability + second.probability),
+                *items[i + 2 :],
+            )
             whole = Ranked(joined, loss_count=losses - (i >= len(items) - losses))
             given = goal.given(*(fact.xreplace(same) for fact in facts))
             before, after = (margins.value(statement.theory, each).at(same) for each in (lottery, whole))
@@ -126,5 +132,9 @@ def by_splitting(goal: Goal) -> Step:
 def defined_by_shapes(goal: Goal) -> Step:
     statement = stated(goal, None)
     need(margins.has_value(statement.theory))
-    domains = ((facts, margins.value(statement.theory, lottery).domain) for lottery, facts in forms(statement))
-    return Step((goal.given(*facts).asking(claim) for facts, claim in domains), "For each number of branches.")
+    domains = (
+        (facts, margins.value(statement.theory, lottery).domain) for lottery, facts in forms(statement)
+    )
+    return Step(
+        (goal.given(*facts).asking(claim) for facts, claim in domains), "For each number of branches."
+    )

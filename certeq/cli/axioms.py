@@ -1,0 +1,49 @@
+"""`certeq axioms`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from certeq.cli.common import Json, Timeout, print_json, progress
+from certeq.core import limits
+
+
+def axioms(
+    theories: Annotated[
+        list[str], typer.Argument(metavar="THEORY...", help='Such as rps, "cpt(w=tk(0.7))" or mine.py:Mine.')
+    ],
+    payoffs: Annotated[str, typer.Option(metavar="RANGE", help="Such as 0..100 or -oo..oo.")] = "0..oo",
+    axiom: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="Only this axiom. It may be repeated.")
+    ] = None,
+    explain: Annotated[
+        bool, typer.Option("--explain", help="Show each definition, with its proof or its comparisons.")
+    ] = False,
+    out: Annotated[
+        Path | None, typer.Option(metavar="TABLE", help="Write .csv, .tsv, .xlsx, .json or .tex.")
+    ] = None,
+    timeout: Timeout = limits.SECONDS,
+    json: Json = False,
+) -> None:
+    """Prove or refute eight axioms, from transitivity to scale invariance, for each theory.
+
+    Example: certeq axioms eu rps "tax(w=p^0.7, delta=-1)" --payoffs 0..100
+    """
+    from certeq.core import worker
+
+    worker.warm_up()
+    from certeq.jobs.audit import audit
+    from certeq.proofs.axioms.definitions import AXIOMS
+    from certeq.tables.writing import check_table_destination, write_table
+
+    if out:
+        check_table_destination(out)
+    with progress("Auditing") as report:
+        result = audit(theories, payoffs=payoffs, axioms=axiom or AXIOMS, timeout=timeout, progress=report)
+    if out:
+        write_table(out, result.to_json() if out.suffix.lower() == ".json" else result.records())
+    if json:
+        print_json(result.to_json())
+    else:
+        print(result.text(explain))
