@@ -12,12 +12,16 @@ from typing import NamedTuple
 
 import sympy as sp
 from sympy import Expr
+from sympy.core.function import AppliedUndef
 from sympy.logic.boolalg import Boolean
 
 from certeq.core import limits
 from certeq.core.nodes import AtMost, Equal, Less
 from certeq.core.sign import holds
+from certeq.symbolic.binders import Equivalent, Expectation
 from certeq.symbolic.lottery import Branch, Finite, Lottery, decided_sign
+
+_UNKNOWN = (Expectation, Equivalent, AppliedUndef)  # numbers without symbols, whose signs are not known
 
 
 class Shape(NamedTuple):
@@ -76,7 +80,7 @@ def cases(lottery: Lottery, *, rank: bool = True) -> Iterator[tuple[Boolean, Lot
     """
     if not isinstance(lottery, Finite) or isinstance(lottery, Ranked):
         yield sp.true, lottery
-    elif not lottery.free_symbols and not lottery.merges:
+    elif not (lottery.merges or lottery.free_symbols or any(x.has(*_UNKNOWN) for x in lottery.payoffs)):
         yield sp.true, ranked(lottery)
     else:
         found = list(islice(_cases(lottery, rank), limits.CASES.most + 1))

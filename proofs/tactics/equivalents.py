@@ -1,0 +1,132 @@
+"""Goals about certainty equivalents: that there is exactly one, and on which side of an amount it lies."""
+
+from collections.abc import Iterable, Iterator
+from itertools import permutations
+
+import sympy as sp
+from sympy import Expr
+from sympy.core.function import AppliedUndef
+
+from certeq.core.nodes import AtMost, If, Less, Relation
+from certeq.proofs.kernel import Goal, Proof
+from certeq.proofs.rules.draws import Draws, either_side, finite, straddling
+from certeq.proofs.rules.equivalents import across, name_root, one_root
+from certeq.proofs.rules.logic import cases, cut
+from certeq.proofs.rules.signs import signs_from
+from certeq.proofs.search import Search
+from certeq.proofs.tactics.moments import averaged, laws
+from certeq.proofs.tactics.numbers import outermost
+from certeq.proofs.tactics.ranges import bounds, zeros
+from certeq.symbolic.algebra import substitute
+from certeq.symbolic.binders import Constant, Equivalent, Exists, expectations
+
+
+def equivalents(goal: Goal, search: Search) -> Proof | None:
+    claim = goal.claim
+    if isinstance(claim, Exists):
+        return _existence(goal, claim.args[0], search) if isinstance(claim.args[0], Equivalent) else None
+    if not goal.has(Equivalent) or outermost(claim, Exists):
+        return None
+    atoms = [atom for part in (claim, *goal.facts) for atom in outermost(part, Relation)]
+    if not (roots := [root for atom in atoms for root in outermost(atom, Equivalent)]):
+        return None
+    search.trying("the sign of the margin on either side of the equivalent")
+    root = min(roots, key=lambda root: not zeros(root.body, root.variable))  # one in closed form comes first
+    if Exists(root) not in goal.facts:
+        return search.apply(cut, goal, Exists(root), by=[search.quick.prove, search.prove])
+    amounts = dict.fromkeys(side for atom in atoms if root in atom.args for side in atom.args if side != root)
+    if zeros(root.body, root.variable) and (proof := search.apply(name_root, goal, root)):
+        return proof
+    by = [search.prove, search.prove, lambda premise: _rising(premise, search)]
+    crossed = (
+        search.apply(across, goal, root, amount, by=by) for amount in amounts if not amount.has(Equivalent)
+    )
+    return _first(crossed) or _solved(goal, root, search) or search.apply(name_root, goal, root)
+
+
+def _solved(goal: Goal, root: Expr, search: Search) -> Proof | None:
+    """Where the equivalent does not stand alone on one side, first compare it with the value that would tie."""
+    claim, c = goal.claim, sp.Dummy()
+    if not isinstance(claim, Relation) or root in claim.args:
+        return None
+    ties = zeros(substitute(claim.lhs - claim.rhs, {root: c}), c)
+    lemmas = (claim.func(*pair) for tie in ties[:1] for pair in ((root, tie), (tie, root)))
+    return _first(
+        search.apply(cut, goal, lemma, by=[search.prove, lambda g: search.apply(name_root, g, root)])
+        for lemma in lemmas
+    )
+
+
+def _existence(goal: Goal, root: Expr, search: Search) -> Proof | None:
+    search.trying("the intermediate value theorem")
+    signs = signs_from(goal.facts)
+    for fork in outermost(root.body, If):
+        for atom in outermost(fork.args[0], Relation):
+            if root.variable not in atom.free_symbols and signs.holds(atom) is None:
+                if not (search.quick.prove(goal.asking(atom)) or search.quick.prove(goal.asking(~atom))):
+                    return search.apply(cases, goal, atom)
+    if proof := _first(_between(goal, root, *ends, search) for ends in _brackets(goal, root)):
+        return proof
+    for a, b in permutations(root.outer, 2):
+        if signs.holds(AtMost(a, b)) is None and not signs.holds(AtMost(b, a)):
+            return search.apply(cases, goal, AtMost(a, b))
+    for mean in expectations(root.body):
+        if not mean.free_symbols & {root.variable} and mean.has(AppliedUndef) and len(laws(mean)) == 1:
+            ends = list(straddling(goal, mean)[0].made.values())
+            return search.apply(
+                either_side, goal, mean, by=[search.prove, lambda g: _between(g, root, *ends, search)]
+            )
+    return _by_constancy(goal, root, search)
+
+
+def _by_constancy(goal: Goal, root: Expr, search: Search) -> Proof | None:
+    sure = (Constant(law) for mean in expectations(root.body) for law in laws(mean))
+    undecided = next((fact for fact in sure if fact not in goal.facts and ~fact not in goal.facts), None)
+    return search.apply(cases, goal, undecided) if undecided is not None and root.has(If) else None
+
+
+def _brackets(goal: Goal, root: Expr) -> Iterator[tuple[Expr, Expr]]:
+    """A root in closed form; then the payoffs' bounds, their mean and 0, in any order that may hold."""
+    signs = signs_from(goal.facts)
+    branches = [root.body]
+    for branch in branches:
+        for fork in outermost(branch, If)[:1] if len(branches) < 16 else ():
+            branches += [substitute(branch, {fork: value}) for value in fork.args[1:]]
+    closed = dict.fromkeys(
+        z for branch in branches if not outermost(branch, If) for z in zeros(branch, root.variable)
+    )
+    yield from ((z, z) for z in closed if len(branches) == 1)
+    ends, draws = list(root.outer), Draws(goal)
+    for law in dict.fromkeys(law for mean in expectations(root.body) for law in laws(mean)):
+        x = draws.of(law)
+        ends += [bound.at for side in bounds(draws.asking(sp.true).facts, x) for bound in side]
+        if finite(mean := averaged(law, [law])) in goal.facts:
+            ends.append(mean)
+    ends = list(dict.fromkeys(ends))
+    for low, high in permutations(ends, 2):
+        extreme = all(signs.holds(AtMost(low, x) & AtMost(x, high)) for x in root.outer)
+        if extreme and not signs.holds(Less(high, low)):
+            yield low, high
+    yield from ((z, z) for z in dict.fromkeys([*closed, *ends]) if len(branches) > 1 or z not in closed)
+
+
+def _between(goal: Goal, root: Expr, low: Expr, high: Expr, search: Search) -> Proof | None:
+    def attempt(rising: bool) -> Proof | None:
+        last = (lambda premise: _rising(premise, search)) if rising else search.prove
+        first = [search.prove] * 2 if low == high else [*[search.prove] * 4, lambda g: _continuity(g, search)]
+        return search.apply(one_root, goal, low, high, rising, by=[*first, last])
+
+    return attempt(rising=True) or attempt(rising=False)
+
+
+def _continuity(goal: Goal, search: Search) -> Proof | None:
+    return search.prove(goal)
+
+
+def _rising(goal: Goal, search: Search) -> Proof | None:
+    """M(a) < M(b). A sum may rise term by term, which is much easier to show."""
+    return search.prove(goal)
+
+
+def _first(attempts: Iterable[Proof | None]) -> Proof | None:
+    return next(filter(None, attempts), None)

@@ -1,0 +1,177 @@
+"""Goals about every lottery: find lemmas on the expectations until what is left is about real numbers."""
+
+from collections.abc import Iterator
+from itertools import groupby
+from typing import Any
+
+import sympy as sp
+from sympy import Expr
+from sympy.core.function import AppliedUndef
+from sympy.logic.boolalg import Boolean
+
+from certeq.core.nodes import If, Relation
+from certeq.proofs.kernel import Goal, Proof, negation
+from certeq.proofs.rules.draws import ABOUT_LAWS, pointwise
+from certeq.proofs.rules.logic import cases, contradiction, cut, suppose, using
+from certeq.proofs.rules.signs import signs_from
+from certeq.proofs.search import Search
+from certeq.proofs.tactics.equivalents import equivalents
+from certeq.proofs.tactics.lemmas import Lemmas
+from certeq.proofs.tactics.moments import depth, numerator, sides
+from certeq.proofs.tactics.numbers import as_real, outermost
+from certeq.symbolic.algebra import substitute
+from certeq.symbolic.binders import (
+    Equivalent,
+    Exists,
+    Expectation,
+    Integrable,
+    LawPredicate,
+    Surely,
+    expectations,
+)
+
+_MOST_BRANCHES = 8  # of a comparison's `if`s
+
+
+def about_laws(goal: Goal, search: Search) -> Proof | None:
+    """Claims that are not about numbers: almost surely, `constant`, `dominates`, and `or` with one of those."""
+    claim = goal.claim
+    parts = [part for part in claim.args if outermost(part, Surely, LawPredicate, Exists)]
+    if isinstance(claim, sp.Or) and claim.has(Surely, LawPredicate, Equivalent):
+        parts.sort(key=lambda part: not part.has(Surely, Exists))
+        return next(filter(None, (search.apply(suppose, goal, part) for part in parts)), None)
+    if isinstance(claim, Surely | LawPredicate):
+        return search.apply(pointwise, goal) or search.apply(contradiction, goal)
+    denied = isinstance(claim, sp.Not) and isinstance(claim.args[0], Surely | LawPredicate)
+    return search.apply(contradiction, goal) if denied else None
+
+
+def by_lemmas(goal: Goal, search: Search) -> Proof | None:
+    if not goal.has(*ABOUT_LAWS, AppliedUndef) and not (goal.claim is sp.false and goal.functions):
+        return None
+    if outermost(goal.claim, Surely, LawPredicate, Exists, Equivalent, Integrable):
+        return None
+    search.trying("linearity, monotonicity, coupling and Jensen's inequality") if goal.has(
+        Expectation
+    ) else None
+    if proof := as_real(goal, search, focus=goal.claim is sp.false):
+        return proof
+    lemmas, known = Lemmas(goal, search), 0
+    for _ in _rounds(lemmas):
+        if len(lemmas.found) > known and (proof := _concluded(lemmas)):
+            return proof
+        known = len(lemmas.found)
+    return _by_a_draw(goal, search) or _by_cases(goal, search)
+
+
+def _rounds(lemmas: Lemmas) -> Iterator[None]:
+    """Seek lemmas, the likeliest first, and pause whenever they may be enough."""
+    goal = lemmas.goal
+    stated = [
+        fact for fact in goal.facts if not outermost(fact, Integrable, Exists) and not fact.has(Equivalent)
+    ]
+    own, every = (_pool(lemmas, parts) for parts in ([goal.claim], [goal.claim, *stated]))
+    if every:
+        lemmas.transfer()
+    for pool in [own, every] if set(own) != set(every) else [own]:
+        levels = [list(level) for _, level in groupby(pool, key=depth)]
+        for level in levels[:-1]:
+            lemmas.signs(level)
+            lemmas.pairs(level, coupled=True)
+        yield _comparisons(lemmas, [goal.claim])
+        for level in levels[-1:]:
+            yield lemmas.signs(level)
+            yield lemmas.pairs(level, coupled=True)
+        yield lemmas.linear(pool)
+        yield lemmas.jensen(pool)
+    for fact in stated:
+        yield _comparisons(lemmas, [negation(fact)])
+    pool = lemmas.extended(every)
+    if set(pool) != set(every):
+        yield lemmas.signs([e for e in pool if e not in every])
+        yield lemmas.linear(pool)
+        yield lemmas.jensen(pool)
+    yield lemmas.ends(pool)
+    yield lemmas.cauchy_schwarz(pool)
+    yield lemmas.pairs(pool, coupled=False)
+    yield _comparisons(lemmas, [goal.claim])
+
+
+def _pool(lemmas: Lemmas, parts: list[Boolean]) -> list[Expr]:
+    found = dict.fromkeys(e for part in parts for e in expectations(part))
+    return sorted(filter(lemmas.is_finite, found), key=depth)
+
+
+def _comparisons(lemmas: Lemmas, wanted: list[Boolean]) -> None:
+    """Try each comparison in what is wanted directly: branch by branch, and cleared of its denominators."""
+    for atom in (atom for part in wanted for atom in outermost(part, Relation)):
+        for guard, relation in list(_branches(lemmas.beside(sp.true), sp.true, atom))[:_MOST_BRANCHES]:
+            if not isinstance(relation, Relation) or not relation.has(Expectation):
+                continue
+            low, high = sides(relation.rhs - relation.lhs) if 0 in relation.args else relation.args
+            if atom in wanted:
+                if lemmas.attempt(sp.Implies(guard, relation.func(low, high)), lemmas.by_draws):
+                    continue
+            else:
+                lemmas.compare(low, high, guard)
+            if (top := numerator(lemmas.goal, high - low)) is not None:
+                lemmas.compare(*sides(top), guard)
+
+
+def _branches(goal: Goal, guard: Boolean, atom: Any) -> Iterator[tuple[Boolean, Any]]:
+    fork = next((node for node in outermost(atom, If) if node.has(Expectation)), None)
+    if fork is None:
+        yield guard, atom
+        return
+    test, then, otherwise = fork.args
+    for condition, value in ((test, then), (negation(test), otherwise)):
+        if (truth := signs_from(goal.facts).holds(condition)) is not False:
+            yield from _branches(goal, guard & (truth or condition), substitute(atom, {fork: value}))
+
+
+def _concluded(lemmas: Lemmas) -> Proof | None:
+    """The goal from the lemmas, with as few of them as will do."""
+    goal, search, found = lemmas.goal, lemmas.search, lemmas.found
+
+    def from_these(some: list[Boolean], search: Search) -> Proof | None:
+        rest = goal.given(*some)
+        return lemmas.leaf(rest) if rest.claim in rest.facts else as_real(rest, search, focus=False)
+
+    used = [lemma for lemma in found if not isinstance(lemma, Surely | Integrable)]
+    if goal.claim in found:
+        used = [goal.claim]
+    if not (last := from_these(used, search.quick) or from_these(used, search)):
+        return None
+    for lemma in used[::-1] if len(used) > 1 else ():
+        if fewer := from_these([other for other in used if other != lemma], search.quick):
+            used, last = [other for other in used if other != lemma], fewer
+    for lemma in reversed(found):
+        if lemma in used:
+            used += [fact for fact in found[lemma].goal.facts if fact in found and fact not in used]
+    chain = [lemma for lemma in found if lemma in used]
+    if chain == [goal.claim]:
+        return found[goal.claim]
+    proofs = [*(found[lemma] for lemma in chain), last]
+    return search.apply(cut, goal, *chain, by=[lambda g, p=proof: _reused(g, p, search) for proof in proofs])
+
+
+def _reused(goal: Goal, proof: Proof, search: Search) -> Proof | None:
+    return proof if proof.goal == goal else search.apply(using, goal, proof.goal.facts, by=lambda _: proof)
+
+
+def _by_a_draw(goal: Goal, search: Search) -> Proof | None:
+    """What holds almost surely may bind the other variables: 0 <= X <= b gives b >= 0."""
+    sure = [fact for fact in goal.facts if isinstance(fact, Surely)]
+    linked = [f for f in sure if goal.claim is sp.false or f.free_symbols & goal.claim.free_symbols]
+    laws = dict.fromkeys(fact.variable.law for fact in linked)
+    return search.apply(pointwise, goal, laws, by=lambda rest: as_real(rest, search, False)) if laws else None
+
+
+def _by_cases(goal: Goal, search: Search) -> Proof | None:
+    """A law is constant or it is not, and so on for whatever the facts leave open."""
+    open_ = (node for fact in goal.facts for node in outermost(fact, LawPredicate))
+    atom = next((node for node in open_ if node not in goal.facts and ~node not in goal.facts), None)
+    return None if atom is None else search.apply(cases, goal, atom)
+
+
+TACTICS = (about_laws, equivalents, by_lemmas)

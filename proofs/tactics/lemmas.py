@@ -1,0 +1,286 @@
+"""Lemmas on a goal's expectations: signs, bounds, comparisons, linear relations and Jensen's inequality.
+
+Each is proposed from the form of the integrands, and kept if a rule proves it. The inner expectations come
+first, since they are numbers within the outer ones.
+"""
+
+from collections.abc import Iterator, Sequence
+from itertools import combinations, permutations, product
+from typing import Any
+
+import sympy as sp
+from sympy import Expr
+from sympy.core.function import AppliedUndef
+from sympy.logic.boolalg import Boolean
+
+from certeq.core.nodes import AtMost, Equal, If, Kink, Less
+from certeq.proofs.kernel import Goal, Proof, Prover, conjuncts
+from certeq.proofs.rules.algebra import Bound, Range
+from certeq.proofs.rules.domain import unreal
+from certeq.proofs.rules.draws import Draws, finite, fresh, integrand, pointwise
+from certeq.proofs.rules.expectation import (
+    Curve,
+    Manner,
+    Term,
+    dominated,
+    drawn,
+    jensen,
+    take_expectations,
+    total,
+)
+from certeq.proofs.rules.logic import assumption, in_turn, suppose
+from certeq.proofs.rules.signs import by_signs
+from certeq.proofs.search import Search
+from certeq.proofs.tactics.moments import as_terms, averaged, depth, in_terms_of, laws, relations
+from certeq.proofs.tactics.numbers import as_real, outermost
+from certeq.proofs.tactics.ranges import bounds, linear, zeros
+from certeq.symbolic.algebra import substitute
+from certeq.symbolic.binders import Constant, Dominates, Expectation, Surely, expectations
+
+
+class Lemmas:
+    def __init__(self, goal: Goal, search: Search) -> None:
+        self.goal, self.search = goal, search
+        self.found: dict[Boolean, Proof] = {}  # each from the facts and some earlier ones
+        self.orders = [fact.args for fact in goal.facts if isinstance(fact, Dominates)]
+
+    def is_finite(self, expectation: Expr) -> bool:
+        return (fact := finite(expectation)) is sp.true or fact in self.goal.facts or fact in self.found
+
+    def leaf(self, goal: Goal) -> Proof | None:
+        """A premise of a rule, which is about real numbers or else given."""
+        search = self.search
+        search.seconds_left()
+        if proof := search.apply(assumption, goal) or search.apply(by_signs, goal):
+            return proof
+        if len(parts := list(conjuncts(goal.claim))) > 1:
+            return search.apply(in_turn, goal, sorted(parts, key=sp.count_ops), by=self.leaf)
+        if isinstance(goal.claim, sp.Implies):
+            return search.apply(suppose, goal, by=self.leaf)
+        return as_real(goal, search)
+
+    def attempt(self, claim: Boolean, prove: Prover) -> bool:
+        if claim in self.found or claim in self.goal.facts or claim is sp.true:
+            return True
+        if claim is not sp.false and (proof := prove(self.beside(claim).asking(claim))):
+            self.found[claim] = proof
+        return claim in self.found
+
+    def beside(self, term: Any) -> Goal:
+        """The goal, with the lemmas on what is within the term's expectations, or stands beside them."""
+        own = outermost(term, Expectation)
+        level = max(map(depth, own), default=9)
+        numbers = {e for power in term.atoms(sp.Pow) if power.exp.is_negative for e in expectations(power)}
+
+        def helps(lemma: Boolean) -> bool:
+            return all(depth(e) < level or e in numbers for e in outermost(lemma, Expectation))
+
+        return self.goal.given(*filter(helps, self.found))
+
+    def by_draws(self, goal: Goal) -> Proof | None:
+        """A comparison, perhaps under a condition, from the same comparison of the integrands."""
+        if isinstance(goal.claim, sp.Implies):
+            return self.search.apply(suppose, goal, by=self.by_draws)
+        every = [e for e in outermost(goal.claim, Expectation) if self.is_finite(e)]
+        deepest = [e for e in every if depth(e) == max(map(depth, every))]
+        for lifted in [deepest, every] if deepest != every else [every] * bool(every):
+            left, right = (as_terms(side, lifted) for side in goal.claim.args)
+            for manner in self._manners(goal, left, right):
+                if proof := self.search.apply(take_expectations, goal, left, right, manner, by=self.leaf):
+                    return proof
+        return None
+
+    def _manners(self, goal: Goal, left: list[Term], right: list[Term]) -> Iterator[Manner]:
+        used = [[law for e in term.factors for law in laws(e)] for term in (*left, *right)]
+        every = list(dict.fromkeys(law for each in used for law in each))
+        ordered = [law for law in every if any(law in pair for pair in self.orders)]
+        for coupled in (True, False) if len(ordered) > 1 else (False,) if every else ():
+            sources = [[ordered[0] if coupled and law in ordered else law for law in each] for each in used]
+            twice = tuple(law for law in every if any(each.count(law) > 1 for each in sources))
+            for swapped in dict.fromkeys([twice, *((law,) for law in twice), ()]):
+                yield Manner(coupled, swapped)
+                if isinstance(goal.claim, Less):
+                    draws = Draws(goal, coupled)
+                    gap = drawn(draws, right)[0] - drawn(draws, left)[0]
+                    for fact, point in self._evidence(goal, draws, gap, coupled or bool(swapped)):
+                        yield Manner(coupled, swapped, fact, point)
+
+    def _evidence(self, goal: Goal, draws: Draws, gap: Expr, paired: bool) -> Iterator[tuple[Boolean, Any]]:
+        for fact in goal.facts:
+            denied = fact.args[0] if isinstance(fact, sp.Not) else None
+            if isinstance(denied, Surely) or (isinstance(denied, Dominates) and draws.coupled):
+                yield fact, None
+            elif isinstance(denied, Constant) and (x := draws.made.get((denied.args[0], 0))):
+                ends = [bound.at for side in bounds(draws.asking(sp.true).facts, x) for bound in side]
+                means = outermost(gap, Expectation)
+                points = [None] * paired + [*zeros(gap, x), *ends, *means, sp.S.Zero, sp.S.One]
+                fixed = (
+                    p
+                    for p in dict.fromkeys(points)
+                    if p is None or p.free_symbols.isdisjoint(draws.made.values())
+                )
+                yield from ((fact, point) for point in fixed)
+
+    def compare(self, low: Expr, high: Expr, guard: Boolean = sp.true, both_ways: bool = True) -> None:
+        """Find the order of two terms, and whether it is strict."""
+        for a, b in ((low, high), (high, low))[: 1 + both_ways]:
+            if self.attempt(sp.Implies(guard, AtMost(a, b)), self.by_draws) and self.attempt(
+                sp.Implies(guard, Less(a, b)), self.by_draws
+            ):
+                self.found.pop(sp.Implies(guard, AtMost(a, b)), None) if self._unused(AtMost(a, b)) else None
+                return
+
+    def _unused(self, lemma: Boolean) -> bool:
+        return not any(lemma in proof.goal.facts for proof in self.found.values())
+
+    def transfer(self) -> None:
+        """A bound on one law may hold of another that dominates it, or that it dominates."""
+        sure = [fact for fact in self.goal.facts if isinstance(fact, Surely) and not fact.has(Expectation)]
+        for fact, law in product(sure, dict.fromkeys(law for pair in self.orders for law in pair)):
+            if not fact.has(law):
+                claim = Surely(law, fact.body.xreplace({fact.variable: law}))
+                self.attempt(claim, lambda goal: self.search.apply(pointwise, goal, by=self.leaf))
+
+    def signs(self, pool: Sequence[Expr]) -> None:
+        for expectation in pool:
+            self.compare(sp.S.Zero, expectation)
+
+    def pairs(self, pool: Sequence[Expr], coupled: bool) -> None:
+        ordered = {law for pair in self.orders for law in pair}
+        for a, b in combinations(pool, 2):
+            differ = set(laws(a)) ^ set(laws(b))
+            if (differ and differ <= ordered) if coupled else not differ:
+                self.compare(a, b)
+
+    def ends(self, pool: Sequence[Expr]) -> None:
+        """Compare each expectation with its integrand at the bounds of the payoffs, and with the chord."""
+        for expectation in pool:
+            (variable, *others), body = integrand(expectation)
+            low, high = ([] if others else [b.at for b in side[:2]] for side in self._bounds(variable.law))
+            values = {end: substitute(body, {variable: end}) for end in (*low, *high)}
+            for value in dict.fromkeys([*values.values(), sp.S.One]):
+                if value != 0 and not unreal(value):
+                    self.compare(value, expectation)
+            if (mean := averaged(variable.law, [variable.law])) != expectation and self.is_finite(mean):
+                for a, b in product(low[:1], high[:1]):
+                    if a != b and not unreal(chord := (b - mean) * values[a] + (mean - a) * values[b]):
+                        self._compare_linearly((b - a) * expectation, chord, expectation, mean)
+
+    def _compare_linearly(self, low: Expr, high: Expr, outer: Expr, mean: Expr) -> None:
+        for a, b in ((low, high), (high, low)):
+            self.attempt(AtMost(a, b), self.by_draws)
+
+    def _bounds(self, law: Any) -> tuple[list[Bound], list[Bound]]:
+        draws = Draws(self.beside(sp.true))
+        x = draws.of(law)
+        return bounds(draws.asking(sp.true).facts, x)
+
+    def extended(self, pool: Sequence[Expr]) -> list[Expr]:
+        """With the means of the laws, and of unknown functions' arguments, where those are finite."""
+        wanted = [averaged(law, [law]) for e in pool for law in laws(e)]
+        for variables, body in map(integrand, pool):
+            inner = (
+                [call.args[0] for call in outermost(body, AppliedUndef)] + [body.base] * body.is_Pow
+                if body.is_Pow
+                else [call.args[0] for call in outermost(body, AppliedUndef)]
+                + list(body.args[:1] if body.is_Function else ())
+            )
+            wanted += [averaged(g, variables) for g in inner if len(g.free_symbols & set(variables)) > 1]
+        known = list(pool)
+        for mean in dict.fromkeys(wanted):
+            if mean not in known and self.attempt(finite(mean), lambda goal: self._dominated(goal, known)):
+                known.append(mean)
+        return sorted(known, key=depth)
+
+    def _dominated(self, goal: Goal, pool: Sequence[Expr]) -> Proof | None:
+        mean = Expectation(*goal.claim.args)
+        for terms in relations(goal, [*pool, mean]):
+            if own := next((term for term in terms if term.factors == (mean,)), None):
+                rest = [
+                    Term(-term.coefficient / own.coefficient, term.factors) for term in terms if term != own
+                ]
+                if not any(mean in term.factors for term in rest):
+                    if proof := self.search.apply(dominated, goal, rest, True, by=self.leaf):
+                        return proof
+        ends = [b.at for law in laws(mean) for side in self._bounds(law) for b in side]
+        for e in (None, *(e for e in pool if set(laws(e)) == set(laws(mean)))):
+            numbers = dict.fromkeys([sp.S.One, *ends, *sp.ordered(() if e is None else e.free_symbols)])
+            terms = [*map(Term, numbers), *([] if e is None else [Term(sp.S.One, (e,))])]
+            if proof := self.search.apply(dominated, goal, terms, False, by=self.leaf):
+                return proof
+        return None
+
+    def linear(self, pool: Sequence[Expr]) -> None:
+        for terms in relations(self.goal, pool):
+            left, right = (
+                [Term(k * c, es) for c, es in terms if c.could_extract_minus_sign() == (k < 0)]
+                for k in (-1, 1)
+            )
+
+            def prove(goal: Goal, left: list[Term] = left, right: list[Term] = right) -> Proof | None:
+                return self.search.apply(take_expectations, goal, left, right, Manner(), by=self.leaf)
+
+            self.attempt(Equal(total(left), total(right)), prove)
+
+    def cauchy_schwarz(self, pool: Sequence[Expr]) -> None:
+        bodies = {e: integrand(e)[1] for e in pool} | {sp.S.One: sp.S.One}
+        for a, b in combinations(bodies, 2):
+            for c in bodies:
+                if c not in (a, b) and b != 1 and (bodies[a] * bodies[b] - bodies[c] ** 2) == 0:
+                    self.attempt(AtMost(c**2, a * b), self.by_draws)
+
+    def jensen(self, pool: Sequence[Expr]) -> None:
+        t = fresh(self.goal, "t", pool)
+        for outer, mean in permutations(pool, 2):
+            (variables, body), (inner, g) = integrand(outer), integrand(mean)
+            if set(inner) <= set(variables) and outer not in expectations(mean):
+                for f in in_terms_of(body, g, t, set(inner)):
+                    if not linear(f, t) and (sp.count_ops(g) <= sp.count_ops(body)):
+                        self._curve(outer, mean, f, self._range(outer, mean, t), pool)
+
+    def _range(self, outer: Expr, mean: Expr, t: sp.Symbol) -> Range:
+        """Of the mean's integrand."""
+        (variable, *others), g = integrand(mean)
+        draws = Draws(self.beside(outer), taken=[mean, t])
+        (value,) = draws.bodies([mean])
+        goal = draws.asking(sp.true)
+        own = [b.at for side in bounds(goal.facts, value) for b in side]
+        images = (
+            [] if others else [substitute(g, {variable: b.at}) for s in self._bounds(variable.law) for b in s]
+        )
+        ends = [end for end in dict.fromkeys([*own, *images, sp.S.Zero]) if not unreal(end)]
+        fixed = [
+            Bound(end, strict)
+            for end in ends
+            if end.free_symbols.isdisjoint(draws.made.values())
+            for strict in (True, False)
+        ]
+        low = next((b for b in fixed if self.leaf(goal.asking(b.below(value)))), None)
+        return Range(t, low, next((b for b in fixed if self.leaf(goal.asking(b.above(value)))), None))
+
+    def _curve(self, outer: Expr, mean: Expr, f: Expr, span: Range, pool: Sequence[Expr]) -> None:
+        by_chords = any(node.has(span.variable) for node in f.atoms(AppliedUndef, If, Kink))
+        varies = ~Constant(laws(mean)[0]) in self.goal.facts and len(laws(mean)) == 1
+        for side in (1, -1):
+            curve = Curve(outer, mean, f, span, side)
+            if unreal(centre := curve.at_the_mean):
+                return
+            if curve.others and not self.attempt(finite(centre), lambda goal: self._equal_to_one(goal, pool)):
+                return
+            for strict in (True, False) if varies else (False,):
+
+                def prove(goal: Goal, curve: Curve = curve, strict: bool = strict) -> Proof | None:
+                    return self.search.apply(jensen, goal, curve, strict, by_chords, by=self.leaf)
+
+                if self.attempt(curve.claim(strict), prove):
+                    for other in pool if curve.others else ():
+                        if laws(other) == laws(centre) and other != centre:
+                            self.compare(centre, other)
+                    return
+
+    def _equal_to_one(self, goal: Goal, pool: Sequence[Expr]) -> Proof | None:
+        same = (e for e in pool if laws(e) == laws(Expectation(*goal.claim.args)))
+        proofs = (
+            self.search.apply(dominated, goal, [Term(sp.S.One, (e,))], True, by=self.leaf) for e in same
+        )
+        return next(filter(None, proofs), None)

@@ -1,0 +1,133 @@
+"""Handing a goal to the prover for real numbers: expectations and unknown functions become variables."""
+
+from collections.abc import Iterable, Iterator
+from itertools import combinations, permutations
+from typing import Any
+
+import sympy as sp
+from sympy import Expr
+from sympy.core.function import AppliedUndef
+from sympy.logic.boolalg import Boolean
+
+from certeq.proofs.kernel import Goal, Proof
+from certeq.proofs.rules.draws import ABOUT_LAWS, as_numbers, fresh
+from certeq.proofs.rules.functions import Instance, declared, properties, stated
+from certeq.proofs.rules.signs import signs_from
+from certeq.proofs.search import Search
+from certeq.symbolic.binders import (
+    Binder,
+    Equivalent,
+    Exists,
+    Expectation,
+    Integrable,
+    LawPredicate,
+    Quantifier,
+)
+
+_MOST_POINTS = 7  # of a function, up to which every three get their chord
+_CURVED = {"concave", "convex", "strictly concave", "strictly convex"}
+
+
+def outermost(term: Any, *kinds: Any) -> list[Any]:
+    """The nodes of these kinds that are within no binder, and no other such node."""
+    if isinstance(term, kinds):
+        return [term]
+    inner = () if isinstance(term, Binder) else (node for arg in term.args for node in outermost(arg, *kinds))
+    return list(dict.fromkeys(inner))
+
+
+def as_real(goal: Goal, search: Search, focus: bool = True) -> Proof | None:
+    """With `focus`, facts that are not linked to the claim are left out."""
+    if proof := search.quick.proofs.get(goal):
+        return proof
+    if not _is_real(goal.claim):
+        return None
+    facts = [fact for fact in goal.facts if _is_real(fact)]
+    parts = [goal.claim, *(_linked(goal.claim, facts) if focus else facts)]
+    for instances in _instances(goal, parts):
+        if proof := search.apply(declared, goal, instances, by=lambda rest: _named(rest, search, focus)):
+            return proof
+    return None if goal.functions and _calls(parts) else _named(goal, search, focus)
+
+
+def _is_real(condition: Boolean) -> bool:
+    opaque = outermost(condition, Quantifier, Integrable, LawPredicate, Exists)
+    return not any(node.has(*ABOUT_LAWS, Equivalent) for node in opaque)
+
+
+def _named(goal: Goal, search: Search, focus: bool) -> Proof | None:
+    facts = [fact for fact in goal.facts if _is_real(fact)]
+    facts = _linked(goal.claim, facts) if focus else facts
+    names: dict[Expr, sp.Symbol] = {}
+    for term in (term for part in (goal.claim, *facts) for term in outermost(part, *_OPAQUE)):
+        letter = term.func.__name__ if isinstance(term, AppliedUndef) else "m"
+        if term not in names:
+            names[term] = fresh(goal, f"{letter}{len(names) + 1}", names.values())
+    return search.apply(as_numbers, goal, names, facts)
+
+
+_OPAQUE = (Expectation, Equivalent, AppliedUndef)
+
+
+def _subjects(term: Any) -> set[Any]:
+    """Its variables, counting each expectation and each unknown function as one."""
+    calls = _calls([term])
+    return {*outermost(term, Expectation, Equivalent, sp.Symbol), *(call.func for call in calls)} | {
+        symbol
+        for node in outermost(term, Binder)
+        if not isinstance(node, _OPAQUE)
+        for symbol in node.free_symbols
+    }
+
+
+def _linked(claim: Boolean, facts: list[Boolean]) -> list[Boolean]:
+    subjects = {fact: _subjects(fact) for fact in facts}
+    reached = _subjects(claim)
+    if not reached:
+        return facts
+    while more := {s for own in subjects.values() if own & reached for s in own} - reached:
+        reached |= more
+    return [fact for fact in facts if subjects[fact] & reached]
+
+
+def _calls(terms: Iterable[Any]) -> list[AppliedUndef]:
+    found = [call for term in terms for call in outermost(term, AppliedUndef)]
+    return list(
+        dict.fromkeys([*found, *(_calls(arg for call in found for arg in call.args) if found else ())])
+    )
+
+
+def _instances(goal: Goal, parts: list[Boolean]) -> Iterator[list[Instance]]:
+    """What the properties say at the goal's points: first without the chords, which are many."""
+    points: dict[str, list[Expr]] = {}
+    for call in _calls(parts):
+        points.setdefault(call.func.__name__, []).extend(call.args)
+    if goal.claim is sp.false:  # the properties may contradict each other
+        for name in sorted({name for name, _ in goal.functions}):
+            points.setdefault(name, []).extend(map(sp.Integer, range(3 - len(points.get(name, ())))))
+    signs = signs_from(goal.facts)
+    every = [
+        each
+        for name in points
+        for each in _about(name, properties(goal.functions, name), list(dict.fromkeys(points[name])))
+        if not signs.holds(next(stated([each])))
+    ]
+    plain = [each for each in every if each[1] not in _CURVED]
+    if points:
+        yield from [plain, every] if len(every) > len(plain) else [plain]
+
+
+def _about(name: str, known: set[str], points: list[Expr]) -> Iterator[Instance]:
+    if "odd" in known:
+        yield from ((name, "odd", (point,)) for point in (*points, sp.S.Zero))
+        points = list(dict.fromkeys([*points, sp.S.Zero, *(-point for point in points)]))
+    if known & {"nondecreasing", "nonincreasing", "constant"}:
+        known = known - {"a function"}
+    for each in sorted(known - {"odd", "continuous"}):
+        if each in _CURVED:
+            chosen: Any = permutations(points[:_MOST_POINTS], 3)
+        elif each in ("positive", "nonnegative"):
+            chosen = combinations(points, 1)
+        else:
+            chosen = (combinations if each in ("a function", "constant") else permutations)(points, 2)
+        yield from ((name, each, some) for some in chosen)

@@ -1,0 +1,134 @@
+"""Lotteries and functions as witnesses.
+
+Each random variable becomes a lottery with a few symbolic branches, and each unknown function a formula
+from a catalogue. What is left is a claim about real numbers, whose witness is found and replayed as any other.
+"""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from itertools import combinations, islice, product
+from typing import Any
+
+import sympy as sp
+from sympy import Expr
+from sympy.core.function import AppliedUndef
+
+from certeq.core.errors import InputError
+from certeq.core.nodes import AtMost, If, Less, adopt
+from certeq.proofs.problem import Problem, conditions
+from certeq.proofs.search import Search
+from certeq.proofs.witnesses.catalogue import X, examples
+from certeq.proofs.witnesses.real import Kind, Witness, find_witness
+from certeq.proofs.witnesses.roots import WithRoots
+from certeq.symbolic.algebra import apply, substitute
+from certeq.symbolic.binders import (
+    Binder,
+    Constant,
+    Dominates,
+    Equivalent,
+    Expectation,
+    RandomVariable,
+    Surely,
+)
+from certeq.symbolic.formula import Formula, Requirement
+from certeq.symbolic.lottery import Branch, Finite, finite
+from certeq.symbolic.printing import text
+
+Laws = Mapping[RandomVariable, Finite]
+
+
+def witness(problem: Problem, kind: Kind, search: Search) -> Witness | None:
+    parts = [part for formula in (problem.claim, *problem.assumptions) for part in conditions(formula)]
+    laws = sorted({variable.law for part in parts for variable in part.atoms(RandomVariable)}, key=str)
+    names = sorted(
+        {call.func.__name__ for part in parts for call in part.atoms(AppliedUndef)}
+        | {n for n, _ in problem.functions}
+    )
+    implicit = any(part.has(Equivalent) for part in parts)
+    if not (laws or names or implicit):
+        return None
+    search.trying("a search among simple lotteries and functions")
+    for sizes, functions in _plans(problem, len(laws), names, search.effort):
+        lotteries = {law: _template(law, size) for law, size in zip(laws, sizes, strict=True)}
+        try:
+            special = _specialised(problem, lotteries, functions)
+            found = find_witness(special, kind, search.shallower, WithRoots)
+        except InputError:
+            continue
+        if found:
+            return _described(found, lotteries, functions)
+    return None
+
+
+def _plans(problem: Problem, laws: int, names: list[str], effort: int) -> Iterator[Any]:
+    """The numbers of branches and the functions to try, the simplest first."""
+    model = problem.claim.expr is sp.false and not problem.claim.requirements
+    most = 2 if effort < 2 else 3
+    shapes = sorted(product(range(1, most + 1), repeat=min(laws, 3)), key=sum)
+    shapes = [shape + shape[-1:] * (laws - 3) for shape in shapes]
+    choices = [list(enumerate(examples(problem.functions, name))) for name in names]
+    picks = sorted(islice(product(*choices), 2000), key=lambda pick: sum(rank for rank, _ in pick))
+    plans = sorted(product(enumerate(shapes), enumerate(picks)), key=lambda plan: plan[0][0] + plan[1][0])
+    for (_, shape), (_, pick) in plans[: (4 + 8 * model) * (1 + effort) ** 2]:
+        yield shape, {name: body for name, (_, body) in zip(names, pick, strict=True)}
+
+
+def _template(law: RandomVariable, size: int) -> Finite:
+    """No name of a user's starts with an underscore."""
+    payoffs = [sp.Symbol(f"_{law}x{i}") for i in range(size)]
+    chances = [sp.Symbol(f"_{law}p{i}") for i in range(1, size)]
+    return Finite(tuple(map(Branch, payoffs, [*chances, 1 - sp.Add(*chances)])))
+
+
+def _specialised(problem: Problem, laws: Laws, functions: Mapping[str, Expr]) -> Problem:
+    def special(formula: Formula) -> Formula:
+        needs = (Requirement(_concrete(r.condition, laws, functions), r.reason) for r in formula.requirements)
+        return Formula(_concrete(formula.expr, laws, functions), tuple(needs))
+
+    chances = [Less(0, p) for lottery in laws.values() for p in lottery.probabilities]
+    order = [Less(b, a) for lottery in laws.values() for a, b in combinations(lottery.payoffs, 2)]
+    scales = [Less(0, s) for body in functions.values() for s in body.free_symbols if s.name.endswith("+")]
+    shape = map(Formula, (*chances, *order, *scales))
+    return Problem(special(problem.claim), (*shape, *map(special, problem.assumptions)))
+
+
+def _concrete(term: Any, laws: Laws, functions: Mapping[str, Expr]) -> Any:
+    def visit(node: Any) -> Any:
+        if not node.has(RandomVariable, AppliedUndef):
+            return node
+        if isinstance(node, Expectation | Surely):
+            lottery = laws[node.variable.law]
+            over = lottery.expect if isinstance(node, Expectation) else lottery.surely
+            return over(lambda payoff: visit(node.body.xreplace({node.variable: payoff})))
+        if isinstance(node, Constant):
+            return sp.S(len(laws[node.args[0]].items) == 1)
+        if isinstance(node, Dominates):
+            better, worse = (laws[law] for law in node.args)
+            return sp.And(*(AtMost(_tail(worse, z), _tail(better, z)) for z in worse.payoffs))
+        if isinstance(node, Binder):
+            return node.mapped(visit)
+        if isinstance(node, AppliedUndef):
+            return substitute(functions[node.func.__name__], {X: visit(node.args[0])})
+        return apply(node.func, *map(visit, node.args))
+
+    return visit(term)
+
+
+def _tail(lottery: Finite, level: Expr) -> Expr:
+    """The chance of the level or more."""
+    return lottery.expect(lambda payoff: If(AtMost(level, payoff), 1, 0))
+
+
+def _described(found: Witness, laws: Laws, functions: Mapping[str, Expr]) -> Witness:
+    point = {symbol: adopt(value) for symbol, value in found.point.items()}
+    values = {
+        str(law): str(finite((substitute(x, point), substitute(p, point)) for x, p in lottery.items))
+        for law, lottery in laws.items()
+    }
+    for name, body in functions.items():
+        unused = dict.fromkeys(body.free_symbols - {X}, sp.S.One)
+        values[f"{name}(x)"] = text(substitute(body, unused | point | {X: X}))
+    values |= {name: value for name, value in found.values.items() if not name.startswith("_")}
+    return replace(
+        found, values=values, point={s: v for s, v in found.point.items() if not s.name.startswith("_")}
+    )
