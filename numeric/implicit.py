@@ -128,7 +128,7 @@ class CellWithEquivalents(Cell):
         places = [Root.at(at) for at in (-sp.oo, *_switches(node), sp.oo)]
         bands = [*pairwise(places), *((place, place) for place in places[1:-1])]
         found = []
-        for band in (_Band(c, low, high, {}, self.helper, self) for low, high in bands):
+        for band in (Band(c, low, high, {}, self.helper, self) for low, high in bands):
             if (inside := band.truth(domain)) is None:
                 raise UnsettledError
             found += band.roots(band.resolved(margin)) if inside else []
@@ -148,7 +148,7 @@ def _switches(node: Equivalent) -> list[Expr]:
 
 
 @dataclass(frozen=True)
-class _Band(Cell):
+class Band(Cell):
     """Sure amounts in a fixed interval, or one of them, for every x in the outer cell."""
 
     outer: Cell

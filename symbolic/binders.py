@@ -96,7 +96,7 @@ class Integral(Binder, Expr):
 
 
 class Limit(Binder, Expr):
-    """(x, body, a): from each side on which the body is defined."""
+    """(x, body, a): from each side on which the body is defined; `if(c, f, nan)` is f where c holds."""
 
     is_commutative = True
 
@@ -123,10 +123,6 @@ class Surely(Quantifier):
 
 class Throughout(Quantifier):
     """(x, condition, low, high): it holds for every x strictly between the two."""
-
-
-class Near(Quantifier):
-    """(x, condition, a): it holds for every x close enough to a, on at least one side."""
 
 
 class Integrable(Binder, Boolean):

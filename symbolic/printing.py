@@ -8,7 +8,7 @@ from sympy.printing.latex import LatexPrinter
 from sympy.printing.precedence import PRECEDENCE
 from sympy.printing.str import StrPrinter
 
-from certeq.core.nodes import Equal, Held, Relation
+from certeq.core.nodes import Equal, Held, If, Less, Relation
 from certeq.symbolic.binders import Expectation
 
 _CONNECTIVES = (sp.Equivalent, sp.Implies, sp.Or, sp.And, sp.Not)  # loosest first
@@ -95,8 +95,23 @@ class _Logic:
     def _template(self, node: Any) -> str:
         return self.words[type(node).__name__].format(*map(self._print, node.args))
 
-    _print_If = _print_Whole = _print_Surely = _print_Throughout = _print_Near = _template
-    _print_Exists = _print_Dominates = _print_Constant = _print_Integral = _print_Limit = _template
+    _print_If = _print_Whole = _print_Surely = _print_Throughout = _template
+    _print_Exists = _print_Dominates = _print_Constant = _print_Integral = _template
+
+    def _print_Limit(self, node: Any) -> str:
+        x, body, at = node.args
+        restricted = isinstance(body, If) and body.args[2] is sp.nan
+        parts = sp.And.make_args(body.args[0]) if restricted else ()
+        side = (
+            self.words["left"]
+            if Less(x, at) in parts
+            else self.words["right"]
+            if Less(at, x) in parts
+            else ""
+        )
+        return self.words["Limit"].format(
+            *map(self._print, (x, body.args[1] if restricted else body, at)), side
+        )
 
 
 class _Text(_Logic, StrPrinter):
@@ -112,11 +127,12 @@ class _Text(_Logic, StrPrinter):
         "root": "(the {} where {} = 0)",
         "If": "if({}, {}, {})",
         "Integral": "integral({1}, {0}, {2}, {3})",
-        "Limit": "limit({1}, {0}, {2})",
+        "Limit": "limit({1}, {0}, {2}{3})",
+        "left": ", left",
+        "right": ", right",
         "Whole": "{} is whole",
         "Surely": "({1} almost surely)",
         "Throughout": "({1} for all {0} between {2} and {3})",
-        "Near": "({1} for {0} near {2})",
         "Exists": "{} exists",
         "Integrable": "{} is finite",
         "Dominates": "dominates({}, {})",
@@ -168,11 +184,12 @@ class _Latex(_Logic, LatexPrinter):
         "root": r"\left(\text{{the }} {} \text{{ where }} {} = 0\right)",
         "If": r"\begin{{cases}} {1} & \text{{if }} {0} \\ {2} & \text{{otherwise}} \end{{cases}}",
         "Integral": r"\int_{{{2}}}^{{{3}}} \left({1}\right) \, d{0}",
-        "Limit": r"\lim_{{{0} \to {2}}} \left({1}\right)",
+        "Limit": r"\lim_{{{0} \to {2}{3}}} \left({1}\right)",
+        "left": "{}^-",
+        "right": "{}^+",
         "Whole": r"{} \in \mathbb{{Z}}",
         "Surely": r"\left({1} \text{{ almost surely}}\right)",
         "Throughout": r"\left({1} \text{{ for all }} {0} \text{{ between }} {2} \text{{ and }} {3}\right)",
-        "Near": r"\left({1} \text{{ for }} {0} \text{{ near }} {2}\right)",
         "Exists": r"{} \text{{ exists}}",
         "Integrable": r"{} \text{{ is finite}}",
         "Dominates": r"\operatorname{{dominates}}({}, {})",

@@ -15,10 +15,12 @@ from certeq.core.errors import InputError, TimeLimitError
 from certeq.core.nodes import Equal, Less
 from certeq.core.sign import holds
 from certeq.jobs import inputs
-from certeq.numeric.charts import Helper, chart, runs
-from certeq.numeric.implicit import CellWithEquivalents
+from certeq.numeric.calculus import CellWithCalculus
+from certeq.numeric.charts import chart, runs
+from certeq.numeric.integrals import Inverter
 from certeq.numeric.number import DIGITS, Number, check_digits
 from certeq.numeric.roots import Root
+from certeq.symbolic.binders import Binder
 from certeq.symbolic.formula import Formula
 from certeq.symbolic.inputs import as_formula, as_number
 from certeq.symbolic.notation.scope import Scope
@@ -148,7 +150,7 @@ def _solve(
         raise InputError("a range goes from the lower end to the higher")
     ends = ends if holds(Less(*ends)) else (ends[0], ends[0])
     found: dict[str, list[Interval]] = {"true": [], "undecided": [], "undefined": []}
-    for run in runs(chart(formula, x, *ends, helper=_Prover(seconds), cell=CellWithEquivalents)):
+    for run in runs(chart(formula, x, *ends, helper=_Prover(seconds), cell=CellWithCalculus)):
         if run.outcome in found:
             numbers = {end: end.number(digits) if end.finite else None for end in (run.low, run.high)}
             found[run.outcome].append(Interval(numbers[run.low], numbers[run.high], run.closed))
@@ -156,18 +158,16 @@ def _solve(
     return Solution(typed, formula, x, ends, *map(tuple, found.values()))
 
 
-class _Prover(Helper):
+class _Prover(Inverter):
     """The prover settles what balls cannot: tangencies, and stretches that end at a singular point."""
 
     def __init__(self, seconds: float) -> None:
         self.seconds = seconds / 3
 
     def zeros(self, term: Expr, x: sp.Symbol) -> Iterable[Expr]:
-        from certeq.proofs.rules.domain import domain
-        from certeq.proofs.tactics.ranges import zeros
-
-        guesses = (*zeros(term, x), *zeros(term.diff(x), x)) if sp.count_ops(term) < 40 else ()
-        return [guess for guess in guesses if holds(domain(guess))]
+        """Those of the derivative too, for a tangency."""
+        terms = (term, term.diff(x)) if sp.count_ops(term) < 40 and not term.has(Binder) else ()
+        return [guess for each in terms for guess in super(_Prover, self).zeros(each, x)]
 
     def shows(self, condition: Boolean, x: sp.Symbol, low: Root, high: Root) -> bool:
         from certeq.proofs.kernel import Goal

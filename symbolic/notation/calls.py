@@ -128,7 +128,9 @@ def parameter(reader: Reader, owner: type[Theory], key: str, node: Node) -> Any:
         argument: Any = Node("name", [variable.name])
         return kind(variable, record(lambda: call(inside, word, [argument])))
     formula = record(lambda: inside.read_number(node))
-    if variable not in formula.free_symbols and (stray := {"x", "p", "s", "d"} & set(map(str, formula.free_symbols))):
+    if variable not in formula.free_symbols and (
+        stray := {"x", "p", "s", "d"} & set(map(str, formula.free_symbols))
+    ):
         raise InputError(f"{key} is a formula in {variable}, not in {min(stray)}")
     return kind(variable, formula)
 
@@ -199,7 +201,9 @@ def _diff(reader: Reader, f: Node, x: Node, order: Node | None = None) -> Expr:
 def _integral(reader: Reader, f: Node, x: Node, low: Node, high: Node) -> Expr:
     variable, formula = _in_variable(reader, f, x)
     ends = reader.read_end(low), reader.read_end(high)
-    node = quantified(binders.Integral, binders.Throughout, variable, lambda v: formula.use({variable: v}), *ends)
+    node = quantified(
+        binders.Integral, binders.Throughout, variable, lambda v: formula.use({variable: v}), *ends
+    )
     require(binders.Exists(node), "the integral has no finite value")
     return node
 
@@ -219,7 +223,9 @@ def _limit(reader: Reader, f: Node, x: Node, a: Node, side: Node | None = None) 
 
     def body(v: sp.Symbol) -> Expr:
         placed = Less(v, at) if word == "left" else Less(at, v) if word else sp.true
-        return If(sp.And(*hidden).xreplace({variable: v}) & placed, formula.expr.xreplace({variable: v}), sp.nan)
+        return If(
+            sp.And(*hidden).xreplace({variable: v}) & placed, formula.expr.xreplace({variable: v}), sp.nan
+        )
 
     node = binders.Limit.bind(variable, body, at)
     require(binders.Exists(node), "the limit has no finite value")

@@ -1,0 +1,98 @@
+"""Integrals and limits in charts, and in claims that have no unknown.
+
+The cell is the calculation's oracle, so it is cut wherever a side condition turns. A constant integral that has
+no closed form is enclosed by quadrature.
+"""
+
+from contextlib import suppress
+
+import sympy as sp
+from sympy import Expr
+from sympy.logic.boolalg import Boolean
+
+from certeq.core.balls import Truth
+from certeq.core.errors import UndecidedError, UndefinedError
+from certeq.core.sign import sign
+from certeq.numeric.charts import Helper, UnsettledError, chart
+from certeq.numeric.implicit import Band, CellWithEquivalents
+from certeq.numeric.integrals import integrated
+from certeq.numeric.roots import Root
+from certeq.numeric.taylor import symbols
+from certeq.symbolic.algebra import substitute
+from certeq.symbolic.binders import Exists, Integral, Limit, Throughout
+from certeq.symbolic.calculus.givens import Givens, StuckError
+from certeq.symbolic.calculus.integrals import calculate
+from certeq.symbolic.formula import Formula, record, require, require_defined
+
+
+class CellWithCalculus(CellWithEquivalents):
+    def atom(self, atom: Boolean) -> Truth:
+        if isinstance(atom, Exists) and isinstance(node := self._fixed(atom.args[0]), Integral | Limit):
+            with suppress(StuckError):
+                return calculate(node, Givens(self.truth), value=False).exists
+            return bool(self._enclosed(node) is not None)
+        if isinstance(atom, Throughout) and (truth := self._throughout(atom)) is not None:
+            return truth
+        return super().atom(atom)
+
+    def resolved(self, expr: Expr) -> Expr:
+        if not isinstance(expr, Integral | Limit):
+            return super().resolved(expr)
+        try:
+            value = calculate(self._fixed(expr), Givens(self.truth)).value
+        except StuckError:
+            return self._enclosed(self._fixed(expr))
+        if value is None:
+            raise UnsettledError
+        return self.resolved(value)
+
+    def _fixed(self, term: Expr) -> Expr:
+        return term if self.value is None else substitute(term, {self.x: self.value})
+
+    def _enclosed(self, node: Expr) -> Expr:
+        if not symbols(node) and isinstance(node, Integral):
+            with suppress(UndecidedError, UndefinedError):
+                return quadrature(node)
+        raise UnsettledError
+
+    def _throughout(self, atom: Throughout) -> Truth:
+        if not isinstance(fixed := self._fixed(atom), Throughout):
+            return self.truth(fixed)
+        t, (low, high) = sp.Dummy(), (self.resolved(end) for end in fixed.outer)
+        if symbols(low) or symbols(high):
+            return None
+        if not (
+            side := 0
+            if low == high
+            else 1
+            if low is -sp.oo or high is sp.oo
+            else -1
+            if {low, high} & {sp.oo, -sp.oo}
+            else sign(high - low)
+        ):
+            return None if side is None else True
+        condition, (low, high) = fixed.body.xreplace({fixed.variable: t}), (low, high)[::side]
+        if symbols(fixed):
+            return Band(t, Root.at(low), Root.at(high), {}, Helper(), self).truth(condition)
+        pieces = chart(Formula(condition), t, low, high, helper=self.helper, cell=type(self))
+        outcomes = {
+            piece.outcome for piece in pieces[pieces[0].low.finite : len(pieces) - pieces[-1].high.finite]
+        }
+        return False if "false" in outcomes else True if outcomes == {"true"} else None
+
+
+def quadrature(node: Integral) -> Expr:
+    """A constant that balls enclose. Raises `UndefinedError` or `UndecidedError` unless the integral converges."""
+
+    def build() -> Expr:
+        require_defined(node)
+        require(Exists(node), "the integral has no finite value")
+        return node
+
+    return integrated(record(build), 15).expr
+
+
+def truth(condition: Boolean) -> Truth:
+    """Of a condition without symbols."""
+    (piece,) = chart(Formula(condition), sp.Dummy(), sp.S.Zero, sp.S.Zero, cell=CellWithCalculus)
+    return {"true": True, "false": False}.get(piece.outcome)

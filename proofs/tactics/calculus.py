@@ -1,0 +1,96 @@
+"""Work out each integral and limit, so that a claim about real numbers is left."""
+
+from typing import Any
+
+import sympy as sp
+from sympy.logic.boolalg import Boolean
+
+from certeq.core.nodes import Equal, Relation
+from certeq.proofs.kernel import Goal, Proof, negation
+from certeq.proofs.rules.calculus import Oracle, by_calculation, by_recurrences, pointwise, throughout
+from certeq.proofs.rules.logic import cases, cut, rewrite, suppose
+from certeq.proofs.rules.signs import comparison
+from certeq.proofs.search import Search
+from certeq.symbolic.binders import Binder, Exists, Integral, Limit, Throughout
+from certeq.symbolic.calculus.givens import Givens, StuckError
+from certeq.symbolic.calculus.integrals import calculate
+
+_NODES = (Integral, Limit)
+
+
+def nodes(term: Any) -> list[Any]:
+    """The outermost integrals and limits."""
+    if isinstance(term, Binder | Exists) or not term.has(*_NODES):
+        return [term] * isinstance(term, _NODES)
+    return list(dict.fromkeys(node for arg in term.args for node in nodes(arg)))
+
+
+def calculus(goal: Goal, search: Search) -> Proof | None:
+    claim = goal.claim
+    if isinstance(claim, Throughout):
+        return search.apply(throughout, goal)
+    if isinstance(claim, sp.Or) and (ours := [part for part in claim.args if part.has(Throughout, *_NODES)]):
+        return next(filter(None, (search.apply(suppose, goal, part) for part in ours)), None)
+    stated = claim.args[0] if isinstance(claim, sp.Not) else claim
+    if isinstance(stated, Exists) and isinstance(node := stated.args[0], _NODES):
+        return _worked_out(goal, node, search, value=False)
+    valued = {fact.lhs: fact.rhs for fact in goal.facts if isinstance(fact, Equal) and not nodes(fact.rhs)}
+    for node in nodes(claim):
+        if proof := (node in valued and search.apply(rewrite, goal, node, valued[node])) or _worked_out(
+            goal, node, search
+        ):
+            return proof
+    if integrals := [node for node in nodes(claim) if isinstance(node, Integral)]:
+        return search.apply(pointwise, goal, integrals)
+    for node in (
+        (node for fact in goal.facts if comparison(fact) for node in nodes(fact)) if search.effort else ()
+    ):
+        if node not in valued and (proof := _worked_out(goal, node, search)):
+            return proof
+    return None
+
+
+def recurrences(goal: Goal, search: Search) -> Proof | None:
+    if not (comparison(goal.claim) and goal.claim.has(sp.gamma, sp.besselk)) or nodes(goal.claim):
+        return None
+    return search.apply(by_recurrences, goal, _oracle(goal, search))
+
+
+def _oracle(goal: Goal, search: Search) -> Oracle:
+    return lambda condition: not nodes(condition) and search.shallower.prove(goal.asking(condition))
+
+
+def _worked_out(goal: Goal, node: Any, search: Search, *, value: bool = True) -> Proof | None:
+    search.trying("series, the table of integrals and antiderivatives")
+    oracle = _oracle(goal, search)
+    try:
+        result = calculate(node, Givens(oracle), value=value)
+    except StuckError as stuck:
+        return _by_cases(goal, search, *stuck.args)
+
+    def calculated(premise: Goal) -> Proof | None:
+        return search.apply(by_calculation, premise, node, oracle)
+
+    def onwards(premise: Goal) -> Proof | None:
+        return (
+            search.apply(rewrite, premise, node, result.value)
+            if node in nodes(premise.claim)
+            else search.prove(premise)
+        )
+
+    if not value:
+        return calculated(goal)
+    if result.value is None:
+        return None
+    return search.apply(cut, goal, Equal(node, result.value), by=[calculated, onwards])
+
+
+def _by_cases(goal: Goal, search: Search, question: Boolean | None = None) -> Proof | None:
+    atom = question.args[0] if isinstance(question, sp.Not) else question
+    if not (isinstance(atom, Relation) and search.effort and atom.free_symbols <= goal.free_symbols):
+        return None
+    settled = {question, negation(question)} & set(goal.facts)
+    return None if settled else search.apply(cases, goal, question, by=search.shallower.prove)
+
+
+TACTICS = (calculus, recurrences)

@@ -1,0 +1,191 @@
+"""Integrals in closed form, and whether they converge.
+
+A range is cut where its integrand switches branch. On each part, the terms that the table has are taken
+from it. For the rest SymPy proposes an antiderivative, which counts if it is smooth on the open range and
+differentiates back; its limits at the ends give the value. The integrand's series at each end decides
+convergence, with or without a closed form.
+"""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import NamedTuple
+
+import sympy as sp
+from sympy import Expr
+from sympy.logic.boolalg import Boolean
+
+from certeq.core.nodes import Equal, If, Kink, Less, Relation
+from certeq.core.zero import is_zero
+from certeq.symbolic.algebra import apply, substitute
+from certeq.symbolic.binders import Binder, Integral, Limit
+from certeq.symbolic.calculus.antiderivatives import antiderivatives
+from certeq.symbolic.calculus.givens import Givens, StuckError, check, domain
+from certeq.symbolic.calculus.limits import is_integrable, limit, one_sided
+from certeq.symbolic.calculus.recurrences import reductions
+from certeq.symbolic.calculus.table import tabled, terms
+from certeq.symbolic.formula import record, require_operands
+from certeq.symbolic.inversion import preimages
+from certeq.symbolic.printing import text
+
+_SMOOTH = (sp.Add, sp.Mul, sp.Pow, sp.exp, sp.log, sp.tanh, sp.erf, sp.gamma, sp.besselk, sp.atan)
+
+
+class Result(NamedTuple):
+    exists: bool
+    value: Expr | None  # where it exists, and was asked for
+    how: tuple[str, ...]  # the methods, for a reader
+
+
+def calculate(node: Integral | Limit, givens: Givens, *, value: bool = True) -> Result:
+    """Raises `StuckError`. Without `value`, only whether it exists is settled."""
+    if isinstance(node, Limit):
+        found = limit(node, givens)
+        result = Result(found is not None, found, ("by its asymptotic series",))
+    else:
+        x = sp.Dummy(node.variable.name)
+        ends = (end if end in (sp.oo, -sp.oo) else givens.defined(end) for end in node.outer)
+        result = _oriented(node.body.xreplace({node.variable: x}), x, *ends, givens=givens, value=value)
+    if result.value is None or not value:
+        return result._replace(value=None)
+    check(not result.value.has(sp.atan, sp.nan, sp.zoo, sp.I))
+    return result._replace(value=substitute(result.value, reductions(result.value, lambda a, b: False)))
+
+
+def _oriented(body: Expr, x: sp.Symbol, low: Expr, high: Expr, *, givens: Givens, value: bool) -> Result:
+    infinite = {low, high} & {sp.oo, -sp.oo}
+    check(not (infinite and low == high))
+    side = (1 if givens.holds(Less(low, high)) else -1) if infinite else givens.sign(high - low)
+    if side == 0:
+        return Result(True, sp.S.Zero, ("its range is empty",))
+    result = _integral(body, x, *(low, high)[::side], givens=givens, value=value)
+    return result if result.value is None else result._replace(value=side * result.value)
+
+
+def _integral(body: Expr, x: sp.Symbol, low: Expr, high: Expr, *, givens: Givens, value: bool) -> Result:
+    inside = givens.within(x, low, high)
+    try:
+        body = _unbranched(body, x, inside)
+    except _SwitchError as switch:
+        cut = _cut(switch.args[0], x, low, high, givens)
+        parts = [_integral(body, x, *ends, givens=givens, value=value) for ends in ((low, cut), (cut, high))]
+        values = [part.value for part in parts if part.value is not None]
+        how = (f"cut at {text(cut)}", *dict.fromkeys(method for part in parts for method in part.how))
+        return Result(all(part.exists for part in parts), sp.Add(*values) if len(values) == 2 else None, how)
+    continuous = _regular(body, x, smooth=False)
+    doubt = StuckError()
+    with suppress(StuckError):
+        inside.need(continuous)
+        return Result(
+            True, tabled(body, x, low, high, givens), ("by the table of Gamma, Beta and Bessel integrals",)
+        )
+    try:
+        for end, side in ((low, 1), (high, -1)):
+            if not is_integrable(body, x, end, side, givens):
+                return Result(False, None, (f"it diverges at {text(end)}",))
+        inside.need(continuous)
+        if not value:
+            return Result(True, None, ("its integrand is continuous, and integrable at each end",))
+    except StuckError as error:
+        doubt = error
+    inside.need(continuous)
+    known, rest = _partly_tabled(body, x, low, high, givens)
+    positive = frozenset(s for s in rest.free_symbols if inside.holds(Less(0, s)))
+    for proposal in antiderivatives(
+        rest.xreplace({x: _X}), _X, frozenset(_X if s == x else s for s in positive)
+    ):
+        try:
+            found = _checked(proposal.xreplace({_X: x}), rest, x, inside)
+            start, stop = one_sided(found, x, low, 1, givens), one_sided(found, x, high, -1, givens)
+        except StuckError as error:
+            doubt = doubt if doubt.args else error
+            continue
+        exists = not {start, stop} & {sp.oo, -sp.oo}
+        return Result(
+            exists, known + stop - start if exists else None, (f"by the antiderivative {text(found)}",)
+        )
+    raise doubt
+
+
+_X = sp.Dummy("x")  # one name for all, so that SymPy's proposals are remembered
+
+
+class _SwitchError(StuckError):
+    """A comparison is not shown to keep its truth over the range."""
+
+
+def _unbranched(expr: Expr, x: sp.Symbol, inside: Givens) -> Expr:
+    """An equal term without branches or inner integrals."""
+    if isinstance(expr, Integral | Limit):
+        check((found := calculate(expr, inside).value) is not None)
+        return found
+    if isinstance(expr, Binder) or (x not in expr.free_symbols and not expr.has(Integral, Limit)):
+        return expr
+    args = [_unbranched(arg, x, inside) for arg in expr.args[: 1 if isinstance(expr, If) else None]]
+    if not isinstance(expr, If | Kink):
+        if isinstance(expr, Expr) and tuple(args) != expr.args:
+            inside.need(sp.And(*map(domain, args), record(lambda: require_operands(expr.func, *args)).domain))
+        return expr if tuple(args) == expr.args else apply(expr.func, *args)
+    test, then, otherwise = (*args, *expr.args[1:]) if isinstance(expr, If) else expr.branches(*args)
+    if not (truth := inside.holds(test)) and not inside.holds(~test):
+        raise (_SwitchError if x in test.free_symbols else StuckError)(test)
+    return _unbranched(then if truth else otherwise, x, inside)
+
+
+def _cut(test: Boolean, x: sp.Symbol, low: Expr, high: Expr, givens: Givens) -> Expr:
+    """A point of the range at which the test may turn. Any would be sound."""
+    doubt = StuckError()
+    for guess in _turns(test, x):
+        with suppress(StuckError):
+            givens.defined(guess)
+            try:
+                if givens.decide(Less(low, guess)) and givens.decide(Less(guess, high)):
+                    return guess
+            except StuckError as error:
+                doubt = error
+    raise doubt
+
+
+def _turns(test: Boolean, x: sp.Symbol) -> Iterator[Expr]:
+    for term in (relation.lhs - relation.rhs for relation in sp.ordered(test.atoms(Relation))):
+        for factor in (factor for factor in sp.Mul.make_args(term) if x in factor.free_symbols):
+            if (found := preimages(factor, x)) is not None:
+                yield from (each.value for each in found)
+            elif factor.is_polynomial(x) and sp.degree(factor, x) <= 4:
+                yield from sp.roots(factor, x, cubics=False, quartics=False)
+
+
+def _partly_tabled(body: Expr, x: sp.Symbol, low: Expr, high: Expr, givens: Givens) -> tuple[Expr, Expr]:
+    """The integral of the terms that the table has, and the other terms."""
+    known, rest = [], []
+    for term in terms(body, x):
+        try:
+            known.append(tabled(term, x, low, high, givens))
+        except StuckError:
+            rest.append(term)
+    return sp.Add(*known), sp.Add(*rest) if known else body
+
+
+def _checked(proposal: Expr, body: Expr, x: sp.Symbol, inside: Givens) -> Expr:
+    """The proposal, with each logarithm on its real branch, if it is an antiderivative throughout."""
+    logs = (log for log in proposal.atoms(sp.log) if x in log.free_symbols and not log.args[0].has(sp.atan))
+    found = proposal.xreplace(
+        {log: sp.log(-log.args[0]) for log in logs if inside.holds(Less(log.args[0], 0))}
+    )
+    inside.need(_regular(found, x, smooth=True))
+    check(not (slope := found.diff(x)).has(sp.atan, sp.Derivative, sp.polygamma))
+    inside.need(sp.true if is_zero(slope - body) else Equal(slope, body))
+    return found
+
+
+def _regular(term: Expr, x: sp.Symbol, *, smooth: bool) -> Boolean:
+    """A condition for the term to be continuous in x, or even smooth."""
+    if term == x or (x not in term.free_symbols and not term.has(sp.atan)):
+        return domain(term)
+    check(
+        isinstance(term, _SMOOTH)
+        and not any(arg.has(sp.atan) for arg in term.args if not (term.is_Add or term.is_Mul))
+    )
+    own = record(lambda: require_operands(term.func, *term.args)).domain
+    if term.is_Pow and not term.exp.is_Integer and (smooth or x in term.exp.free_symbols):
+        own = Less(0, term.base)
+    return sp.And(own, *(_regular(arg, x, smooth=smooth) for arg in term.args))
