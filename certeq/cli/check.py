@@ -35,7 +35,5 @@ def check(
     else:
         print(result.text(explain))
     if report:
-        from certeq.report import write_report
-
-        write_report(result, report)
+        result.report(report)
     raise typer.Exit(result.status)

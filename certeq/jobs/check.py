@@ -5,7 +5,6 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
-from html import escape
 from importlib.resources import files
 from textwrap import indent
 from typing import Any
@@ -68,6 +67,11 @@ class Claim:
         return [line for line in (evidence, surprise) if isinstance(line, str) and line]
 
     @property
+    def outcome(self) -> str:
+        expected = not self.status and self.verdict != "proved"
+        return (self.verdict or "not checked") + " as expected" * expected
+
+    @property
     def title(self) -> str:
         return self.name + " (as expected)" * (self.expected != "proved" and not self.status)
 
@@ -80,6 +84,7 @@ class Claim:
 class Check:
     source: str
     claims: tuple[Claim, ...]
+    statements: tuple[Statement, ...]
 
     @property
     def status(self) -> int:
@@ -90,12 +95,12 @@ class Check:
         return not self.status
 
     @property
-    def summary(self) -> str:
-        def outcome(claim: Claim) -> str:
-            expected = not claim.status and claim.verdict != "proved"
-            return (claim.verdict or "not checked") + " as expected" * expected
+    def counts(self) -> dict[str, int]:
+        return dict(Counter(claim.outcome for claim in self.claims).most_common())
 
-        counts = ", ".join(f"{n} {name}" for name, n in Counter(map(outcome, self.claims)).most_common())
+    @property
+    def summary(self) -> str:
+        counts = ", ".join(f"{n} {name}" for name, n in self.counts.items())
         lines = [str(claim.line) for claim in self.claims if claim.status]
         return f"{self.source}: {counts}." + f" See line{'s' * (len(lines) > 1)} {', '.join(lines)}." * bool(
             lines
@@ -131,7 +136,15 @@ class Check:
         return self.text()
 
     def _repr_html_(self) -> str:
-        return f"<pre>{escape(self.text())}</pre>"
+        from certeq.report import as_html
+
+        return as_html(self)
+
+    def report(self, path: str | os.PathLike[str]) -> None:
+        """Write one HTML page that can be sent to an author."""
+        from certeq.report import write_report
+
+        write_report(self, path)
 
 
 def bundled() -> dict[str, Any]:
@@ -166,7 +179,7 @@ def check(
         pool.shutdown(wait=False, cancel_futures=True)
         for process in busy.copy():  # after Ctrl-C
             process.kill()
-    return Check(source, tuple(claims))
+    return Check(source, tuple(claims), tuple(lines))
 
 
 def _opened(worksheet: Any) -> tuple[str, str]:

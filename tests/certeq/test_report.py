@@ -1,0 +1,57 @@
+import pytest
+from bs4 import BeautifulSoup
+
+from certeq.symbolic.notation.typesetting import typeset
+
+SHEET = """
+section <script>alert(1)</script> & co
+assume x > 0
+claim "<b>": x/x = 1
+claim "a slip": 2*x < 3
+claim "unreadable": x <i> <img src=a>
+"""
+
+
+@pytest.fixture
+def page(run, tmp_path):
+    (tmp_path / "draft.ceq").write_text(SHEET)
+    assert run("check", tmp_path / "draft.ceq", "--report", tmp_path / "draft.html").status == 2
+    return BeautifulSoup((tmp_path / "draft.html").read_text("utf-8"), "html.parser")
+
+
+def test_report_typesets_each_claim_and_folds_its_proof(page):
+    true, false, unreadable = page.find_all("article")
+    assert [each.get_text() for each in page.select(".verdict")] == ["proved", "refuted", "not checked"]
+    assert true.math.mfrac.get_text() == "xx" and not true.details.has_attr("open")
+    assert "x = " in false.p.get_text() and not false.details
+    assert "column" in unreadable.get_text()
+    assert "sympy 1." in page.footer.get_text()
+
+
+def test_report_keeps_text_as_text_and_needs_nothing_else(page, tmp_path):
+    assert page.h2.get_text() == "<script>alert(1)</script> & co"
+    assert "<b>" in page.h3.get_text()
+    assert not page.select("script, link, img, [src], h3 b") and "http" not in str(page)
+    assert str(tmp_path) not in str(page)
+
+
+def test_report_never_replaces_its_worksheet(run, tmp_path):
+    (sheet := tmp_path / "draft.ceq").write_text(SHEET)
+    assert run("check", sheet, "--report", sheet).status == 2
+    assert sheet.read_text() == SHEET
+
+
+@pytest.mark.parametrize(
+    ("typed", "latex"),
+    [
+        ("a/b*c", r"\frac{a}{b} \cdot c"),
+        ("a*b/c/d", r"a \cdot \frac{\frac{b}{c}}{d}"),
+        ("a - (b + c)", r"a - \left(b + c\right)"),
+        ("(-x)^2 >= -x^(y+1)", r"{\left({-x}\right)}^{2} \ge {-{x}^{y + 1}}"),
+        ("(a/b)^2", r"{\left(\frac{a}{b}\right)}^{2}"),
+        (r"$1 + \frac{\gamma}{U_a}$", r"1 + \frac{γ}{U_{\mathrm{a}}}"),
+        ("(x, 80%; 0)", r"\left(x,\, 80\%;\; 0\right)"),
+    ],
+)
+def test_typesetting_keeps_the_terms_and_their_grouping(typed, latex):
+    assert typeset(typed) == latex
