@@ -1,7 +1,8 @@
 """Which argument to try for an axiom, and with what. Floats and SymPy propose; the kernel checks."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from itertools import permutations
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,6 @@ from certeq.core.sign import holds
 from certeq.proofs.axioms.definitions import (
     INVARIANCES,
     ORDERS,
-    RISK_AVERSION,
     SHIFT_INVARIANCE,
     Payoffs,
     Satisfies,
@@ -22,6 +22,7 @@ from certeq.proofs.axioms.definitions import (
 )
 from certeq.proofs.kernel import Goal, InapplicableError, Proof, conjuncts
 from certeq.proofs.rules.axioms import curves, general, kinds, shapes
+from certeq.proofs.rules.axioms.means import Bounded, Lemma, Ordered, lemma_step
 from certeq.proofs.rules.axioms.moments import Moments
 from certeq.proofs.rules.axioms.scaling import C, K, degree, separated, tidy
 from certeq.proofs.rules.signs import signs_from
@@ -36,6 +37,7 @@ from certeq.symbolic.shapes import Ranked
 from certeq.symbolic.theories.rank_dependent import CumulativeProspectTheory
 from certeq.symbolic.theory import Theory
 
+_MOST_NESTED = 4  # moments whose functions hold other moments, up to which each pair is compared
 Attempt = tuple[Any, ...]  # a rule, and its arguments
 
 
@@ -47,7 +49,7 @@ def prove(goal: Goal, search: Search) -> Proof | None:
         )
     elif isinstance(goal.claim, Satisfies):
         statement = goal.claim.statement
-        attempts = _few_branches(statement) if statement.branches else _all_lotteries(statement)
+        attempts = _few_branches(statement) if statement.branches else _all_lotteries(goal, search)
     else:
         return search.prove(goal)
     with suppress(InapplicableError, InputError):
@@ -58,70 +60,72 @@ def prove(goal: Goal, search: Search) -> Proof | None:
     return None
 
 
-def _all_lotteries(statement: Statement) -> Iterator[Attempt]:
+def _all_lotteries(goal: Goal, search: Search) -> Iterator[Attempt]:
     yield from ((rule,) for rule in (general.by_value, general.by_law, kinds.by_members, kinds.by_chain))
-    moments = Moments(statement)
-    if statement.axiom:
+    moments = Moments(goal.claim.statement)
+    if moments.axiom:
         with suppress(InapplicableError):
-            yield from _by_moments(moments)
+            yield from _by_moments(goal, moments, search)
     yield from ((rule,) for rule in (general.by_bilinearity, general.by_random_variables))
 
 
-def _by_moments(moments: Moments) -> Iterator[Attempt]:
+def _by_moments(goal: Goal, moments: Moments, search: Search) -> Iterator[Attempt]:
+    """With more and more lemmas on the moments, each kept only if it can be proved."""
     terms, _ = moments.compared
-    plain = [j for j in range(len(moments.kinds)) if moments.is_plain(j)]
-    if len(plain) < len(moments.kinds) and moments.axiom not in INVARIANCES:
-        return  # a moment of one lottery depends on another, and nothing relates such moments
-    samples = {j: _samples(moments, j) for j in plain}
-    directions = [
-        (j, d) for j in plain if moments.axiom in ORDERS and (d := _direction(moments, j, *samples[j]))
-    ]
-    bounds = [
-        (j, bound) for j in plain if moments.kinds[j].weights.linear for bound in _bounds(samples[j][1])
-    ]
-    signs = [(j, bound) for j, bound in bounds if 0 in bound.args]
-    for chosen in dict.fromkeys(map(tuple, ([], signs, bounds))):
-        if directions or moments.axiom not in ORDERS or terms == [0]:
-            yield general.by_moments, chosen, directions
-    if moments.axiom in ORDERS and len(plain) > 1:
-        yield from (
-            (general.by_local_utility, chosen) for chosen in dict.fromkeys(map(tuple, ([], signs, bounds)))
-        )
+    numbers, ordered = range(len(moments.kinds)), moments.axiom in ORDERS
+    plain = list(filter(moments.is_plain, numbers))
+    nested = [j for j in numbers if j not in plain and moments.is_number(j)]
+    if len(plain) < len(numbers) and not ordered and moments.axiom not in INVARIANCES:
+        return  # the moments of a mixture are then no mixture of moments
+    tests = (node.args[0] for term in terms for node in term.atoms(If) if node.args[1] == 0)
+    case = ~sp.Or(*tests)  # that in which the margin is not plainly 0
+    lemmas: list[Lemma] = []
+    known: list[Any] = []
+
+    def admit(lemma: Lemma) -> bool:
+        with suppress(InapplicableError):
+            premises, facts = lemma_step(goal, moments, lemma, known, case)
+            if all(prove(premise, search) for premise in premises):
+                lemmas.append(lemma)
+                known.extend(facts)
+                return True
+        return False
+
+    def attempts(*groups: Iterable[Lemma]) -> Iterator[Attempt]:
+        """Of each group, the first lemma that holds."""
+        if any([any(map(admit, group)) for group in groups]) or not lemmas:  # noqa: C419 (all must run)
+            yield general.by_moments, tuple(lemmas), case
+
+    def orders(j: int) -> list[Lemma]:
+        return [Ordered(j, 1), Ordered(j, -1)] * ordered
+
+    def signs(j: int) -> list[Lemma]:
+        return [
+            Bounded(*sides, strict=strict) for sides in ((None, j), (j, None)) for strict in (True, False)
+        ]
+
+    yield from attempts(*map(orders, plain))
+    yield from attempts(*map(signs, plain))
+    yield from attempts(*([bound] for j in plain for bound in _extremes(moments, j)))
+    if ordered and not nested and len(plain) > 1:
+        yield general.by_local_utility, [lemma for lemma in lemmas if isinstance(lemma, Bounded)]
+    if ordered and 0 < len(nested) <= _MOST_NESTED:
+        gaps = [moments.symbol("a", j) - moments.symbol("b", j) for j in plain]
+        pairs = ([Bounded(*pair, gap) for gap in (sp.S.Zero, *gaps)] for pair in permutations(nested, 2))
+        yield from attempts(*map(orders, nested), *map(signs, nested), *pairs)
 
 
-def _samples(moments: Moments, j: int) -> tuple[Any, Any]:
-    """Payoffs across the range, and the moment's function at them."""
+def _extremes(moments: Moments, j: int) -> Iterator[Bounded]:
+    """The least and the greatest value of a moment's function, where they seem to be short numbers."""
     low, high = (float(end) for end in moments.payoffs)
     powers = 10 ** np.linspace(-3, 9, 97)
-    places = np.unique(
-        np.clip(np.concatenate([-powers, [0], powers, low + powers, high - powers]), low, high)
-    )
+    places = np.clip(np.concatenate([-powers, [0], powers, [low, high]]), low, high)
     formula = Formula(moments.kinds[j].f, (Requirement(moments.support, ""),))
-    values = lambdified(formula.at(dict.fromkeys(moments.plain - {x}, 1)), [x])(places)
-    kept = np.isfinite(places) & np.isfinite(values)
-    return places[kept], values[kept]
-
-
-def _direction(moments: Moments, j: int, places: Any, values: Any) -> int:
-    """1 if the function seems to respect the order, -1 if its negative does, and otherwise 0."""
-    noise, rises = 1e-12 * (abs(values[1:]) + abs(values[:-1])), np.diff(values)
-    slopes, slack = rises / np.diff(places), noise / np.diff(places)
-    for direction in (1, -1):
-        concave = (direction * np.diff(slopes) <= slack[1:] + slack[:-1]).all()
-        if (direction * rises >= -noise).all() and (concave or moments.axiom is not RISK_AVERSION):
-            return direction
-    return 0
-
-
-def _bounds(values: Any) -> Iterator[Any]:
-    """Its sign, and its extremes where they are short numbers. An underflow to 0 hides no sign."""
-    for side, reached in ((1, values), (-1, -values)) if len(values) else ():
-        least = reached.min()
-        inner_zero = (reached == 0).any() and not (0 < reached[reached != 0].min(initial=np.inf) < 1e-100)
-        if least >= 0:
-            yield (AtMost if inner_zero else Less)(*(0, general.m)[::side])
-        if 1e-3 < abs(least) < 1e8 and abs(least - float(short := f"{least:.5g}")) < 1e-7 * abs(least):
-            yield AtMost(*(side * sp.Rational(short), general.m)[::side])
+    values = lambdified(formula.at(dict.fromkeys(moments.plain - {x}, 1)), [x])(places[np.isfinite(places)])
+    for sides, reached in (((None, j), -values), ((j, None), values)):
+        most = reached[np.isfinite(reached)].max(initial=-np.inf)
+        if 1e-3 < abs(most) < 1e8 and abs(most - float(short := f"{most:.5g}")) < 1e-7 * abs(most):
+            yield Bounded(*sides, sp.Rational(short))
 
 
 def _ends(variable: sp.Symbol, _: Expr, region: Any) -> tuple[Expr, Expr]:

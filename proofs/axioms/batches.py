@@ -91,7 +91,7 @@ def estimate(theory: Theory, a: Batch, b: Batch) -> Floats:
 
 
 def signs(theory: Theory, a: Batch, b: Batch) -> Floats:
-    """As `estimate`, but 0 where a tiny change of the probabilities moves the margin by as much as its size."""
+    """As `estimate`, but 0 where a tiny change of the probabilities moves the margin by about its size."""
     margin = estimate(theory, a, b)
     if not has_formula(theory):
         return margin

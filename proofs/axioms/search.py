@@ -20,6 +20,15 @@ _CASES, _SLOW_CASES = 5000, 12  # drawn from each grid, with a formula and witho
 _REPLAYS = 6  # for each grid, of the simplest cases that floats propose
 _IN_VAIN = 60  # replays of cases that rest on a tie in floats, after which those are passed over
 _MOST_LANDMARKS = 8
+_PLAIN = (  # payoffs on either side of the origin, their unit, the steps of probability, and the fineness
+    (4, 1, 4, 1),
+    (10, 1, 10, 1),
+    (20, 1, 10, 1),
+    (10, 5, 10, 5),
+    (10, 10, 10, 10),
+    (20, 5, 20, 5),
+    (10, 100, 10, 100),
+)
 
 
 class Hunt:
@@ -95,22 +104,22 @@ def _breaks(axiom: Axiom) -> Any:
 
 
 def plain_grids(payoffs: Payoffs) -> Iterator[Grid]:
-    """Small whole payoffs first, for the sake of a simple witness."""
-    for count, unit, *rest in (
-        (4, 1, 2, 4),
-        (10, 1, 2, 10),
-        (10, 1, 3, 10),
-        (10, 10, 2, 10, 10),
-        (10, 100, 3, 20, 100),
-    ):
-        yield from _within(payoffs, _origin(payoffs) + unit * np.arange(-count, count + 1), *rest)
-    if all(end.is_finite for end in payoffs):
-        yield Grid(tuple(np.linspace(float(payoffs.low), float(payoffs.high), 11)), 3, 20, 100)
-    yield from _within(payoffs, _origin(payoffs) + _powers(-1, 6), 2, 100, 90)
+    """Few branches and small whole payoffs first, for the sake of a simple witness."""
+    origin = _origin(payoffs)
+    for branches in (2, 3):
+        for count, unit, steps, fineness in _PLAIN:
+            yield from _within(
+                payoffs, origin + unit * np.arange(-count, count + 1), branches, steps, fineness
+            )
+        if all(end.is_finite for end in payoffs):
+            yield from _within(
+                payoffs, np.linspace(float(payoffs.low), float(payoffs.high), 11), branches, 20, 100
+            )
+    yield from _within(payoffs, origin + _powers(-1, 6), 2, 100, 90)
 
 
 def far_grids(theory: Theory, axiom: Axiom, payoffs: Payoffs) -> Iterator[Grid]:
-    """Every scale of payoffs, rare branches, many branches, and the neighbourhood of the formula's numbers."""
+    """Every scale of payoffs, rare branches, many branches, and payoffs near the formula's numbers."""
     origin, steps = _origin(payoffs), np.arange(-10, 11)
     pools = [origin + unit * steps for unit in (1, 10, 0.1, 100, 0.01, 1e3, 1e5, 1e-4, 1e8)]
     pools += [origin + _powers(-2, 6), origin + _powers(-9, 15), 100 + steps, -100 + steps]

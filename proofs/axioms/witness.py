@@ -85,7 +85,7 @@ class Witness:
 
     @property
     def parameters(self) -> dict[str, Rational]:
-        return {self.axiom.parameter: value for value in self.case.parameter}
+        return dict(zip(self.axiom.parameter, self.case.parameter, strict=True))
 
     @property
     def rank(self) -> tuple[Any, ...]:

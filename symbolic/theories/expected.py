@@ -6,7 +6,7 @@ from sympy import Expr
 
 from certeq.core.nodes import Equal
 from certeq.symbolic.formula import require
-from certeq.symbolic.function import LINEAR, Function
+from certeq.symbolic.function import LINEAR, Function, d
 from certeq.symbolic.lottery import Lottery
 from certeq.symbolic.theory import Theory, ValueTheory
 
@@ -42,7 +42,7 @@ class Regret(Theory):
 
     name = "regret"
     u: Function = LINEAR
-    q: Function = LINEAR
+    q: Function = Function.of(d, lambda d: d)
 
     def margin(self, a: Lottery, b: Lottery) -> Expr:
         return a.expect(lambda x: b.expect(lambda y: self.q(self.u(x) - self.u(y))))

@@ -8,7 +8,6 @@ from sympy import Expr
 from sympy.logic.boolalg import Boolean
 
 from certeq.core.nodes import AtMost, Equal, Less
-from certeq.core.sign import holds
 from certeq.proofs.axioms.definitions import (
     AXIOMS,
     BETWEENNESS,
@@ -17,13 +16,12 @@ from certeq.proofs.axioms.definitions import (
     ORDERS,
     RISK_AVERSION,
     TRANSITIVITY,
-    Axiom,
 )
 from certeq.proofs.kernel import Goal, Step, need, rule
-from certeq.proofs.rules.axioms.curves import Concave, Rising
+from certeq.proofs.rules.axioms.means import Bounded, Lemma, lemma_step, respects
 from certeq.proofs.rules.axioms.moments import Moments, RankExpectation, Weights, stated
 from certeq.proofs.rules.axioms.scaling import tidy
-from certeq.proofs.rules.domain import domain, instance
+from certeq.proofs.rules.domain import domain
 from certeq.proofs.rules.mean_value import regular, slope
 from certeq.proofs.rules.signs import signs_from
 from certeq.symbolic import margins
@@ -32,8 +30,7 @@ from certeq.symbolic.binders import Binder, Dominates, Expectation, RandomVariab
 from certeq.symbolic.function import p, x
 from certeq.symbolic.printing import text
 
-y, m = sp.symbols("y m")
-Bounds = Sequence[tuple[int, Boolean]]  # a moment's number, and `Less` or `AtMost` between m and a constant
+y = sp.Symbol("y")
 
 
 @rule("a value")
@@ -51,44 +48,38 @@ def by_law(goal: Goal) -> Step:
 
 
 @rule("moments")
-def by_moments(goal: Goal, bounds: Bounds, directions: Sequence[tuple[int, int]] = ()) -> Step:
-    """The axiom as a claim about real moments. Under an order, those with a direction are ordered too."""
+def by_moments(goal: Goal, lemmas: Sequence[Lemma], case: Boolean) -> Step:
+    """The axiom as a claim about real moments. Each lemma may use those before it."""
     moments = Moments(stated(goal, *{*AXIOMS.values()} - {COALESCING}))
     axiom, (terms, facts) = moments.axiom, moments.compared
     assert axiom
-    premises, known = _bounded(goal, moments, bounds, axiom.letters)
-    for j, direction in directions:
-        need(axiom in ORDERS and moments.is_plain(j) and direction in (1, -1))
-        f, weights = moments.kinds[j]
-        premises += _respects(goal, axiom, direction * f, moments.support) + _weighs(goal, axiom, weights)
-        known.append(AtMost(direction * moments.symbol("b", j), direction * moments.symbol("a", j)))
+    premises, known = _assembled(goal, moments, lemmas, case)
     premises.append(goal.given(*facts, *known).asking(axiom.holds(*terms)))
-    shape = "nondecreasing" + (" and concave, with convex weights" if axiom is RISK_AVERSION else "")
-    ordered = f" A has the greater moment of a function that is {shape}." * bool(directions)
-    return Step(
-        premises,
-        "Write {}, and likewise for the other lotteries. Each is linear in its function." + ordered,
-        _named(moments),
-    )
+    says = "Write {}, and likewise for the other lotteries. The comparisons have the margins {}."
+    if axiom in ORDERS:
+        concave = " and concave, under convex weights" * (axiom is RISK_AVERSION)
+        says += f" A has the greater mean of a function that is nondecreasing{concave}."
+    return Step(premises, says, _named(moments), terms)
 
 
 @rule("local utility")
-def by_local_utility(goal: Goal, bounds: Bounds) -> Step:
+def by_local_utility(goal: Goal, bounds: Sequence[Bounded]) -> Step:
     """Machina (1982). On the way from B to A through their mixtures, V changes as the mean of U does."""
     moments = Moments(stated(goal, *ORDERS))
-    need(margins.has_value(moments.theory))
+    need(margins.has_value(moments.theory) and moments.compared)  # which numbers the moments
     value = moments.reduced(margins.value(moments.theory, moments.lotteries[0]).expr)
     symbols = [moments.symbol("a", j) for j in range(len(moments.kinds))]
     need(all(moments.is_plain(j) and kind.weights.linear for j, kind in enumerate(moments.kinds)))
-    premises, known = _bounded(goal, moments, bounds, "A")
+    need(all(isinstance(bound, Bounded) and not bound.offset.free_symbols for bound in bounds))
+    premises, known = _assembled(goal, moments, bounds, sp.true)  # they hold of the mixtures too
     smooth = sp.And(*(regular(value, symbol, True) for symbol in symbols))
     local = sp.Add(
         *(slope(value, symbol) * kind.f for symbol, kind in zip(symbols, moments.kinds, strict=True))
     )
     assert moments.axiom
     premises.append(goal.given(*known).asking(smooth))
-    premises += _respects(goal.given(*known, smooth), moments.axiom, local, moments.support)
-    says = "Write {}. The value is {}. Along the mixtures from B to A its slope is E U(A) - E U(B), for U(x) = {}."
+    premises += respects(goal.given(*known, smooth), moments.axiom, local, moments.support)
+    says = "Write {}. The value is {}. From B to A by mixtures its slope is E U(A) - E U(B), for U = {}."
     return Step(premises, says, _named(moments), value, local)
 
 
@@ -110,9 +101,9 @@ def by_bilinearity(goal: Goal) -> Step:
         ending = "So a mixture of A and B scales it by a positive number."
     else:
         assert moments.axiom
-        premises += _respects(others, moments.axiom, psi, moments.support)
+        premises += respects(others, moments.axiom, psi, moments.support)
         ending = "So against B, it is at least as great for A as for B itself, where it is 0."
-    says = "With x drawn from A and y from B, the margin has the sign of the mean of the antisymmetric {}. "
+    says = "For x from A and y from B, the margin has the sign of the mean of the antisymmetric {}. "
     return Step(premises, says + ending, psi)
 
 
@@ -136,44 +127,23 @@ def by_random_variables(goal: Goal) -> Step:
     return Step(dict.fromkeys(premises), "The margin's domain, for any two laws.")
 
 
+def _assembled(
+    goal: Goal, moments: Moments, lemmas: Sequence[Lemma], case: Boolean
+) -> tuple[list[Goal], list[Boolean]]:
+    premises: list[Goal] = []
+    known: list[Boolean] = []
+    for lemma in lemmas:
+        more, facts = lemma_step(goal, moments, lemma, known, case)
+        premises, known = premises + more, known + facts
+    return premises, known
+
+
 def _named(moments: Moments) -> list[str]:
     def named(j: int, f: Expr, weights: Weights) -> str:
         mean = f"{moments.symbol('a', j)} for the mean over A of {text(f)}"
         return mean if weights.linear else f"{mean} under the rank-dependent weights {text(weights.inside)}"
 
     return [named(j, *kind) for j, kind in enumerate(moments.kinds)] or ["no moment"]
-
-
-def _bounded(goal: Goal, moments: Moments, bounds: Bounds, letters: str) -> tuple[list[Goal], list[Boolean]]:
-    """A bound on a function is one on its mean: the premises, and the facts that they give."""
-    premises, facts = [], []
-    for j, bound in bounds:
-        need(moments.is_plain(j) and moments.kinds[j].weights.linear)
-        need(isinstance(bound, Less | AtMost) and all(side == m or side.is_Rational for side in bound.args))
-        premises.append(goal.given(moments.support).asking(bound.xreplace({m: moments.kinds[j].f})))
-        facts += [bound.xreplace({m: moments.symbol(letter, j)}) for letter in letters]
-    return premises, facts
-
-
-def _respects(goal: Goal, order: Axiom, f: Expr, support: Boolean) -> list[Goal]:
-    """The mean of f is at least as great for the lottery that is higher in the order."""
-    return [goal.asking(shape(x, f, support)) for shape in (Rising, Concave)[: 1 + (order is RISK_AVERSION)]]
-
-
-def _weighs(goal: Goal, order: Axiom, weights: Weights) -> list[Goal]:
-    """The weights are nondecreasing on [0, 1]; for risk aversion, convex too (Yaari, 1987)."""
-    if weights.linear:
-        return []
-    w, premises, region = weights.inside, [], []
-    for end, value, side in ((0, weights.at_zero, 1), (1, weights.at_one, -1)):
-        there, defined = instance(w, {p: sp.Integer(end)})
-        closed = there == value and not defined.free_symbols and holds(defined)
-        region.append((AtMost if closed else Less)(*(end, p)[::side]))
-        if not closed:  # a jump up is convex only at 1
-            need(order is DOMINANCE or end == 1)
-            premises.append(goal.given(Less(0, p), Less(p, 1)).asking(AtMost(*(value, w)[::side])))
-    shapes = [Rising(p, w, sp.And(*region)), *[Concave(p, -w, sp.And(*region))] * (order is RISK_AVERSION)]
-    return premises + [goal.asking(shape) for shape in shapes]
 
 
 def _quotient(term: Expr) -> tuple[Expr, Expr]:

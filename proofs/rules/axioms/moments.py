@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 import sympy as sp
 from sympy import Expr
+from sympy.core.function import AppliedUndef
 from sympy.logic.boolalg import Boolean
 
 from certeq.core.nodes import AtMost, If
@@ -31,7 +32,7 @@ _P = sp.Symbol("_p")
 
 
 class Weights(NamedTuple):
-    """A weighting function: its formula in p strictly between 0 and 1, where that is defined, and its ends."""
+    """A weighting function: its formula for 0 < p < 1, where that is defined, and its two ends."""
 
     inside: Expr = p
     domain: Boolean = sp.true
@@ -126,6 +127,7 @@ class Moments:
         need(not isinstance(self.theory, ChainTheory | Population))
         self.lotteries = [Arbitrary(RandomVariable(name), None, self.payoffs) for name in "ABC"]
         self.kinds: list[Moment] = []
+        self._draws: set[sp.Symbol] = set()
         self.general = self.formula(*self.lotteries[:2])
         self.parameter = [sp.Symbol(name) for name in self.axiom.parameter] if self.axiom else []
         self.facts = tuple(self.axiom.allows(symbol) for symbol in self.parameter if self.axiom)
@@ -166,9 +168,13 @@ class Moments:
     def symbol(self, letter: str, j: int) -> sp.Symbol:
         return sp.Symbol(f"{letter.lower()}{j + 1}")
 
+    def is_number(self, j: int) -> bool:
+        """Whether it is no function of an outer draw."""
+        return not self.kinds[j].f.has(*self._draws)
+
     def is_plain(self, j: int) -> bool:
         """Whether its function is the same for all lotteries."""
-        return self.kinds[j].f.free_symbols <= self.plain
+        return self.kinds[j].f.free_symbols <= self.plain and not self.kinds[j].f.has(AppliedUndef)
 
     def reduced(self, term: Any) -> Any:
         return tidy(self._reduced(term, ()), signs_from(Goal((), sp.true).given(*self.facts).facts))
@@ -181,6 +187,7 @@ class Moments:
             need(not isinstance(term, Binder | RandomVariable))
             return apply(term.func, *(self._reduced(arg, draws) for arg in term.args))
         draw, weights = sp.Symbol(f"x{len(draws) + 1}"), Weights(*term.outer)
+        self._draws.add(draw)
         body = self._reduced(term.body.xreplace({term.variable: draw}), (*draws, draw)).xreplace({draw: x})
         known = (self.support.xreplace({x: each}) for each in (x, *draws))
         body = tidy(body, signs_from(Goal((), sp.true).given(*self.facts, *known).facts))

@@ -7,7 +7,7 @@ from typing import Any
 import sympy as sp
 from sympy import Expr
 
-from certeq.core.nodes import If, Kink, Max, Min, Relation
+from certeq.core.nodes import Abs, If, Kink, Max, Min, Relation
 from certeq.proofs.kernel import need
 from certeq.proofs.rules.signs import Signs
 from certeq.symbolic.algebra import apply, power, substitute
@@ -56,7 +56,7 @@ def tidy(term: Any, signs: Signs) -> Any:
 
 
 def separated(term: Expr, x: sp.Symbol, whole: frozenset[sp.Symbol]) -> Terms:
-    """The term as functions of x, each with a coefficient free of x. A part in the symbols `whole` stays so."""
+    """The term as functions of x, with coefficients free of x. A part in the symbols `whole` stays so."""
     if x not in term.free_symbols:
         return {sp.S.One: term}
     if term.free_symbols <= whole:
@@ -71,6 +71,9 @@ def separated(term: Expr, x: sp.Symbol, whole: frozenset[sp.Symbol]) -> Terms:
         constant = exponent.pop(sp.S.One, sp.S.Zero)
         rest = sp.Add(*(f * a for f, a in exponent.items()))
         return {apply(base[0], *base[1], rest): apply(base[0], *base[1], constant)}
+    if isinstance(term, Abs):  # |z| = z + 2 max(-z, 0), and that part is monotone
+        z = -term.args[0] if -x in sp.Add.make_args(term.args[0]) else term.args[0]
+        return separated(z + 2 * Max(-z, 0), x, whole)
     return {term: sp.S.One}
 
 
