@@ -53,7 +53,7 @@ class Tournament:
             spans, masses = zip(*_cells(theory.law), strict=True)
             self.masses = np.nan_to_num([float(mass.lower()) for mass in masses])
             self.lines = np.full((3, len(lotteries), len(spans)), np.nan)
-            cells = [(s.rad(), *(expansion(TRAIT, at, 2, {}) for at in (s.mid(), s))) for s in spans]
+            cells = [(s.rad(), *(expansion(TRAIT, at, 2) for at in (s.mid(), s))) for s in spans]
             for i, lottery in enumerate(map(ranked, lotteries) if margins.has_value(member) else ()):
                 formula, given = margins.shape_value(member, lottery.shape), values(lottery, "a")
                 formula.check(Point(given | {TRAIT: sp.S.One}))

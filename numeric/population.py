@@ -6,6 +6,7 @@ that weighs most is divided next, and all such cells, the tail among them, count
 """
 
 from collections.abc import Callable, Iterator
+from functools import lru_cache
 from itertools import islice
 from typing import NamedTuple
 
@@ -22,8 +23,9 @@ from certeq.numeric.number import DIGITS, Number, bits, certify, enclosed, round
 from certeq.numeric.spans import INFINITY
 from certeq.numeric.thresholds import Cell, Curve
 from certeq.symbolic import margins
+from certeq.symbolic.algebra import substitute
 from certeq.symbolic.distributions import Continuous
-from certeq.symbolic.lottery import Finite, Lottery
+from certeq.symbolic.lottery import Finite, Lottery, decided_sign
 from certeq.symbolic.population import NOBODY, TRAIT, Population, chosen, rebuilt
 from certeq.symbolic.shapes import ranked, values
 
@@ -41,8 +43,11 @@ class Tally(NamedTuple):
 
 def preference(theory: Population, a: Finite, b: Finite) -> int | None:
     """1 if most members prefer `a`, -1 if most prefer `b`, 0 for a tie, None if undecided."""
-    if (lead := _exact_lead(theory, a, b)) is not None:
-        return Point().sign(lead)
+    try:
+        if (lead := _exact_lead(theory, a, b)) is not None:
+            return Point().sign(lead)
+    except UndecidedError:
+        return None
     for precision in islice(precisions(), 3):
         with ctx.workprec(precision):
             for first, second, unknown in _tallies(theory, a, b):
@@ -89,35 +94,35 @@ def check_law(law: Lottery) -> None:
         raise UndefinedError(NOBODY)
 
 
-def _margin(theory: Population, a: Finite, b: Finite) -> tuple[Expr, Point]:
-    """A member's margin, in the trait and the point's symbols. Raises `UndefinedError`."""
+@lru_cache(maxsize=16)
+def _margin(theory: Population, a: Finite, b: Finite) -> Expr:
+    """A member's margin, in the trait. Raises `UndefinedError`."""
     if not (isinstance(a, Finite) and isinstance(b, Finite)):
         raise InputError(f"{theory.title} weights branches, so it needs finite lotteries")
     first, second = ranked(a), ranked(b)
     formula = margins.shape_margin(theory.member(TRAIT), first.shape, second.shape)
     known = values(first, "a") | values(second, "b")
     formula.check(Point(known | {TRAIT: sp.S.One}))
-    return formula.expr, Point(known)
+    return substitute(formula.expr, known)
 
 
 def _exact_lead(theory: Population, a: Finite, b: Finite) -> Expr | None:
     """Where the members are of finitely many kinds, or are plainly of one mind."""
-    margin, point = _margin(theory, a, b)
+    margin = _margin(theory, a, b)
     check_law(theory.law)
     if isinstance(theory.law, Finite):
-        lead = margins.margin(theory, a, b)
-        lead.check(Point())
-        return lead.expr
+        kinds = [(trait, chance) for trait, chance in theory.law.branches if decided_sign(trait) > 0]
+        votes = (chance * decided_sign(substitute(margin, {TRAIT: trait})) for trait, chance in kinds)
+        return sum(votes) / sum(chance for _, chance in kinds)
     if (sign := theory.unanimous(a, b)) is not None:
         return sp.S(sign)
-    return sp.S.Zero if is_zero(margin, point.values, point.holds) else None
+    return sp.S.Zero if is_zero(margin, {}, Point().holds) else None
 
 
 def _tallies(theory: Population, a: Finite, b: Finite) -> Iterator[Tally]:
     """Ever sharper, as far as FLINT's current precision goes."""
     assert isinstance(theory.law, Continuous)
-    margin, point = _margin(theory, a, b)
-    curve, weight = Curve(margin, TRAIT, point), weights(theory.law)
+    curve, weight = Curve(_margin(theory, a, b), TRAIT), weights(theory.law)
     settled = {1: arb(0), -1: arb(0)}
     cells = [(arb(1), Cell(arb(0), INFINITY))]
     for _ in range(STEPS):

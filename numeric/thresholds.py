@@ -1,19 +1,21 @@
-"""The sign of an analytic function of one positive variable, cell by cell.
+"""The sign of an analytic function of one positive variable t, cell by cell.
 
 On a bounded cell a Taylor model gives the sign or, where the function is monotone, a Newton step that
-closes in on its one threshold. On the last cell, which reaches to infinity, each term b^t or
-exp(-c b^t) lies between its first value and its limit.
+closes in on its one threshold. The last cell reaches to infinity, and gets a sign only if the function
+is a sum of exponentials such as Prelec's weights.
 """
 
-from collections.abc import Mapping
+from contextlib import suppress
 from typing import NamedTuple
 
 import sympy as sp
 from flint import arb, arb_poly, arb_series, ctx
 from sympy import Expr
 
-from certeq.core.balls import NAN, Box, join
-from certeq.core.sign import Point
+from certeq.core.balls import NAN, join
+from certeq.core.errors import UndecidedError
+from certeq.core.sign import sign
+from certeq.numeric.exponential_sums import ExponentialSum
 from certeq.numeric.spans import INFINITY
 from certeq.numeric.taylor import ORDER, Expansion, NotAnalyticError, sign_of
 
@@ -24,16 +26,8 @@ class Cell(NamedTuple):
     sign: int | None = None  # of the function between them, if known
 
 
-def _constants(expr: Expr, variable: sp.Symbol, point: Point) -> dict[Expr, arb]:
-    """Balls for the largest parts that do not depend on the variable."""
-    if variable not in expr.free_symbols:
-        return {expr: point.ball(expr, ctx.prec)}
-    return {part: ball for arg in expr.args for part, ball in _constants(arg, variable, point).items()}
-
-
-def expansion(variable: sp.Symbol, at: arb, order: int, constants: Mapping[Expr, arb]) -> Expansion:
-    series = {part: [ball] for part, ball in constants.items()} | {variable: [at, 1]}
-    return Expansion({part: arb_series(terms, prec=order + 1) for part, terms in series.items()}, order)
+def expansion(t: sp.Symbol, at: arb, order: int) -> Expansion:
+    return Expansion({t: arb_series([at, 1], prec=order + 1)}, order)
 
 
 def terms(expansion: Expansion, expr: Expr) -> list[arb]:
@@ -45,26 +39,29 @@ def terms(expansion: Expansion, expr: Expr) -> list[arb]:
 
 
 class Curve:
-    """A function of `variable`, its other symbols fixed by a point, at FLINT's current precision."""
+    """A function with the sign of `expr`. It is enclosed at FLINT's current precision."""
 
-    def __init__(self, expr: Expr, variable: sp.Symbol, point: Point) -> None:
-        self.expr, self.variable, self.point = expr, variable, point
-        self.constants = _constants(expr, variable, point)
+    def __init__(self, expr: Expr, t: sp.Symbol) -> None:
+        self.expr, self.t = expr, t
+        self.sum: ExponentialSum | None = None
+        with suppress(ValueError, UndecidedError):
+            self.sum = ExponentialSum(expr, t)
+            self.expr = self.sum.expr
 
     def divide(self, cell: Cell) -> list[Cell]:
         """Cells that make up this one, and say more. None at all if the precision is exhausted."""
         low, high, _ = cell
         if high == INFINITY:
-            if sign := sign_of(self._beyond(low)):
-                return [Cell(low, high, sign)]
+            if side := self._beyond(low):
+                return [Cell(low, high, side)]
             return [Cell(low, cut := (2 * low + 1).mid()), Cell(cut, high)]
         middle = ((low + high) / 2).mid()
         span = join(low, high)
         model = arb_poly([*self._taylor(middle)[:-1], self._taylor(span)[-1]])
-        if sign := sign_of(model(span - middle)):
-            return [Cell(low, high, sign)]
+        if side := sign_of(model(span - middle)) or self._beyond(low):
+            return [Cell(low, high, side)]
         if rising := sign_of(slope := model.derivative()(span - middle)):
-            if low == 0 and Point(self.point.values | {self.variable: sp.S.Zero}).sign(self.expr) == 0:
+            if low == 0 and sign(self.expr, {self.t: sp.S.Zero}) == 0:
                 return [Cell(low, high, rising)]
             threshold = middle - model[0] / slope
             left, right = (min(max(end, low), high) for end in (threshold.lower(), threshold.upper()))
@@ -76,17 +73,7 @@ class Curve:
         return [Cell(low, middle), Cell(middle, high)] if low < middle < high else []
 
     def _taylor(self, at: arb) -> list[arb]:
-        return terms(expansion(self.variable, at, ORDER, self.constants), self.expr)
+        return terms(expansion(self.t, at, ORDER), self.expr)
 
-    def _beyond(self, low: arb) -> arb:
-        """Encloses the function from `low` to infinity."""
-        first, vanishing = Box(self.constants | {self.variable: low}), {}
-        for node in self.expr.atoms(sp.Pow, sp.exp):
-            factor, term = (
-                node.exp.as_independent(self.variable) if isinstance(node, sp.exp) else (None, node)
-            )
-            if term.is_Pow and term.exp == self.variable and term.base in self.constants:
-                base = self.constants[term.base]
-                if (0 < base < 1) if factor is None else (base > 1 and first.enclose(factor) < 0):
-                    vanishing[node] = join(arb(0), first.enclose(node))
-        return Box(self.constants | vanishing).enclose(self.expr) if low > 0 else NAN
+    def _beyond(self, low: arb) -> int:
+        return self.sum.sign_beyond(low) if self.sum else 0
