@@ -1,9 +1,10 @@
 """Shares and preferences under a chain theory: exact for a small chain, and bounded for a large one."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from fractions import Fraction
 from itertools import product
+from typing import Any
 
 import numpy as np
 import sympy as sp
@@ -14,7 +15,8 @@ from certeq.core.errors import UndecidedError
 from certeq.core.sign import Point
 from certeq.numeric.chain_bounds import Chains, Sides, margin_bounds, margin_signs
 from certeq.numeric.number import DIGITS, Number, certify, enclosed, rounded
-from certeq.symbolic.chain import EXACT_STATES, FORMULA_STATES, Chain, Learner, chain, outcomes, side
+from certeq.symbolic.chain import EXACT_STATES, FORMULA_STATES, Chain, Learner, chain, defined, outcomes, side
+from certeq.symbolic.formula import record
 from certeq.symbolic.lottery import Lottery
 
 UNDECIDED = 2  # in a table of preferences
@@ -25,17 +27,48 @@ _BLOCK = 1 << 17  # windows, over all the pairs that are iterated together
 
 def share(theory: Learner, a: Lottery, b: Lottery, digits: int = DIGITS) -> Number:
     """How often `a` is played. A large chain gives only as many of the digits as its bounds agree on."""
-    solved = chain(theory, a, b)
+    return _share(chain(theory, a, b), digits)
+
+
+def shares(
+    theory: Learner, a: Lottery, b: Lottery, ks: Iterable[int], digits: int = DIGITS
+) -> Iterator[Number]:
+    """For each of these memories, in place of the theory's own."""
+    return (_share(chain(theory, a, b, k), digits) for k in ks)
+
+
+def limit(theory: Learner, a: Lottery, b: Lottery, digits: int = DIGITS) -> Number:
+    """The share as k grows without end, when each mean becomes an expectation. That is argued, not proved."""
+    if (evident := chain(theory, a, b, 1).evident) is not None:
+        return certify(evident, digits)
+
+    def choice() -> sp.Expr:
+        return theory.choice(*(theory.stimulus(theory.prior_of(L), L.expect(theory.utility)) for L in (a, b)))
+
+    return certify(defined(record(choice)), digits)
+
+
+def equivalent(theory: Learner, lottery: Lottery, digits: int = DIGITS) -> Any:
+    from certeq.numeric import chain_equivalent  # it builds on this module
+
+    return chain_equivalent.equivalent(theory, lottery, digits)
+
+
+def surest(low: Fraction, high: Fraction, digits: int) -> Number | None:
+    """With as many of the digits as the two ends agree on."""
+    return next(filter(None, (enclosed(low, high, n) for n in range(min(digits, DIGITS), 0, -1))), None)
+
+
+def _share(solved: Chain, digits: int) -> Number:
     if _exact(solved):
         exact = solved.share(solve=solved.rational)
         with suppress(UndecidedError):
             return certify(exact, digits, Point(), exact if exact.is_Rational else None)
-    low, high = (max(0, min(1, (1 + Fraction(end)) / 2)) for end in _bounds(solved))
-    for fewer in range(min(digits, DIGITS), 0, -1):
-        if number := enclosed(Fraction(low), Fraction(high), fewer):
-            return number
-    between = f"{rounded(Fraction(low), 2, 'down')} and {rounded(Fraction(high), 2, 'up')}"
-    raise UndecidedError(f"the share lies between {between}, and this chain mixes too slowly to say more")
+    low, high = (max(Fraction(0), min(Fraction(1), (1 + Fraction(end)) / 2)) for end in _bounds(solved))
+    if number := surest(low, high, digits):
+        return number
+    between = f"{rounded(low, 2, 'down')} and {rounded(high, 2, 'up')}"
+    raise UndecidedError(f"the share lies between {between}; for a chain this large, floats cannot say more")
 
 
 def preference(theory: Learner, a: Lottery, b: Lottery) -> int | None:

@@ -77,11 +77,37 @@ class Chains:
         return gain.min(axis=(0, 1)) - slack, gain.max(axis=(0, 1)) + slack, gain
 
 
+@lru_cache(maxsize=256)
 def margin_bounds(k: int, first: Side, second: Side) -> tuple[float, float]:
-    """As narrow as floats allow. A Krylov method solves for h, since the chain may mix slowly."""
+    """As narrow as floats allow."""
+    return _solved(Chains.of(k, Sides.of([first]), Sides.of([second])))[:2]
+
+
+def self_reinforcing(k: int, firsts: tuple[Side, Side], second: Side) -> bool:
+    """Whether playing the first lottery, a sure thing, adds to its plays from then on, in every state.
+
+    That is, the exact h is greater where it is played next; for any pulls between those of `firsts`, which
+    must be close. Our h is off by at most the spread of f + P h - h times the mean wait for a given state.
+    """
+    chains, other = (Chains.of(k, Sides.of([first]), Sides.of([second])) for first in firsts)
+    drift = 2 * abs(chains.choices - other.choices).max() + 2.0**-40  # of one step, rounding included
+    h = _solved(chains)[2]
+    low, high, _ = chains.bounds(h)
+    spread, lead = (high - low).item() + 2 * drift * abs(h).max(), (h[0] - h[1]).min()
+    reached = np.zeros_like(h)
+    reached[0, 0] = 1  # the first lottery, again and again
+    for rounds in range(1, _SWEEPS if lead > 0 else 0):
+        reached = chains.step(reached)
+        reached[0, 0] = 1
+        if lead * (reached.min() - rounds * drift) > 3 * spread * rounds:
+            return True
+    return False
+
+
+def _solved(chains: Chains) -> tuple[float, float, Floats]:
+    """The bounds for one pair, and h. A Krylov method proposes it, since the chain may mix slowly."""
     from scipy.sparse.linalg import LinearOperator, bicgstab
 
-    chains = Chains.of(k, Sides.of([first]), Sides.of([second]))
     h = np.zeros_like(chains.choices[:, 0])
     poisson = LinearOperator((h.size,) * 2, lambda v: v - chains.step(v.reshape(h.shape)).ravel() + v.mean())
     low, high = -1.0, 1.0
@@ -95,7 +121,7 @@ def margin_bounds(k: int, first: Side, second: Side) -> tuple[float, float]:
                 poisson, (gain - gain.mean()).ravel() / np.ptp(gain), rtol=1e-8, maxiter=_KRYLOV_STEPS
             )
             h = h + (change - change.mean()).reshape(h.shape) * np.ptp(gain)
-    return low, high
+    return low, high, h
 
 
 def margin_signs(chains: Chains) -> NDArray[np.int8]:

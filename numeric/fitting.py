@@ -1,6 +1,7 @@
 """Fit a theory to choices, and say how far the result can be trusted."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -8,7 +9,7 @@ import numpy as np
 import sympy as sp
 from scipy.special import chdtrc, expit
 
-from certeq.core.errors import InputError, UndefinedError
+from certeq.core.errors import InputError, LimitError, UndefinedError
 from certeq.core.sign import Point
 from certeq.numeric.chain_bounds import Floats
 from certeq.numeric.likelihood import Likelihood, Optimum, distinct, standard_errors
@@ -20,7 +21,6 @@ from certeq.symbolic.theory import Theory
 
 SENSITIVITY = "sensitivity"
 _RIVALS = 3  # optima from which each fold starts
-_NEGLIGIBLE = 1e-4  # a loss of deviance
 
 
 @dataclass(frozen=True)
@@ -52,7 +52,8 @@ def fit(
         if not found:
             raise _obstacle(theory, choices, model, trials, [*ranges])
         optima = distinct(found)[:_RIVALS]
-        check_antisymmetric(_at(theory, [*ranges], optima[0].setting))
+        with suppress(LimitError):  # an estimate may be too large an exponent for exact arithmetic
+            check_antisymmetric(_at(theory, [*ranges], optima[0].setting))
 
         held_out = np.full(len(model.shares), np.nan)
         fold_of = np.random.default_rng(seed).permutation(len(held_out)) % max(folds, 1)
@@ -81,10 +82,9 @@ def _summary(model: Likelihood, best: Optimum, names: list[str]) -> dict[str, An
     sensitivity = model.sensitivity(predicted)
     z = sensitivity * predicted
     variances = expit(z) * expit(-z)
-    slopes, sides = model.slopes(model.predict, best.setting, best.unit)
-    edges = {
-        name: edge for i, name in enumerate(names) if (edge := _edge(model, best, i, bool(sides[:, i].all())))
-    }
+    slopes = model.slopes(model.predict, best.setting, best.unit)
+    alone = 1 / np.linalg.norm(sensitivity * slopes * np.sqrt(model.counts * variances), axis=1)
+    edges = {name: edge for i, name in enumerate(names) if (edge := _edge(model, best, i, alone[i]))}
     values, sizes, widths = (
         best.setting,
         np.maximum(abs(best.setting), best.unit / 100),
@@ -130,15 +130,18 @@ def _summary(model: Likelihood, best: Optimum, names: list[str]) -> dict[str, An
     }
 
 
-def _edge(model: Likelihood, best: Optimum, i: int, movable: bool) -> str | None:
-    """The optimiser stops short of a bound, so a near one that fits as well counts as reached."""
-    value, width = best.setting[i], model.high[i] - model.low[i]
-    bound = min(model.low[i], model.high[i], key=lambda end: abs(end - value))
-    there = np.where(np.arange(len(best.setting)) == i, bound, best.setting)[np.newaxis]
-    near = abs(bound - value) < min(width, max(abs(value), best.unit[i])) / 1000
-    if near and (not movable or model.deviances(there).item() < best.deviance + _NEGLIGIBLE):
+def _edge(model: Likelihood, best: Optimum, i: int, error: float) -> str | None:
+    """The optimiser stops short of an edge, so one within a hundredth of a standard error counts as reached."""
+    value, low, high = best.setting[i], model.low[i], model.high[i]
+    reach = (
+        min(error, max(abs(value), 1) / 10, (high - low) / 10) / 100 if error < np.inf else abs(value) / 1e6
+    )
+    if abs((bound := min(low, high, key=lambda end: abs(end - value))) - value) <= reach:
         return f"is at its bound {bound:g}; a wider range may fit better"
-    return None if movable else "is at the edge of the values for which the theory can be computed"
+    nearby = best.setting + np.outer([-reach, reach], np.eye(len(best.setting))[i])
+    if np.isinf(model.deviances(nearby)).any():
+        return "is at the edge of the values for which the theory can be computed"
+    return None
 
 
 def _obstacle(

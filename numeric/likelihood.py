@@ -18,7 +18,8 @@ from certeq.numeric.chain_bounds import Floats
 from certeq.numeric.predictions import Prediction
 
 _TRIALS = 64  # random settings for each parameter
-_DESCENTS = 6  # from the best of them
+_FEW = 400  # problems; a smaller table has a rougher likelihood, and gets more trials
+_DESCENTS, _AGREEING = 12, 3  # from the best of them; fewer if they all end at one optimum
 _STEP = 1e-5  # of a finite difference, relative to the parameter
 _SAME = 1e-3  # deviances this close belong to one optimum
 _CERTAIN = 40.0  # log odds at which a float's probability is 1
@@ -80,7 +81,8 @@ class Likelihood:
 
     def trials(self, seed: int) -> Floats:
         """Spread over each range, near 1, and over many orders of magnitude."""
-        random, size = np.random.default_rng(seed), (_TRIALS * len(self.low) or 1, len(self.low))
+        each = _TRIALS * int(np.clip(_FEW // len(self.shares), 1, 4))
+        random, size = np.random.default_rng(seed), (each * len(self.low) or 1, len(self.low))
         bounded = np.isfinite(self.high - self.low)
         signs = random.choice([1, 1, 1, -1], size)
         near_one = signs * random.lognormal(-0.3, 0.7, size)
@@ -103,6 +105,8 @@ class Likelihood:
             if np.isfinite(deviances[place]):
                 found.append(self.descend(trials[place], abs(trials[place])))
                 yield found[-1]
+                if len(found) >= _AGREEING and np.ptp([optimum.deviance for optimum in found]) < _SAME:
+                    break
         for _ in range(_DESCENTS if found and len(self.low) else 0):
             best = min(found, key=lambda optimum: optimum.deviance)
             moved = np.where(np.resize(np.eye(len(self.low)), trials.shape), trials, best.setting)
@@ -115,19 +119,24 @@ class Likelihood:
     def descend(self, start: Floats, unit: Floats) -> Optimum:
         if not len(start):
             return Optimum(start, unit, self.deviances(start[np.newaxis]).item(), True)
+        knee = unit / 30  # above it the search is in the logarithm, which straightens ridges such as b x^a
+
+        def setting(v: Floats) -> Floats:
+            return np.clip(knee * np.sinh(v), self.low, self.high)
+
+        first, at_start = np.arcsinh(start / knee), self.residuals(start[np.newaxis])[0]
         result = least_squares(
-            lambda v: self.residuals(v[np.newaxis] * unit)[0],
-            np.clip(start / unit, self.low / unit, self.high / unit),
-            lambda v: self.slopes(self.residuals, v * unit, unit)[0].T * unit,
-            (self.low / unit, self.high / unit),
-            ftol=1e-11,
-            xtol=1e-9,
+            lambda v: self.residuals(setting(v)[np.newaxis])[0] if (v != first).any() else at_start,
+            first,
+            lambda v: self.slopes(self.residuals, setting(v), unit).T * knee * np.cosh(v),
+            (np.arcsinh(self.low / knee), np.arcsinh(self.high / knee)),
+            ftol=1e-10,
             max_nfev=60 + 20 * len(start),
         )
-        return Optimum(result.x * unit, unit, 2 * result.cost, result.success)
+        return Optimum(setting(result.x), unit, 2 * result.cost, result.success)
 
-    def slopes(self, function: Prediction, setting: Floats, unit: Floats) -> tuple[Floats, Floats]:
-        """A row of derivatives for each parameter, and whether it could be moved down, and up."""
+    def slopes(self, function: Prediction, setting: Floats, unit: Floats) -> Floats:
+        """A row of derivatives for each parameter; one-sided at an edge."""
         steps = _STEP * np.maximum(abs(setting), unit / 100)
         points = np.vstack([setting, setting - np.diag(steps), setting + np.diag(steps)])
         found = function(np.clip(points, self.low, self.high))
@@ -136,8 +145,7 @@ class Likelihood:
             np.isfinite(changes).all(axis=1) & ((self.low <= points) & (points <= self.high)).all(axis=1)[1:]
         )
         down, up = np.split(np.where(free[:, np.newaxis], changes, 0), 2)
-        sides = free.reshape(2, -1)
-        return (up - down) / (steps * np.maximum(sides.sum(axis=0), 1))[:, np.newaxis], sides
+        return (up - down) / (steps * np.maximum(free.reshape(2, -1).sum(axis=0), 1))[:, np.newaxis]
 
 
 def distinct(optima: Sequence[Optimum]) -> list[Optimum]:

@@ -60,7 +60,7 @@ def predicted_shares(theory: Theory, pairs: Pairs, symbols: Symbols) -> Predicti
         lead, lapse = _lead(theory, pairs, symbols), lambdified(Formula(theory.lapse), symbols)
         return lambda settings: chosen(lead(settings), lapse(*_columns(settings)))
     if isinstance(theory, ChainTheory):
-        return _by_shape(theory, pairs, partial(_long_run, theory, symbols))
+        return _by_shape(theory, pairs, partial(long_run_share, theory, symbols))
     return _by_shape(theory, pairs, partial(_generated, margins.shape_share, theory, symbols))
 
 
@@ -73,12 +73,14 @@ def _columns(settings: Floats) -> Floats:
 
 
 def _by_shape(
-    theory: Theory, rows: Sequence[Sequence[Finite]], generate: Callable[..., Evaluator]
+    theory: Theory, rows: Sequence[tuple[Finite, ...]], generate: Callable[..., Evaluator]
 ) -> Prediction:
     """`generate(*shapes)` takes the parameters, and then the symbols of the shapes' templates."""
     signed = not isinstance(theory, ChainTheory) and margins.needs_branches(theory)
     groups: dict[tuple[Shape, ...], dict[int, list[float]]] = {}
-    for place, row in enumerate(rows):
+    distinct = {row: place for place, row in enumerate(dict.fromkeys(rows))}
+    spread = np.array([distinct[row] for row in rows])
+    for row, place in distinct.items():
         lotteries = [ranked(lottery) for lottery in row]
         shapes = tuple(Shape(len(each.items), each.loss_count * signed) for each in lotteries)
         numbers = [as_float(number) for each in lotteries for number in values(each, "a").values()]
@@ -86,10 +88,10 @@ def _by_shape(
     parts = [(generate(*key), list(group), np.array([*group.values()]).T) for key, group in groups.items()]
 
     def predict(settings: Floats) -> Floats:
-        found = np.empty((len(settings), len(rows)))
+        found = np.empty((len(settings), len(distinct)))
         for compute, places, numbers in parts:
             found[:, places] = compute(*_columns(settings), *numbers)
-        return found
+        return found[:, spread]
 
     return predict
 
@@ -105,7 +107,7 @@ def _generated(
     return lambdified(formula(theory, *shapes), [*symbols, *_template_symbols(*shapes)])
 
 
-def _long_run(theory: Learner, symbols: Symbols, *shapes: Shape) -> Evaluator:
+def long_run_share(theory: Learner, symbols: Symbols, *shapes: Shape) -> Evaluator:
     """The chain is solved over arrays."""
     k, arguments = theory.memory, [*symbols, *_template_symbols(*shapes)]
     FITTED_STATES.check(sum(shape.branches for shape in shapes) ** min(k, FITTED_STATES.most))

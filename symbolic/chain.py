@@ -156,11 +156,7 @@ class Chain:
 def chain(theory: Learner, a: Lottery, b: Lottery, k: int | None = None) -> Chain:
     """With the theory's own memory, unless `k` is given. Raises `UndefinedError` outside its domain."""
     k = k or theory.memory
-    if k > longest_memory(theory, a, b):
-        raise LimitError(
-            f"the chain has {_size(theory, a, b)}^{k} states, and at most {STATES.most:,} can be solved: "
-            "`certeq simulate` estimates the share for any k"
-        )
+    checked_states(_size(theory, a, b), k)
     built = Chain(k, side(theory, a, k), side(theory, b, k))
     apart = (
         k == 1 and built.first.pulls[0] != 0 != built.second.pulls[0]
@@ -168,6 +164,16 @@ def chain(theory: Learner, a: Lottery, b: Lottery, k: int | None = None) -> Chai
     if built.may_stall and not apart:
         raise UndefinedError(NO_PULL)
     return built
+
+
+def checked_states(size: int, k: int) -> int:
+    """For so many outcomes of the two lotteries together."""
+    if k > log(STATES.most, size):
+        raise LimitError(
+            f"the chain has {size}^{k} states, and at most {STATES.most:,} can be solved: "
+            "`certeq simulate` estimates the share for any k"
+        )
+    return int(size**k)
 
 
 def longest_memory(theory: Learner, a: Lottery, b: Lottery) -> int:

@@ -28,7 +28,7 @@ def fit(
 ) -> None:
     """Estimate a theory's symbols from choices, by maximum likelihood.
 
-    Example: certeq fit "cpt(u=power(x, a, l), w=tk(g), w_loss=tk(g))" --file choices.csv --free g=0.3..2
+    Example: certeq fit "cpt(u=power(a, l), w=tk(g), w_loss=tk(g))" --file choices.csv --free g=0.3..2
     """
     from certeq.jobs.fit import fit
     from certeq.tables.writing import check_table_destination

@@ -17,7 +17,6 @@ from certeq.core.sign import Point
 from certeq.jobs import inputs
 from certeq.symbolic import margins
 from certeq.symbolic.algebra import exact
-from certeq.symbolic.inputs import as_number
 from certeq.symbolic.lottery import Finite
 from certeq.symbolic.theory import Theory
 from certeq.tables.choices import Problem, read_choices
@@ -192,13 +191,10 @@ def _ranges(free: Mapping[Any, Any] | Iterable[str] | str) -> dict[str, tuple[fl
 def _ends(name: Any, given: Any) -> tuple[float, float]:
     if given is None:
         return -inf, inf
-    ends = given.split("..") if isinstance(given, str) else [*given] if isinstance(given, Iterable) else []
-    if len(ends) != 2 or (isinstance(given, str) and "..." in given):
-        raise InputError(f"a range has two ends, as in {name}=0.1..2")
-    infinite = {"oo": inf, "inf": inf, "-oo": -inf, "-inf": -inf}
-    low, high = (infinite.get(str(e).strip()) or float(Point().ball(as_number(e), 128)) for e in ends)
+    ends = inputs.interval(given, f"{name}=0.1..2")
+    low, high = (float(end if end.is_infinite else Point().ball(end, 128)) for end in ends)
     if not low < high:
-        raise InputError(f"the range of {name} must run from a lower number to a higher one")
+        raise InputError(f"the ends of the range of {name} are the same in floating point")
     return low, high
 
 
