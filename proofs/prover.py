@@ -87,13 +87,13 @@ class _Inquiry:
             self.defined = bool(_in_turn(problem.goal.asking(sp.And(*needs)), needs, search))
         if not self.defined and (gap := witness(problem, "undefined", search)):
             return Verdict("undefined", problem, None, gap.values, gap.reason, gap.notes, gap.point)
+        if self.defined and not (self.proof or self.counterexample):
+            self.proof = _in_turn(problem.goal, parts, search)
         if not (self.proof or self.counterexample):
             self.counterexample = witness(problem, "refuted", search)
         if self.counterexample:
             # A point outside the domain would come first, so look a little longer for one.
             return self._refuted(self.counterexample) if self.defined or search.effort >= 2 else None
-        if self.defined and not self.proof:
-            self.proof = _in_turn(problem.goal, parts, search)
         if self.proof and self.consistent:
             return self._shown("proved", self.proof)
         return None

@@ -3,15 +3,19 @@
 Effort is a budget of work, not of time, so that a verdict does not depend on how busy the machine is.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from time import monotonic
 from typing import Any
 
 from certeq.core.errors import InputError, TimeLimitError
-from certeq.proofs.kernel import Goal, Proof, Prover, Rule, infer
+from certeq.proofs.kernel import Goal, InapplicableError, Proof, Prover, Rule, infer
 
 Tactic = Callable[[Goal, "Search"], Proof | None]
+
+
+def first(attempts: Iterable[Proof | None]) -> Proof | None:
+    return next(filter(None, attempts), None)
 
 
 @dataclass(frozen=True)
@@ -33,7 +37,7 @@ class Search:
             self.seconds_left()
             try:
                 proof = tactic(goal, self)
-            except InputError:  # a term that the tactic built is too large, or has no value
+            except (InputError, InapplicableError, RecursionError):  # it built a term past a limit
                 continue
             if proof:
                 self.proofs[goal] = proof

@@ -125,7 +125,10 @@ def _decisions(given: Any, assumed: list[Any], seconds: float) -> Iterator[Decis
         filter(None, (latex(claim.expr), r",\; ".join(map(latex, facts))))
     )
     domain = tuple(text(need.condition) for need in claim.requirements)
-    yield (read := Decision(text(claim.expr), tuple(map(text, facts)), domain, typeset))
+    folded = isinstance(claim.expr, sp.logic.boolalg.BooleanAtom)  # as x/x = 1 is
+    yield (
+        read := Decision(str(given) if folded else text(claim.expr), tuple(map(text, facts)), domain, typeset)
+    )
     # The search stops a little early, to say what it tried.
     found = decide(claim, assumptions, seconds=0.9 * seconds - (monotonic() - start))
     evidence = found.to_json() | {"notes": found.notes}

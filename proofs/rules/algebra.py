@@ -10,7 +10,7 @@ from sympy.logic.boolalg import Boolean
 
 from certeq.core.nodes import AtMost, Less
 from certeq.core.zero import is_zero
-from certeq.proofs.kernel import Goal, Step, need, rule
+from certeq.proofs.kernel import Goal, InapplicableError, Step, need, rule
 from certeq.proofs.rules.domain import domain
 from certeq.proofs.rules.ring import Ring
 from certeq.proofs.rules.signs import (
@@ -27,7 +27,6 @@ from certeq.proofs.rules.signs import (
     stating,
     sum_of,
 )
-from certeq.symbolic.algebra import apply
 
 _MOST_TERMS = 300  # of a factor that goes back to SymPy
 
@@ -55,10 +54,9 @@ class Range(NamedTuple):
 
 
 def compared(goal: Goal) -> tuple[Expr, SignSet]:
-    """The term whose sign the claim states, and the signs that it allows."""
-    result = comparison(goal.claim)
-    need(result)
-    assert result
+    """The term whose sign the claim states, and the signs that it allows. A `>=` allows 0 and 1."""
+    if not (result := comparison(goal.claim)):
+        raise InapplicableError
     return result
 
 
@@ -95,7 +93,7 @@ def by_factors(goal: Goal, claimed: Sequence[SignSet]) -> Step:
 
 @rule("coefficient signs")
 def by_coefficients(goal: Goal, ranges: Sequence[Range]) -> Step:
-    """Map each range onto the positive reals. A polynomial in those has the sign that its coefficients share."""
+    """Map each range onto the positive reals, where a polynomial has the sign that its terms share."""
     term, allowed = compared(goal)
     signs = signs_from(goal.facts)
     chart: dict[Expr, Expr] = {}
@@ -135,28 +133,6 @@ def by_coefficients(goal: Goal, ranges: Sequence[Range]) -> Step:
     return Step([goal.asking(sp.And(*conditions))], says, *(part for pair in chart.items() for part in pair))
 
 
-@rule("logarithms")
-def by_logarithms(goal: Goal, left: Expr, right: Expr) -> Step:
-    """Where the claim's term is left - right, and both are positive."""
-    term, allowed = compared(goal)
-    need(term - (left - right) == 0)
-    positive = sp.And(domain(left), domain(right), Less(0, left), Less(0, right))
-    logs = stating(apply(sp.log, left) - apply(sp.log, right), allowed)
-    return Step([goal.asking(positive), goal.given(positive).asking(logs)], "Take logarithms.")
-
-
-@rule("division")
-def by_division(goal: Goal, divisor: Expr, sign: SignSet) -> Step:
-    """The quotient is collected in its logs and exponentials."""
-    term, allowed = compared(goal)
-    need(sign in (POSITIVE, NEGATIVE))
-    ring = Ring(signs_from(goal.facts), [term, divisor], laws=True)
-    quotient = ring.collected(sp.Mul(term, sp.Pow(divisor, -1, evaluate=False), evaluate=False))
-    usable = sp.And(domain(term), domain(divisor), domain(quotient), stating(divisor, sign))
-    premises = [goal.asking(usable), goal.given(usable).asking(stating(quotient, product_of(allowed, sign)))]
-    return Step(premises, "Divide the difference of the two sides by {}.", divisor)
-
-
 @rule("discriminant")
 def by_discriminant(goal: Goal, x: Expr) -> Step:
     """a*x^2 + b*x + c is not negative if a, c and 4ac - b^2 are not."""
@@ -173,16 +149,3 @@ def by_discriminant(goal: Goal, x: Expr) -> Step:
     claims = [domain(term), *(AtMost(0, ring.term(part)) for part in (a, c, gap))]
     says = "As a quadratic in {}, it has outer coefficients that are not negative, and at most one root."
     return Step(map(goal.asking, claims), says, x)
-
-
-@rule("squares")
-def by_squares(goal: Goal, left: Expr) -> Step:
-    """left - right has the claimed sign if left is not negative and left^2 - right^2 has that sign."""
-    term, allowed = compared(goal)
-    need(allowed - ZERO == POSITIVE)
-    right = left - term
-    above, below = (sp.Add.make_args(side) for side in (left, right))
-    squares = sp.Add(*(a * b for a in above for b in above), *(-a * b for a in below for b in below))
-    usable = sp.And(domain(term), domain(left), AtMost(0, left))
-    premises = [goal.asking(usable), goal.given(usable).asking(stating(squares, allowed))]
-    return Step(premises, "Square both sides, the greater of which is {}.", left)

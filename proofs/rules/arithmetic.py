@@ -7,7 +7,8 @@ that its model breaks, until it finds none: so the problems stay small, and the 
 
 from collections.abc import Iterator
 from fractions import Fraction
-from time import monotonic
+from threading import Event, Thread
+from time import monotonic, process_time
 from typing import Any
 
 import sympy as sp
@@ -24,6 +25,7 @@ from certeq.proofs.rules.ring import Ring
 from certeq.proofs.rules.signs import Signs, comparison, signs_from
 
 _CONNECTIVES = {sp.And: "and", sp.Or: "or", sp.Not: "not", sp.Implies: "=>", sp.Equivalent: "="}
+_WORK_A_SECOND = 150_000  # far less than z3 does, unless it is stuck
 _MOST_TERMS = 3000  # of a polynomial that z3 is given
 _MOST_PAIRED = 12  # terms, up to which each pair gets its lemmas
 
@@ -52,7 +54,7 @@ class Arithmetic:
             solver.set(rlimit=work, timeout=int(min(max(deadline - monotonic(), 0.001), 1e6) * 1000))
             solver.add(told)
             before = _work_done(z3.Solver())
-            if (answer := solver.check()) != z3.sat:
+            if (answer := _check(solver, work / _WORK_A_SECOND)) != z3.sat:
                 return answer == z3.unsat
             self.model = solver.model()
             work -= _work_done(solver) - before
@@ -161,6 +163,23 @@ def by_arithmetic(goal: Goal, laws: bool, work: int, rounds: int, deadline: floa
 
 def _size(term: Any) -> int:
     return 1 + sum(map(_size, term.args))
+
+
+def _check(solver: Any, seconds: float) -> Any:
+    """z3 can run far past its measure of work on large numbers, so its processor time is capped too."""
+    done, stop = Event(), process_time() + seconds
+
+    def watch() -> None:
+        while not done.wait(0.05):
+            if process_time() > stop:
+                solver.interrupt()
+
+    (watcher := Thread(target=watch, daemon=True)).start()
+    try:
+        return solver.check()
+    finally:
+        done.set()
+        watcher.join()
 
 
 def _work_done(solver: Any) -> int:

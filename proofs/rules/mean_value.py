@@ -7,14 +7,14 @@ import sympy as sp
 from sympy import Expr
 from sympy.logic.boolalg import Boolean
 
-from certeq.core.nodes import Equal, Held, Less
+from certeq.core.nodes import Equal, Less
 from certeq.proofs.kernel import Goal, Step, need, rule
 from certeq.proofs.rules.algebra import Bound, compared
 from certeq.proofs.rules.domain import domain, instance, unreal
 from certeq.proofs.rules.signs import NEGATIVE, POSITIVE, ZERO, SignSet, product_of, stating, sum_of
 from certeq.symbolic.binders import Exists, Limit
 
-_ELEMENTARY = (sp.Symbol, sp.Add, sp.Mul, sp.Pow, sp.exp, sp.log, sp.tanh, sp.erf, Held)
+_ELEMENTARY = (sp.Symbol, sp.Add, sp.Mul, sp.Pow, sp.exp, sp.log, sp.tanh, sp.erf)
 
 
 @lru_cache(maxsize=1 << 14)
@@ -22,7 +22,7 @@ def regular(term: Expr, x: Expr, smooth: bool) -> Boolean:
     """A condition under which the term is continuous in x; if `smooth`, SymPy's derivative is right too."""
     if not term.has(x):
         return domain(term)
-    if not isinstance(term, _ELEMENTARY) or (smooth and isinstance(term, Held)):
+    if not isinstance(term, _ELEMENTARY):
         return sp.false
     own = domain(term)
     if term.is_Pow and not term.exp.is_Integer:
@@ -43,7 +43,7 @@ def slope(term: Expr, x: Expr) -> Expr:
 def between(x: Expr, side: int, near: Bound, far: Sequence[Bound]) -> list[Boolean]:
     """x lies on this side of `near`, and short of each of `far`."""
     towards, away = (Bound.below, Bound.above)[::side]
-    return [towards(near, x), *(away(bound, x) for bound in far)]
+    return [sp.true if near.at == -side * sp.oo else towards(near, x), *(away(bound, x) for bound in far)]
 
 
 def _stretch(goal: Goal, x: Expr, side: int, anchor: Bound, far: Sequence[Bound]) -> tuple[Goal, Goal, Goal]:
@@ -65,7 +65,7 @@ def _opened(anchor: Bound, far: Sequence[Bound]) -> tuple[Bound, list[Bound]]:
 def from_anchor(
     goal: Goal, x: Expr, side: int, anchor: Bound, far: Sequence[Bound], start: SignSet, rise: SignSet
 ) -> Step:
-    """The term has the signs `start` at the anchor, and its derivative the signs `rise` on this side of it."""
+    """The term has the signs `start` at the anchor, and its derivative the signs `rise` on this side."""
     term, allowed = compared(goal)
     step = (POSITIVE if side > 0 else NEGATIVE) | (frozenset() if anchor.strict else ZERO)
     need(sum_of(start, product_of(rise, step)) <= allowed and not unreal(anchor.at))

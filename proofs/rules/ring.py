@@ -13,11 +13,12 @@ import sympy as sp
 from flint import fmpq, fmpq_mpoly_ctx
 from sympy import Expr
 
-from certeq.core.nodes import Held
+from certeq.core.nodes import Held, If
 from certeq.core.zero import is_zero
 from certeq.proofs.kernel import need
 from certeq.proofs.rules.signs import NEGATIVE, Signs
 from certeq.symbolic.algebra import apply, power
+from certeq.symbolic.binders import Binder
 
 _MOST_TERMS = 200_000  # of a polynomial
 _MOST_DEGREE = 200  # of a whole power that is multiplied out
@@ -236,7 +237,7 @@ def _monomials(exponent: Expr) -> list[tuple[sp.Rational, Expr]]:
     ):
         if (
             len(exponent.free_symbols) == 1
-            and not exponent.atoms(sp.Function, Held)
+            and not exponent.atoms(sp.Function, Held, If, Binder)
             and exponent.is_rational_function()
         ):
             proposed = (

@@ -1,4 +1,4 @@
-"""Getting to a smooth formula: equations are used up, and each `if`, `abs`, `min` and `max` takes a branch."""
+"""Getting to a smooth formula: equations are used up, and each `if`, `abs`, `min` or `max` is resolved."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -9,12 +9,13 @@ from sympy.logic.boolalg import Boolean
 
 from certeq.core.nodes import Equal, If, Kink, Less, Relation
 from certeq.proofs.kernel import Goal, Proof, negation
+from certeq.proofs.rules.algebra import compared
 from certeq.proofs.rules.logic import alternatives, cases, cut, eliminate, suppose
 from certeq.proofs.rules.pruning import forks, prune
-from certeq.proofs.rules.signs import comparison, signs_from
-from certeq.proofs.search import Search
+from certeq.proofs.rules.signs import NEGATIVE, POSITIVE, comparison, signs_from, stating
+from certeq.proofs.search import Search, first
 from certeq.proofs.tactics.ranges import by_name, zeros
-from certeq.proofs.tactics.samples import is_concrete, samples
+from certeq.proofs.tactics.samples import is_concrete, samples, signs_at
 from certeq.symbolic.binders import Binder
 
 
@@ -67,7 +68,7 @@ def use_equation(goal: Goal, search: Search) -> Proof | None:
 
 def _solutions(goal: Goal) -> Iterator[tuple[Expr, Expr]]:
     signs = signs_from(goal.facts)
-    terms = [compared[0] for compared in map(comparison, goal.facts) if compared]
+    terms = [term for term, _ in filter(None, map(comparison, goal.facts))]
     found = (
         (x, value)
         for term in terms
@@ -85,7 +86,18 @@ def choose_alternative(goal: Goal, search: Search) -> Proof | None:
         return None
     parts = [part for part in goal.claim.args if part.atoms(Relation)]
     parts.sort(key=lambda part: -sum(point.holds(part) is not False for point in samples(goal)))
-    return next(filter(None, (search.apply(suppose, goal, part) for part in parts[:2])), None)
+    return first(search.apply(suppose, goal, part) for part in parts[:2])
+
+
+def choose_side(goal: Goal, search: Search) -> Proof | None:
+    """Of a claim with `!=`, the side that the samples are on."""
+    term, allowed = compared(goal)
+    seen = signs_at(term, samples(goal))
+    return (
+        search.apply(cut, goal, stating(term, seen))
+        if seen in (POSITIVE, NEGATIVE) and seen < allowed
+        else None
+    )
 
 
 def split_fact(goal: Goal, search: Search) -> Proof | None:
@@ -93,11 +105,11 @@ def split_fact(goal: Goal, search: Search) -> Proof | None:
     signs = signs_from(goal.facts)
     for fact in goal.facts:
         if fact.free_symbols & goal.claim.free_symbols and is_concrete(fact):
-            if (compared := comparison(fact)) and signs.of(compared[0]) == {1, -1}:
-                return search.apply(cases, goal, Less(0, compared[0]))
-            if isinstance(fact, sp.Or) and not any(map(signs.holds, fact.args)):
-                if all(part.atoms(Relation) for part in fact.args):
-                    return search.apply(alternatives, goal, fact)
+            if (stated := comparison(fact)) and signs.of(stated[0]) == {1, -1}:
+                return search.apply(cases, goal, Less(0, stated[0]))
+            parts = fact.args if isinstance(fact, sp.Or) else ()
+            if parts and all(part.atoms(Relation) and not signs.holds(part) for part in parts):
+                return search.apply(alternatives, goal, fact)
     return None
 
 
@@ -106,19 +118,15 @@ def positive_bases(goal: Goal, search: Search) -> Proof | None:
     signs = signs_from(goal.facts)
     bases = [base for base in dict.fromkeys(_bases(goal.claim)) if not signs.positive(base)]
     for base in bases:
-        if all(point.sign(base) in (1, None) for point in samples(goal)) and base not in _bases_of(goal):
-            if search.shallower.prove(goal.asking(Less(0, base))):
-                return search.apply(cut, goal, Less(0, base))
+        likely = all(point.sign(base) in (1, None) for point in samples(goal))
+        if likely and search.shallower.prove(goal.asking(Less(0, base))):
+            return search.apply(cut, goal, Less(0, base))
     zero = next((base for base in bases if signs.of(base) == {0, 1} and _is_solvable(base)), None)
     return None if zero is None else search.apply(cases, goal, Less(0, zero))
 
 
-def _bases_of(goal: Goal) -> list[Expr]:
-    return list(goal.claim.args)
-
-
 def _is_solvable(base: Expr) -> bool:
-    return any(zeros(base, x) for x in base.free_symbols)
+    return any(not root.has(sp.Pow) for x in base.free_symbols for root in zeros(base, x))
 
 
 def _bases(term: Any) -> Iterator[Expr]:

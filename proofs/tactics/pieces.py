@@ -10,20 +10,19 @@ from sympy import Expr
 from certeq.core.nodes import AtMost, Less
 from certeq.numeric.roots import simplest
 from certeq.proofs.kernel import Goal, Proof
-from certeq.proofs.rules.algebra import Bound
+from certeq.proofs.rules.algebra import Bound, compared
 from certeq.proofs.rules.bisection import by_bisection
 from certeq.proofs.rules.logic import cases
 from certeq.proofs.rules.mean_value import regular, slope
-from certeq.proofs.rules.signs import ZERO, comparison
 from certeq.proofs.search import Search
-from certeq.proofs.tactics.derivatives import turning_points
+from certeq.proofs.tactics.derivatives import differentiating, turning_points
 from certeq.proofs.tactics.ranges import by_name, range_of
 from certeq.proofs.tactics.samples import samples, signs_at
 from certeq.proofs.witnesses.points import Glance, approximate
 
 
 def bisect(goal: Goal, search: Search) -> Proof | None:
-    term, _ = comparison(goal.claim) or (sp.S.Zero, ZERO)
+    term, _ = compared(goal)
     ranges = [range_of(goal.facts, x) for x in by_name(term.free_symbols)]
     if not all(each.low and each.high for each in ranges) or 0 in signs_at(term, samples(goal)):
         return None
@@ -33,7 +32,7 @@ def bisect(goal: Goal, search: Search) -> Proof | None:
 
 def in_pieces(goal: Goal, search: Search) -> Proof | None:
     """For one variable: cut at a point where the claim is tight, or cut off a stretch next to such an end."""
-    term, _ = comparison(goal.claim) or (sp.S.Zero, ZERO)
+    term, _ = compared(goal)
     if len(term.free_symbols) != 1 or regular(term, x := min(term.free_symbols), True) is sp.false:
         return None
     _, low, high = range_of(goal.facts, x)
@@ -52,7 +51,7 @@ def in_pieces(goal: Goal, search: Search) -> Proof | None:
             with suppress(StopIteration):
                 cut = sp.Rational(next(_cuts(term, x, side, end, other)))
                 test = Less(x, cut) if side > 0 else Less(cut, x)
-                return search.apply(cases, goal, test, by=[search.shallower.prove, search.prove])
+                return search.apply(cases, goal, test, by=[differentiating(search), search.prove])
     return None
 
 

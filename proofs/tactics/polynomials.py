@@ -29,7 +29,7 @@ def coefficients(goal: Goal, search: Search) -> Proof | None:
 
 
 def _charts(goal: Goal) -> Iterator[tuple[Range, ...]]:
-    """Ranges whose ends hold only earlier variables: building up from the least, or down from the greatest."""
+    """Ranges whose ends hold only earlier variables: up from the least, or down from the greatest."""
     wanted = set(goal.claim.free_symbols)
     for fact in goal.facts * 2:
         wanted |= fact.free_symbols if fact.free_symbols & wanted else set()

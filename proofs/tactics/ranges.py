@@ -81,7 +81,7 @@ def _outermost(term: Expr, x: Expr) -> set[Expr]:
 def bounds(
     facts: tuple[Boolean, ...], x: Expr, known: frozenset[Expr] | None = None
 ) -> tuple[list[Bound], list[Bound]]:
-    """The lower and the upper bounds that chains of facts give, numbers last, in the known symbols or in any."""
+    """The lower and the upper bounds that the facts give, numbers last; in the known symbols, if any."""
     found: dict[int, list[Bound]] = {1: [], -1: []}
     signs = signs_from(facts)
     for term, allowed in filter(None, map(comparison, signs.facts)):

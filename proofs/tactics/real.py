@@ -1,16 +1,17 @@
 """The order in which methods are tried on a goal about real numbers."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 
 import sympy as sp
 
+from certeq.core.nodes import If, Kink
 from certeq.proofs.kernel import Goal, Proof, conjuncts
 from certeq.proofs.rules.algebra import identity
 from certeq.proofs.rules.arithmetic import by_arithmetic
 from certeq.proofs.rules.logic import assumption, contradiction, in_turn, suppose
-from certeq.proofs.rules.signs import by_signs, comparison
-from certeq.proofs.search import Search, Tactic
-from certeq.proofs.tactics import branches, derivatives, pieces, polynomials
+from certeq.proofs.rules.signs import by_signs, comparison, essential
+from certeq.proofs.search import Search, Tactic, first
+from certeq.proofs.tactics import branches, derivatives, pieces, polynomials, reshaping
 from certeq.proofs.tactics.budgets import z3_budget
 from certeq.proofs.tactics.samples import is_concrete, seems_false
 
@@ -45,34 +46,39 @@ def arithmetic(goal: Goal, search: Search) -> Proof | None:
     variants = (True, False) if _is_transcendental(goal.claim) else (False,)
     if not variants[0] and any(map(_is_transcendental, goal.facts)):
         variants = (False, True)
-    return _first(search.apply(by_arithmetic, goal, laws, *z3_budget(search)) for laws in variants)
+    return first(search.apply(by_arithmetic, goal, laws, *z3_budget(search)) for laws in variants)
 
 
 def indirect(goal: Goal, search: Search) -> Proof | None:
     if not search.effort or seems_false(goal):
         return None
-    if not is_concrete(goal.claim):
-        return branches.settle_branches(goal, search) or arithmetic(goal, search.at(min(search.effort, 2)))
-    tactics: list[Tactic] = [
-        branches.settle_branches,
-        branches.choose_alternative,
-        branches.use_equation,
-        branches.split_branches,
-        branches.positive_bases,
-    ]
-    if comparison(goal.claim):
-        tactics += _ANALYTIC if _is_transcendental(goal.claim) else _ALGEBRAIC
-    return _first(
-        tactic(goal, search) for tactic in (*tactics, branches.split_fact, _against_a_fact, arithmetic)
-    )
+    return first(tactic(goal, search) for tactic in _methods(goal))
+
+
+def _methods(goal: Goal) -> Sequence[Tactic]:
+    claim = goal.claim
+    if isinstance(claim, sp.And | sp.Implies | sp.Equivalent):  # `unfold` has failed on a part
+        return ()
+    if not is_concrete(claim):
+        return (branches.settle_branches, _modest_arithmetic)
+    if not (compared := comparison(claim)):
+        return (branches.choose_alternative, *_SMOOTHING, *_LAST_RESORTS)
+    if {1, -1} <= compared[1]:
+        return (branches.choose_side, *_SMOOTHING, pieces.bisect, _by_factors, *_LAST_RESORTS)
+    if claim.has(If, Kink):
+        return (*_SMOOTHING, pieces.bisect, *_LAST_RESORTS)
+    return (*_SMOOTHING, *(_ANALYTIC if _is_transcendental(claim) else _ALGEBRAIC), *_LAST_RESORTS)
+
+
+def _modest_arithmetic(goal: Goal, search: Search) -> Proof | None:
+    return arithmetic(goal, search) if search.effort <= 2 else None
 
 
 def _by_factors(goal: Goal, search: Search) -> Proof | None:
     def factor(premise: Goal) -> Proof | None:
-        if not comparison(premise.claim):
-            return search.shallower.prove(premise)
-        steps = (derivatives.monotone, derivatives.reshaped)
-        return search.shallower.prove(premise) or _first(step(premise, search) for step in steps)
+        return derivatives.differentiating(search)(premise) or (
+            reshaping.divide(premise, search) if comparison(premise.claim) else None
+        )
 
     return polynomials.factors(goal, search, factor)
 
@@ -81,10 +87,8 @@ def _against_a_fact(goal: Goal, search: Search) -> Proof | None:
     """Where the difficulty lies in a fact, deny the claim and refute that fact."""
     if _is_transcendental(goal.claim):
         return None
-    hard = [
-        fact for fact in goal.facts if comparison(fact) and is_concrete(fact) and _is_transcendental(fact)
-    ]
-    return _first(search.apply(contradiction, goal, fact, by=search.shallower.prove) for fact in hard[-3:])
+    hard = [f for f in essential(goal.facts) if comparison(f) and is_concrete(f) and _is_transcendental(f)]
+    return first(search.apply(contradiction, goal, fact, by=search.shallower.prove) for fact in hard[-3:])
 
 
 def _is_transcendental(term: sp.Basic) -> bool:
@@ -92,21 +96,23 @@ def _is_transcendental(term: sp.Basic) -> bool:
     return roots or term.has(sp.exp, sp.log, sp.tanh, sp.erf, sp.gamma, sp.besselk)
 
 
-def _first(attempts: Iterable[Proof | None]) -> Proof | None:
-    return next(filter(None, attempts), None)
-
-
 def _size(term: sp.Basic) -> int:
     return sum(1 for _ in sp.preorder_traversal(term))
 
 
+_SMOOTHING = (
+    branches.settle_branches,
+    branches.use_equation,
+    branches.split_branches,
+    branches.positive_bases,
+)
 _ANALYTIC = (
     pieces.bisect,
-    derivatives.squares,
+    reshaping.squares,
     derivatives.monotone,
+    reshaping.logarithms,
     _by_factors,
-    derivatives.reshaped,
-    derivatives.logarithms,
+    reshaping.divide,
     pieces.in_pieces,
 )
 _ALGEBRAIC = (
@@ -116,5 +122,6 @@ _ALGEBRAIC = (
     _by_factors,
     derivatives.monotone,
 )
+_LAST_RESORTS = (branches.split_fact, _against_a_fact, arithmetic)
 FIRST = (evident, unfold)
 LAST = (direct, indirect)

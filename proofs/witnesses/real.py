@@ -87,7 +87,7 @@ def _proposals(problem: Problem, kind: Kind, search: Search) -> Iterator[tuple[V
         yield values, None
     for model in models(goal, search):
         yield dict.fromkeys(symbols, sp.S.One) | model, None
-    if search.effort >= 2 - (goal.claim is sp.false) and all(map(is_concrete, (goal.claim, *goal.facts))):
+    if search.effort and all(map(is_concrete, (goal.claim, *goal.facts))):
         yield from crossings(goal, symbols, search)
 
 
@@ -129,7 +129,14 @@ def _sides(claim: Boolean, point: Point) -> str:
     if isinstance(claim, Relation) and not claim.has(sp.oo, -sp.oo):
         with suppress(CerteqError):
             for digits in (6, 15, 40):
-                left, right = (certify(side, digits, point).decimal for side in claim.args)
+                left, right = (_decimal(side, digits, point) for side in claim.args)
                 if left != right or point.sign(claim.lhs - claim.rhs) == 0:
                     return f"there it says {left} {claim.sign} {right}"
     return ""
+
+
+def _decimal(term: Expr, digits: int, point: Point) -> str:
+    number = certify(term, digits, point)
+    rounded = sp.Rational(number.decimal)
+    exact = number.lower <= rounded <= number.upper and Glance(point.values).sign(term - rounded) == 0
+    return min(amount(rounded), number.decimal, key=len) if exact else number.decimal

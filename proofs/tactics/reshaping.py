@@ -1,0 +1,87 @@
+"""Reshape a comparison so that its derivative loses something: divide, take logarithms, or square."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+
+import sympy as sp
+from sympy import Expr
+
+from certeq.core.nodes import Less
+from certeq.proofs.kernel import Goal, InapplicableError, Proof
+from certeq.proofs.rules.algebra import compared
+from certeq.proofs.rules.logic import cases
+from certeq.proofs.rules.reshaping import by_division, by_logarithms, by_squares
+from certeq.proofs.rules.ring import Ring
+from certeq.proofs.rules.signs import NEGATIVE, POSITIVE, ZERO, signs_from
+from certeq.proofs.search import Search, first
+from certeq.proofs.tactics.derivatives import differentiating
+from certeq.proofs.tactics.samples import samples, signs_at
+
+_MOST_DIVISORS = 3
+
+
+def divide(goal: Goal, search: Search) -> Proof | None:
+    def by(divisor: Expr) -> Proof | None:
+        if (seen := signs_at(divisor, samples(goal))) in (POSITIVE, NEGATIVE):
+            provers = [search.shallower.prove, differentiating(search)]
+            return search.apply(by_division, goal, divisor, seen, by=provers)
+        if len(seen) > 1 and sp.count_ops(divisor) < 8:
+            test = Less(0, divisor) if 1 in seen else Less(divisor, 0)
+            return search.apply(cases, goal, test, by=search.shallower.prove)
+        return None
+
+    return first(map(by, _divisors(goal)))
+
+
+def _divisors(goal: Goal) -> Iterator[Expr]:
+    """The coefficient of each log; and of the highest and the lowest power of an exponential."""
+    term, _ = compared(goal)
+    with suppress(InapplicableError):
+        ring = Ring(signs_from(goal.facts), [term], laws=True)
+        top, bottom, _ = ring.of(term)
+        found = []
+        for i, generator in enumerate(ring.generators):
+            degrees = sorted({ks[i] for ks in top.monoms()}) if generator.free_symbols else []
+            if generator.is_Symbol or len(degrees) < 2:
+                continue
+            is_log = isinstance(generator, sp.log | sp.erf)
+            for degree in degrees[-1:] if is_log else (degrees[-1], degrees[0]):
+                part = ring.context.from_dict({ks: c for ks, c in top.terms() if ks[i] == degree})
+                if is_log:
+                    part /= ring.context.gen(i) ** int(degree)
+                found.append((not is_log, len(part), ring.term(part) / ring.term(bottom)))
+        divisors = dict.fromkeys(divisor for *_, divisor in sorted(found, key=lambda each: each[:2]))
+        yield from [divisor for divisor in divisors if divisor.free_symbols][:_MOST_DIVISORS]
+
+
+def logarithms(goal: Goal, search: Search) -> Proof | None:
+    """Where one side has a power or an exponential as a factor."""
+    term, _ = compared(goal)
+    where = samples(goal)
+    for part in filter(_has_power, term.args if term.is_Add else ()):
+        left, right = (part, part - term) if signs_at(part, where) == POSITIVE else (term - part, -part)
+        provers = [search.shallower.prove, differentiating(search)]
+        positive = signs_at(left, where) == signs_at(right, where) == POSITIVE
+        if positive and (proof := search.apply(by_logarithms, goal, left, right, by=provers)):
+            return proof
+    return None
+
+
+def _has_power(product: Expr) -> bool:
+    factors = (factor for factor in sp.Mul.make_args(product) if factor.free_symbols)
+    return any(isinstance(f, sp.exp) or (f.is_Pow and not f.exp.is_Integer) for f in factors)
+
+
+def squares(goal: Goal, search: Search) -> Proof | None:
+    """Where squaring leaves fewer terms with a square root."""
+    term, _ = compared(goal)
+    rooted = list(filter(_has_power, sp.Add.make_args(term)))
+    odd = any(not (2 * power.exp).is_Integer for power in term.atoms(sp.Pow))
+    if not rooted or odd or term.has(sp.exp, sp.log, sp.erf, sp.tanh):
+        return None
+    above = [part for part in rooted if signs_from(goal.facts).of(part) <= POSITIVE | ZERO]
+    left = sp.Add(*above) if above else term - sp.Add(*rooted)
+    fewer = len(rooted) <= 3 and len(above) < 3 and (above or len(rooted) < 3)
+    nested = any(_has_power(part) for root in term.atoms(sp.Pow) for part in sp.Add.make_args(root.base))
+    then = search.shallower if nested or len(rooted) > 1 > len(above) - 1 else search
+    return search.apply(by_squares, goal, left, by=[search.shallower.prove, then.prove]) if fewer else None
