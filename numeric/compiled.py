@@ -43,8 +43,11 @@ class Compiled(NamedTuple):
 @lru_cache(maxsize=512)
 def compiled(
     formula: Formula, variable: sp.Symbol, parameters: Sequence[sp.Symbol], precision: int
-) -> Callable[..., Compiled | None]:
-    """A function of the parameters' balls, to be used at this precision. None: perhaps outside the domain."""
+) -> Callable[..., Compiled | str | None]:
+    """A function of the parameters' balls, to be used at this precision.
+
+    Where they are outside the domain it gives the reason, and None where they may be.
+    """
     program = _Program(variable, parameters, precision)
     conditions = [need.condition for need in formula.requirements]
     value, slope = program.run(formula.expr)
@@ -55,16 +58,21 @@ def compiled(
         " and ".join(["True", *(program.surely(c) for c in conditions if (c in program.moving) == moves)])
         for moves in (False, True)
     )
+    failures = {i: program.surely(c, False) for i, c in enumerate(conditions) if c not in program.moving}
+    program.namespace["reasons"] = [need.reason for need in formula.requirements]
     source = [
         f"def bind({', '.join(program.names[symbol] for symbol in parameters)}):",
         *(f"    {line}" for line in program.fixed),
+        f"    if not ({fixed}):",
+        *(f"        if {failure}: return reasons[{i}]" for i, failure in failures.items()),
+        "        return None",
         "    def value(x):",
         *(f"        {line}" for line in values),
         f"        return {value}",
         "    def slope(x):",
         *(f"        {line}" for line in (*program.values, *program.derivatives)),
         f"        return ({value}, {slope}) if {moving} else (NAN, NAN)",
-        f"    return Compiled(value, slope) if {fixed} else None",
+        "    return Compiled(value, slope)",
     ]
     exec("\n".join(source), program.namespace)  # every name in it is ours
     return program.namespace["bind"]
@@ -101,9 +109,11 @@ class _Program:
                 value, slope = self._code(node)
                 name = self.names[node] = f"t{len(self.names)}"
                 (self.values if node in self.moving else self.fixed).append(f"{name} = {value}")
-                if node in self.moving:
+                if node in self.moving and slope.isidentifier():
+                    self.slopes[node] = slope
+                elif node in self.moving:
                     self.slopes[node] = f"d{name}"
-                    self.derivatives.append(f"d{name} = {slope.replace('@', name)}")
+                    self.derivatives.append(f"d{name} = {slope.replace('@', name).replace(' * ONE', '')}")
         return self.names[node], self.slopes.get(node, "ZERO")
 
     def surely(self, condition: Any, truth: bool = True) -> str:
@@ -150,15 +160,24 @@ class _Program:
         return "NAN", "NAN"
 
     def _arithmetic(self, node: Expr) -> tuple[str, str]:
-        sign = " + " if node.is_Add else " * "
-        moving = [self.emit(arg) for arg in node.args if arg in self.moving]
-        operands = [self.emit(arg)[0] for arg in node.args if arg not in self.moving]
+        divisors = [
+            a.base for a in node.args if node.is_Mul and a in self.moving and a.is_Pow and a.exp == -1
+        ]
+        if divisors and len(node.args) > 1:
+            rest = [arg for arg in node.args if not (arg.is_Pow and arg.args == (divisors[0], -1))]
+            (top, rising), (bottom, falling) = self._combined(rest, " * "), self.emit(divisors[0])
+            return f"{top} / {bottom}", f"({rising or 'ZERO'} - @ * {falling}) / {bottom}"
+        return self._combined(node.args, " + " if node.is_Add else " * ")
+
+    def _combined(self, args: Sequence[Expr], sign: str) -> tuple[str, str]:
+        moving = [self.emit(arg) for arg in args if arg in self.moving]
+        operands = [self.emit(arg)[0] for arg in args if arg not in self.moving]
         if moving and len(operands) > 1:
             self.fixed.append(f"f{len(self.fixed)} = {sign.join(operands)}")
             operands = [f"f{len(self.fixed) - 1}"]
         names = [name for name, _ in moving]
         terms = (
-            slope if node.is_Add else " * ".join([*operands, *names[:i], *names[i + 1 :], slope])
+            slope if sign == " + " else " * ".join([*operands, *names[:i], *names[i + 1 :], slope])
             for i, (_, slope) in enumerate(moving)
         )
-        return sign.join([*operands, *names]), " + ".join(terms).replace(" * ONE", "")
+        return sign.join([*operands, *names]), " + ".join(terms)

@@ -147,9 +147,12 @@ def _bracket(gauge: Gauge, low: Fraction, high: Fraction) -> list[tuple[Fraction
 
 
 def _isolated(gauge: Gauge, zero: Fraction, digits: int) -> Number:
-    for side in (-1, 1):
-        with suppress(UndefinedError):
-            if gauge.read(other := zero + side * (abs(zero) or 1) / 10**9, 128)[0] == 0:
-                both = " and ".join(rounded(amount, 12, trim=True) for amount in (zero, other))
-                raise NoEquivalentError(f"there is no single certainty equivalent: {both} are both as good")
+    for other in (zero + side * (abs(zero) or Fraction(1)) / 10**9 for side in (-1, 1)):
+        try:
+            sign, _ = gauge.read(other, 128)
+        except UndefinedError:
+            continue
+        if sign == 0:
+            both = " and ".join(rounded(amount, 12, trim=True) for amount in (zero, other))
+            raise NoEquivalentError(f"there is no single certainty equivalent: {both} are both as good")
     return rational_number(zero, digits)

@@ -13,7 +13,7 @@ from itertools import pairwise
 import sympy as sp
 from sympy import Expr
 
-from certeq.core.errors import CerteqError, NoEquivalentError, UndecidedError
+from certeq.core.errors import CerteqError, NoEquivalentError, UndecidedError, UndefinedError
 from certeq.core.nodes import Equal, Less
 from certeq.numeric.charts import Run, chart, runs
 from certeq.numeric.forms import algebraic, exactly
@@ -79,7 +79,11 @@ def equivalents(
     from certeq.numeric import newton  # it loads NumPy
 
     blocks = newton.solve(theory, [plain(lottery) for lottery in lotteries], digits)
-    found = {index: number(each) for block in blocks for index, each in block.items()}
+    found = {
+        index: UndefinedError(each) if isinstance(each, str) else number(each)
+        for block in blocks
+        for index, each in block.items()
+    }
 
     def alone(lottery: Lottery) -> Number | CerteqError:
         try:

@@ -27,7 +27,7 @@ _LEGIBLE = 400  # nodes of a closed form
 
 
 def exactly(expr: Expr, digits: int, point: Point | None = None) -> Number:
-    """The digits of an expression at a point, with its closed form, as a fraction if it is shown to be one."""
+    """The digits of an expression at a point, with its closed form: a fraction, if shown to be one."""
     point, form = point or Point(), None
     with suppress(LimitError):
         form = substitute(expr, point.values)
@@ -44,7 +44,7 @@ def exactly(expr: Expr, digits: int, point: Point | None = None) -> Number:
 
 
 def algebraic(expr: Expr, x: sp.Symbol, root: Number, digits: int) -> tuple[Number, list[int] | None]:
-    """A zero of `expr`, in closed form if its degree is 1 or 2, and its minimal polynomial, highest power first."""
+    """A zero of `expr`, in closed form up to degree 2, and its minimal polynomial, highest power first."""
     if root.lower == root.upper:
         return root, [root.lower.denominator, -root.lower.numerator]
     with ctx.workprec(4 * root.lower.denominator.bit_length() + 256):
@@ -77,7 +77,7 @@ class _NotAlgebraicError(Exception):
 
 
 def _annihilator(expr: Expr, x: sp.Symbol, holds: Callable[[Any], bool | None]) -> fmpz_poly:
-    """A polynomial that vanishes where `expr` does: each radical is a variable, and resultants remove them."""
+    """A polynomial that vanishes where `expr` does: each radical is a variable that a resultant removes."""
     ring = fmpz_mpoly_ctx.get(("y", _CONJUGATES.bit_length()))
     one, (unknown, *spare) = ring.constant(1), ring.gens()
     radicals: dict[tuple[Expr, int], tuple[int, Any]] = {}  # the variable's index, and its equation

@@ -1,4 +1,4 @@
-"""Formulas with integrals in them, as continuous lotteries give: their domains, and their values as constants.
+"""Formulas with integrals in them, as continuous lotteries give: their domains and their values.
 
 An integral is cut where its integrand switches branch or is singular. A piece is integrated exactly if it
 has an elementary antiderivative, and otherwise by quadrature.

@@ -5,10 +5,13 @@ The interval Newton step then decides: if x - f(x)/f'(X) lies in a ball X around
 in X. A lottery that this does not settle is left to the slower, complete search.
 """
 
+import gc
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from fractions import Fraction
-from functools import cache
+from functools import lru_cache
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -19,7 +22,7 @@ from numpy.typing import NDArray
 from certeq.core.balls import ends
 from certeq.core.sign import Point
 from certeq.numeric.compiled import Compiled, compiled
-from certeq.numeric.number import bits, boundary, decimal_of, rounded, writable
+from certeq.numeric.number import bits, boundary, rounded, settled, writable
 from certeq.numeric.plain import Found, Plain
 from certeq.symbolic import margins
 from certeq.symbolic.chain import ChainTheory
@@ -36,11 +39,12 @@ Signs = Callable[[NDArray[np.intp], Floats], Floats]  # for each lottery and sur
 _BEYOND = np.array([1e-9, 1 / 4, 1, 4, 32, 1e3, 1e6])
 _SCAN = np.concatenate([-_BEYOND, np.linspace(0, 1, 17), 1 + _BEYOND])
 _HALVINGS = 50
+_TRUST = 1e-13  # the relative error that a guess is first taken to have
 _WORK = 300_000  # digits times branches, in one block
 
 
-def solve(theory: Theory, lotteries: Sequence[Plain | None], digits: int) -> Iterator[dict[int, Found]]:
-    """Block by block, the equivalents that could be certified, by the lottery's index."""
+def solve(theory: Theory, lotteries: Sequence[Plain | None], digits: int) -> Iterator[dict[int, Found | str]]:
+    """Block by block, by the lottery's index: its equivalent, or why the theory is undefined on it."""
     if isinstance(theory, ChainTheory | Population):
         return
     ranks = margins.needs_branches(theory)
@@ -50,13 +54,25 @@ def solve(theory: Theory, lotteries: Sequence[Plain | None], digits: int) -> Ite
             losses = sum(top < 0 for top, _ in lottery[::2]) if ranks else 0
             groups[Shape(len(lottery) // 2, losses)].append((index, _ranked(lottery) if ranks else lottery))
     for shape, members in groups.items():
-        family = _Family(theory, shape, digits)
+        family = _family(theory, shape, digits)
         size = 1 + _WORK // (max(digits, 50) * shape.branches)
         for start in range(0, len(members), size):
             indices, block = zip(*members[start : start + size], strict=True)
-            with ctx.workprec(family.precision):
+            with ctx.workprec(family.precision), _uncollected():
                 found = family.solve(block)
             yield {indices[row]: each for row, each in found.items()}
+
+
+@contextmanager
+def _uncollected() -> Iterator[None]:
+    """A block makes many objects and no cycles, so the collector would only take time."""
+    collecting = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if collecting:
+            gc.enable()
 
 
 def _ranked(lottery: Plain) -> Plain:
@@ -78,68 +94,79 @@ class _Family:
         self.symbols = tuple(part if part.is_Symbol else sp.Dummy() for part in parts)
         self.estimate = lambdified(self.formula, (SURE, *self.symbols))
         self.bind = compiled(self.formula, SURE, self.symbols, self.precision)
-        self.ball = cache(lambda ratio: arb(ratio[0]) / ratio[1])
-        self.blur = arb(2) ** -self.precision
+        self.ball = lru_cache(1 << 14)(lambda ratio: arb(ratio[0]) / ratio[1])
+        self.steps = 0 if digits <= 25 else 1 if digits <= 40 else 2  # each gains about 15 digits
+        self.float = lru_cache(1 << 14)(_float)
+        self.blur, self.enough = arb(2) ** -self.precision, digits * 10 // 3 + 20
 
-    def solve(self, block: Sequence[Plain]) -> dict[int, Found]:
-        columns = np.array([[top / bottom for top, bottom in lottery] for lottery in block]).T.copy()
-        curves = [self.bind(*map(self.ball, lottery)) for lottery in block]
+    def solve(self, block: Sequence[Plain]) -> dict[int, Found | str]:
+        floats = np.fromiter(map(self.float, chain.from_iterable(block)), float)
+        columns = floats.reshape(len(block), -1).T.copy()
+        widths = np.abs(columns[::2]).max(axis=0).tolist()
+        curves: list[Any] = [self.bind(*map(self.ball, lottery)) for lottery in block]
 
         def estimated(rows: NDArray[np.intp], amounts: Floats) -> Floats:
             return self.estimate(amounts, *columns[:, rows])
 
         def enclosed(row: int, amount: float) -> float:
-            value = curves[row].value(arb(amount))  # type: ignore[union-attr]
+            value = curves[row].value(arb(amount))
             return float((value > 0) - (value < 0)) if value.is_finite() else np.nan
 
-        found: dict[int, Found] = {}
+        found: dict[int, Found | str] = {row: why for row, why in enumerate(curves) if isinstance(why, str)}
         for signs in (estimated, np.vectorize(enclosed, otypes=[float])):  # floats may underflow or cancel
             rows = np.array([r for r, curve in enumerate(curves) if curve and r not in found], np.intp)
             for row, (first, *others) in _guesses(signs, rows, columns[::2, rows]).items():
-                curve = curves[row]
-                assert curve
-                if root := self._certify(curve, first, block[row]):
-                    rivals = (self._certify(curve, guess, block[row]) for guess in others)
-                    found[row] = (*root, bool(others) and any(r and r[0] != root[0] for r in rivals))
+                if root := self._certify(curves[row], first, widths[row], block[row]):
+                    rivals = others and [
+                        self._certify(curves[row], x, widths[row], block[row]) for x in others
+                    ]
+                    found[row] = (
+                        *root,
+                        bool(rivals) and any(rival and rival[0] != root[0] for rival in rivals),
+                    )
         return found
 
-    def _certify(self, curve: Compiled, guess: float, lottery: Plain) -> tuple[str, int, int, int] | None:
-        """The decimal, then the numerators of the enclosure's ends and their common denominator."""
-        x = arb(guess)
-        value, slope = curve.slope(x)
-        x = (x - value / slope).mid()
+    def _certify(
+        self, curve: Compiled, guess: float, width: float, lottery: Plain
+    ) -> tuple[str, int, int, int] | None:
+        """As `settled` gives it. One enclosure of the slope serves several steps."""
+        near = arb(guess, _TRUST * (abs(guess) + width / 64))
         for _ in range(2 + self.digits.bit_length()):
-            value = curve.value(x)
-            near = arb(x, 2 * abs(value / slope) + self.blur * (abs(x) + self.blur))
-            slope = curve.slope(near)[1]
-            root = x - value / slope
+            value, slope = curve.slope(near)
+            step = (1 / slope).mid()
+            x = (near.mid() - value.mid() * step).mid()
+            for _ in range(self.steps):
+                x = (x - curve.value(x) * step).mid()
+            root = x - curve.value(x) / slope
             if not root.is_finite():
                 return None
-            if near.contains(root):
-                if not root.contains(0) and (decimal := decimal_of(root, self.digits)):
-                    return decimal, *_ends(root)
-                if writable(root) and (edge := self._on_edge(root, lottery)) is not None:
-                    top, bottom = edge.as_integer_ratio()
-                    return rounded(edge, self.digits, trim=True), top, top, bottom
-            x = root.mid()
+            if near.contains(x) and near.contains(root):
+                sharp = root.rel_accuracy_bits() > self.enough
+                if found := sharp and settled(root, self.digits):
+                    return found
+                if (sharp or root.contains(0)) and (edge := self._on_edge(root, lottery)):
+                    return edge
+            near = arb(root.mid(), 4 * abs(root - x) + self.blur * (abs(x) + self.blur))
         return None
 
-    def _on_edge(self, root: arb, lottery: Plain) -> Fraction | None:
+    def _on_edge(self, root: arb, lottery: Plain) -> tuple[str, int, int, int] | None:
         """The root, if it is 0 or lies just where the rounding changes."""
+        if not writable(root):
+            return None
         lower, upper = ends(root)
-        edge = boundary(lower, upper, self.digits)
+        if not lower <= (edge := boundary(lower, upper, self.digits)) <= upper:
+            return None
         values = {symbol: sp.Rational(*ratio) for symbol, ratio in zip(self.symbols, lottery, strict=True)}
-        exact = (
-            lower <= edge <= upper and Point(values | {SURE: sp.Rational(edge)}).sign(self.formula.expr) == 0
-        )
-        return edge if exact else None
+        if Point(values | {SURE: sp.Rational(edge)}).sign(self.formula.expr) != 0:
+            return None
+        return rounded(edge, self.digits, trim=True), edge.numerator, edge.numerator, edge.denominator
 
 
-def _ends(ball: arb) -> tuple[int, int, int]:
-    (low, i), (high, j) = ball.lower().man_exp(), ball.upper().man_exp()
-    i, j = int(i), int(j)
-    shift = min(i, j, 0)
-    return int(low) << (i - shift), int(high) << (j - shift), 1 << -shift
+_family = lru_cache(maxsize=256)(_Family)
+
+
+def _float(ratio: tuple[int, int]) -> float:
+    return ratio[0] / ratio[1] if ratio[0].bit_length() - ratio[1].bit_length() < 900 else np.nan
 
 
 def _guesses(signs: Signs, rows: NDArray[np.intp], payoffs: Floats) -> dict[int, list[float]]:

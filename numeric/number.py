@@ -19,6 +19,7 @@ from certeq.core.sign import Point, precisions
 from certeq.symbolic.printing import latex, text
 
 DIGITS = 15
+_SPARE, _TEN = 5, 10**5
 
 
 @dataclass(frozen=True, eq=False)
@@ -133,15 +134,24 @@ def rounded(value: Fraction, digits: int, direction: str = "nearest", *, trim: b
     return _written(mantissa, exponent, digits, trim and mantissa * Fraction(10) ** exponent == value)
 
 
-def decimal_of(ball: arb, digits: int) -> str | None:
-    """The decimal to which all of a finite ball rounds, if there is one. Quick, for use on many balls."""
-    if 1e-300 < (size := abs(float(ball))) < 1e300:
-        exponent = floor(log10(size)) + 1 - digits
-        scaled = (ball / _ten_to(exponent) if exponent > 0 else ball * _ten_to(-exponent)) + 0.5
-        if not scaled.contains_integer() and (mantissa := scaled.floor().unique_fmpz()) is not None:
-            if _ten_to(digits - 1) < abs(int(mantissa)) < _ten_to(digits):
-                return _written(mantissa, exponent, digits, trim=False)
-    return number.decimal if writable(ball) and (number := enclosed(*ends(ball), digits)) else None
+def settled(ball: arb, digits: int) -> tuple[str, int, int, int] | None:
+    """The decimal to which all of a finite ball rounds, and ends around it over one denominator.
+
+    It is for use on many balls, and so as a rule works on one integer that has a few digits to spare.
+    """
+    if (
+        1e-300 < (size := abs(float(ball))) < 1e300
+        and (places := digits + _SPARE - 1 - floor(log10(size))) >= 0
+    ):
+        scaled = ball * _ten_to(places)
+        whole = int(scaled.mid().floor().unique_fmpz())
+        mantissa, rest = divmod(whole + _TEN // 2, _TEN)
+        if scaled.rad() < 1 and 1 < rest < _TEN - 2 and _ten_to(digits - 1) < abs(mantissa) < _ten_to(digits):
+            return _written(mantissa, _SPARE - places, digits, False), whole - 1, whole + 2, _ten_to(places)
+    if not (writable(ball) and (number := enclosed(*ends(ball), digits))):
+        return None
+    bottom = max(number.lower.denominator, number.upper.denominator)
+    return number.decimal, int(number.lower * bottom), int(number.upper * bottom), bottom
 
 
 def writable(ball: arb) -> bool:
@@ -149,7 +159,7 @@ def writable(ball: arb) -> bool:
 
 
 def _written(mantissa: int, exponent: int, digits: int, trim: bool) -> str:
-    figures, sign = str(fmpz(abs(mantissa))), "-" * (mantissa < 0)
+    figures, sign = str(abs(mantissa) if digits < 600 else fmpz(abs(mantissa))), "-" * (mantissa < 0)
     point = exponent + digits  # figures before the decimal point
     if trim:
         figures = figures.rstrip("0").ljust(point if point <= digits else 0, "0")

@@ -1,4 +1,4 @@
-"""Lotteries and equivalents in plain integers, which pass between processes far faster than SymPy's numbers."""
+"""Lotteries and equivalents in plain integers, which pass between processes far faster than SymPy's."""
 
 from fractions import Fraction
 
@@ -11,17 +11,15 @@ Plain = tuple[tuple[int, int], ...]  # payoff, probability, payoff, …, each as
 # The decimal, the enclosure's ends over their denominator, and whether another equivalent was certified.
 Found = tuple[str, int, int, int, bool]
 
-_FLOAT_BITS = 900
 _BRANCHES = 100  # past which compiling a shape's formula does not pay
 
 
 def plain(lottery: Lottery) -> Plain | None:
-    """None unless all its numbers are rational, and within the range of floats."""
+    """None unless all its numbers are rational."""
     if not isinstance(lottery, Finite) or len(lottery.items) > _BRANCHES:
         return None
     ratios = tuple([(n.p, n.q) for branch in lottery.items for n in branch if n.is_Rational])
-    small = all([top.bit_length() < _FLOAT_BITS for top, _ in ratios])  # noqa: C419 (a list is quicker)
-    return ratios if small and len(ratios) == 2 * len(lottery.items) and not lottery.requirements else None
+    return ratios if len(ratios) == 2 * len(lottery.items) and not lottery.requirements else None
 
 
 def number(found: Found) -> Number:

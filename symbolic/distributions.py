@@ -68,7 +68,7 @@ class Continuous(Lottery):
         return substitute(self.density, {PAYOFF: payoff})
 
     def _by_symmetry(self, body: Expr, t: sp.Symbol) -> Expr | None:
-        """Under a symmetric law, a function that is odd about its central value has that value for its mean."""
+        """Under a symmetric law, a function that is odd about its central value has that mean."""
         if self.family not in ("normal", "uniform") or body.free_symbols != {t} or self.free_symbols:
             return None
         centre = self.parameters[0] if self.family == "normal" else (self.low + self.high) / 2

@@ -1,14 +1,18 @@
 """The door: lenient inputs become exact numbers, lotteries and theories, once."""
 
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from decimal import Decimal
+from fractions import Fraction
+from functools import lru_cache
 from numbers import Real
 from typing import Any
 
 import sympy as sp
 from sympy import Expr
 
+from certeq.core import limits
 from certeq.core.errors import InputError, UndefinedError
 from certeq.core.nodes import adopt
 from certeq.core.sign import holds
@@ -17,12 +21,16 @@ from certeq.symbolic.antisymmetry import check_antisymmetric
 from certeq.symbolic.binders import Expectation, RandomVariable
 from certeq.symbolic.formula import Formula, record, require_defined
 from certeq.symbolic.function import Function, Weighting
-from certeq.symbolic.lottery import Finite, Lottery, finite, sure
+from certeq.symbolic.lottery import Branch, Finite, Lottery, finite, sure
 from certeq.symbolic.notation.calls import arguments, parameter
 from certeq.symbolic.notation.reader import Reader, read
 from certeq.symbolic.notation.scope import Scope
 from certeq.symbolic.notation.syntax import parse
 from certeq.symbolic.theory import Theory
+
+_NUMERAL = r" *-?[0-9]{1,30}(?:\.[0-9]{1,30}|/[1-9][0-9]{0,30})? *"
+_PLAIN = re.compile(rf"\((?:{_NUMERAL},{_NUMERAL};){{1,99}}{_NUMERAL}(?:,{_NUMERAL})?\)")
+_ratio = lru_cache(maxsize=1 << 16)(sp.Rational)
 
 
 def as_formula(value: Any, kind: str = "number", scope: Scope | None = None) -> Formula:
@@ -49,6 +57,8 @@ def as_lottery(value: Any) -> Lottery:
     """From text, a sure amount, pairs of payoff and probability, or a dict from one to the other."""
     if isinstance(value, Lottery):
         return value
+    if (plain := _plain_lottery(value)) is not None:
+        return plain
     if isinstance(value, str):
         formula = _checked(read(value, "lottery"))
         lottery: Lottery = formula.expr
@@ -63,6 +73,39 @@ def as_lottery(value: Any) -> Lottery:
     ):
         raise InputError("a lottery is text, a number, pairs of payoff and probability, or a dict of them")
     return finite((as_number(payoff), as_number(probability)) for payoff, probability in pairs)
+
+
+def _plain_lottery(value: Any) -> Finite | None:
+    """A short cut for long lists: plain numerals, with positive probabilities that sum to exactly 1."""
+    if isinstance(value, str) and _PLAIN.fullmatch(value):
+        value = [branch.split(",") for branch in value[1:-1].split(";")]
+        value[-1] += [...] * (len(value[-1]) == 1)
+    elif type(value) is dict:
+        value = list(value.items())
+    if type(value) not in (list, tuple) or len(value) > limits.BRANCHES.most:
+        return None
+    branches, top, bottom = [], 1, 1  # the probability that is left
+    for pair in value:
+        if type(pair) not in (list, tuple) or len(pair) != 2:
+            return None
+        x, p = _plain(pair[0]), _ratio(top, bottom) if pair[1] is ... else _plain(pair[1])
+        if x is None or p is None or p.p <= 0:
+            return None
+        top, bottom = top * p.q - p.p * bottom, bottom * p.q
+        branches.append(Branch(x, p))
+    return None if top else Finite(tuple(branches))
+
+
+def _plain(number: Any) -> Any:
+    kind = type(number)
+    if kind is int or kind is Fraction:
+        return _ratio(*number.as_integer_ratio())
+    return _numeral(number) if kind is float or kind is str else None
+
+
+@lru_cache(maxsize=1 << 16)
+def _numeral(number: float | str) -> Any:
+    return sp.Rational(Fraction(str(number))) if re.fullmatch(_NUMERAL, str(number)) else None
 
 
 def as_theory(value: Any, scope: Scope | None = None) -> Theory:

@@ -1,4 +1,4 @@
-"""Solving f(x) = target in closed form, where x occurs once in each branch of f, by undoing each operation."""
+"""Solving f(x) = y in closed form, where x occurs once in each branch of f, by undoing each operation."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -25,7 +25,7 @@ class _TangledError(Exception):
 
 
 def preimages(expr: Expr, x: sp.Symbol, *domain: Boolean) -> list[Preimage] | None:
-    """The zeros of `expr` in the domain: all of them, if x is the only symbol. None where this method fails."""
+    """The zeros of `expr` in the domain: all of them, if x is the only symbol. None if this method fails."""
     try:
         return [kept for found in _undo(expr, x, sp.S.Zero) for kept in _within(found, x, *domain)]
     except (_TangledError, LimitError):

@@ -36,7 +36,8 @@ def ce(
     from certeq.core import worker
 
     worker.warm_up()
-    from certeq.jobs.equivalents import certainty_equivalent, certainty_equivalents
+    from certeq.jobs.batches import certainty_equivalents
+    from certeq.jobs.equivalents import certainty_equivalent
 
     if out:
         from certeq.tables.writing import check_table_destination

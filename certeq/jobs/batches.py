@@ -1,0 +1,167 @@
+"""Certainty equivalents of many lotteries, in batches that the machine's cores share.
+
+Newton's method on a whole batch settles nearly all of them. Each of the rest gets the complete search, and
+a time limit of its own.
+"""
+
+import os
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import lru_cache
+from typing import Any
+
+from certeq.core import limits, worker
+from certeq.core.errors import CerteqError, InputError
+from certeq.jobs import inputs
+from certeq.jobs.equivalents import Equivalent, solve
+from certeq.numeric.number import DIGITS, check_digits
+from certeq.numeric.plain import Found, Plain, number, plain
+from certeq.symbolic.lottery import Lottery
+from certeq.symbolic.theory import Theory
+
+_BATCH, _EXACT_BATCH = 2500, 100  # lotteries
+_MOST_WORKERS = 8
+
+
+@dataclass(frozen=True)
+class Failure:
+    """A lottery that has no result."""
+
+    name: str
+    error: str
+    ce = None
+
+    def to_json(self) -> dict[str, Any]:
+        return {"lottery": self.name, "error": self.error}
+
+
+def certainty_equivalents(
+    theory: Any,
+    lotteries: Any,
+    digits: int = DIGITS,
+    *,
+    exact: bool = False,
+    timeout: float = limits.SECONDS,
+    progress: Callable[[int, int], None] = lambda done, total: None,
+) -> list[Equivalent | Failure]:
+    """For a list of lotteries, a dict of named ones, a table's file or a DataFrame.
+
+    A failure spares the other results, and `timeout` is for each lottery. `exact` also seeks each exact form
+    and settles uniqueness, which is far slower.
+    """
+    worker.warm_up()
+    check_digits(digits)
+    if not timeout > 0:
+        raise InputError("the time limit must be a positive number of seconds")
+    inputs.concrete(theory := inputs.theory(theory))
+    rows, size = _rows(lotteries), _EXACT_BATCH if exact else _BATCH
+    job = _Job(theory, digits, exact, timeout, lambda done: progress(done, len(rows)))
+    pool = ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_WORKERS))
+    try:
+        batches = pool.map(job.run, (rows[start : start + size] for start in range(0, len(rows), size)))
+        return [result for batch in batches for result in batch]
+    finally:
+        job.stopped = True
+        pool.shutdown(wait=False, cancel_futures=True)
+        for process in job.busy.copy():  # after Ctrl-C
+            process.kill()
+
+
+def _rows(source: Any) -> list[tuple[str | None, Any] | Failure]:
+    """Each name, if there is one, with what was given."""
+    from certeq.tables.cells import is_table
+    from certeq.tables.lotteries import read_lotteries
+
+    if is_table(source) or (isinstance(source, str) and os.path.isfile(source)):
+        return [Failure(e.name, e.error) if e.error else (e.name, e.lottery) for e in read_lotteries(source)]
+    if isinstance(source, Mapping):
+        return [(str(name), value) for name, value in source.items()]
+    if isinstance(source, str) or not isinstance(source, Iterable):
+        raise InputError("expected a list of lotteries or a table; for one lottery use certainty_equivalent")
+    return [(None, value) for value in source]
+
+
+@dataclass
+class _Job:
+    theory: Theory
+    digits: int
+    exact: bool
+    timeout: float
+    report: Callable[[int], None]
+    done: int = 0
+    stopped: bool = False
+    busy: set[Any] = field(default_factory=set)
+
+    def run(self, rows: list[Any]) -> list[Any]:
+        """Each row is replaced by its result as that comes."""
+        waiting: dict[int, Lottery] = {}
+        for i, row in enumerate(rows):
+            if not isinstance(row, Failure):
+                try:
+                    waiting[i] = inputs.lottery(row[1])
+                except CerteqError as error:
+                    rows[i] = Failure(row[0] or str(row[1]), str(error))
+        self._count(len(rows) - len(waiting))
+        if not self.exact:
+            quick = [plain(waiting[i]) if i in waiting else None for i in range(len(rows))]
+            with suppress(CerteqError):  # what is left over is tried one by one
+                for block in self._stream(_in_blocks, quick):
+                    for i, found in block.items():
+                        rows[i] = self._result(rows[i][0], waiting.pop(i), found)
+                    self._count(len(block))
+        while waiting and not self.stopped:
+            try:
+                for outcome in self._stream(_one_by_one, list(waiting.values()), self.exact):
+                    self._settle_first(rows, waiting, outcome)
+            except CerteqError as error:  # that lottery has cost its worker, and another takes up the rest
+                self._settle_first(rows, waiting, str(error))
+        return rows
+
+    def _settle_first(
+        self, rows: list[Any], waiting: dict[int, Lottery], outcome: dict[str, Any] | str
+    ) -> None:
+        i = next(iter(waiting))
+        rows[i] = self._result(rows[i][0], waiting.pop(i), outcome)
+        self._count(1)
+
+    def _result(
+        self, name: str | None, lottery: Lottery, outcome: Found | dict[str, Any] | str
+    ) -> Equivalent | Failure:
+        if isinstance(outcome, tuple):
+            return Equivalent(
+                self.theory, lottery, number(outcome), None, False if outcome[-1] else None, (), name
+            )
+        if isinstance(outcome, str):
+            return Failure(name or str(lottery), outcome)
+        return Equivalent(self.theory, lottery, **outcome, name=name)
+
+    def _stream(self, function: Callable[..., Iterator[Any]], *args: Any) -> Iterator[Any]:
+        return worker.stream(function, self.theory, self.digits, *args, seconds=self.timeout, busy=self.busy)
+
+    def _count(self, more: int) -> None:
+        self.done += more
+        self.report(self.done)
+
+
+def _in_blocks(
+    theory: Theory, digits: int, lotteries: list[Plain | None]
+) -> Iterator[dict[int, Found | str]]:
+    from certeq.numeric import newton  # NumPy loads in the worker alone
+
+    return newton.solve(theory, lotteries, digits)
+
+
+def _one_by_one(
+    theory: Theory, digits: int, lotteries: list[Lottery], exact: bool
+) -> Iterator[dict[str, Any] | str]:
+    @lru_cache
+    def outcome(lottery: Lottery) -> dict[str, Any] | str:
+        try:
+            inputs.concrete(lottery)
+            return solve(theory, lottery, digits, exact)
+        except CerteqError as error:
+            return str(error)
+
+    return map(outcome, lotteries)
