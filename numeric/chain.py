@@ -22,6 +22,7 @@ from certeq.symbolic.lottery import Lottery
 UNDECIDED = 2  # in a table of preferences
 _PRECISIONS = (256, 2048)  # bits, tried before an exact test for a tie
 _QUICK_STATES = 100  # up to here, balls cost less than floats
+_EXACT_BITS = 60_000  # a longer fraction would take minutes, where its digits take a second
 _BLOCK = 1 << 17  # windows, over all the pairs that are iterated together
 
 
@@ -61,7 +62,7 @@ def surest(low: Fraction, high: Fraction, digits: int) -> Number | None:
 
 def _share(solved: Chain, digits: int) -> Number:
     if _exact(solved):
-        exact = solved.share(solve=solved.rational)
+        exact = solved.share(solve=solved.rational and solved.bits <= _EXACT_BITS)
         with suppress(UndecidedError):
             return certify(exact, digits, Point(), exact if exact.is_Rational else None)
     low, high = (max(Fraction(0), min(Fraction(1), (1 + Fraction(end)) / 2)) for end in _bounds(solved))

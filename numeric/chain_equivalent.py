@@ -39,7 +39,7 @@ _FLOAT_DIGITS = 6
 def equivalent(
     theory: Learner, lottery: Lottery, digits: int = DIGITS
 ) -> tuple[Number, list[int] | None, bool | None]:
-    """The number, its minimal polynomial, and True if it is shown unique. A large chain gives fewer digits."""
+    """The number, its minimal polynomial, and True if shown unique. A large chain gives fewer digits."""
     states = checked_states(1 + len(outcomes(theory, lottery)), theory.memory)
     gauge = Gauge(
         lambda c: chain.margin_ball(theory, sure(sp.Rational(c)), lottery),
@@ -68,7 +68,7 @@ def equivalent(
 
 
 def _roughly(gauge: Gauge, low: Fraction, high: Fraction, digits: int) -> Number:
-    """With as many of the digits as floats give. A crossing's enclosure is good for several more than asked."""
+    """With as many digits as floats give. A crossing's enclosure is good for several more than asked."""
     try:
         root = crossing(gauge, low, high, min(digits, _FLOAT_DIGITS))
     except UndecidedError:

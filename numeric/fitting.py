@@ -131,7 +131,7 @@ def _summary(model: Likelihood, best: Optimum, names: list[str]) -> dict[str, An
 
 
 def _edge(model: Likelihood, best: Optimum, i: int, error: float) -> str | None:
-    """The optimiser stops short of an edge, so one within a hundredth of a standard error counts as reached."""
+    """The optimiser stops short of an edge, so one within 1% of a standard error counts as reached."""
     value, low, high = best.setting[i], model.low[i], model.high[i]
     reach = (
         min(error, max(abs(value), 1) / 10, (high - low) / 10) / 100 if error < np.inf else abs(value) / 1e6

@@ -117,7 +117,7 @@ class _Process:
             yield end, counts
 
     def escapes(self, rounds: int, report: int) -> Generator[int, None, bool]:
-        """Whether a learner who remembers only one lottery, either one, tries the other within so many rounds."""
+        """Whether a learner who remembers only one lottery, either one, tries the other in so many rounds."""
         for habit in (0.0, 1.0):
             yield from (report for _ in self.play(self.memory, habit))
             for stretch in np.diff(np.geomspace(1, rounds + 1, 24).round()).astype(int).tolist():

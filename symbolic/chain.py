@@ -16,7 +16,7 @@ from sympy.logic.boolalg import Boolean
 from certeq.core import balls
 from certeq.core.errors import LimitError, UndefinedError
 from certeq.core.limits import Limit
-from certeq.core.nodes import Equal, If, Less
+from certeq.core.nodes import Equal, Held, If, Less
 from certeq.core.sign import Point, holds
 from certeq.symbolic.formula import Formula, guarded, record, require, require_defined
 from certeq.symbolic.lottery import Finite, Lottery, NeedsBranchesError, decided_sign
@@ -25,8 +25,9 @@ from certeq.symbolic.windows import Side, memories, rational_share, reduced_shar
 
 # A state is a window: there are (outcomes of both lotteries)^k.
 STATES = Limit(1_100_000, "the number of a chain's states")
-EXACT_STATES = Limit(1_300, "in a claim, the number of a chain's states")
+EXACT_STATES = Limit(1_300, "in a claim (`compare` goes further), the number of a chain's states")
 FORMULA_STATES = Limit(16, "with symbols in it, the number of a chain's states")
+_FEW_SYMBOLS = 2
 NO_PULL = "both lotteries can lose all their pull, so the choice is 0/0: use a larger prior, or phi=exp(s/20)"
 
 
@@ -93,8 +94,8 @@ class LongRunShare(Expr):
         sides = [Side([next(rest) for _ in range(n)], [next(rest) for _ in memories(n, k)]) for n in counts]
         return reduced_share(transitions(k, *sides))
 
-    def _sympystr(self, _: object) -> str:
-        return f"the share for k = {self.args[0]}"
+    def _notation(self, _: object) -> str:
+        return f"(the share for k = {self.args[0]})"
 
     def _latex(self, _: object) -> str:
         return rf"\text{{the share for }} k = {self.args[0]}"
@@ -118,6 +119,12 @@ class Chain:
     @property
     def rational(self) -> bool:
         return all(number.is_Rational for part in (*self.first, *self.second) for number in part)
+
+    @property
+    def bits(self) -> int:
+        """For a rational chain, roughly the length of its share."""
+        numbers = (n for part in (*self.first, *self.second) for n in part)
+        return self.states * max(int(max(n.p, n.q)).bit_length() for n in numbers)
 
     @property
     def inert(self) -> bool:
@@ -237,14 +244,28 @@ def _by_formula(theory: Learner, a: Lottery, b: Lottery) -> Expr:
     lasting = [sp.And(*map(_positive, each.pulls)) for each in (first, second)]
     inert = sp.false if sp.true in lasting else Equal(sp.Add(*first.pulls, *second.pulls), 0)
     require(inert | lasting[0] | lasting[1], NO_PULL)
-    forth, back = (
-        reduced_share(transitions(k, first, second)),
-        1 - reduced_share(transitions(k, second, first)),
-    )
-    with guarded(~inert):
-        return If(
-            inert, sp.S.Half, require_defined(back if lasting[0] is sp.true else If(lasting[1], forth, back))
+    share = _in_lowest_terms(k, first, second)
+    if share is None:
+        forth, back = (
+            reduced_share(transitions(k, first, second)),
+            1 - reduced_share(transitions(k, second, first)),
         )
+        share = back if lasting[0] is sp.true else If(lasting[1], forth, back)
+    with guarded(~inert):
+        return If(inert, sp.S.Half, require_defined(share))
+
+
+def _in_lowest_terms(k: int, first: Side, second: Side) -> Expr | None:
+    """The share as one quotient of polynomials, where it is a rational function of a few symbols."""
+    parts = sp.Tuple(*(number for part in (*first, *second) for number in part))
+    if not 0 < len(parts.free_symbols) <= _FEW_SYMBOLS or parts.has(sp.Function, If, Held):
+        return None
+    field = sp.QQ.frac_field(*sorted(parts.free_symbols, key=str))
+    try:
+        sides = first.map(field.from_sympy), second.map(field.from_sympy)
+        return field.to_sympy(reduced_share(transitions(k, *sides)))
+    except (ValueError, ZeroDivisionError, sp.CoercionFailed):
+        return None
 
 
 def _require_finite(*lotteries: Lottery) -> None:

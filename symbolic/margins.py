@@ -11,6 +11,7 @@ from sympy import Expr
 from certeq.core import limits
 from certeq.core.errors import CerteqError, InputError
 from certeq.symbolic.binders import Equivalent, Exists, RandomVariable
+from certeq.symbolic.chain import ChainTheory
 from certeq.symbolic.formula import Formula, record, require, require_defined, switch
 from certeq.symbolic.lottery import Finite, Lottery, NeedsBranchesError, Random, sure
 from certeq.symbolic.shapes import Shape, cases, template
@@ -95,7 +96,8 @@ def _by_cases(theory: Theory, method: Callable[..., Expr], *lotteries: Lottery) 
         for lottery in lotteries:
             for need in lottery.requirements if isinstance(lottery, Finite) else ():
                 require(need.condition, need.reason)
-        each = [list(cases(lottery, rank=needs_branches(theory))) for lottery in lotteries]
+        rank = needs_branches(theory) and not isinstance(theory, ChainTheory)  # a chain takes any order
+        each = [list(cases(lottery, rank=rank)) for lottery in lotteries]
         limits.CASES.check(prod(map(len, each)))
         return switch(
             (sp.And(*(c for c, _ in case)), partial(_use, theory, method, *(lottery for _, lottery in case)))
