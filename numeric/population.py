@@ -25,8 +25,9 @@ from certeq.numeric.thresholds import Cell, Curve
 from certeq.symbolic import margins
 from certeq.symbolic.algebra import substitute
 from certeq.symbolic.distributions import Continuous
+from certeq.symbolic.formula import record
 from certeq.symbolic.lottery import Finite, Lottery, decided_sign
-from certeq.symbolic.population import NOBODY, TRAIT, Population, chosen, rebuilt
+from certeq.symbolic.population import NOBODY, TRAIT, Population, chosen
 from certeq.symbolic.shapes import ranked, values
 
 STEPS = 2_000  # divisions of cells, at each precision
@@ -88,7 +89,7 @@ def check_law(law: Lottery) -> None:
     if not isinstance(law, Finite | Continuous):
         raise InputError("a population's law must be a finite lottery, or a family such as normal(0.65, 0.2)")
     if isinstance(law, Continuous):
-        rebuilt(law, {}).check(Point())
+        record(lambda: law.at({})).check(Point())
     tops = [law.high] if isinstance(law, Continuous) else law.payoffs
     if not any(Point().holds(Less(0, top)) for top in tops):
         raise UndefinedError(NOBODY)

@@ -7,9 +7,7 @@ trait. A member chooses at random with the chance epsilon, and when indifferent.
     share = 1/2 + (1 - epsilon) lead / 2
 """
 
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
-from typing import Self
+from dataclasses import dataclass
 
 import sympy as sp
 from sympy import Expr
@@ -17,8 +15,7 @@ from sympy import Expr
 from certeq.core.nodes import If, Less
 from certeq.symbolic import margins
 from certeq.symbolic.algebra import substitute
-from certeq.symbolic.distributions import DISTRIBUTIONS, Continuous
-from certeq.symbolic.formula import Formula, record, require
+from certeq.symbolic.formula import require
 from certeq.symbolic.lottery import Finite, Lottery
 from certeq.symbolic.theory import Theory
 
@@ -70,16 +67,3 @@ class Population(Theory):
 
     def share(self, a: Lottery, b: Lottery) -> Expr:
         return chosen(self.margin(a, b), self.lapse)
-
-    def at(self, values: Mapping[sp.Symbol, Expr]) -> Self:
-        laws = {
-            name: rebuilt(law, values).use()
-            for name, law in self.parameters.items()
-            if isinstance(law, Continuous)
-        }
-        return replace(super().at(values), **laws)
-
-
-def rebuilt(law: Continuous, values: Mapping[sp.Symbol, Expr]) -> Formula:
-    """The law with values for its symbols, and what it requires of its parameters."""
-    return record(lambda: DISTRIBUTIONS[law.family](*(substitute(part, values) for part in law.parameters)))

@@ -59,20 +59,38 @@ def inner_points(points: int) -> list[Fraction]:
 @dataclass(frozen=True)
 class AllaisPanel(Panel):
     def marks(self, ax: Any) -> dict[str, Any]:
-        handles = super().marks(ax)
         sure, mixed = (np.array(series.floats("c")) for series in self.series)
+        gaps, prize = np.nan_to_num(abs(mixed - sure)), np.ptp(self.axes["xlim"])
+        if 1e-4 < gaps.max() / prize < 0.04:  # too thin to see, so magnify its widest part
+            c, x = (sure + mixed)[gaps.argmax()] / 2, self.series[0].floats("x")[gaps.argmax()]
+            reach = 3 * gaps.max()
+            corner = _emptiest_corner(
+                (sure - self.axes["xlim"][0]) / prize, np.array(self.series[0].floats("x"))
+            )
+            inset = ax.inset_axes((*corner, 0.36, 0.36), xticks=[], yticks=[])
+            self._regions(inset, sure, mixed)
+            inset.set(xlim=(c - reach, c + reach), ylim=(x - reach / prize, x + reach / prize))
+            inset.spines[:].set(visible=True, color="0.4")
+            ax.indicate_inset_zoom(inset, edgecolor="0.4", alpha=1, linewidth=0.6)
+        return self._regions(ax, sure, mixed)
+
+    def _regions(self, ax: Any, sure: Any, mixed: Any) -> dict[str, Any]:
+        handles = super().marks(ax)
         regions = {
-            "Allais region": (sure < mixed, {"facecolor": "#c9d9ec", "linewidth": 0}),
-            "reverse Allais": (
-                sure > mixed,
-                {"facecolor": "none", "hatch": "////", "edgecolor": "0.5", "lw": 0},
-            ),
+            "Allais region": (sure < mixed, {"facecolor": "#b4cbe6"}),
+            "reverse Allais": (sure > mixed, {"facecolor": "none", "hatch": "////", "edgecolor": "0.5"}),
         }
         for name, (where, style) in regions.items():
-            if where.any():
+            if (where & (abs(sure - mixed) > 1e-9 * abs(sure))).any():
                 chances = self.series[0].floats("x")
-                handles[name] = ax.fill_betweenx(chances, sure, mixed, where, interpolate=True, **style)
+                handles[name] = ax.fill_betweenx(chances, sure, mixed, where, interpolate=True, lw=0, **style)
         return handles
+
+
+def _emptiest_corner(across: Any, up: Any) -> tuple[float, float]:
+    """For an inset, given the points of a curve as parts of the axes."""
+    corners = (0.6, 0.05), (0.05, 0.6), (0.6, 0.6), (0.05, 0.05)
+    return max(corners, key=lambda at: np.nanmin(np.hypot(across - at[0] - 0.18, up - at[1] - 0.18)))
 
 
 def allais_row(theory: Theory, prize: Fraction, chance: Fraction, x: Fraction, digits: int) -> Row:
@@ -93,7 +111,7 @@ def allais_panel(
     series = Series(f"c ~ ({best}, x; 0)", sure, pen=1), Series(f"(c, {t}; 0) ~ ({best}, {scaled}; 0)", mixed)
     limits = {"xlim": sorted((0, float(prize))), "ylim": (0, 1), "box_aspect": 1}
     return AllaisPanel(
-        title, ("c", "Amount $c$"), ("x", literal(f"Probability of {best}") + ", $x$"), series, limits
+        title, ("c", "Amount $c$"), ("x", "Probability $x$ of " + literal(best)), series, limits
     )
 
 

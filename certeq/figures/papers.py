@@ -35,7 +35,8 @@ def rps_1(points: int, digits: int) -> Work:
 def rps_2(points: int, digits: int) -> Work:
     u = "u=log(1+0.4x)/log(1.4)"
     theories = {"RPS(1)": as_theory(f"rps({u}, phi=exp(s/0.2))"), "expected utility": as_theory(f"eu({u})")}
-    chances = [Fraction(i, points - 1) for i in range(points)]
+    steep = (1 - Fraction(n, 10**4) for n in (1, 5, 20, 50, 100, 150))  # where the curves turn sharply
+    chances = sorted({*(Fraction(i, points - 1) for i in range(points)), *steep})
     bets = [(-1, x) for x in chances[:0:-1]] + [(1, x) for x in chances]
     lotteries = [lottery((payoff, x), (0, 1 - x)) for payoff, x in bets]
     utility: Any = theories["expected utility"]
@@ -50,8 +51,10 @@ def rps_2(points: int, digits: int) -> Work:
         series.append(Series(name, rows, pen=pen))
         yield
     x, y = ("ce", "Certainty equivalent $c$"), ("utility", "Expected utility of $(1, x; 0)$ or $(-1, x; 0)$")
-    panel = _Quadrants(f"{u}, phi=exp(s/0.2)", x, y, series, {"xlim": (-1, 1)}, {"loc": "upper left"})
-    return Sheet([panel], (4.6, 4.4), title="RPS, Figure 2: gains and losses")
+    panel = _Quadrants(
+        f"{u}, phi=exp(s/0.2)", x, y, series, {"xlim": (-1.05, 1.05), "box_aspect": 1}, {"loc": "upper left"}
+    )
+    return Sheet([panel], (4.6, 4.7), title="RPS, Figure 2: gains and losses")
 
 
 def magnitude_2(points: int, digits: int) -> Work:
@@ -109,7 +112,7 @@ def magnitude_3(points: int, digits: int) -> Work:
         name: {t: law["dear"] for t, law in enumerate([shops, *magnitude.anchoring(prices, shops, history)])}
         for name, history in histories.items()
     }
-    amounts = [sp.Rational(f"{10 ** (power / 10):.3g}") for power in (0, 0.2, 0.5, *range(1, 66))]
+    amounts = [sp.Rational(f"{10 ** (power / 10):.3g}") for power in range(10, 66)]
     caps = {f"wealth {w:,}": {m: capped(PARETO, sp.S(w))(m) for m in amounts} for w in (10**3, 10**4, 10**6)}
     yield
     price, paid = ("price", "Price $m$"), "Demand $p(m|r, x)$"
@@ -181,7 +184,7 @@ class _Shares(Panel):
             ax.text(
                 j + 0.5,
                 i + 0.5,
-                f"{share:.2f}",
+                f"{share:.3f}".removeprefix("0"),
                 ha="center",
                 va="center",
                 color="white" if share > 0.65 else "black",
@@ -209,5 +212,9 @@ def _panel(
         for pen, (name, table) in enumerate(tables.items())
     ]
     ticks = {"xticks": list(next(iter(tables.values())))} if mark == "dots" else {}
-    axes = {"ylim": (0, 1.3), "yticks": [0, 0.25, 0.5, 0.75, 1], **ticks}
+    axes = {
+        "ylim": (0, 1.4 if max(max(s.floats("value")) for s in series) > 0.85 and series[1:] else 1),
+        "yticks": [0, 0.25, 0.5, 0.75, 1],
+        **ticks,
+    }
     return Panel(title, x, ("value", y), series, axes, {"loc": "upper right", "borderaxespad": 0})

@@ -22,6 +22,8 @@ _STYLE: dict[Any, Any] = {
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.formatter.useoffset": False,
+    "figure.constrained_layout.h_pad": 0.08,
+    "figure.constrained_layout.w_pad": 0.08,
     "hatch.linewidth": 0.5,
     "pdf.fonttype": 42,  # publishers refuse Type 3
     "savefig.dpi": 200,

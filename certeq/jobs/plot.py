@@ -71,7 +71,7 @@ def _sheets(works: list[Callable[[int], Work]], digits: int) -> Iterator[Sheet |
         yield (yield from work(digits))
 
 
-def _ce(theory: Any, *others: Any, lottery: Any = None, over: Any = None, points: int = 41) -> Task:
+def _ce(theory: Any, *others: Any, lottery: Any = None, over: Any = None, points: int = 101) -> Task:
     bets = [
         each
         for each in others

@@ -8,18 +8,22 @@ from typing import Any
 
 import sympy as sp
 from sympy import Expr
+from sympy.logic.boolalg import Boolean
 
-from certeq.core import worker
+from certeq.core import limits, worker
 from certeq.core.errors import InputError, UndecidedError, UndefinedError
-from certeq.core.nodes import AtMost, If, Less
+from certeq.core.nodes import AtMost, If, Less, adopt
 from certeq.core.sign import Point
 from certeq.symbolic.algebra import substitute
+from certeq.symbolic.binders import Integral
 from certeq.symbolic.distributions import DISTRIBUTIONS, PAYOFF, Continuous
 from certeq.symbolic.formula import Formula
 from certeq.symbolic.inputs import as_formula, as_lottery
 from certeq.symbolic.lottery import decided_sign
-from certeq.symbolic.printing import amount
+from certeq.symbolic.printing import amount, text
 
+_SHORT = 200  # operations in a formula that is worth tidying
+_CASES = 12  # how deeply a distribution function may branch
 _FAMILY = re.compile(rf"\s*({'|'.join(DISTRIBUTIONS)})\(")
 
 
@@ -85,12 +89,60 @@ def _refuted(chance: Formula, most: int | None, bounds: str) -> str | None:
 
 
 def simplified(expr: Expr) -> Expr:
-    return expr if expr.is_Rational or not expr.free_symbols else sp.factor_terms(sp.together(expr))
+    """The shortest of a few forms, by the laws of powers of positive numbers."""
+    if expr.is_Rational or sp.count_ops(expr) > _SHORT:
+        return expr
+    positive = {symbol: sp.Dummy(symbol.name, positive=True) for symbol in sp.ordered(expr.free_symbols)}
+    joined = sp.powsimp(sp.expand_power_base(expr.xreplace(positive)))
+    forms = [joined, sp.powsimp(sp.factor_terms(sp.together(joined)))]
+    if joined.is_rational_function() and all(
+        abs(power.exp) < 20 for power in joined.atoms(sp.Pow) if power.exp.is_Rational
+    ):
+        forms += [sp.factor(joined)] * bool(positive)
+    return adopt(min(forms, key=sp.count_ops).xreplace({dummy: symbol for symbol, dummy in positive.items()}))
 
 
 def integral(body: Expr, variable: sp.Symbol) -> Expr:
-    raise UndecidedError("")
+    return body if body == 0 else worker.call(_closed_form, body, variable, sp.oo)
 
 
 def distribution_function(density: Expr, variable: sp.Symbol, x: sp.Symbol) -> Expr:
-    raise UndecidedError("")
+    return worker.call(_in_pieces, density, variable, x, ())
+
+
+def _in_pieces(density: Expr, variable: sp.Symbol, x: sp.Symbol, facts: tuple[Boolean, ...]) -> Expr:
+    """An `if` wherever it matters on which side of a jump x lies."""
+    if not facts:
+        return If(Less(0, x), _in_pieces(density, variable, x, (Less(0, x),)), 0)
+    try:
+        return _closed_form(density, variable, x, facts)
+    except UndecidedError as error:
+        doubt = error.__cause__.args if error.__cause__ else ()
+        if not (
+            doubt and isinstance(test := doubt[0], Less) and x in test.free_symbols and len(facts) < _CASES
+        ):
+            raise
+    return If(test, *(_in_pieces(density, variable, x, (*facts, side)) for side in (test, ~test)))
+
+
+def _closed_form(body: Expr, variable: sp.Symbol, high: Expr, facts: tuple[Boolean, ...] = ()) -> Expr:
+    """From 0 to `high`. The prover vouches for each condition on which the calculation relies."""
+    from certeq.proofs.kernel import Goal
+    from certeq.proofs.prover import new_search
+    from certeq.symbolic.calculus.givens import Givens, StuckError
+    from certeq.symbolic.calculus.integrals import calculate
+
+    node, search = Integral(variable, body, sp.S.Zero, high), new_search(limits.SECONDS).at(1)
+    known = [*(Less(0, symbol) for symbol in sp.ordered(node.free_symbols)), *facts]
+    scaled = node
+    if body.has(sp.log(variable)):  # as for a lognormal law: integrate over the logarithm
+        u = sp.Symbol("_u")
+        inner = substitute(body * variable, {sp.log(variable): u, variable: sp.exp(u)})
+        scaled = Integral(u, inner, -sp.oo, sp.log(high))
+    try:
+        result = calculate(scaled, Givens(lambda condition: search.prove(Goal((), condition).given(*known))))
+    except StuckError as stuck:
+        raise UndecidedError(f"found no closed form for {text(node)} that could be verified") from stuck
+    if result.value is None:
+        raise UndefinedError(f"{text(node)} diverges")
+    return simplified(result.value)
