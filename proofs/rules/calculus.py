@@ -6,7 +6,12 @@ from typing import Any
 import sympy as sp
 from sympy.logic.boolalg import Boolean
 
+from certeq.core.balls import ends
+from certeq.core.errors import InputError, UndecidedError
 from certeq.core.nodes import Equal, Less
+from certeq.core.sign import Point
+from certeq.numeric.calculus import quadrature
+from certeq.numeric.number import bits, rounded
 from certeq.proofs.kernel import Goal, InapplicableError, Step, need, rule
 from certeq.proofs.rules.algebra import compared
 from certeq.proofs.rules.domain import domain, instance
@@ -15,6 +20,7 @@ from certeq.symbolic.binders import Exists, Integral, Limit, Throughout
 from certeq.symbolic.calculus.givens import Givens, StuckError
 from certeq.symbolic.calculus.integrals import calculate
 from certeq.symbolic.calculus.recurrences import reductions
+from certeq.symbolic.printing import amount
 
 Oracle = Callable[[Boolean], Any]  # guesses which conditions can be proved; each that is used is a premise
 
@@ -32,6 +38,29 @@ def by_calculation(goal: Goal, node: Integral | Limit, oracle: Oracle) -> Step:
         goal.claim == (Equal(node, value) if value is not None else Exists(node) if exists else ~Exists(node))
     )
     return Step(map(goal.asking, givens.used), "{}.", (sentence := "; ".join(how))[0].upper() + sentence[1:])
+
+
+@rule("quadrature")
+def by_quadrature(goal: Goal, node: Integral, digits: int) -> Step:
+    """An integral without symbols lies between the ends of its ball."""
+    need(isinstance(node, Integral) and not node.free_symbols)
+    try:
+        ball = Point().ball(quadrature(node), bits(digits))
+    except (InputError, UndecidedError):
+        raise InapplicableError from None
+    need(ball.is_finite() and abs(ball) < 1e300 and (ball.is_exact() or ball.rad() > 1e-300))
+    low, high = (
+        sp.Rational(rounded(end, digits, way)) for end, way in zip(ends(ball), ("down", "up"), strict=True)
+    )
+    facts = (Exists(node), AtMost(low, node), AtMost(node, high))
+    need(not set(facts) <= set(goal.facts))
+    return Step(
+        [goal.given(*facts)],
+        "By rigorous integration, {} lies between {} and {}.",
+        node,
+        amount(low),
+        amount(high),
+    )
 
 
 @rule("any point of the range")

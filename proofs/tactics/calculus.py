@@ -7,7 +7,14 @@ from sympy.logic.boolalg import Boolean
 
 from certeq.core.nodes import Equal, Relation
 from certeq.proofs.kernel import Goal, Proof, negation
-from certeq.proofs.rules.calculus import Oracle, by_calculation, by_recurrences, pointwise, throughout
+from certeq.proofs.rules.calculus import (
+    Oracle,
+    by_calculation,
+    by_quadrature,
+    by_recurrences,
+    pointwise,
+    throughout,
+)
 from certeq.proofs.rules.logic import cases, cut, rewrite, suppose
 from certeq.proofs.rules.signs import comparison
 from certeq.proofs.search import Search
@@ -30,7 +37,7 @@ def calculus(goal: Goal, search: Search) -> Proof | None:
     if isinstance(claim, Throughout):
         return search.apply(throughout, goal)
     if isinstance(claim, sp.Or) and (ours := [part for part in claim.args if part.has(Throughout, *_NODES)]):
-        return next(filter(None, (search.apply(suppose, goal, part) for part in ours)), None)
+        return search.first(search.apply(suppose, goal, part) for part in ours)
     stated = claim.args[0] if isinstance(claim, sp.Not) else claim
     if isinstance(stated, Exists) and isinstance(node := stated.args[0], _NODES):
         return _worked_out(goal, node, search, value=False)
@@ -41,7 +48,9 @@ def calculus(goal: Goal, search: Search) -> Proof | None:
         ):
             return proof
     if integrals := [node for node in nodes(claim) if isinstance(node, Integral)]:
-        return search.apply(pointwise, goal, integrals)
+        digits = 8 if search.effort < 2 else 40
+        enclosed = (search.apply(by_quadrature, goal, node, digits) for node in integrals if search.effort)
+        return search.apply(pointwise, goal, integrals) or search.first(enclosed)
     for node in (
         (node for fact in goal.facts if comparison(fact) for node in nodes(fact)) if search.effort else ()
     ):

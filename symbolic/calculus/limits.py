@@ -64,7 +64,7 @@ class Approach(Algebra):
                 return None
 
         if (truth := logic(condition, atom)) is None:
-            raise next((doubt for doubt in doubts if not isinstance(doubt, NoValueError)), StuckError())
+            raise min(doubts, key=lambda doubt: isinstance(doubt, NoValueError))
         return truth
 
     def _atom(self, atom: Boolean) -> bool:
@@ -74,7 +74,7 @@ class Approach(Algebra):
             large, _, small = self.parts(self.of(atom.args[0]))
             check(not large.terms and self.lead(small))
             return False
-        check(isinstance(atom, Relation))
+        check(isinstance(atom, Relation) and not atom.has(sp.oo, -sp.oo))
         return self.sign(self.add(self.of(atom.lhs), self.of(-atom.rhs))) in atom.signs
 
     def _expand(self, expr: Expr) -> Series:

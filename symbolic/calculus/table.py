@@ -137,7 +137,8 @@ class _Form:
         if rates:
             check(-r in rates)
             self._need_positive(a := rates[r], b := rates[-r])
-            return 2 * scale * power(b / a, v / 2) * apply(sp.besselk, v, 2 * power(a * b, sp.S.Half))
+            order = -v if v.could_extract_minus_sign() else v
+            return 2 * scale * power(b / a, v / 2) * apply(sp.besselk, order, 2 * power(a * b, sp.S.Half))
         (((b, _), n),) = self.binomials.items()
         self._need_positive(b, v, -n - v)
         return scale * power(b, -v) * _beta(v, -n - v)

@@ -14,10 +14,9 @@ from sympy import Expr
 from certeq.core import limits
 from certeq.core.errors import InputError
 from certeq.core.nodes import Abs, Equal, If, Less, Max, Min, fold
-from certeq.symbolic import binders, margins
+from certeq.symbolic import binders, families, margins, mixtures
 from certeq.symbolic.antisymmetry import check_antisymmetric
 from certeq.symbolic.distributions import DISTRIBUTIONS
-from certeq.symbolic.families import FAMILIES
 from certeq.symbolic.formula import (
     Formula,
     derivative,
@@ -38,6 +37,7 @@ from certeq.symbolic.theory import Theory
 if TYPE_CHECKING:
     from certeq.symbolic.notation.reader import Reader
 
+FAMILIES = families.FAMILIES | mixtures.FAMILIES
 _MATHEMATICS: dict[str, Callable[..., Expr]] = {
     "exp": lambda x: operate(sp.exp, x),
     "log": lambda x: operate(sp.log, x),
