@@ -21,6 +21,7 @@ from certeq.proofs.axioms.definitions import (
     Statement,
 )
 from certeq.proofs.kernel import Goal, InapplicableError, Proof, conjuncts
+from certeq.proofs.rules.algebra import identity
 from certeq.proofs.rules.axioms import curves, general, kinds, shapes
 from certeq.proofs.rules.axioms.means import Bounded, Lemma, Ordered, lemma_step
 from certeq.proofs.rules.axioms.moments import Moments
@@ -38,6 +39,7 @@ from certeq.symbolic.theories.rank_dependent import CumulativeProspectTheory
 from certeq.symbolic.theory import Theory
 
 _MOST_NESTED = 4  # moments whose functions hold other moments, up to which each pair is compared
+_MOST_SPELT_OUT = 2  # branches, up to which the prover is given an axiom as it stands
 Attempt = tuple[Any, ...]  # a rule, and its arguments
 
 
@@ -51,7 +53,8 @@ def prove(goal: Goal, search: Search) -> Proof | None:
         statement = goal.claim.statement
         attempts = _few_branches(statement) if statement.branches else _all_lotteries(goal, search)
     else:
-        return search.prove(goal)
+        same = isinstance(goal.claim, Equal) and search.apply(identity, goal)  # spares sampling a long one
+        return same or search.prove(goal)
     with suppress(InapplicableError, InputError):
         for rule, *args in attempts:
             with suppress(InputError):  # a term that grew too large
@@ -146,6 +149,8 @@ def _few_branches(statement: Statement) -> Iterator[Attempt]:
         yield from ((shapes.by_equivariance, *change) for change in dict.fromkeys(_changes(statement)))
     if statement.axiom and margins.has_value(statement.theory):
         yield from ((shapes.by_representation, other) for other in dict.fromkeys(_rank_dependent(statement)))
+    if (statement.branches or 0) <= _MOST_SPELT_OUT:
+        yield (shapes.by_definition,)
 
 
 def _changes(statement: Statement) -> Iterator[tuple[Expr, Expr]]:

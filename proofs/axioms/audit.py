@@ -88,10 +88,10 @@ def examine(theory: Theory, axiom: Axiom, payoffs: Payoffs, seconds: float) -> I
     statement, hunt = Statement(theory, axiom, payoffs), Hunt(theory, axiom, payoffs)
     few = statement._replace(branches=_FEW[margins.has_value(theory)])
     deadline = monotonic() + seconds
-    share = seconds / 5  # for each attempt at a proof, so that none starves the steps after it
+    share = seconds / 3  # for each attempt at a proof, so that none starves the steps after it
     for grids, attempts in (
         (plain_grids(payoffs), [(statement, 1)]),
-        (far_grids(theory, axiom, payoffs), [(statement, 3), (few, 1)]),
+        (far_grids(theory, axiom, payoffs), [(statement, 3), (few, 1), (few._replace(branches=2), 0)]),
     ):
         for _ in hunt.through(grids):
             yield Cell(statement, witness=hunt.witness, searched=str(hunt))

@@ -1,7 +1,8 @@
 """Many lotteries at once in floats, and a theory's margins on them. These propose; they never decide."""
 
+from collections.abc import Callable
 from fractions import Fraction
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -80,24 +81,29 @@ def has_formula(theory: Theory) -> bool:
     return not margins.shape_margin(theory, Shape(2, 0), Shape(2, 0)).expr.has(Binder)
 
 
-def estimate(theory: Theory, a: Batch, b: Batch) -> Floats:
-    """The margin of each pair, or NaN. A theory with no formula gives its exact sign, slowly."""
+def against(theory: Theory, a: Batch) -> Callable[[Batch], Floats]:
+    """The margins of these lotteries over others, or NaN. With no formula, their exact signs, slowly."""
     if not has_formula(theory):
-        cases = (Case.of([a.exact(i), b.exact(i)], ()) for i in range(len(a.x)))
-        return np.array([exact_sign(theory, *case.lotteries) for case in cases], dtype=float)
-    if margins.has_value(theory):
-        return _by_shape(theory, a) - _by_shape(theory, b)
-    return _by_shape(theory, a, b)
+        return partial(_exact_signs, theory, a)
+    if not margins.has_value(theory):
+        return partial(_by_shape, theory, a)
+    values = _by_shape(theory, a)
+    return lambda b: values - _by_shape(theory, b)
+
+
+def _exact_signs(theory: Theory, a: Batch, b: Batch) -> Floats:
+    cases = (Case.of([a.exact(i), b.exact(i)], ()) for i in range(len(a.x)))
+    return np.array([exact_sign(theory, *case.lotteries) for case in cases], dtype=float)
 
 
 def signs(theory: Theory, a: Batch, b: Batch) -> Floats:
-    """As `estimate`, but 0 where a tiny change of the probabilities moves the margin by about its size."""
-    margin = estimate(theory, a, b)
+    """The margins' signs, but 0 where a tiny change of the probabilities moves the margin by about its size."""
+    margin = against(theory, a)(b)
     if not has_formula(theory):
         return margin
     noise = np.random.default_rng(0)
-    shaken = (Batch(each.x, each.p * (1 + 1e-12 * noise.normal(size=each.p.shape))) for each in (a, b))
-    return np.sign(margin) * ~(abs(margin) < 3 * abs(estimate(theory, *shaken) - margin))
+    first, second = (Batch(each.x, each.p * (1 + 1e-12 * noise.normal(size=each.p.shape))) for each in (a, b))
+    return np.sign(margin) * ~(abs(margin) < 3 * abs(against(theory, first)(second) - margin))
 
 
 def _by_shape(theory: Theory, *batches: Batch) -> Floats:

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from certeq.proofs.axioms.batches import Batch, Floats, estimate
+from certeq.proofs.axioms.batches import Batch, Floats, against
 from certeq.proofs.axioms.definitions import COALESCING, DOMINANCE, ORDERS, TRANSITIVITY, Axiom
 from certeq.symbolic.theory import Theory
 
@@ -78,7 +78,7 @@ class Sampler:
 
     def just_below(self, rival: Batch, *, above: bool) -> Batch:
         """Lotteries next to indifference with the rival, by bisection: below it, or also `above`."""
-        start = self.lotteries()
+        start, margin = self.lotteries(), against(self.theory, rival)
         place = self.branch(start)
 
         def at(places: Any) -> Batch:
@@ -87,7 +87,7 @@ class Sampler:
             return Batch.of(x, start.p)
 
         def worse(places: Any) -> Any:
-            return estimate(self.theory, rival, at(places)) > 0
+            return margin(at(places)) > 0
 
         own = np.rint(np.interp(start.x[place], self.grid.payoffs, range(len(self.grid.payoffs))))
         own = own.astype(int) * self.grid.fineness

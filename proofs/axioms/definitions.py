@@ -12,7 +12,8 @@ import sympy as sp
 from sympy import Expr
 from sympy.logic.boolalg import Boolean
 
-from certeq.core.nodes import AtMost, Equal, Less
+from certeq.core.nodes import AtMost, Equal, If, Less, Min
+from certeq.symbolic.lottery import Lottery
 from certeq.symbolic.printing import amount
 from certeq.symbolic.theory import Theory
 
@@ -137,6 +138,15 @@ AXIOMS = {axiom.name: axiom for axiom in (TRANSITIVITY, *ORDERS, *MIXTURES, COAL
 
 def _named(name: str) -> Axiom:
     return AXIOMS[name]
+
+
+def ordering(order: Axiom, a: Lottery, b: Lottery) -> list[Boolean]:
+    """That A lies above B in one of the two orders. It needs checking only where z is a payoff."""
+
+    def mean(lottery: Lottery, z: Expr) -> Expr:
+        return lottery.expect(lambda x: If(Less(z, x), 1, 0) if order is DOMINANCE else Min(x, z))
+
+    return [AtMost(mean(b, z), mean(a, z)) for z in dict.fromkeys(a.payoffs + b.payoffs)]
 
 
 class Statement(NamedTuple):

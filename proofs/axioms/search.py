@@ -16,7 +16,7 @@ from certeq.symbolic import margins
 from certeq.symbolic.shapes import Shape
 from certeq.symbolic.theory import Theory
 
-_CASES, _SLOW_CASES = 5000, 12  # drawn from each grid, with a formula and without
+_CASES, _SLOW_CASES = 4000, 12  # drawn from each grid, with a formula and without
 _REPLAYS = 6  # for each grid, of the simplest cases that floats propose
 _IN_VAIN = 60  # replays of cases that rest on a tie in floats, after which those are passed over
 _MOST_LANDMARKS = 8

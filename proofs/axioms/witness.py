@@ -13,12 +13,12 @@ from certeq.core.errors import CerteqError
 from certeq.numeric.compare import preference
 from certeq.proofs.axioms.definitions import (
     COALESCING,
-    DOMINANCE,
     NAMES,
-    RISK_AVERSION,
+    ORDERS,
     Axiom,
     Operations,
     Payoffs,
+    ordering,
 )
 from certeq.symbolic.antisymmetry import not_antisymmetric
 from certeq.symbolic.lottery import Branch, Finite, finite, mix
@@ -152,14 +152,9 @@ def simplest(theory: Theory, payoffs: Payoffs, witness: Witness, replays: int) -
 
 
 def _supposed(axiom: Axiom, a: Finite, b: Finite, c: Finite | None = None) -> bool:
-    """What the axiom asks of the lotteries themselves. Both orders need checking only at the payoffs."""
-    levels = {*a.payoffs, *b.payoffs}
-    if axiom is DOMINANCE:
-        above = [[sum(p for x, p in each.branches if x > z) for each in (a, b)] for z in levels]
-        return all(first >= second for first, second in above)
-    if axiom is RISK_AVERSION:
-        capped = [[sum(p * min(x, z) for x, p in each.branches) for each in (a, b)] for z in levels]
-        return all(first >= second for first, second in capped)
+    """What the axiom asks of the lotteries themselves."""
+    if axiom in ORDERS:
+        return all(condition is sp.true for condition in ordering(axiom, a, b))
     if axiom is COALESCING and c:
         places = combinations(range(len(c.branches)), 2)
         joined = (_joined(c, i, j) for i, j in places if c.payoffs[i] == c.payoffs[j])

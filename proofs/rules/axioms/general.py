@@ -109,7 +109,7 @@ def by_bilinearity(goal: Goal) -> Step:
 
 @rule("random variables")
 def by_random_variables(goal: Goal) -> Step:
-    """Dominance, or definedness, as a claim about random variables. A finite lottery has finite expectations."""
+    """Dominance, or definedness, for random variables. A finite lottery has finite expectations."""
     moments = Moments(stated(goal, DOMINANCE, None))
     formula, laws = moments.general, [each.variable for each in moments.lotteries[:2]]
     ranked = sp.Tuple(formula.expr, formula.domain).atoms(RankExpectation)

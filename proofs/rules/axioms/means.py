@@ -40,7 +40,7 @@ class Bounded(NamedTuple):
 
 
 class Ordered(NamedTuple):
-    """A lies above B in the axiom's order, so its moment is the greater; or for the direction -1, the less."""
+    """A lies above B in the axiom's order, so its moment is the greater, or for the direction -1 the less."""
 
     moment: int
     direction: int

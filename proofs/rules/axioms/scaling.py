@@ -45,6 +45,10 @@ def tidy(term: Any, signs: Signs) -> Any:
         if (truth := signs.holds(test)) is not None:
             return tidy(then if truth else otherwise, signs)
     term = apply(term.func, *(tidy(arg, signs) for arg in term.args))
+    if term.is_Add and term.has(C) and term.is_polynomial(C):
+        powers = separated(term, C, frozenset())
+        if all(a.is_Rational for f, a in powers.items() if f != 1):  # as where probabilities sum to 1
+            return sp.Add(*(f * a for f, a in powers.items()))
     if isinstance(term, Min | Max | Relation) and not any((arg - C).has(C) for arg in term.args):
         moved = term.func(*(arg - C for arg in term.args))
         return moved if isinstance(term, Relation) else moved + C

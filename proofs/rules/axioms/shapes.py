@@ -1,6 +1,6 @@
 """Arguments for lotteries of few branches, a shape at a time. They serve theories that read the branches."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import pairwise, product
 from typing import NamedTuple
 
@@ -13,9 +13,12 @@ from certeq.proofs.axioms.definitions import (
     AXIOMS,
     COALESCING,
     INVARIANCES,
+    ORDERS,
     SHIFT_INVARIANCE,
+    TRANSITIVITY,
     Satisfies,
     Statement,
+    ordering,
 )
 from certeq.proofs.kernel import Goal, Step, need, rule
 from certeq.proofs.rules.axioms.moments import stated
@@ -29,6 +32,8 @@ from certeq.symbolic.lottery import Branch
 from certeq.symbolic.population import Population
 from certeq.symbolic.shapes import Ranked
 from certeq.symbolic.theory import Theory
+
+_LETTERS = ("xp", "yq", "zr")  # for the payoffs and the probabilities of each lottery
 
 
 class Form(NamedTuple):
@@ -52,7 +57,7 @@ def _form(statement: Statement, branches: list[Branch], losses: int, known: tupl
     return Form(Ranked(tuple(branches), loss_count=losses), (*known, *facts))
 
 
-def forms(statement: Statement, letters: str = "xp") -> Iterator[Form]:
+def forms(statement: Statement, letters: str = _LETTERS[0]) -> Iterator[Form]:
     """Every lottery within the statement's scope has one of these forms."""
     need(statement.branches and not isinstance(statement.theory, ChainTheory | Population))
     low, high = statement.payoffs
@@ -62,6 +67,13 @@ def forms(statement: Statement, letters: str = "xp") -> Iterator[Form]:
         known = (*(Less(0, p) for p in chances), *(AtMost(b, a) for a, b in pairwise(payoffs)))
         counts = range(n if high < 0 else 0, n + 1) if low < 0 else [0]
         yield from (_form(statement, list(map(Branch, payoffs, chances)), count, known) for count in counts)
+
+
+def _measure(statement: Statement) -> tuple[Callable[..., Formula], list[Iterator[Form]]]:
+    """The value, which needs no second lottery; or else the margin, and the forms of the second."""
+    if margins.has_value(statement.theory):
+        return margins.value, []
+    return margins.margin, [forms(statement, _LETTERS[1])]
 
 
 def _equal(
@@ -93,9 +105,9 @@ def by_equivariance(goal: Goal, factor: Expr, offset: Expr) -> Step:
     theory, valued = statement.theory, margins.has_value(statement.theory)
     parameter = C if statement.axiom is SHIFT_INVARIANCE else K
     need(factor.free_symbols | offset.free_symbols <= {parameter} and (valued or offset == 0))
-    goal, formula = goal.given(Less(0, parameter)), margins.value if valued else margins.margin
+    goal, (formula, rivals) = goal.given(Less(0, parameter)), _measure(statement)
     premises = [goal.asking(domain(factor) & domain(offset) & Less(0, factor))]
-    for before in product(*(forms(statement, letters) for letters in ("xp", "yq")[: 2 - valued])):
+    for before in product(forms(statement), *rivals):
         for after in product(*(form.moved(statement) for form in before)):
             given = goal.given(*(fact for form in after for fact in form.facts))
             new, old = (formula(theory, *(form.lottery for form in each)) for each in (after, before))
@@ -106,35 +118,53 @@ def by_equivariance(goal: Goal, factor: Expr, offset: Expr) -> Step:
 
 @rule("splitting")
 def by_splitting(goal: Goal) -> Step:
-    """Joining two neighbours of equal payoff keeps the value. So does joining all such, in A as in C."""
+    """Joining two neighbours of equal payoff changes nothing. So does joining all such, in A as in C."""
     statement = stated(goal, COALESCING)
-    need(margins.has_value(statement.theory))
+    formula, rivals = _measure(statement)
     premises = []
-    for lottery, facts in forms(statement):
-        items, losses = lottery.items, lottery.loss_count
-        for i, (first, second) in enumerate(pairwise(items)):
-            if i + 1 == len(items) - losses:  # a gain never equals a loss
-                continue
-            same = {second.payoff: first.payoff}
-            joined = (
-                *items[:i],
-                Branch(first.payoff, first.probability + second.probability),
-                *items[i + 2 :],
+    for form, *others in product(forms(statement), *rivals):
+        for whole, same in _joins(form.lottery):
+            given = goal.given(*(fact.xreplace(same) for each in (form, *others) for fact in each.facts))
+            before, after = (
+                formula(statement.theory, each, *(other.lottery for other in others)).at(same)
+                for each in (form.lottery, whole)
             )
-            whole = Ranked(joined, loss_count=losses - (i >= len(items) - losses))
-            given = goal.given(*(fact.xreplace(same) for fact in facts))
-            before, after = (margins.value(statement.theory, each).at(same) for each in (lottery, whole))
             premises += [_equal(given, before, after), given.given(before.domain).asking(after.domain)]
-    return Step(premises, "For each number of branches, joining two equal payoffs keeps the value.")
+    return Step(premises, "For each number of branches, joining two equal payoffs changes nothing.")
+
+
+def _joins(lottery: Ranked) -> Iterator[tuple[Ranked, dict[Expr, Expr]]]:
+    """The lottery with two neighbours joined, and the equation of their payoffs. No gain equals a loss."""
+    items, gains = lottery.items, len(lottery.gains)
+    for i, ((x, p), (y, q)) in enumerate(pairwise(items)):
+        if i + 1 != gains:
+            joined = (*items[:i], Branch(x, p + q), *items[i + 2 :])
+            yield Ranked(joined, loss_count=lottery.loss_count - (i >= gains)), {y: x}
+
+
+@rule("definition")
+def by_definition(goal: Goal) -> Step:
+    """The axiom as it stands, for each shape of each lottery."""
+    statement = stated(goal, TRANSITIVITY, *ORDERS)
+    axiom, premises = statement.axiom, []
+    assert axiom
+    for chosen in product(*(forms(statement, letters) for letters in _LETTERS[: len(axiom.letters)])):
+        lotteries = [form.lottery for form in chosen]
+        compared = [margins.margin(statement.theory, *pair) for pair in axiom.pairs(None, *lotteries)]
+        facts = [*(fact for form in chosen for fact in form.facts), *(each.domain for each in compared)]
+        given = goal.given(*facts, *(ordering(axiom, *lotteries) if axiom in ORDERS else ()))
+        premises.append(given.asking(axiom.holds(*(each.expr for each in compared))))
+    return Step(premises, "For each number of branches.")
 
 
 @rule("shapes")
 def defined_by_shapes(goal: Goal) -> Step:
     statement = stated(goal, None)
-    need(margins.has_value(statement.theory))
-    domains = (
-        (facts, margins.value(statement.theory, lottery).domain) for lottery, facts in forms(statement)
+    formula, rivals = _measure(statement)
+    premises = (
+        goal.given(*(fact for form in chosen for fact in form.facts)).asking(
+            formula(statement.theory, *(form.lottery for form in chosen)).domain
+        )
+        for chosen in product(forms(statement), *rivals)
     )
-    return Step(
-        (goal.given(*facts).asking(claim) for facts, claim in domains), "For each number of branches."
-    )
+    return Step(premises, "For each number of branches.")
