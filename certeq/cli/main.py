@@ -18,10 +18,7 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 for name in COMMANDS.split():
-    try:
-        command = getattr(import_module(f"certeq.cli.{name}"), name)
-    except ModuleNotFoundError:  # TODO: remove once every command exists
-        continue
+    command = getattr(import_module(f"certeq.cli.{name}"), name)
     # A loss such as -5 is an argument, not an option.
     app.command(context_settings={"ignore_unknown_options": True})(command)
 
