@@ -1,6 +1,7 @@
 """Goals about certainty equivalents: that there is exactly one, and on which side of an amount it lies."""
 
 from collections.abc import Iterable, Iterator
+from functools import partial
 from itertools import permutations
 
 import sympy as sp
@@ -8,17 +9,19 @@ from sympy import Expr
 from sympy.core.function import AppliedUndef
 
 from certeq.core.nodes import AtMost, If, Less, Relation
-from certeq.proofs.kernel import Goal, Proof
-from certeq.proofs.rules.draws import Draws, either_side, finite, straddling
+from certeq.proofs.kernel import Goal, Proof, Prover
+from certeq.proofs.rules.arithmetic import by_arithmetic
+from certeq.proofs.tactics.budgets import z3_budget
+from certeq.proofs.rules.draws import Draws, as_numbers, either_side, finite, fresh, straddling
 from certeq.proofs.rules.equivalents import across, name_root, one_root
-from certeq.proofs.rules.logic import cases, cut
+from certeq.proofs.rules.logic import branch, cases, cut
 from certeq.proofs.rules.signs import signs_from
 from certeq.proofs.search import Search
 from certeq.proofs.tactics.moments import averaged, laws
-from certeq.proofs.tactics.numbers import outermost
+from certeq.proofs.tactics.numbers import outermost, recalled
 from certeq.proofs.tactics.ranges import bounds, zeros
 from certeq.symbolic.algebra import substitute
-from certeq.symbolic.binders import Constant, Equivalent, Exists, expectations
+from certeq.symbolic.binders import Constant, Equivalent, Exists, Expectation, expectations
 
 
 def equivalents(goal: Goal, search: Search) -> Proof | None:
@@ -33,7 +36,7 @@ def equivalents(goal: Goal, search: Search) -> Proof | None:
     search.trying("the sign of the margin on either side of the equivalent")
     root = min(roots, key=lambda root: not zeros(root.body, root.variable))  # one in closed form comes first
     if Exists(root) not in goal.facts:
-        return search.apply(cut, goal, Exists(root), by=[search.quick.prove, search.prove])
+        return search.apply(cut, goal, Exists(root), by=[lambda g: _guarded(g, search), search.prove])
     amounts = dict.fromkeys(side for atom in atoms if root in atom.args for side in atom.args if side != root)
     if zeros(root.body, root.variable) and (proof := search.apply(name_root, goal, root)):
         return proof
@@ -42,6 +45,12 @@ def equivalents(goal: Goal, search: Search) -> Proof | None:
         search.apply(across, goal, root, amount, by=by) for amount in amounts if not amount.has(Equivalent)
     )
     return _first(crossed) or _solved(goal, root, search) or search.apply(name_root, goal, root)
+
+
+def _guarded(goal: Goal, search: Search) -> Proof | None:
+    """That an equivalent exists, from a fact that says so under a condition."""
+    about = goal.keeping(lambda fact: fact.has(goal.claim) or not fact.has(Equivalent, Expectation))
+    return search.apply(by_arithmetic, about, False, *z3_budget(search)) or search.prove(goal)
 
 
 def _solved(goal: Goal, root: Expr, search: Search) -> Proof | None:
@@ -113,19 +122,56 @@ def _brackets(goal: Goal, root: Expr) -> Iterator[tuple[Expr, Expr]]:
 def _between(goal: Goal, root: Expr, low: Expr, high: Expr, search: Search) -> Proof | None:
     def attempt(rising: bool) -> Proof | None:
         last = (lambda premise: _rising(premise, search)) if rising else search.prove
-        first = [search.prove] * 2 if low == high else [*[search.prove] * 4, lambda g: _continuity(g, search)]
+        first = [search.prove] * 2 if low == high else [search.prove] * 5
         return search.apply(one_root, goal, low, high, rising, by=[*first, last])
 
     return attempt(rising=True) or attempt(rising=False)
 
 
-def _continuity(goal: Goal, search: Search) -> Proof | None:
-    return search.prove(goal)
-
-
 def _rising(goal: Goal, search: Search) -> Proof | None:
-    """M(a) < M(b). A sum may rise term by term, which is much easier to show."""
-    return search.prove(goal)
+    """M(a) < M(b), where a < b is the last fact. A sum may rise term by term, which is much easier to show."""
+    order = goal.facts[-1]
+    if proof := recalled(goal, search):
+        return proof
+
+    def by_terms(goal: Goal) -> Proof | None:
+        if fork := next((f for f in outermost(goal.claim, If) if f in goal.claim.args), None):
+            return _by_branches(goal, fork, search, by_terms)
+        a, b = order.args
+        terms = [term for term in sp.Add.make_args(goal.claim.lhs) if a in term.free_symbols]
+        pairs = [(term, term.xreplace({a: b})) for term in terms]
+        if len(pairs) < 2 or goal.claim.has(If) and not all(high in goal.claim.rhs.args for _, high in pairs):
+            return None
+        proofs: list[Proof] = []
+        for pair in sorted(pairs, key=lambda pair: (pair[0].has(Expectation), sp.count_ops(pair[0]))):
+            weak = any(isinstance(proof.goal.claim, Less) for proof in proofs)
+            if not (proof := _first(search.prove(goal.asking(r(*pair))) for r in (Less, AtMost)[weak:])):
+                return None
+            proofs.append(proof)
+        lemmas = [proof.goal.claim for proof in proofs]
+        names: dict[Expr, sp.Symbol] = {}
+        for term in (term for pair in pairs for term in pair):
+            names[term] = fresh(goal, f"m{len(names) + 1}", names.values())
+        by = [*(lambda _, p=proof: p for proof in proofs), lambda g: search.apply(as_numbers, g, names, lemmas)]
+        return search.apply(cut, goal, *lemmas, by=by)
+
+    proof = (isinstance(goal.claim, Less) and by_terms(goal)) or search.prove(goal)
+    if proof:
+        search.proofs[goal] = proof
+    return proof
+
+
+def _by_branches(goal: Goal, fork: Expr, search: Search, then: Prover) -> Proof | None:
+    """Take the branch that applies, or else each in turn."""
+
+    def prove(premise: Goal) -> Proof | None:
+        return (isinstance(premise.claim, Less) and then(premise)) or search.prove(premise)
+
+    def taking(premise: Goal, first: bool) -> Proof | None:
+        return search.apply(branch, premise, fork, first, by=[search.quick.prove, search.prove, prove])
+
+    both = [partial(taking, first=first) for first in (True, False)]
+    return both[1](goal) or both[0](goal) or search.apply(cases, goal, fork.args[0], by=both)
 
 
 def _first(attempts: Iterable[Proof | None]) -> Proof | None:

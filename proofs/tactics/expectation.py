@@ -12,13 +12,14 @@ from sympy.logic.boolalg import Boolean
 from certeq.core.nodes import If, Relation
 from certeq.proofs.kernel import Goal, Proof, negation
 from certeq.proofs.rules.draws import ABOUT_LAWS, pointwise
-from certeq.proofs.rules.logic import cases, contradiction, cut, suppose, using
+from certeq.proofs.rules.logic import cases, contradiction, cut, suppose
 from certeq.proofs.rules.signs import signs_from
 from certeq.proofs.search import Search
 from certeq.proofs.tactics.equivalents import equivalents
 from certeq.proofs.tactics.lemmas import Lemmas
 from certeq.proofs.tactics.moments import depth, numerator, sides
-from certeq.proofs.tactics.numbers import as_real, outermost
+from certeq.proofs.tactics.numbers import as_real, outermost, recalled
+from certeq.proofs.tactics.worlds import seems_false
 from certeq.symbolic.algebra import substitute
 from certeq.symbolic.binders import (
     Equivalent,
@@ -38,7 +39,8 @@ def about_laws(goal: Goal, search: Search) -> Proof | None:
     claim = goal.claim
     parts = [part for part in claim.args if outermost(part, Surely, LawPredicate, Exists)]
     if isinstance(claim, sp.Or) and claim.has(Surely, LawPredicate, Equivalent):
-        parts.sort(key=lambda part: not part.has(Surely, Exists))
+        parts += [rest] if (rest := sp.Or(*(part for part in claim.args if part not in parts))) in claim.args else []
+        parts.sort(key=lambda part: (seems_false(goal, part), not part.has(Surely, Exists)))
         return next(filter(None, (search.apply(suppose, goal, part) for part in parts)), None)
     if isinstance(claim, Surely | LawPredicate):
         return search.apply(pointwise, goal) or search.apply(contradiction, goal)
@@ -54,14 +56,14 @@ def by_lemmas(goal: Goal, search: Search) -> Proof | None:
     search.trying("linearity, monotonicity, coupling and Jensen's inequality") if goal.has(
         Expectation
     ) else None
-    if proof := as_real(goal, search, focus=goal.claim is sp.false):
-        return proof
     lemmas, known = Lemmas(goal, search), 0
+    if (proof := as_real(goal, search.quick, focus=False)) or seems_false(goal, goal.claim) and search.effort < 2:
+        return proof
     for _ in _rounds(lemmas):
-        if len(lemmas.found) > known and (proof := _concluded(lemmas)):
+        if len(lemmas.found) > known and (proof := _concluded(lemmas, search.quick)):
             return proof
         known = len(lemmas.found)
-    return _by_a_draw(goal, search) or _by_cases(goal, search)
+    return (_concluded(lemmas, search) if search.effort else None) or _by_a_draw(goal, search) or _by_cases(goal, search)
 
 
 def _rounds(lemmas: Lemmas) -> Iterator[None]:
@@ -129,9 +131,9 @@ def _branches(goal: Goal, guard: Boolean, atom: Any) -> Iterator[tuple[Boolean, 
             yield from _branches(goal, guard & (truth or condition), substitute(atom, {fork: value}))
 
 
-def _concluded(lemmas: Lemmas) -> Proof | None:
+def _concluded(lemmas: Lemmas, search: Search) -> Proof | None:
     """The goal from the lemmas, with as few of them as will do."""
-    goal, search, found = lemmas.goal, lemmas.search, lemmas.found
+    goal, found = lemmas.goal, lemmas.found
 
     def from_these(some: list[Boolean], search: Search) -> Proof | None:
         rest = goal.given(*some)
@@ -140,7 +142,7 @@ def _concluded(lemmas: Lemmas) -> Proof | None:
     used = [lemma for lemma in found if not isinstance(lemma, Surely | Integrable)]
     if goal.claim in found:
         used = [goal.claim]
-    if not (last := from_these(used, search.quick) or from_these(used, search)):
+    if not (last := from_these(used, search)):
         return None
     for lemma in used[::-1] if len(used) > 1 else ():
         if fewer := from_these([other for other in used if other != lemma], search.quick):
@@ -152,11 +154,7 @@ def _concluded(lemmas: Lemmas) -> Proof | None:
     if chain == [goal.claim]:
         return found[goal.claim]
     proofs = [*(found[lemma] for lemma in chain), last]
-    return search.apply(cut, goal, *chain, by=[lambda g, p=proof: _reused(g, p, search) for proof in proofs])
-
-
-def _reused(goal: Goal, proof: Proof, search: Search) -> Proof | None:
-    return proof if proof.goal == goal else search.apply(using, goal, proof.goal.facts, by=lambda _: proof)
+    return search.apply(cut, goal, *chain, by=[lambda _, p=proof: p for proof in proofs]) if chain else last
 
 
 def _by_a_draw(goal: Goal, search: Search) -> Proof | None:
@@ -174,4 +172,4 @@ def _by_cases(goal: Goal, search: Search) -> Proof | None:
     return None if atom is None else search.apply(cases, goal, atom)
 
 
-TACTICS = (about_laws, equivalents, by_lemmas)
+TACTICS = (recalled, about_laws, equivalents, by_lemmas)

@@ -1,6 +1,7 @@
 """Simple functions on the whole real line, with their properties: the stock of witnesses."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
+from functools import cache
 
 import sympy as sp
 from sympy import Expr
@@ -39,17 +40,19 @@ CATALOGUE = {
 }
 
 
-def examples(declared: Iterable[tuple[str, str]], name: str) -> Iterator[Expr]:
-    """Those with the function's properties, first as they are and then with free constants.
-
-    A constant whose name ends in + must be positive.
-    """
+@cache
+def fitting(declared: frozenset[tuple[str, str]], name: str) -> list[Expr]:
+    """Those with the properties that are declared of this function."""
     wanted = {each for owner, each in declared if owner == name}
-    fitting = [read(body, "number").expr for body, has in CATALOGUE.items() if wanted <= set(has.split(", "))]
+    return [read(body, "number").expr for body, has in CATALOGUE.items() if wanted <= set(has.split(", "))]
+
+
+def examples(declared: frozenset[tuple[str, str]], name: str) -> Iterator[Expr]:
+    """First as they are, and then with free constants. A constant whose name ends in + must be positive."""
+    wanted, plain = {each for owner, each in declared if owner == name}, fitting(declared, name)
     level, shift, scale = (sp.Symbol(f"_{name}{suffix}") for suffix in ("a", "b", "c+"))
     if wanted & {"odd", "positive", "nonnegative"}:
         level = sp.S.Zero
-    moved = [level + scale * f.xreplace({X: X if "odd" in wanted else X - shift}) for f in fitting]
-    yield from fitting[:3]
-    for i, f in enumerate(moved):
-        yield from (*fitting[3 + i : 4 + i], f)
+    yield from plain[:3]
+    for i, f in enumerate(plain):
+        yield from (*plain[3 + i : 4 + i], level + scale * f.xreplace({X: X if "odd" in wanted else X - shift}))

@@ -17,6 +17,7 @@ from certeq.core.errors import InputError
 from certeq.core.nodes import AtMost, If, Less, adopt
 from certeq.proofs.problem import Problem, conditions
 from certeq.proofs.search import Search
+from certeq.proofs.tactics.ranges import by_name
 from certeq.proofs.witnesses.catalogue import X, examples
 from certeq.proofs.witnesses.real import Kind, Witness, find_witness
 from certeq.proofs.witnesses.roots import WithRoots
@@ -56,14 +57,15 @@ def witness(problem: Problem, kind: Kind, search: Search) -> Witness | None:
         except InputError:
             continue
         if found:
-            return _described(found, lotteries, functions)
+            return _described(found, problem, lotteries, functions)
     return None
 
 
 def _plans(problem: Problem, laws: int, names: list[str], effort: int) -> Iterator[Any]:
     """The numbers of branches and the functions to try, the simplest first."""
     model = problem.claim.expr is sp.false and not problem.claim.requirements
-    most = 2 if effort < 2 else 3
+    costly = not model and problem.claim.expr.has(Equivalent)
+    most = 3 if effort > 1 else 1 if costly and not effort else 2
     shapes = sorted(product(range(1, most + 1), repeat=min(laws, 3)), key=sum)
     shapes = [shape + shape[-1:] * (laws - 3) for shape in shapes]
     choices = [list(enumerate(examples(problem.functions, name))) for name in names]
@@ -119,16 +121,13 @@ def _tail(lottery: Finite, level: Expr) -> Expr:
     return lottery.expect(lambda payoff: If(AtMost(level, payoff), 1, 0))
 
 
-def _described(found: Witness, laws: Laws, functions: Mapping[str, Expr]) -> Witness:
-    point = {symbol: adopt(value) for symbol, value in found.point.items()}
-    values = {
-        str(law): str(finite((substitute(x, point), substitute(p, point)) for x, p in lottery.items))
-        for law, lottery in laws.items()
-    }
-    for name, body in functions.items():
-        unused = dict.fromkeys(body.free_symbols - {X}, sp.S.One)
-        values[f"{name}(x)"] = text(substitute(body, unused | point | {X: X}))
-    values |= {name: value for name, value in found.values.items() if not name.startswith("_")}
-    return replace(
-        found, values=values, point={s: v for s, v in found.point.items() if not s.name.startswith("_")}
-    )
+def _described(found: Witness, problem: Problem, laws: Laws, functions: Mapping[str, Expr]) -> Witness:
+    """A symbol that dropped out of the claim may have any value."""
+    shown = [*laws.values(), *functions.values(), problem]
+    point = {s: sp.S(s.name.endswith("+") * 1) for part in shown for s in part.free_symbols}
+    point |= {symbol: adopt(value) for symbol, value in found.point.items()}
+    values = {str(law): str(lottery.at(point)) for law, lottery in laws.items()}
+    values |= {f"{name}(x)": text(substitute(body, point | {X: X})) for name, body in functions.items()}
+    own = by_name(problem.free_symbols)
+    values |= {text(s): found.values.get(text(s), "0") for s in own}
+    return replace(found, values=values, point={s: found.point.get(s, sp.S.Zero) for s in own})

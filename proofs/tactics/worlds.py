@@ -1,0 +1,191 @@
+"""Sample worlds of a goal: small lotteries, simple functions and numbers, in floats.
+
+They tell the search which lemmas are not worth trying, and propose witnesses. They prove nothing.
+"""
+
+import math
+from collections.abc import Iterator, Mapping
+from fractions import Fraction
+from functools import lru_cache
+from random import Random
+from typing import Any
+
+import sympy as sp
+from sympy import Expr
+from sympy.core.function import AppliedUndef
+from sympy.logic.boolalg import Boolean
+
+from certeq.core.nodes import Abs, Held, If, Max, Min, Relation, Whole
+from certeq.proofs.kernel import Goal
+from certeq.proofs.witnesses.catalogue import X, fitting
+from certeq.symbolic.binders import (
+    Constant,
+    Dominates,
+    Equivalent,
+    Exists,
+    Expectation,
+    Integrable,
+    RandomVariable,
+    Surely,
+    Throughout,
+)
+
+_SIZES = [Fraction(n) for n in ["0", "0", "1", "1", "2", "3", "1/2", "1/2", "1/3", "3/4", "1/5", "1/10", "3/2"]]
+_CHANCES = [Fraction(n) for n in ["1/2", "1/2", "1/3", "2/3", "1/5", "4/5", "1/10", "9/10"]]
+_TIE = 1e-12
+_FLIPS = 40  # changes to a world, in search of one that meets the facts
+_OPERATIONS: dict[Any, Any] = {
+    sp.Add: lambda *terms: math.fsum(terms),
+    sp.Mul: lambda *factors: math.prod(factors),
+    sp.Pow: math.pow,
+    sp.exp: math.exp,
+    sp.log: math.log,
+    sp.tanh: math.tanh,
+    sp.erf: math.erf,
+    sp.gamma: math.gamma,
+    Abs: abs,
+    Min: min,
+    Max: max,
+    Held: float,
+    Whole: lambda number: number == round(number),
+    sp.Not: lambda truth: not truth,
+    sp.Equivalent: lambda *truths: len(set(truths)) == 1,
+}
+
+
+class World:
+    """It chooses each number, lottery and function when first asked for it."""
+
+    def __init__(self, functions: frozenset[tuple[str, str]], seed: int, wide: bool = False) -> None:
+        self.functions, self.random, self.wide = functions, Random(seed), wide
+        self.chosen: dict[Any, Any] = {}
+        self._means: dict[Expr, float] = {}
+
+    def holds(self, condition: Boolean) -> bool | None:
+        """None where it has no value."""
+        try:
+            return bool(self._value(condition, {}))
+        except (ArithmeticError, ValueError, LookupError):
+            return None
+
+    def meets(self, facts: list[Boolean]) -> bool:
+        """Choose again something in a fact that fails, until none does."""
+        for _ in range(_FLIPS):
+            if (broken := next((fact for fact in facts if not self.holds(fact)), None)) is None:
+                return True
+            if not (own := [key for key in _unknowns(broken) if key in self.chosen]):
+                break
+            del self.chosen[self.random.choice(own)]
+            self._means.clear()
+        return False
+
+    def of(self, key: Any) -> Any:
+        """A number, a lottery as pairs of payoff and probability, or a function's formula."""
+        if key not in self.chosen:
+            if isinstance(key, RandomVariable):
+                self.chosen[key] = self._lottery()
+            elif isinstance(key, sp.Symbol):
+                self.chosen[key] = self._number(self.random.choice((1, 1, 1, -1)))
+            else:
+                self.chosen[key] = self.random.choice(fitting(self.functions, key.__name__))
+        return self.chosen[key]
+
+    def _number(self, sign: int) -> Fraction:
+        scale = self.random.choice((1, 1, 2, 7, 10, 100)) if self.wide else 1
+        return sign * scale * self.random.choice(_SIZES)
+
+    def _lottery(self) -> list[tuple[Fraction, Fraction]]:
+        signs = self.random.choice(((1,), (1,), (1,), (-1,), (1, -1)))
+        payoffs = {self._number(self.random.choice(signs)) for _ in range(self.random.choice((1, 2, 2, 2, 3)))}
+        branches, rest = [], Fraction(1)
+        for i, payoff in enumerate(sorted(payoffs, reverse=True), 1):
+            branches.append((payoff, rest * (self.random.choice(_CHANCES) if i < len(payoffs) else 1)))
+            rest -= branches[-1][1]
+        return branches
+
+    def _value(self, node: Any, draws: Mapping[Expr, float]) -> Any:
+        if not node.args:
+            if node.is_Symbol:
+                return draws[node] if node in draws else float(self.of(node))
+            return node.p / node.q if node.is_Rational else bool(node) if node.is_Boolean else float(node)
+        if (operation := _OPERATIONS.get(node.func)) is not None:
+            return operation(*(self._value(arg, draws) for arg in node.args))
+        match node:
+            case Relation():
+                a, b = (self._value(side, draws) for side in node.args)
+                return (0 if math.isclose(a, b, rel_tol=_TIE, abs_tol=_TIE) else 1 if a > b else -1) in node.signs
+            case sp.And() | sp.Or():
+                return self._connective(node, draws)
+            case sp.Implies():
+                return not self._value(node.args[0], draws) or self._value(node.args[1], draws)
+            case If():
+                return self._value(node.args[1 if self._value(node.args[0], draws) else 2], draws)
+            case AppliedUndef():
+                return self._value(self.of(node.func), {X: self._value(node.args[0], draws)})
+        return self._of_laws(node, draws)
+
+    def _connective(self, node: Any, draws: Mapping[Expr, float]) -> bool:
+        """One part may guard another, and SymPy keeps them in no order."""
+        decisive, failure = isinstance(node, sp.Or), None
+        for part in node.args:
+            try:
+                if bool(self._value(part, draws)) == decisive:
+                    return decisive
+            except (ArithmeticError, ValueError) as error:
+                failure = error
+        if failure:
+            raise failure
+        return not decisive
+
+    def _of_laws(self, node: Any, draws: Mapping[Expr, float]) -> Any:
+        if isinstance(node, Constant):
+            return len(self.of(node.args[0])) == 1
+        if isinstance(node, Dominates):
+            better, worse = map(self.of, node.args)
+            return all(sum(p for x, p in better if x >= z) >= sum(p for x, p in worse if x >= z) for z, _ in worse)
+        if not isinstance(node, Expectation | Surely):
+            raise LookupError
+        if node in self._means:
+            return self._means[node]
+        branches = self.of(node.variable.law)
+        values = [(self._value(node.body, {**draws, node.variable: float(x)}), p) for x, p in branches]
+        if isinstance(node, Surely):
+            return all(value for value, _ in values)
+        mean = math.fsum(value * p for value, p in values)
+        if _is_closed(node):
+            self._means[node] = mean
+        return mean
+
+
+@lru_cache(maxsize=4096)
+def _is_closed(expectation: Expr) -> bool:
+    return not any(isinstance(symbol, RandomVariable) for symbol in expectation.free_symbols)
+
+
+@lru_cache(maxsize=4096)
+def _unknowns(fact: Boolean) -> list[Any]:
+    laws = {variable.law for variable in fact.atoms(RandomVariable)}
+    return sorted({*fact.free_symbols, *laws, *(call.func for call in fact.atoms(AppliedUndef))}, key=str)
+
+
+def worlds(goal: Goal, tries: int, wide: bool = False) -> Iterator[World]:
+    """Those that seem to meet the goal's facts. Finite lotteries meet all that asks for finiteness."""
+    facts = [fact for fact in goal.facts if not fact.has(Integrable, Throughout, Exists)]
+    if not any(fact.has(Equivalent) for fact in facts):
+        facts.sort(key=_size)
+        yield from (world for seed in range(tries) if (world := World(goal.functions, seed, wide)).meets(facts))
+
+
+@lru_cache(maxsize=4096)
+def _size(term: Any) -> int:
+    return 1 + sum(map(_size, term.args))
+
+
+@lru_cache(maxsize=64)
+def _samples(goal: Goal) -> list[World]:
+    return list(worlds(goal, 20))
+
+
+def seems_false(goal: Goal, claim: Boolean) -> bool:
+    """In a world that meets the goal's facts."""
+    return any(world.holds(claim) is False for world in _samples(goal.asking(sp.true)))
