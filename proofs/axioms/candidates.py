@@ -9,8 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from certeq.proofs.axioms.batches import Batch, Floats, against
+from certeq.proofs.axioms.batches import Batch, Floats
 from certeq.proofs.axioms.definitions import COALESCING, DOMINANCE, ORDERS, TRANSITIVITY, Axiom
+from certeq.proofs.axioms.estimates import against
 from certeq.symbolic.theory import Theory
 
 _PARAMETERS = {

@@ -6,13 +6,15 @@ over 0 < t < 1, c > 0 and k > 0. It speaks only of comparisons that the theory d
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
+from itertools import product
 from typing import Any, NamedTuple
 
 import sympy as sp
 from sympy import Expr
 from sympy.logic.boolalg import Boolean
 
-from certeq.core.nodes import AtMost, Equal, If, Less, Min
+from certeq.core.nodes import AtMost, Equal, Less, Min
 from certeq.symbolic.lottery import Lottery
 from certeq.symbolic.printing import amount
 from certeq.symbolic.theory import Theory
@@ -141,12 +143,16 @@ def _named(name: str) -> Axiom:
 
 
 def ordering(order: Axiom, a: Lottery, b: Lottery) -> list[Boolean]:
-    """That A lies above B in one of the two orders. It needs checking only where z is a payoff."""
+    """That A lies above B in one of the two orders, for ranked lotteries. Only payoffs matter as z."""
 
-    def mean(lottery: Lottery, z: Expr) -> Expr:
-        return lottery.expect(lambda x: If(Less(z, x), 1, 0) if order is DOMINANCE else Min(x, z))
-
-    return [AtMost(mean(b, z), mean(a, z)) for z in dict.fromkeys(a.payoffs + b.payoffs)]
+    if order is RISK_AVERSION:
+        levels = dict.fromkeys(a.payoffs + b.payoffs)
+        return [AtMost(*(each.expect(partial(Min, z)) for each in (b, a))) for z in levels]
+    # Where B's j best branches all pay more than A's next after its i best, those i are at least as likely.
+    places = product(
+        zip(a.payoffs, a.cumulative, strict=False), zip(b.payoffs, b.cumulative[1:], strict=True)
+    )
+    return [AtMost(y, x) | AtMost(of_b, of_a) for (x, of_a), (y, of_b) in places]
 
 
 class Statement(NamedTuple):

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import sympy as sp
 
-from certeq.proofs.axioms import batches
+from certeq.proofs.axioms import batches, estimates
 from certeq.proofs.axioms.candidates import Grid, Sampler
 from certeq.proofs.axioms.definitions import DOMINANCE, MIXTURES, NAMES, Axiom, Payoffs
 from certeq.proofs.axioms.witness import Case, Witness, replay, simplest
@@ -16,7 +16,6 @@ from certeq.symbolic import margins
 from certeq.symbolic.shapes import Shape
 from certeq.symbolic.theory import Theory
 
-_CASES, _SLOW_CASES = 4000, 12  # drawn from each grid, with a formula and without
 _REPLAYS = 6  # for each grid, of the simplest cases that floats propose
 _IN_VAIN = 60  # replays of cases that rest on a tie in floats, after which those are passed over
 _MOST_LANDMARKS = 8
@@ -36,7 +35,7 @@ class Hunt:
 
     def __init__(self, theory: Theory, axiom: Axiom, payoffs: Payoffs) -> None:
         self.theory, self.axiom, self.payoffs = theory, axiom, payoffs
-        self.fast = batches.has_formula(theory)
+        self.fast = estimates.has_formula(theory)
         self.witness: Witness | None = None
         self.cases = self.branches = self.in_vain = self.grids = 0
         self.span = (np.inf, -np.inf)
@@ -47,7 +46,8 @@ class Hunt:
             if self.witness and not self.witness.rank[0]:
                 break
             with np.errstate(all="ignore"):
-                found = [replay(self.theory, self.axiom, self.payoffs, case) for case in self._suspects(grid)]
+                suspects = self._suspects(grid)[: _REPLAYS if self.fast else 2]
+            found = [replay(self.theory, self.axiom, self.payoffs, case) for case in suspects]
             self.in_vain += found.count(None)
             self.witness = min(filter(None, [self.witness, *found]), key=lambda w: w.rank, default=None)
             yield
@@ -62,7 +62,7 @@ class Hunt:
         )
 
     def simplest(self) -> Witness | None:
-        return self.witness and simplest(self.theory, self.payoffs, self.witness, 400 if self.fast else 60)
+        return self.witness and simplest(self.theory, self.payoffs, self.witness, 400 if self.fast else 100)
 
     def __str__(self) -> str:
         if not self.cases:
@@ -72,10 +72,12 @@ class Hunt:
 
     def _suspects(self, grid: Grid) -> list[Case]:
         self.grids += 1
-        drawn = Sampler(self.theory, grid, _CASES if self.fast else _SLOW_CASES, self.grids).cases(self.axiom)
+        drawn = Sampler(
+            self.theory, grid, estimates.affordable(self.theory, grid.branches), self.grids
+        ).cases(self.axiom)
         lotteries, parameter = drawn[: len(self.axiom.letters)], drawn[len(self.axiom.letters) :]
         pairs = self.axiom.pairs(batches.FLOATS, *drawn)
-        signs = np.array([batches.signs(self.theory, a, b) for a, b in pairs])
+        signs = np.array([estimates.signs(self.theory, a, b) for a, b in pairs])
         x = np.hstack([batch.x for pair in pairs for batch in pair])
         valid = ((float(self.payoffs.low) <= x) & (x <= float(self.payoffs.high))).all(axis=1)
         valid &= ~np.isnan(signs).any(axis=0)
@@ -86,14 +88,15 @@ class Hunt:
         self.span = min(self.span[0], x[valid].min()), max(self.span[1], x[valid].max())
         strict = signs.all(axis=0)
         broken = valid & _breaks(self.axiom)[tuple(np.nan_to_num(signs).astype(int))]
-        broken &= strict if (broken & strict).any() or self.in_vain > _IN_VAIN or self.witness else True
+        if (broken & strict).any() or self.witness or self.in_vain > (_IN_VAIN if self.fast else 2):
+            broken &= strict
         rows = np.flatnonzero(broken)
         rows = rows[np.argsort(sum(batch.branches[rows] for batch in lotteries), kind="stable")[:100]]
         cases = (
             Case.of((batch.exact(i) for batch in lotteries), (batches.rational(v[i]) for v in parameter))
             for i in rows
         )
-        return sorted(dict.fromkeys(cases), key=lambda case: case.complexity)[:_REPLAYS]
+        return sorted(dict.fromkeys(cases), key=lambda case: case.complexity)
 
 
 def _breaks(axiom: Axiom) -> Any:
@@ -123,7 +126,7 @@ def far_grids(theory: Theory, axiom: Axiom, payoffs: Payoffs) -> Iterator[Grid]:
     origin, steps = _origin(payoffs), np.arange(-10, 11)
     pools = [origin + unit * steps for unit in (1, 10, 0.1, 100, 0.01, 1e3, 1e5, 1e-4, 1e8)]
     pools += [origin + _powers(-2, 6), origin + _powers(-9, 15), 100 + steps, -100 + steps]
-    if not batches.has_formula(theory):
+    if not estimates.has_formula(theory):
         yield from (grid for pool in pools[:4] for n in (2, 3) for grid in _within(payoffs, pool, n, 20, 100))
         return
     for mark in _landmarks(theory, payoffs):
@@ -140,7 +143,7 @@ def far_grids(theory: Theory, axiom: Axiom, payoffs: Payoffs) -> Iterator[Grid]:
 
 def sure_amounts(theory: Theory, payoffs: Payoffs) -> list[sp.Rational]:
     """A few that span the range, the plainest first."""
-    marks = _landmarks(theory, payoffs) if batches.has_formula(theory) else []
+    marks = _landmarks(theory, payoffs) if estimates.has_formula(theory) else []
     amounts = [*map(sp.Integer, (0, 1, -1, 2, 100, -100, 10**4)), *payoffs, *map(batches.rational, marks)]
     return [x for x in dict.fromkeys(amounts) if x.is_finite and payoffs.contain(x)]
 

@@ -23,6 +23,7 @@ from certeq.proofs.axioms.definitions import (
 from certeq.symbolic.antisymmetry import not_antisymmetric
 from certeq.symbolic.lottery import Branch, Finite, finite, mix
 from certeq.symbolic.printing import amount, latex, text
+from certeq.symbolic.shapes import ranked
 from certeq.symbolic.theory import Theory
 
 RELATIONS = {1: "≻", 0: "~", -1: "≺"}
@@ -154,7 +155,7 @@ def simplest(theory: Theory, payoffs: Payoffs, witness: Witness, replays: int) -
 def _supposed(axiom: Axiom, a: Finite, b: Finite, c: Finite | None = None) -> bool:
     """What the axiom asks of the lotteries themselves."""
     if axiom in ORDERS:
-        return all(condition is sp.true for condition in ordering(axiom, a, b))
+        return all(condition is sp.true for condition in ordering(axiom, ranked(a), ranked(b)))
     if axiom is COALESCING and c:
         places = combinations(range(len(c.branches)), 2)
         joined = (_joined(c, i, j) for i, j in places if c.payoffs[i] == c.payoffs[j])
