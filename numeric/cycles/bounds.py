@@ -38,6 +38,7 @@ class Term:
     signs: frozenset[int] = ANY_SIGN  # that the exact value may have
     span: tuple[float, float] | None = None  # if s is |v|: the least and greatest magnitude, 0 aside
     denominator: int | None = None  # the exact value is a multiple of its inverse
+    quotient: "tuple[Term, Term] | None" = None  # that it equals, by a divisor that cannot cancel
 
 
 class Test(NamedTuple):
@@ -48,6 +49,7 @@ class Test(NamedTuple):
 
 
 UNKNOWN = Term("nan", "nan", 0)
+ONE = Term("1.0", "1.0", 0, frozenset({1}), (1, 1), 1)
 TRUE, FALSE, OPEN = Test("True", "False"), Test("False", "True"), Test("False", "False")
 
 
@@ -97,6 +99,15 @@ class Code:
         return reduce(self.add, (reduce(self.add, group) for group in groups.values()))
 
     def add(self, a: Term, b: Term) -> Term:
+        if a.quotient and b.quotient:  # a division costs as much as ten products
+            (top, bottom), (other_top, other_bottom) = a.quotient, b.quotient
+            parts = (
+                self.times(top, other_bottom),
+                self.times(other_top, bottom),
+                self.times(bottom, other_bottom),
+            )
+            if all(part.span for part in parts):
+                return self.times(self.add(*parts[:2]), self.whole_power(parts[2], -1))
         cancels = {-1, 1} <= a.signs | b.signs
         signs = ANY_SIGN if cancels else {x or y for x, y in product(a.signs, b.signs)}
         span = (
@@ -106,7 +117,7 @@ class Code:
         return self.term(f"{a.value} + {b.value}", lambda _: size, roundings, signs, span, _common(a, b))
 
     def times(self, a: Term, b: Term) -> Term:
-        return self.term(
+        term = self.term(
             f"{a.value} * {b.value}",
             lambda _: f"{a.size} * {b.size} + {TINY}",
             a.roundings + b.roundings + 1,
@@ -114,12 +125,18 @@ class Code:
             (a.span[0] * b.span[0], a.span[1] * b.span[1]) if a.span and b.span else None,
             a.denominator and b.denominator and a.denominator * b.denominator,
         )
+        for fraction, factor in ((a, b), (b, a)):
+            if fraction.quotient and not factor.quotient:
+                top, bottom = fraction.quotient
+                return replace(term, quotient=(factor if top is ONE else self.times(top, factor), bottom))
+        return term
 
     def whole_power(self, a: Term, n: int) -> Term:
         if n < 0:
             a = self.whole_power(a, -n)
             span = a.span and (1 / a.span[1], 1 / a.span[0])
-            return self._smooth(f"1.0 / {a.value}", a, 2 * a.roundings + 1, a.signs - {0} or ANY_SIGN, span)
+            term = self._smooth(f"1.0 / {a.value}", a, 2 * a.roundings + 1, a.signs - {0} or ANY_SIGN, span)
+            return replace(term, quotient=(ONE, replace(a, quotient=None))) if term.span else term
         if n == 1:
             return a
         root = self.whole_power(a, n // 2)
@@ -158,7 +175,9 @@ class Code:
         )
 
     def absolute(self, a: Term) -> Term:
-        return replace(a, value=self.let(f"abs({a.value})"), signs=frozenset(map(abs, a.signs)))
+        return replace(
+            a, value=self.let(f"abs({a.value})"), signs=frozenset(map(abs, a.signs)), quotient=None
+        )
 
     def extreme(self, order: str, a: Term, b: Term) -> Term:
         """The minimum for "<", and the maximum for ">"."""

@@ -73,10 +73,13 @@ def rounded(columns: Iterable[Column]) -> Rounded:
         parts.append(np.array(table)[codes])
     values, radii, zero = np.concatenate(parts).T
     with np.errstate(all="ignore"):
+        overflows = np.any(abs(values) >= LARGE)
         values = np.where((abs(values) < LARGE) & (radii < LARGE), values, nan)
         known = ~np.isnan(values) & (zero == 0)
         magnitudes = abs(values[known])
-        accurate = bool(np.all((radii[known] <= UNIT * magnitudes) & (magnitudes > 1 / LARGE)))
+        accurate = not overflows and bool(
+            np.all((radii[known] <= UNIT * magnitudes) & (magnitudes > 1 / LARGE))
+        )
         sizes = None if accurate else np.where(zero, 0, abs(values) + radii / UNIT + TINY)
     span = (float(magnitudes.min(initial=1)), float(magnitudes.max(initial=1))) if accurate else None
     possible = ANY_SIGN if None in signs else frozenset(sign for sign in signs if sign is not None)

@@ -116,6 +116,8 @@ class _FormulaJudge(Judge):
         signs = self.ready[g, h].signs(
             self.seats[rows], self.seats[columns], compiled=pairs >= COMPILED_PAIRS
         )
+        if signs.max() < OPEN:
+            return signs
         i, j = np.divmod(np.flatnonzero(signs == OPEN), len(columns))
         signs[i, j] = 0
         i, j = i[rows[i] != columns[j]], j[rows[i] != columns[j]]

@@ -6,9 +6,10 @@ left. Each is polished by sequential quadratic programming, first in all its num
 probabilities rounded. Last, its payoffs are rounded one by one. No stronger cycle is ruled out.
 """
 
-from collections.abc import Generator, Iterator, Sequence
+from collections import Counter
+from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import suppress
-from fractions import Fraction
+from typing import Any
 
 import numpy as np
 import sympy as sp
@@ -20,7 +21,7 @@ from certeq.numeric.cycles.census import Cycle, Lotteries, Progress
 from certeq.numeric.cycles.pool import Grid, Indices, Pool, Span
 from certeq.numeric.cycles.search import search
 from certeq.numeric.cycles.strengths import Strengths
-from certeq.numeric.number import rounded
+from certeq.symbolic.algebra import exact
 from certeq.symbolic.lottery import Finite, finite
 from certeq.symbolic.shapes import ranked
 from certeq.symbolic.theory import Theory
@@ -28,7 +29,7 @@ from certeq.symbolic.theory import Theory
 _LEVELS = 16  # sure amounts
 _FAMILY = 120  # lotteries worth each
 _FINALISTS = 4
-_KEPT = 0.99  # of the strength, when payoffs are rounded
+_LOSS = 0.02  # of the strength, that may be given up for simple numbers
 _DENSE = 2_000  # lotteries of a table, among which all cycles are compared
 
 
@@ -89,6 +90,7 @@ class _Climber:
     def __init__(self, strengths: Strengths, span: Span) -> None:
         self.strengths, self.span, self.quick = strengths, span, strengths.closed
         self.low, self.high = float(span.low), float(span.high)
+        self.origin = min(max(0.0, self.low), self.high)
         self.random = np.random.default_rng(0)
 
     def strength(self, cycle: Floats) -> float:
@@ -116,10 +118,14 @@ class _Climber:
             yield np.r_[squeezed, [sure]]
 
     def _amounts(self, shape: tuple[int, ...]) -> Floats:
-        """Half of them are spread evenly, and half over the orders of magnitude, from the end nearest to 0."""
-        even, origin = self.random.uniform(self.low, self.high, shape), np.clip(0, self.low, self.high)
-        orders = max(3, np.log10(self.high - self.low) + 1)
-        return origin + (even - origin) * 10 ** (-orders * np.maximum(self.random.uniform(-0.5, 1, shape), 0))
+        """Some are spread evenly, and the others over the orders of magnitude of their distance from 0."""
+        even, orders = (
+            self.random.uniform(self.low, self.high, shape),
+            max(3, np.log10(self.high - self.low) + 1),
+        )
+        return self.origin + (even - self.origin) / 10 ** (
+            orders * self.random.uniform(-0.5, 1, shape).clip(0)
+        )
 
     def polished(self, cycle: Floats, free: Indices | None = None) -> Floats:
         """Maximise t, with every link at least t, over the free numbers. Each is measured in its own size."""
@@ -134,7 +140,7 @@ class _Climber:
         low, high, units = (np.empty_like(cycle) for _ in range(3))
         low[:, 0], high[:, 0], high[:, 1] = self.low, self.high, 1
         low[:, 1] = (cycle[:, 1] > 0) / self.span.steps  # else the optimum may lie between 0 and one step
-        distances = abs(cycle[:, 0] - np.clip(0, self.low, self.high))
+        distances = abs(cycle[:, 0] - self.origin)
         units[:, 0], units[:, 1] = (
             distances + np.median(distances) + 1e-9 * (self.high - self.low),
             cycle[:, 1] + 0.02,
@@ -186,29 +192,63 @@ class _Climber:
         return np.stack((lotteries[:, 0], np.diff(reached, prepend=0) / self.span.steps), axis=1)
 
     def simplified(self, cycle: Floats) -> Lotteries:
-        """Each payoff, largest first, takes the fewest digits whose cost the others can make up for."""
-        goal, free, exact = _KEPT * self.strength(cycle), _payoffs(cycle) & (cycle[:, 1:] > 0), {}
-        while free.any():
-            place = np.unravel_index(np.where(free, abs(cycle), -1).argmax(), cycle.shape)
-            free[place] = False
-            for exact[place] in self._roundings(cycle[place]):
-                trial = cycle.copy()
-                trial[place] = exact[place]
-                if self.strength(trial := self.polished(trial, free)) >= goal:
-                    cycle = trial
-                    break
-        chances: list[dict[sp.Rational, sp.Rational]] = [{} for _ in cycle]
-        for (i, _, j), payoff in exact.items():
-            chance = sp.Rational(round(cycle[i, 1, j] * self.span.steps), self.span.steps)
-            chances[i][payoff] = chances[i].get(payoff, 0) + chance
-        return tuple(ranked(finite(each.items())) for each in chances)
+        """Each change is kept if polishing the payoffs that are still free makes up for its cost."""
+        best, free = self.strength(cycle), _payoffs(cycle).copy()
 
-    def _roundings(self, payoff: float) -> list[sp.Rational]:
+        def first(trials: Iterable[Floats], loss: float) -> Floats:
+            polished = (self.polished(trial, free) for trial in trials)
+            return next((each for each in polished if self.strength(each) >= (1 - loss) * best), cycle)
+
+        for i in range(len(cycle)):
+            cycle = first(self._merged(cycle, i), _LOSS / 4)
+        cycle = first(self._stretched(cycle), _LOSS / 4)
+        free &= cycle[:, 1:] > 0
+        distances = np.abs(cycle[free] - self.origin)
+        # Payoffs next to the origin are mostly that; after them, the largest have the fewest digits to spare.
+        order = np.lexsort((-distances, distances > distances.max() / 1000))
+        for done, place in enumerate(map(tuple, np.argwhere(free)[order]), 1):
+            free[place] = False
+            trials = (_with(cycle, place, payoff) for payoff in self._roundings(cycle[place]))
+            cycle = first(trials, _LOSS * (1 + done / len(order)) / 2)
+        return tuple(map(self._exact, cycle))
+
+    def _merged(self, cycle: Floats, i: int) -> Iterator[Floats]:
+        """With lottery i made a sure amount, or rid of its least likely branch."""
+        payoffs, chances = cycle[i]
+        likeliest, least = chances.argmax(), np.where(chances > 0, chances, 2).argmin()
+        places = np.eye(len(chances))
+        yield _with(cycle, i, [np.full_like(payoffs, payoffs @ chances), places[likeliest]])
+        yield _with(cycle, i, [payoffs, chances + chances[least] * (places[likeliest] - places[least])])
+
+    def _stretched(self, cycle: Floats) -> Iterator[Floats]:
+        """To the end of the range, in case the theory is blind to scale."""
+        offsets = np.where(cycle[:, 1] > 0, cycle[:, 0] - self.origin, 0)
+        room = np.where(offsets > 0, self.high, self.low) - self.origin
+        if offsets.any():
+            stretched = self.origin + offsets * (room[offsets != 0] / offsets[offsets != 0]).min()
+            yield _with(cycle, (slice(None), 0), stretched.clip(self.low, self.high))
+
+    def _roundings(self, payoff: float) -> list[float]:
         """Simplest first, all within the range."""
-        low, high = self.span.low, self.span.high
-        near = [end for end in (sp.S.Zero, low, high) if abs(payoff - end) < (high - low) / 1000]
-        decimals = (sp.Rational(rounded(Fraction(payoff), digits)) for digits in range(1, 18))
-        return list(dict.fromkeys(min(max(each, low), high) for each in (*near, *decimals)))
+        near = [
+            end
+            for end in (self.origin, self.low, self.high)
+            if abs(payoff - end) < (self.high - self.low) / 1000
+        ]
+        decimals = (float(f"{payoff:.{places}e}") for places in range(17))
+        return list(dict.fromkeys(min(max(each, self.low), self.high) for each in (*near, *decimals)))
+
+    def _exact(self, lottery: Floats) -> Finite:
+        ends, chances = {self.low: self.span.low, self.high: self.span.high}, Counter[sp.Rational]()
+        for payoff, chance in lottery.T.tolist():
+            chances[ends.get(payoff, exact(payoff))] += round(chance * self.span.steps)
+        return ranked(finite((payoff, sp.Rational(n, self.span.steps)) for payoff, n in chances.items()))
+
+
+def _with(cycle: Floats, place: Any, value: Any) -> Floats:
+    changed = cycle.copy()
+    changed[place] = value
+    return changed
 
 
 def _payoffs(cycle: Floats) -> Indices:

@@ -37,7 +37,9 @@ def tally(judge: Judge, rows: range, columns: range) -> Tally:
         signs = judge.signs(some, others)
         if rows == columns:
             signs[:, top:][np.triu_indices(len(some))] = 0
-        i, j = np.divmod(np.flatnonzero(signs & 1 == 0), len(others))
+        uneven = np.flatnonzero(np.bitwise_and.reduce(signs, axis=1) & 1 == 0)  # most rows have no gap
+        i, j = np.divmod(np.flatnonzero(signs[uneven] & 1 == 0), len(others))
+        i = uneven[i]
         if rows == columns:
             i, j = i[j < top + i], j[j < top + i]
         gaps.append(
