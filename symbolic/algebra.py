@@ -95,7 +95,7 @@ def substitute(expr: Any, values: Mapping[Any, Any]) -> Any:
 
     def rebuild(node: Any) -> Any:
         if isinstance(node, Binder):
-            return node.mapped(visit)
+            return node.mapped(visit) if node.has(*values) else node
         if isinstance(node, sp.Derivative | sp.Subs):
             return node.subs(values, simultaneous=True)
         if isinstance(node, If) and (condition := visit(node.args[0])) in (sp.true, sp.false):

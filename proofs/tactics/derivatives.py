@@ -14,6 +14,7 @@ from certeq.proofs.rules.logic import cases
 from certeq.proofs.rules.mean_value import from_anchor, from_limit, regular, slope
 from certeq.proofs.rules.signs import ZERO, SignSet, comparison, product_of, signs_from
 from certeq.proofs.search import Search, first
+from certeq.proofs.tactics.polynomials import factors
 from certeq.proofs.tactics.ranges import bounds, by_name, zeros
 from certeq.proofs.tactics.samples import samples, signs_at
 from certeq.proofs.witnesses.points import Glance
@@ -43,7 +44,6 @@ def monotone(goal: Goal, search: Search) -> Proof | None:
 def _from_an_end(
     goal: Goal, search: Search, x: Expr, only: Expr | None = None, order: int = 1
 ) -> Proof | None:
-    """A derivative that vanishes at the anchor too is differentiated again, at no more cost in effort."""
     term, allowed = compared(goal)
     search.seconds_left()
     where, (lows, highs) = samples(goal), bounds(goal.facts, x)
@@ -60,21 +60,26 @@ def _from_an_end(
             at = _signs_near(term, x, anchor.at, 0 if reached else side, where)
             if not at or not at <= (allowed | ZERO if order == 1 else ZERO):
                 continue
-
-            def onwards(premise: Goal, at: Expr = anchor.at) -> Proof | None:
-                if proof := search.quick.prove(premise):
-                    return proof
-                again = comparison(premise.claim) and order < _MOST_ORDER and sp.count_ops(term) < _MOST_SIZE
-                deeper = again and _from_an_end(premise, search, x, at, order + 1)
-                return deeper or search.shallower.prove(premise)
-
             start = allowed | ZERO if 0 in at else allowed
             rise = product_of(allowed | ZERO if start <= allowed else allowed, way)
             rule, end, count = (from_anchor, anchor, 5) if reached else (from_limit, anchor.at, 4)
+            onwards = partial(_onwards, search, x, anchor.at, order + 1)
             provers = [*[search.shallower.prove] * count, onwards]
             if proof := search.apply(rule, goal, x, side, end, far, start, rise, by=provers):
                 return proof
     return None
+
+
+def _onwards(search: Search, x: Expr, anchor: Expr, order: int, goal: Goal) -> Proof | None:
+    """The sign of a derivative. If it is 0 at the anchor too, go on there at no more cost in effort."""
+
+    def again(part: Goal) -> Proof | None:
+        small = comparison(part.claim) and order <= _MOST_ORDER and sp.count_ops(part.claim) < _MOST_SIZE
+        return search.quick.prove(part) or (_from_an_end(part, search, x, anchor, order) if small else None)
+
+    if (proof := search.quick.prove(goal)) or not comparison(goal.claim):
+        return proof
+    return factors(goal, search.quick, again) or (order <= 3 and again(goal)) or search.shallower.prove(goal)
 
 
 def _from_inside(goal: Goal, search: Search, x: Expr) -> Proof | None:

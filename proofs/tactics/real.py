@@ -43,9 +43,9 @@ def direct(goal: Goal, search: Search) -> Proof | None:
 
 def arithmetic(goal: Goal, search: Search) -> Proof | None:
     search.trying("z3 with lemmas")
-    variants = (True, False) if _is_transcendental(goal.claim) else (False,)
-    if not variants[0] and any(map(_is_transcendental, goal.facts)):
-        variants = (False, True)
+    own = _is_transcendental(goal.claim)  # the laws of powers and logs mostly help, but can raise degrees
+    both = search.effort if own else any(map(_is_transcendental, goal.facts))
+    variants = (own, not own) if both else (own,)
     return first(search.apply(by_arithmetic, goal, laws, *z3_budget(search)) for laws in variants)
 
 

@@ -31,7 +31,7 @@ def samples(goal: Goal) -> list[Point]:
 
 @lru_cache(maxsize=512)
 def _samples(facts: tuple[Boolean, ...], symbols: frozenset[Expr]) -> list[Point]:
-    found = map(Glance, points(facts, symbols, _TRIES + 8 * len(symbols), seed=1))
+    found = map(Glance, points(facts, symbols, _TRIES + 8 * len(symbols), seed=-1))
     return [point for point in found if all(point.holds(fact) is not False for fact in facts)]
 
 

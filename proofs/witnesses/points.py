@@ -13,6 +13,7 @@ from certeq.core.balls import ends
 from certeq.core.errors import InputError
 from certeq.core.nodes import If, Kink, Relation
 from certeq.core.sign import Point
+from certeq.core.zero import is_zero
 from certeq.numeric.roots import simplest
 from certeq.proofs.rules.domain import domain, unreal
 from certeq.proofs.rules.signs import comparison, essential
@@ -26,12 +27,14 @@ _MOST_LANDMARKS = 12
 
 
 class Glance(Point):
-    """A quick look, which takes a tiny value for 0. It may guide a search, and decides nothing."""
+    """A quick look, whose `sign` takes a tiny value for 0. It guides a search, and decides nothing."""
 
     def _atom(self, atom: Boolean) -> bool | None:
         if not (compared := comparison(atom)):
             return super()._atom(atom)
-        return None if (sign := self.sign(compared[0])) is None else sign in compared[1]
+        sign = self.sign(compared[0])
+        unsure = sign is None or (sign == 0 and not is_zero(compared[0], self.values, self.holds))
+        return None if unsure else sign in compared[1]
 
     def _sign(self, expr: Expr) -> int | None:
         for precision in (128, 1024):
@@ -74,7 +77,8 @@ def points(
     hints: Iterable[Boolean] = (),
 ) -> Iterator[Values]:
     """Each variable in turn gets a value that breaks no comparison among the facts: at a landmark of the
-    facts or the hints, or between two. The caller checks the facts in full."""
+    facts or the hints, or between two. The caller checks the facts in full. The greater the seed, the more
+    extreme the values; a negative one keeps them moderate."""
     variables, random = by_name(symbols), Random(seed)
     checks = [(fact, fact.free_symbols) for fact in essential(facts) if comparison(fact)]
     conditions = [*(fact for fact, _ in checks), *hints]
@@ -85,7 +89,9 @@ def points(
         for x in random.sample(variables, len(variables)) if attempt else variables:
             ready = [z for z, needs in marks[x] if needs <= values.keys()][:_MOST_LANDMARKS]
             due = [fact for fact, needs in checks if x in needs and needs <= {x, *values}]
-            for value in _choices(ready, values, random, attempt + 8 * seed):
+            for value in _choices(
+                ready, values, random, attempt + 8 * seed if seed >= 0 else min(attempt, 6)
+            ):
                 point = Glance(values | {x: value})
                 if not any(point.holds(fact) is False for fact in due):
                     values[x] = value

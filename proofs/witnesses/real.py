@@ -25,7 +25,6 @@ from certeq.symbolic.printing import amount, text
 
 Kind = Literal["refuted", "undefined"]
 _SMALL = [sp.Rational(n) for n in "0 1 -1 2 1/2 -2 -1/2 3 1/3 2/3 4 1/4 3/4 5 10".split()]  # noqa: SIM905
-_MOST_MISSES = 4  # points that fail at a glance, and not in the replay
 
 
 @dataclass(frozen=True)
@@ -57,20 +56,17 @@ def _fails(problem: Problem, kind: Kind, point: Point) -> bool:
 
 def find_witness(problem: Problem, kind: Kind, search: Search, point: Pointer = Point) -> Witness | None:
     search.trying("a search for a counterexample")
-    glance = point is Point and bool(problem.free_symbols)
-    misses = 0
     for values, root in _proposals(problem, kind, search):
         search.seconds_left()
         if root:
             return _at_root(values, root)
-        if glance and not _fails(problem, kind, Glance(values)):
+        plain = point is Point and values and all(value.is_Rational for value in values.values())
+        if plain and not _fails(problem, kind, Glance(values)):  # an exact look can be slow
             continue
         if _fails(problem, kind, point(values)):
             if problem.claim.expr is not sp.false or problem.claim.requirements:
                 values = _simplified(problem, kind, values, point)
             return replay(problem, kind, point(values))
-        if (misses := misses + glance) > _MOST_MISSES * (1 + search.effort):
-            break
     return None
 
 
