@@ -51,9 +51,9 @@ def turns(theory: Theory, pair: Pair, scan: Iterable[Fraction], digits: int) -> 
 
 
 def inner_points(points: int) -> list[Fraction]:
-    """Evenly spaced in [0, 1], with the ends moved just inside."""
-    edge = min(_EDGE, Fraction(1, 4 * points))
-    return [edge, *(Fraction(i, points - 1) for i in range(1, points - 1)), 1 - edge]
+    """Evenly spaced in [0, 1]. Each end gives way to two points inside, where weighting functions are steep."""
+    edges = min(_EDGE, Fraction(1, 8 * points)), Fraction(1, 4 * (points - 1))
+    return sorted({*(Fraction(i, points - 1) for i in range(1, points - 1)), *edges, *(1 - e for e in edges)})
 
 
 @dataclass(frozen=True)
@@ -76,12 +76,19 @@ class AllaisPanel(Panel):
 
     def _regions(self, ax: Any, sure: Any, mixed: Any) -> dict[str, Any]:
         handles = super().marks(ax)
+        pairs = [(a["c"], b["c"]) for a, b in zip(*(series.rows for series in self.series), strict=True)]
+        apart = np.array(
+            [
+                isinstance(a, Number) and isinstance(b, Number) and (a.upper < b.lower or b.upper < a.lower)
+                for a, b in pairs
+            ]
+        )
         regions = {
             "Allais region": (sure < mixed, {"facecolor": "#b4cbe6"}),
             "reverse Allais": (sure > mixed, {"facecolor": "none", "hatch": "////", "edgecolor": "0.5"}),
         }
-        for name, (where, style) in regions.items():
-            if (where & (abs(sure - mixed) > 1e-9 * abs(sure))).any():
+        for name, (side, style) in regions.items():
+            if (where := side & apart).any():
                 chances = self.series[0].floats("x")
                 handles[name] = ax.fill_betweenx(chances, sure, mixed, where, interpolate=True, lw=0, **style)
         return handles
@@ -111,7 +118,11 @@ def allais_panel(
     series = Series(f"c ~ ({best}, x; 0)", sure, pen=1), Series(f"(c, {t}; 0) ~ ({best}, {scaled}; 0)", mixed)
     limits = {"xlim": sorted((0, float(prize))), "ylim": (0, 1), "box_aspect": 1}
     return AllaisPanel(
-        title, ("c", "Amount $c$"), ("x", "Probability $x$ of " + literal(best)), series, limits
+        title,
+        ("c", "Amount $c$"),
+        ("x", "Probability $x$ that the gamble pays " + literal(best)),
+        series,
+        limits,
     )
 
 
