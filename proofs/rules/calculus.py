@@ -8,7 +8,7 @@ from sympy.logic.boolalg import Boolean
 
 from certeq.core.balls import ends
 from certeq.core.errors import InputError, UndecidedError
-from certeq.core.nodes import Equal, Less
+from certeq.core.nodes import AtMost, Equal, Less
 from certeq.core.sign import Point
 from certeq.numeric.calculus import quadrature
 from certeq.numeric.number import bits, rounded

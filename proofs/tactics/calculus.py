@@ -17,7 +17,7 @@ from certeq.proofs.rules.calculus import (
 )
 from certeq.proofs.rules.logic import cases, cut, rewrite, suppose
 from certeq.proofs.rules.signs import comparison
-from certeq.proofs.search import Search
+from certeq.proofs.search import Search, first
 from certeq.symbolic.binders import Binder, Exists, Integral, Limit, Throughout
 from certeq.symbolic.calculus.givens import Givens, StuckError
 from certeq.symbolic.calculus.integrals import calculate
@@ -37,7 +37,7 @@ def calculus(goal: Goal, search: Search) -> Proof | None:
     if isinstance(claim, Throughout):
         return search.apply(throughout, goal)
     if isinstance(claim, sp.Or) and (ours := [part for part in claim.args if part.has(Throughout, *_NODES)]):
-        return search.first(search.apply(suppose, goal, part) for part in ours)
+        return first(search.apply(suppose, goal, part) for part in ours)
     stated = claim.args[0] if isinstance(claim, sp.Not) else claim
     if isinstance(stated, Exists) and isinstance(node := stated.args[0], _NODES):
         return _worked_out(goal, node, search, value=False)
@@ -50,7 +50,7 @@ def calculus(goal: Goal, search: Search) -> Proof | None:
     if integrals := [node for node in nodes(claim) if isinstance(node, Integral)]:
         digits = 8 if search.effort < 2 else 40
         enclosed = (search.apply(by_quadrature, goal, node, digits) for node in integrals if search.effort)
-        return search.apply(pointwise, goal, integrals) or search.first(enclosed)
+        return search.apply(pointwise, goal, integrals) or first(enclosed)
     for node in (
         (node for fact in goal.facts if comparison(fact) for node in nodes(fact)) if search.effort else ()
     ):
