@@ -4,7 +4,7 @@ Each is proposed from the form of the integrands, and kept if a rule proves it. 
 first, since they are numbers within the outer ones.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import combinations, permutations, product
 from typing import Any
 
@@ -34,6 +34,7 @@ from certeq.proofs.search import Search
 from certeq.proofs.tactics.moments import as_terms, averaged, depth, in_terms_of, laws, relations
 from certeq.proofs.tactics.numbers import as_real, outermost
 from certeq.proofs.tactics.ranges import bounds, linear, zeros
+from certeq.proofs.tactics.worlds import seems_false
 from certeq.symbolic.algebra import substitute
 from certeq.symbolic.binders import Constant, Dominates, Expectation, Surely, expectations
 
@@ -62,9 +63,15 @@ class Lemmas:
     def attempt(self, claim: Boolean, prove: Prover) -> bool:
         if claim in self.found or claim in self.goal.facts or claim is sp.true:
             return True
-        if claim is not sp.false and (proof := prove(self.beside(claim).asking(claim))):
+        if self.is_likely(claim) and (proof := prove(self.beside(claim).asking(claim))):
             self.found[claim] = proof
         return claim in self.found
+
+    def is_likely(self, claim: Boolean) -> bool:
+        """Floats can take a small gap for a tie, so at a high effort only a plain failure counts."""
+        if self.search.effort > 1 and isinstance(claim, Less):
+            claim = AtMost(*claim.args)
+        return claim is not sp.false and not seems_false(self.goal, claim)
 
     def beside(self, term: Any) -> Goal:
         """The goal, with the lemmas on what is within the term's expectations, or stands beside them."""
@@ -255,8 +262,12 @@ class Lemmas:
             if end.free_symbols.isdisjoint(draws.made.values())
             for strict in (True, False)
         ]
-        low = next((b for b in fixed if self.leaf(goal.asking(b.below(value)))), None)
-        return Range(t, low, next((b for b in fixed if self.leaf(goal.asking(b.above(value)))), None))
+        def holds(side: Callable[[Expr], Boolean]) -> bool:
+            likely = bool(others) or self.is_likely(Surely(variable, side(g)))
+            return likely and bool(self.leaf(goal.asking(side(value))))
+
+        low = next((b for b in fixed if holds(b.below)), None)
+        return Range(t, low, next((b for b in fixed if holds(b.above)), None))
 
     def _curve(self, outer: Expr, mean: Expr, f: Expr, span: Range, pool: Sequence[Expr]) -> None:
         by_chords = any(node.has(span.variable) for node in f.atoms(AppliedUndef, If, Kink))

@@ -14,6 +14,8 @@ from certeq.proofs.rules.draws import ABOUT_LAWS, as_numbers, fresh
 from certeq.proofs.rules.functions import Instance, declared, properties, stated
 from certeq.proofs.rules.signs import signs_from
 from certeq.proofs.search import Search
+from certeq.proofs.tactics import real
+from certeq.proofs.rules.algebra import identity
 from certeq.symbolic.binders import (
     Binder,
     Equivalent,
@@ -36,10 +38,15 @@ def outermost(term: Any, *kinds: Any) -> list[Any]:
     return list(dict.fromkeys(inner))
 
 
+def recalled(goal: Goal, search: Search) -> Proof | None:
+    """A proof of the same claim from fewer facts."""
+    if not goal.claim.has(*ABOUT_LAWS, Equivalent):
+        return None
+    return next((proof for proof in search.proofs.values() if proof.goal.covers(goal)), None)
+
+
 def as_real(goal: Goal, search: Search, focus: bool = True) -> Proof | None:
     """With `focus`, facts that are not linked to the claim are left out."""
-    if proof := search.quick.proofs.get(goal):
-        return proof
     if not _is_real(goal.claim):
         return None
     facts = [fact for fact in goal.facts if _is_real(fact)]
@@ -63,7 +70,18 @@ def _named(goal: Goal, search: Search, focus: bool) -> Proof | None:
         letter = term.func.__name__ if isinstance(term, AppliedUndef) else "m"
         if term not in names:
             names[term] = fresh(goal, f"{letter}{len(names) + 1}", names.values())
-    return search.apply(as_numbers, goal, names, facts)
+    return search.apply(as_numbers, goal, names, facts, by=lambda rest: _real(rest, search))
+
+
+def _real(goal: Goal, search: Search) -> Proof | None:
+    """At effort 0, straight to the methods that decide: the worlds have already stood in for samples."""
+    if proof := search.proofs.get(goal) or real.evident(goal, search):
+        return proof
+    if goal not in search.failures:
+        search.failures[goal] = -1  # below any effort
+        if proof := search.apply(identity, goal) or real.arithmetic(goal, search.quick):
+            return search.proofs.setdefault(goal, proof)
+    return search.prove(goal) if search.effort else None
 
 
 _OPAQUE = (Expectation, Equivalent, AppliedUndef)
