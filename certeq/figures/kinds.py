@@ -52,7 +52,14 @@ def equivalent_curves(
         means = [_mean(lottery, {symbol: sp.S(value)}, digits) for value in values]
         series.append(Series("expected value", _rows(symbol, values, means, digits), "guide"))
     chance = all(isinstance(L, Finite) and sp.Tuple(*L.probabilities).has(symbol) for _, L in cases.values())
-    x = _column(symbol), literal(f"Probability {symbol}" if chance else str(symbol))
+    noun = (
+        "Probability"
+        if chance
+        else "Parameter"
+        if any(T.free_symbols for T, _ in cases.values())
+        else "Value of"
+    )
+    x = _column(symbol), literal(f"{noun} {symbol}")
     limits = {"xlim": (float(values[0]), float(values[-1]))}
     panel = Panel(title, x, ("ce", "Certainty equivalent"), series, limits)
     return Sheet([panel], (4.8, 4.0 + 0.2 * len(series)), notes=notes)
@@ -99,7 +106,7 @@ def allais(theory: Theory, title: str, prize: Fraction, chance: Fraction, points
         yield
     missing = sum(row["c"] is None for rows in curves for row in rows)
     problem = f"the preference does not turn just once as c runs from 0 to {amount(sp.S(prize))}"
-    if missing == 2 * points:
+    if missing == sum(map(len, curves)):
         raise UndefinedError(f"there is nothing to draw, since {problem}; try another prize")
     notes = [f"at {missing} of the points {problem}"] * bool(missing)
     return Sheet([indifference.allais_panel(title, prize, chance, *curves)], (4.6, 5.1), notes=notes)

@@ -75,7 +75,7 @@ class Panel:
         if series.mark == "intervals":
             ends = zip(series.floats("low"), ys, series.floats("high"), strict=True)
             reach = list(zip(*((y - low, high - y) for low, y, high in ends), strict=True))
-            return ax.errorbar(xs, ys, reach, linestyle="", capsize=2.5, markerfacecolor="white", **marker)
+            return ax.errorbar(xs, ys, reach, linestyle="", capsize=4, **marker | {"markersize": 2})
         if series.mark == "dots":
             return ax.plot(xs, ys, linestyle=dashes, linewidth=1.1, **marker)[0]
         lone = [
@@ -84,7 +84,8 @@ class Panel:
             if sum(each == each for each in ys[max(i - 1, 0) : i + 2]) == (y == y) == 1
         ]
         dots = {"marker": ".", "markevery": lone} if lone else {}  # a point between gaps would not show
-        return ax.plot(xs, ys, linestyle=dashes, linewidth=1.6, color=colour, **dots)[0]
+        above = 2 + pen / 100  # dashes show on a solid curve that they coincide with
+        return ax.plot(xs, ys, linestyle=dashes, linewidth=1.6, color=colour, zorder=above, **dots)[0]
 
 
 def literal(words: str, width: int = 58, lines: int = 4) -> str:

@@ -19,7 +19,7 @@ from certeq.figures.panels import Panel, Row, Series
 from certeq.figures.sheets import Sheet, Work
 from certeq.numeric import compare
 from certeq.numeric.equivalents import equivalents
-from certeq.numeric.number import certify, rational_number
+from certeq.numeric.number import certify, enclosed, rational_number
 from certeq.symbolic.inputs import as_number, as_theory
 from certeq.symbolic.theories.magnitude import PARETO, capped
 
@@ -51,9 +51,8 @@ def rps_2(points: int, digits: int) -> Work:
         series.append(Series(name, rows, pen=pen))
         yield
     x, y = ("ce", "Certainty equivalent $c$"), ("utility", "Expected utility of $(1, x; 0)$ or $(-1, x; 0)$")
-    panel = _Quadrants(
-        f"{u}, phi=exp(s/0.2)", x, y, series, {"xlim": (-1.05, 1.05), "box_aspect": 1}, {"loc": "upper left"}
-    )
+    axes = {"xlim": (-1.05, 1.05), "xticks": [-1, -0.5, 0, 0.5, 1], "box_aspect": 1}
+    panel = _Quadrants(f"{u}, phi=exp(s/0.2)", x, y, series, axes, {"loc": "upper left"})
     return Sheet([panel], (4.6, 4.7), title="RPS, Figure 2: gains and losses")
 
 
@@ -181,14 +180,9 @@ class _Shares(Panel):
         shares = np.array([series.floats("share") for series in self.series])
         ax.pcolormesh(shares, cmap="Blues", vmin=0, vmax=1, edgecolors="white", linewidth=1)
         for (i, j), share in np.ndenumerate(shares):
-            ax.text(
-                j + 0.5,
-                i + 0.5,
-                f"{share:.3f}".removeprefix("0"),
-                ha="center",
-                va="center",
-                color="white" if share > 0.65 else "black",
-            )
+            cell: Any = self.series[i].rows[j]["share"]
+            digits = (enclosed(cell.lower, cell.upper, 3) or cell).decimal.removeprefix("0")
+            ax.text(j + 0.5, i + 0.5, digits, ha="center", va="center", color="w" if share > 0.55 else "k")
         ax.set_xticks(np.arange(shares.shape[1]) + 0.5, [f"{p:g}" for p in self.series[0].floats("p")])
         ax.set_yticks(np.arange(len(shares)) + 0.5, [f"{series.rows[0]['x']:,}" for series in self.series])
         ax.tick_params(length=0)
@@ -212,9 +206,10 @@ def _panel(
         for pen, (name, table) in enumerate(tables.items())
     ]
     ticks = {"xticks": list(next(iter(tables.values())))} if mark == "dots" else {}
+    crowded = len(series) > 1 and max(max(each.floats("value")) for each in series) > 0.65
     axes = {
-        "ylim": (0, 1.4 if max(max(s.floats("value")) for s in series) > 0.85 and series[1:] else 1),
+        "ylim": (0, 1.35 if crowded else 1),
         "yticks": [0, 0.25, 0.5, 0.75, 1],
         **ticks,
-    }
+    }  # room for a legend
     return Panel(title, x, ("value", y), series, axes, {"loc": "upper right", "borderaxespad": 0})
