@@ -1,6 +1,6 @@
 """Goals about certainty equivalents: that there is exactly one, and on which side of an amount it lies."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from functools import partial
 from itertools import permutations
 
@@ -16,7 +16,7 @@ from certeq.proofs.rules.draws import Draws, as_numbers, either_side, finite, fr
 from certeq.proofs.rules.equivalents import across, name_root, one_root
 from certeq.proofs.rules.logic import branch, cases, cut
 from certeq.proofs.rules.signs import signs_from
-from certeq.proofs.search import Search
+from certeq.proofs.search import Search, first
 from certeq.proofs.tactics.moments import averaged, laws
 from certeq.proofs.tactics.numbers import outermost, recalled
 from certeq.proofs.tactics.ranges import bounds, zeros
@@ -27,7 +27,9 @@ from certeq.symbolic.binders import Constant, Equivalent, Exists, Expectation, e
 def equivalents(goal: Goal, search: Search) -> Proof | None:
     claim = goal.claim
     if isinstance(claim, Exists):
-        return _existence(goal, claim.args[0], search) if isinstance(claim.args[0], Equivalent) else None
+        if not isinstance(root := claim.args[0], Equivalent):
+            return None
+        return _existence(_unburdened(goal), root, search)
     if not goal.has(Equivalent) or outermost(claim, Exists):
         return None
     atoms = [atom for part in (claim, *goal.facts) for atom in outermost(part, Relation)]
@@ -44,7 +46,13 @@ def equivalents(goal: Goal, search: Search) -> Proof | None:
     crossed = (
         search.apply(across, goal, root, amount, by=by) for amount in amounts if not amount.has(Equivalent)
     )
-    return _first(crossed) or _solved(goal, root, search) or search.apply(name_root, goal, root)
+    return first(crossed) or _solved(goal, root, search) or search.apply(name_root, goal, root)
+
+
+def _unburdened(goal: Goal) -> Goal:
+    """Without what is known of equivalents that the claim does not hold: the search would turn back to them."""
+    own = goal.claim.atoms(Equivalent) - set(goal.claim.args if isinstance(goal.claim, Exists) else ())
+    return goal.keeping(lambda fact: fact.atoms(Equivalent) <= own)
 
 
 def _guarded(goal: Goal, search: Search) -> Proof | None:
@@ -60,7 +68,7 @@ def _solved(goal: Goal, root: Expr, search: Search) -> Proof | None:
         return None
     ties = zeros(substitute(claim.lhs - claim.rhs, {root: c}), c)
     lemmas = (claim.func(*pair) for tie in ties[:1] for pair in ((root, tie), (tie, root)))
-    return _first(
+    return first(
         search.apply(cut, goal, lemma, by=[search.prove, lambda g: search.apply(name_root, g, root)])
         for lemma in lemmas
     )
@@ -74,7 +82,7 @@ def _existence(goal: Goal, root: Expr, search: Search) -> Proof | None:
             if root.variable not in atom.free_symbols and signs.holds(atom) is None:
                 if not (search.quick.prove(goal.asking(atom)) or search.quick.prove(goal.asking(~atom))):
                     return search.apply(cases, goal, atom)
-    if proof := _first(_between(goal, root, *ends, search) for ends in _brackets(goal, root)):
+    if proof := first(_between(goal, root, *ends, search) for ends in _brackets(goal, root)):
         return proof
     for a, b in permutations(root.outer, 2):
         if signs.holds(AtMost(a, b)) is None and not signs.holds(AtMost(b, a)):
@@ -122,15 +130,15 @@ def _brackets(goal: Goal, root: Expr) -> Iterator[tuple[Expr, Expr]]:
 def _between(goal: Goal, root: Expr, low: Expr, high: Expr, search: Search) -> Proof | None:
     def attempt(rising: bool) -> Proof | None:
         last = (lambda premise: _rising(premise, search)) if rising else search.prove
-        first = [search.prove] * 2 if low == high else [search.prove] * 5
-        return search.apply(one_root, goal, low, high, rising, by=[*first, last])
+        others = [search.prove] * (2 if low == high else 5)
+        return search.apply(one_root, goal, low, high, rising, by=[*others, last])
 
     return attempt(rising=True) or attempt(rising=False)
 
 
 def _rising(goal: Goal, search: Search) -> Proof | None:
     """M(a) < M(b), where a < b is the last fact. A sum may rise term by term, which is much easier to show."""
-    order = goal.facts[-1]
+    order, goal = goal.facts[-1], _unburdened(goal)
     if proof := recalled(goal, search):
         return proof
 
@@ -145,7 +153,7 @@ def _rising(goal: Goal, search: Search) -> Proof | None:
         proofs: list[Proof] = []
         for pair in sorted(pairs, key=lambda pair: (pair[0].has(Expectation), sp.count_ops(pair[0]))):
             weak = any(isinstance(proof.goal.claim, Less) for proof in proofs)
-            if not (proof := _first(search.prove(goal.asking(r(*pair))) for r in (Less, AtMost)[weak:])):
+            if not (proof := first(search.prove(goal.asking(r(*pair))) for r in (Less, AtMost)[weak:])):
                 return None
             proofs.append(proof)
         lemmas = [proof.goal.claim for proof in proofs]
@@ -167,12 +175,10 @@ def _by_branches(goal: Goal, fork: Expr, search: Search, then: Prover) -> Proof 
     def prove(premise: Goal) -> Proof | None:
         return (isinstance(premise.claim, Less) and then(premise)) or search.prove(premise)
 
-    def taking(premise: Goal, first: bool) -> Proof | None:
-        return search.apply(branch, premise, fork, first, by=[search.quick.prove, search.prove, prove])
+    def taking(premise: Goal, which: bool) -> Proof | None:
+        return search.apply(branch, premise, fork, which, by=[search.quick.prove, search.prove, prove])
 
-    both = [partial(taking, first=first) for first in (True, False)]
+    both = [partial(taking, which=which) for which in (True, False)]
     return both[1](goal) or both[0](goal) or search.apply(cases, goal, fork.args[0], by=both)
 
 
-def _first(attempts: Iterable[Proof | None]) -> Proof | None:
-    return next(filter(None, attempts), None)

@@ -17,7 +17,7 @@ from certeq.proofs.rules.signs import signs_from
 from certeq.proofs.search import Search
 from certeq.proofs.tactics.equivalents import equivalents
 from certeq.proofs.tactics.lemmas import Lemmas
-from certeq.proofs.tactics.moments import depth, numerator, sides
+from certeq.proofs.tactics.moments import depth, numerator, parted, sides
 from certeq.proofs.tactics.numbers import as_real, outermost, recalled
 from certeq.proofs.tactics.worlds import seems_false
 from certeq.symbolic.algebra import substitute
@@ -53,17 +53,23 @@ def by_lemmas(goal: Goal, search: Search) -> Proof | None:
         return None
     if outermost(goal.claim, Surely, LawPredicate, Exists, Equivalent, Integrable):
         return None
-    search.trying("linearity, monotonicity, coupling and Jensen's inequality") if goal.has(
-        Expectation
-    ) else None
-    lemmas, known = Lemmas(goal, search), 0
-    if (proof := as_real(goal, search.quick, focus=False)) or seems_false(goal, goal.claim) and search.effort < 2:
-        return proof
+    if goal.has(Expectation):
+        search.trying("linearity, monotonicity, coupling and Jensen's inequality")
+    lemmas, known = Lemmas(goal, search), -1
+    if not lemmas.is_likely(goal.claim) and goal.claim is not sp.false:
+        return None
     for _ in _rounds(lemmas):
-        if len(lemmas.found) > known and (proof := _concluded(lemmas, search.quick)):
+        if len(lemmas.found) > known and _all_met(lemmas) and (proof := _concluded(lemmas, search.quick)):
             return proof
         known = len(lemmas.found)
-    return (_concluded(lemmas, search) if search.effort else None) or _by_a_draw(goal, search) or _by_cases(goal, search)
+    return _concluded(lemmas, search) or _by_a_draw(goal, search) or _by_cases(goal, search)
+
+
+def _all_met(lemmas: Lemmas) -> bool:
+    """Whether something is known of each expectation in the claim. Until then, real algebra seldom helps."""
+    known = (fact for fact in (*lemmas.goal.facts, *lemmas.found) if not outermost(fact, Integrable))
+    met = {mean for fact in known for mean in outermost(fact, Expectation)}
+    return met.issuperset(outermost(lemmas.goal.claim, Expectation))
 
 
 def _rounds(lemmas: Lemmas) -> Iterator[None]:
@@ -73,8 +79,12 @@ def _rounds(lemmas: Lemmas) -> Iterator[None]:
         fact for fact in goal.facts if not outermost(fact, Integrable, Exists) and not fact.has(Equivalent)
     ]
     own, every = (_pool(lemmas, parts) for parts in ([goal.claim], [goal.claim, *stated]))
+    yield
     if every:
         lemmas.transfer()
+    if isinstance(goal.claim, Relation) and own:
+        lemmas.attempt(goal.claim.func(*parted(goal.claim)), lemmas.by_draws)
+        yield
     for pool in [own, every] if set(own) != set(every) else [own]:
         levels = [list(level) for _, level in groupby(pool, key=depth)]
         for level in levels[:-1]:
@@ -110,12 +120,11 @@ def _comparisons(lemmas: Lemmas, wanted: list[Boolean]) -> None:
         for guard, relation in list(_branches(lemmas.beside(sp.true), sp.true, atom))[:_MOST_BRANCHES]:
             if not isinstance(relation, Relation) or not relation.has(Expectation):
                 continue
-            low, high = sides(relation.rhs - relation.lhs) if 0 in relation.args else relation.args
-            if atom in wanted:
-                if lemmas.attempt(sp.Implies(guard, relation.func(low, high)), lemmas.by_draws):
-                    continue
-            else:
+            low, high = parted(relation)
+            if atom not in wanted:
                 lemmas.compare(low, high, guard)
+            elif lemmas.attempt(sp.Implies(guard, relation.func(low, high)), lemmas.by_draws):
+                continue
             if (top := numerator(lemmas.goal, high - low)) is not None:
                 lemmas.compare(*sides(top), guard)
 

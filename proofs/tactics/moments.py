@@ -61,6 +61,11 @@ def sides(difference: Expr) -> tuple[Expr, Expr]:
     return -sp.Add(*negative), sp.Add(*(part for part in parts if part not in negative))
 
 
+def parted(relation: Any) -> tuple[Expr, Expr]:
+    """Its two sides; those of the difference, if one is 0."""
+    return sides(relation.rhs - relation.lhs) if 0 in relation.args else (relation.lhs, relation.rhs)
+
+
 def numerator(goal: Goal, term: Expr) -> Expr | None:
     """Of a term that divides by expectations: the factors of its numerator that hold one."""
     with suppress(InapplicableError):
@@ -79,9 +84,7 @@ def relations(goal: Goal, pool: Sequence[Expr]) -> Iterator[list[Term]]:
     products = [pair for pair in pairs if any({*laws(pair[0]), *laws(pair[1])} <= set(own) for own in joint)]
     products.sort(key=lambda pair: sum(map(depth, pair)))
     columns = [(), *((e,) for e in pool), *products][:_MOST_RELATED]
-    columns.sort(
-        key=lambda column: (sum(map(depth, column)) > len(column), -len(column) * bool(column[1:]) * 0)
-    )
+    columns.sort(key=lambda column: sum(map(depth, column)) > len(column))
     draws = Draws(goal, taken=pool)
     bodies = [sp.Mul(*draws.bodies(column)) for column in columns]
     with suppress(InapplicableError):

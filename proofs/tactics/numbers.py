@@ -12,10 +12,12 @@ from sympy.logic.boolalg import Boolean
 from certeq.proofs.kernel import Goal, Proof
 from certeq.proofs.rules.draws import ABOUT_LAWS, as_numbers, fresh
 from certeq.proofs.rules.functions import Instance, declared, properties, stated
-from certeq.proofs.rules.signs import signs_from
-from certeq.proofs.search import Search
+from certeq.proofs.rules.signs import essential, signs_from
+from certeq.proofs.search import Search, first
 from certeq.proofs.tactics import real
 from certeq.proofs.rules.algebra import identity
+from certeq.proofs.rules.arithmetic import by_arithmetic
+from certeq.proofs.tactics.budgets import z3_budget
 from certeq.symbolic.binders import (
     Binder,
     Equivalent,
@@ -63,7 +65,7 @@ def _is_real(condition: Boolean) -> bool:
 
 
 def _named(goal: Goal, search: Search, focus: bool) -> Proof | None:
-    facts = [fact for fact in goal.facts if _is_real(fact)]
+    facts = list(essential(tuple(filter(_is_real, goal.facts))))
     facts = _linked(goal.claim, facts) if focus else facts
     names: dict[Expr, sp.Symbol] = {}
     for term in (term for part in (goal.claim, *facts) for term in outermost(part, *_OPAQUE)):
@@ -79,9 +81,17 @@ def _real(goal: Goal, search: Search) -> Proof | None:
         return proof
     if goal not in search.failures:
         search.failures[goal] = -1  # below any effort
-        if proof := search.apply(identity, goal) or real.arithmetic(goal, search.quick):
+        if proof := search.apply(identity, goal) or _by_z3(goal, search.quick):
             return search.proofs.setdefault(goal, proof)
     return search.prove(goal) if search.effort else None
+
+
+def _by_z3(goal: Goal, search: Search) -> Proof | None:
+    """Integrands mostly compare by monotonicity, which shows best before their exponentials are split."""
+    search.trying("z3 with lemmas")
+    curved = goal.claim.has(sp.exp, sp.log) or any(not n.exp.is_Integer for n in goal.claim.atoms(sp.Pow))
+    variants = (False, True)[: 1 + curved]
+    return first(search.apply(by_arithmetic, goal, laws, *z3_budget(search)) for laws in variants)
 
 
 _OPAQUE = (Expectation, Equivalent, AppliedUndef)
