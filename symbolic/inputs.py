@@ -19,6 +19,7 @@ from certeq.core.sign import holds
 from certeq.symbolic.algebra import exact
 from certeq.symbolic.antisymmetry import check_antisymmetric
 from certeq.symbolic.binders import Expectation, RandomVariable
+from certeq.symbolic.classes import check_class
 from certeq.symbolic.formula import Formula, record, require_defined
 from certeq.symbolic.function import Function, Weighting
 from certeq.symbolic.lottery import Branch, Finite, Lottery, finite, sure
@@ -117,6 +118,7 @@ def as_theory(value: Any, scope: Scope | None = None) -> Theory:
         return as_theory("it", Scope({"it": value}))
     if not isinstance(value, Theory):
         raise InputError(f"expected a theory, such as 'rps' or a subclass of certeq.Theory, not {value!r}")
+    check_class(value)
     check_antisymmetric(value)
     return value
 

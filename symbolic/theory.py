@@ -25,6 +25,14 @@ class Theory:
     name: ClassVar[str] = ""
     symmetric_by_construction: ClassVar[bool] = False  # spares the quick test of its margin at the door
 
+    def __init_subclass__(cls) -> None:
+        # Formulas are cached by a theory's fields, so what `__init__` set would be mixed up.
+        if "__init__" in vars(cls) and "__dataclass_fields__" not in vars(cls):
+            raise InputError(
+                f"{cls.__name__} must not define __init__: "
+                "declare its parameters as the fields of a @dataclass(frozen=True)"
+            )
+
     def margin(self, a: Lottery, b: Lottery) -> Expr:
         raise InputError(f"{self} has no closed formula for its margin")
 

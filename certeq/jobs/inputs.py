@@ -2,7 +2,7 @@
 
 import re
 import runpy
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from math import floor
 from numbers import Real
 from pathlib import Path
@@ -13,13 +13,16 @@ import sympy as sp
 from certeq.core.errors import CerteqError, InputError
 from certeq.core.nodes import Less
 from certeq.core.sign import holds
+from certeq.symbolic.formula import Formula
 from certeq.symbolic.inputs import as_lottery, as_number, as_theory
 from certeq.symbolic.lottery import Lottery
+from certeq.symbolic.notation.calls import NAMES
 from certeq.symbolic.notation.scope import Scope
 from certeq.symbolic.theory import Theory
 
 _INFINITE = {"oo": sp.oo, "inf": sp.oo, "-oo": -sp.oo, "-inf": -sp.oo}
 _IN_FILE = re.compile(r"(?P<path>.+\.py):(?P<call>(?P<name>\w+).*)", re.DOTALL)
+_NAMED = re.compile(r" *(?P<name>\w+) *= *(?P<theory>.+)", re.DOTALL)
 
 
 def lottery(value: Any) -> Lottery:
@@ -31,6 +34,40 @@ def theory(value: Any) -> Theory:
     """From text such as "rps(u=sqrt(x))" or "mine.py:Mine(a=2)", a theory, or its class."""
     if not (isinstance(value, str) and (match := _IN_FILE.fullmatch(value))):
         return as_theory(value)
+    found = _loaded(match)
+    return as_theory(match["call"], Scope({match["name"]: found})) if _is_class(found) else as_theory(found)
+
+
+def scope(theories: Mapping[str, Any] | Iterable[str] | None) -> Scope:
+    """Names for theories in a claim: a dict, or texts such as "mine.py:Mine" and "T=mine.py:Mine(a=2)".
+
+    A name for a class takes arguments, as a library theory's does.
+    """
+    given = [theories] if isinstance(theories, str) else theories or ()
+    names = Scope()
+    for name, value in given.items() if isinstance(given, Mapping) else map(_named, given):
+        if not (isinstance(name, str) and name.isidentifier()) or name in NAMES:
+            raise InputError(f"{name!r} cannot name a theory: choose a word that the notation does not use")
+        match = _IN_FILE.fullmatch(value) if isinstance(value, str) else None
+        found = _loaded(match) if match and match["call"] == match["name"] else value
+        names = names.bind(name, found if _is_class(found) else Formula(theory(found)))
+    return names
+
+
+def _named(text: Any) -> tuple[str, str]:
+    if isinstance(text, str) and (match := _NAMED.fullmatch(text)):
+        return match["name"], match["theory"]
+    if isinstance(text, str) and (match := _IN_FILE.fullmatch(text)):
+        return match["name"], text
+    raise InputError('name a theory as in mine.py:Mine or T=mine.py:Mine(a=2), or by a dict {"T": theory}')
+
+
+def _is_class(value: Any) -> bool:
+    return isinstance(value, type) and issubclass(value, Theory)
+
+
+def _loaded(match: re.Match[str]) -> Any:
+    """The class or the theory that a Python file defines. The file is run."""
     path, name = match["path"], match["name"]
     if not Path(path).is_file():
         raise InputError(f"there is no file {path}")
@@ -40,11 +77,9 @@ def theory(value: Any) -> Theory:
         raise
     except Exception as error:
         raise InputError(f"{path} raised {type(error).__name__}: {error}") from error
-    if isinstance(found, type) and issubclass(found, Theory):
-        return as_theory(match["call"], Scope({name: found}))
-    if not isinstance(found, Theory) or match["call"] != name:
+    if not (_is_class(found) or (isinstance(found, Theory) and match["call"] == name)):
         raise InputError(f"{path} defines no theory {name}")
-    return as_theory(found)
+    return found
 
 
 def concrete(*given: Theory | Lottery) -> None:
