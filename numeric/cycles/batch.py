@@ -8,7 +8,7 @@ import operator
 import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from functools import partial, reduce
+from functools import cache, partial, reduce
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -159,6 +159,7 @@ def _relation(signs: frozenset[int], lhs: Real, rhs: Real) -> Truth:
     return None if (order := side(lhs - rhs)) is None else order in signs
 
 
+@cache
 def _connective(head: Any, *truths: Truth) -> Truth:
     names = sp.symbols(f"t:{len(truths)}")
     return balls.logic(head(*names), dict(zip(names, truths, strict=True)).get)

@@ -40,6 +40,11 @@ class Term:
     denominator: int | None = None  # the exact value is a multiple of its inverse
     quotient: "tuple[Term, Term] | None" = None  # that it equals, by a divisor that cannot cancel
 
+    @property
+    def numerator(self) -> "Term":
+        """A term of the same sign, that may save a division."""
+        return self.quotient[0] if self.quotient and -1 not in self.quotient[1].signs else self
+
 
 class Test(NamedTuple):
     """Code for when a condition is known to hold, and known to fail."""

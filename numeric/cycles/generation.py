@@ -42,7 +42,7 @@ def generate(
     defined = code.all(
         generator.test(need.condition).yes for margin in margins for need in margin.requirements
     )
-    terms = [generator.term(margin.expr) for margin in margins]
+    terms = [generator.term(margin.expr).numerator for margin in margins]
     result = str(OPEN)
     for sign in (0, -1, 1):
         known = code.all([defined, *(code.has_sign(term, frozenset({sign})).yes for term in terms)])

@@ -88,6 +88,7 @@ class _FormulaJudge(Judge):
         self.tables = Hoisted.payoffs(pool, self.amounts) if tabulated else None
         self.tile = 8192 if comb(len(pool), 2) >= COMPILED_PAIRS else 2048
         self.margins, self.kernel = cache(self._margins), cache(self._kernel)
+        self.domain = cache(lambda margin: margin.domain)
         self.ready: dict[tuple[int, int], Kernel] = {}
 
     def signs(self, rows: Indices, columns: Indices) -> Indices:
@@ -164,11 +165,11 @@ class _FormulaJudge(Judge):
         for other in others:
             signs[signs != other] = OPEN
         for margin in margins:
-            signs[~batch(margin.domain).array(bool, bool)] = OPEN
+            signs[~batch(self.domain(margin)).array(bool, bool)] = OPEN
         for i in np.flatnonzero(signs == OPEN):
             a, b = self.pool[first[i]], self.pool[second[i]]
             forth = verdict(self.theory, a, b)
-            back = verdict(self.theory, b, a) if others or not batch(margins[0].domain).at(i) else -forth
+            back = verdict(self.theory, b, a) if others or not batch(self.domain(margins[0])).at(i) else -forth
             if OPEN not in (forth, back):
                 if forth != -back:
                     raise not_antisymmetric(a, b)

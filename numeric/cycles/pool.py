@@ -26,6 +26,7 @@ from certeq.symbolic.shapes import Ranked, Shape, ranked, template
 
 Indices = NDArray[Any]
 _ELABORATE = 1 << 40  # the height of an irrational number, and the cap on any other
+_LARGE = 20_000  # lotteries, from which on a leaner kernel repays one more shape
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,6 +82,8 @@ class Pool:
                 joins = wider and wider <= 2 * n + 2 and counts[n] <= max(counts[wider] // 4, 500)
                 widths[n] = wider = wider if joins else n
             keys = widths[self.branches] * width
+            if len(self) > _LARGE:  # sure 0, the simplest of all, alone would make a kernel test for 0/0
+                keys[0] = self.branches[0] * width
         distinct, places = np.unique(keys, return_inverse=True)
         return [Shape(*divmod(int(key), width)) for key in distinct], places
 
