@@ -83,7 +83,7 @@ class Kernel:
         with np.errstate(all="ignore"):
             for i in range(0, len(rows), height):
                 for j in range(0, len(columns), size):
-                    block = _vectorised(self.source)(
+                    block = vectorised(self.source)(
                         *a[:, i : i + height, None], *b[:, j : j + size], *self.tables
                     )
                     out[i : i + height, j : j + size] = block
@@ -91,7 +91,7 @@ class Kernel:
 
 
 @cache
-def _vectorised(source: str) -> Callable[..., Any]:
+def vectorised(source: str) -> Callable[..., Any]:
     names = {
         name: getattr(np, name) for name in ("exp", "log", "sqrt", "tanh", "power", "where", "inf", "nan")
     }
