@@ -78,7 +78,7 @@ def table(path):
         free = {symbol: RANGES[symbol.name] for symbol in cq.theory(theory).free_symbols}
         found = cq.fit(theory, path, free, rule=rule, timeout=600)
         marks = {name: "†" * (error is None) for name, error in found.standard_errors.items()}
-        estimates = ", ".join(f"{n} {float(f'{v:.3g}'):g}{marks[n]}" for n, v in found.parameters.items())
+        estimates = ", ".join(f"{n} {round(v, 6):.3g}{marks[n]}" for n, v in found.parameters.items())
         scores = f"{found.log_likelihood:.1f} | {found.mse:.4f} | {found.held_out_mse:.4f}"
         yield f"| `{theory}` | {rule} | {estimates} | {scores} |"
 

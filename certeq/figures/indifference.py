@@ -51,7 +51,7 @@ def turns(theory: Theory, pair: Pair, scan: Iterable[Fraction], digits: int) -> 
 
 
 def inner_points(points: int) -> list[Fraction]:
-    """Evenly spaced in [0, 1]. Each end gives way to two points inside, where weighting functions are steep."""
+    """Evenly spaced in [0, 1]. Each end gives way to two points inside, since weights are steep there."""
     edges = min(_EDGE, Fraction(1, 8 * points)), Fraction(1, 4 * (points - 1))
     return sorted({*(Fraction(i, points - 1) for i in range(1, points - 1)), *edges, *(1 - e for e in edges)})
 

@@ -97,7 +97,7 @@ class Plot:
         return axes if len(axes) > 1 else axes[0]
 
     def save(self, path: str | os.PathLike[str], figure: Any = None) -> Any:
-        """As PNG, SVG or PDF, which has a page for each figure. Gives the axes; `figure` is one already drawn."""
+        """As PNG, SVG or PDF, which has a page for each figure. `figure` is one already drawn."""
         import matplotlib
         from matplotlib.backends.backend_pdf import PdfPages
         from matplotlib.figure import Figure

@@ -94,7 +94,7 @@ class Space:
             total = densities.simplified(self.total(axis, lambda key, at=at: law(**at, **{axis: key})))  # type: ignore[misc]
             if total != 1 and (total.free_symbols or decided_sign((total - 1) ** 2 - _ROUNDING**2) > 0):
                 where = f" for the context {c!r}" if at and self.axes["c"] else ""
-                verb = "integrates" if self.axes[axis] is None else "sums"
+                verb = "integrates over (0, oo)" if self.axes[axis] is None else "sums"
                 raise InputError(f"{name}{where} {verb} to {amount(total)}, not to 1")
             law.sums[c] = total
         return law

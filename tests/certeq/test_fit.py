@@ -130,3 +130,7 @@ def test_the_published_fit_of_prospect_theory_is_reproduced(shared):
         {"a": 0.753, "l": 0.918, "g": 0.718, "sensitivity": 0.283}, abs=6e-4
     )
     assert round(found.mse, 4) == 0.0164
+
+
+def test_the_published_fit_of_expected_value_is_reproduced(shared):
+    assert round(cq.fit("eu", shared / "data/choices13k/choices.csv", folds=0).mse, 4) == 0.0270

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import sympy as sp
+from sympy import stats
 
 import certeq as cq
 from certeq import magnitude
@@ -75,7 +76,9 @@ def test_a_giffen_good_gains_when_both_prices_rise():
 
 def test_anchoring_fades():
     path = magnitude.anchoring(PRICES, SHOPS, np.array([4, 4, 4, 1, 1, 1, 1]))
-    assert [law["dear"] for law in path] == list(map(F, ["5/8", "25/28", "125/128", "25/28", "5/8", "1/4", "1/16"]))
+    assert [law["dear"] for law in path] == list(
+        map(F, ["5/8", "25/28", "125/128", "25/28", "5/8", "1/4", "1/16"])
+    )
 
 
 def test_tables_may_hold_symbols():
@@ -94,6 +97,21 @@ def test_psi_is_the_distribution_function_of_the_labels():
     psi = magnitude.sampled_psi([5, 25, 15, 25])
     assert [psi(m) for m in (10, 20, 30)] == over(4, 1, 2, 4)
     assert cq.compare(magnitude.theory(psi=psi, gamma=1), 20, "(30, 1/2; 10)").prefers == "B"
+
+
+def test_densities_are_mixed_updated_and_integrated():
+    c, m = sp.symbols("c m")
+    lomax = magnitude.labels("c*exp(-c*m)", "exponential(10)")
+    assert sp.cancel(lomax - 10 / (m + 10) ** 2) == 0
+    assert [magnitude.psi(lomax)(amount) for amount in (-1, 20)] == [0, F(2, 3)]
+    assert magnitude.anchoring("c*exp(-c*m)", "exponential(1)", [3]) == [16 * c * sp.exp(-4 * c)]
+    assert magnitude.willingness_to_pay("exp(-m)", stats.Exponential("Z", 1)) == 2 * sp.exp(-2 * m)
+    assert magnitude.desirability({"a": "exp(-c)"}, "exponential(2)") == {"a": F(2, 3)}
+
+
+def test_psi_of_a_density_with_jumps():
+    psi = magnitude.psi("uniform(2, 6)")
+    assert [psi(amount) for amount in (1, 3, 7)] == [0, F(1, 4), 1]
 
 
 def test_four_draws_of_labels():
@@ -163,6 +181,9 @@ def test_a_history_is_read_from_a_file(tmp_path):
         ("psi", ([1, 2, 3],), "use sampled_psi"),
         ("psi", ({"low": 0.5, "high": 0.5},), "must be finite numbers"),
         ("psi", (LABELS, 0.5), "no label is ever seen"),
+        ("psi", ("normal(0, 1)",), r"over \(0, oo\) to 0.5"),
+        ("psi", ("1/(1+m)",), "diverges"),
+        ("psi", ("exp(-m)*(2-m)",), "cannot be negative"),
         ("sampled_psi", ([],), "empty"),
         ("sampled_choice", ("x", 20, "(30, 1/2; 10)", 4), "distribution function"),
         ("sampled_choice", ("x/(x+10)", 20, "(30, 1/2; 10)", 1000), "at most"),

@@ -185,3 +185,14 @@ def test_an_equivalent_is_not_called_unique_when_its_mirror_image_is_one_too():
 def test_a_jump_or_a_flat_stretch_has_no_chain_equivalent(u, lottery):
     with pytest.raises(NoEquivalentError):
         equivalent(cq.theory(f"rps(k=2, u={u})"), cq.lottery(lottery))
+
+
+def test_a_cycle_under_a_longer_memory_is_one_for_the_oracle_too():
+    ring = [[(x, F(p, 10)), (y, 1 - F(p, 10))] for x, p, y in ((3, 9, 1), (18, 2, 0), (5, 6, 0))]
+    assert all(oracle(ring[i - 1], ring[i], 2) > 0.5 for i in range(3))
+    assert cq.find_cycles("rps(k=2)", [*ring, 30]).cycles == 1
+
+
+def test_a_constant_prior_is_expected_utility_at_k_1():
+    # E[-1/(20 + X)] = -3/110 = -1/(20 + 50/3)
+    assert cq.certainty_equivalent("rps(prior=10)", G).ce == F(50, 3)
