@@ -5,6 +5,7 @@ has an elementary antiderivative, and otherwise by quadrature.
 """
 
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import lru_cache, partial
 from typing import Any
 
@@ -13,8 +14,8 @@ from flint import arb, ctx
 from sympy import Expr
 from sympy.logic.boolalg import Boolean
 
-from certeq.core.balls import NAN, Truth
-from certeq.core.errors import UndecidedError, UndefinedError
+from certeq.core.balls import NAN, Truth, logic
+from certeq.core.errors import CerteqError, UndecidedError, UndefinedError
 from certeq.core.nodes import Computed
 from certeq.core.sign import Point
 from certeq.numeric.charts import BUDGET, Cell, Helper, NeedsSignError, UnsettledError, chart
@@ -59,14 +60,18 @@ def integrated(formula: Formula, digits: int) -> Formula:
     doubts = []
     for need in formula.requirements:
         if need.condition.free_symbols:
-            left.append(need)
+            left.append(Requirement(need.condition.xreplace(point.verdicts(need.condition)), need.reason))
         elif (truth := point.holds(need.condition)) is False:
             raise UndefinedError(need.reason)
         elif truth is None:
             doubts.append(need.reason)
     if doubts:
         raise UndecidedError(f"could not rule out that {doubts[0]}")
-    needs = (Requirement(_constants(need.condition, ceiling), need.reason) for need in left)
+    needs = (
+        Requirement(_constants(need.condition, ceiling), need.reason)
+        for need in left
+        if need.condition is not sp.true
+    )
     return Formula(_constants(formula.expr, ceiling), tuple(needs))
 
 
@@ -74,6 +79,15 @@ class _Point(Point):
     def __init__(self, ceiling: int) -> None:
         super().__init__()
         self.ceiling = ceiling
+
+    def verdicts(self, condition: Boolean) -> dict[Boolean, Boolean]:
+        """The truth of its statements about integrals, where they hold no symbol and can be decided."""
+        found = {}
+        for atom in condition.atoms(Exists, Throughout):
+            with suppress(CerteqError):  # a guard may make it moot
+                if not atom.free_symbols and (truth := self.holds(atom)) is not None:
+                    found[atom] = sp.S(truth)
+        return found
 
     def _atom(self, atom: Boolean) -> Truth:
         if isinstance(atom, Throughout):
@@ -90,7 +104,7 @@ class _Point(Point):
             parts = _constants(atom.args[0], self.ceiling).atoms(Quadrature)
             verdicts = {_half(part.data[:-1]).converges() for part in parts}
             return False if False in verdicts else None if None in verdicts else True
-        return super()._atom(_constants(atom, self.ceiling))
+        return logic(_constants(atom, self.ceiling), super()._atom)  # between rationals it folds
 
 
 def _constants(node: Any, ceiling: int) -> Any:
@@ -110,6 +124,8 @@ def _integral(integral: Integral, ceiling: int) -> Expr:
         raise _double_integral()
     total = sp.S.Zero
     for smooth, first, last in _pieces(body, t, *integral.outer):
+        if smooth == 0:  # it has no rate of decay to bound its tail by
+            continue
         low, high = (
             _Cut(end.expr, end.x, end.low, end.high) if end.exact is None else end.exact
             for end in (first, last)
