@@ -14,7 +14,7 @@ from certeq.core.zero import is_zero
 from certeq.symbolic import moments
 from certeq.symbolic.algebra import power, substitute
 from certeq.symbolic.binders import Exists, Integral, Throughout
-from certeq.symbolic.formula import quantified, require
+from certeq.symbolic.formula import Requirement, quantified, require
 from certeq.symbolic.lottery import Lottery
 from certeq.symbolic.printing import amount, latex
 
@@ -35,6 +35,10 @@ class Continuous(Lottery):
     density: Expr  # in PAYOFF, between the two ends
     low: Expr
     high: Expr
+    need: Requirement  # on its parameters
+
+    def __post_init__(self) -> None:
+        require(self.need.condition, self.need.reason)
 
     @property
     def free_symbols(self) -> set[sp.Symbol]:
@@ -89,29 +93,32 @@ class Continuous(Lottery):
 
 
 def uniform(a: Expr, b: Expr) -> Continuous:
-    require(Less(a, b), "uniform(a, b) needs a < b")
-    return Continuous("uniform", (a, b), 1 / (b - a), a, b)
+    need = Requirement(Less(a, b), "uniform(a, b) needs a < b")
+    return Continuous("uniform", (a, b), 1 / (b - a), a, b, need)
 
 
 def exponential(rate: Expr) -> Continuous:
-    require(Less(0, rate), "exponential(rate) needs a positive rate")
-    return Continuous("exponential", (rate,), rate * sp.exp(-rate * PAYOFF), sp.S.Zero, sp.oo)
+    need = Requirement(Less(0, rate), "exponential(rate) needs a positive rate")
+    return Continuous("exponential", (rate,), rate * sp.exp(-rate * PAYOFF), sp.S.Zero, sp.oo, need)
 
 
 def normal(mean: Expr, sd: Expr) -> Continuous:
-    require(Less(0, sd), "normal(mean, sd) needs a positive sd")
-    return Continuous("normal", (mean, sd), _bell(PAYOFF, mean, sd), -sp.oo, sp.oo)
+    need = Requirement(Less(0, sd), "normal(mean, sd) needs a positive sd")
+    return Continuous("normal", (mean, sd), _bell(PAYOFF, mean, sd), -sp.oo, sp.oo, need)
 
 
 def lognormal(mu: Expr, sigma: Expr) -> Continuous:
-    require(Less(0, sigma), "lognormal(mu, sigma) needs a positive sigma")
-    return Continuous("lognormal", (mu, sigma), _bell(sp.log(PAYOFF), mu, sigma) / PAYOFF, sp.S.Zero, sp.oo)
+    need = Requirement(Less(0, sigma), "lognormal(mu, sigma) needs a positive sigma")
+    density = _bell(sp.log(PAYOFF), mu, sigma) / PAYOFF
+    return Continuous("lognormal", (mu, sigma), density, sp.S.Zero, sp.oo, need)
 
 
 def lomax(shape: Expr, scale: Expr) -> Continuous:
-    require(Less(0, shape) & Less(0, scale), "lomax(shape, scale) needs a positive shape and scale")
+    need = Requirement(
+        Less(0, shape) & Less(0, scale), "lomax(shape, scale) needs a positive shape and scale"
+    )
     density = shape / scale * power(1 + PAYOFF / scale, -shape - 1)
-    return Continuous("lomax", (shape, scale), density, sp.S.Zero, sp.oo)
+    return Continuous("lomax", (shape, scale), density, sp.S.Zero, sp.oo, need)
 
 
 def _bell(z: Expr, mean: Expr, sd: Expr) -> Expr:

@@ -11,9 +11,10 @@ from sympy import Expr
 from certeq.core import limits, worker
 from certeq.jobs import inputs
 from certeq.jobs.display import Summary, Typeset, as_read, number_line
-from certeq.jobs.symbolic_equivalents import SymbolicEquivalent, symbolic_equivalent
+from certeq.jobs.symbolic_equivalents import SymbolicEquivalent
 from certeq.numeric.number import DIGITS, Number, check_digits
 from certeq.symbolic.lottery import Lottery
+from certeq.symbolic.population import Population
 from certeq.symbolic.printing import latex, text
 from certeq.symbolic.theory import Theory
 
@@ -84,7 +85,9 @@ def certainty_equivalent(
     check_digits(digits)
     given = inputs.theory(theory), inputs.lottery(lottery)
     if any(each.free_symbols for each in given):
-        return worker.call(symbolic_equivalent, *given, seconds=timeout)
+        if isinstance(given[0], Population):  # its median member has no formula
+            inputs.concrete(*given)
+        return worker.call(_in_symbols, *given, seconds=timeout)
     return Equivalent(*given, **worker.call(solve, *given, digits, True, seconds=timeout))
 
 
@@ -93,3 +96,9 @@ def solve(theory: Theory, lottery: Lottery, digits: int, exact: bool) -> dict[st
     from certeq.numeric.equivalents import equivalent
 
     return vars(equivalent(theory, lottery, digits, exact=exact))
+
+
+def _in_symbols(theory: Theory, lottery: Lottery) -> SymbolicEquivalent:
+    from certeq.jobs.symbolic_cases import symbolic_equivalent
+
+    return symbolic_equivalent(theory, lottery)

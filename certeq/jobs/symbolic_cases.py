@@ -1,0 +1,148 @@
+"""The cases of an equivalent that has symbols in it.
+
+Every branch is taken to have a positive probability and, where ranks matter, payoffs that are written
+differently to differ. There is a case for each way to rank the branches, and in it a closed form where the
+margin can be inverted, and otherwise the equation that defines the equivalent.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from itertools import combinations
+from typing import Any
+
+import sympy as sp
+from sympy import Expr
+from sympy.logic.boolalg import Boolean
+
+from certeq.core.errors import UndecidedError
+from certeq.core.nodes import AtMost, Equal, If, Kink, Less
+from certeq.core.sign import Point
+from certeq.jobs.symbolic_equivalents import Case, SymbolicEquivalent
+from certeq.proofs.rules.signs import Signs
+from certeq.symbolic import margins
+from certeq.symbolic.algebra import apply, substitute
+from certeq.symbolic.binders import Binder
+from certeq.symbolic.distributions import Continuous
+from certeq.symbolic.formula import Formula
+from certeq.symbolic.indifference import SURE, indifference
+from certeq.symbolic.inversion import preimages
+from certeq.symbolic.lottery import Finite, Lottery, Mixture
+from certeq.symbolic.shapes import Ranked, cases
+from certeq.symbolic.theory import Theory
+
+Facts = list[Boolean]
+
+
+def symbolic_equivalent(theory: Theory, lottery: Lottery) -> SymbolicEquivalent:
+    unknown = sp.Symbol("c")
+    while unknown in theory.free_symbols | lottery.free_symbols:
+        unknown = sp.Symbol(f"{unknown}_e")
+    found = [
+        Case(*(substitute(part, {SURE: unknown}) for part in case))
+        for formula, facts in _formulas(theory, lottery)
+        for case in _solved(formula, facts)
+    ]
+    if not found:
+        raise UndecidedError("found no values of the symbols for which there is a certainty equivalent")
+    common = set.intersection(*(set(sp.And.make_args(case.condition)) for case in found))
+    own = (case._replace(condition=sp.And(*set(sp.And.make_args(case.condition)) - common)) for case in found)
+    return SymbolicEquivalent(theory, lottery, unknown, tuple(own), sp.And(*common))
+
+
+def _formulas(theory: Theory, lottery: Lottery) -> Iterator[tuple[Formula, Facts]]:
+    """Rankings with one formula become one case, if what they have in common rules out all the others."""
+    groups: dict[Formula, list[Facts]] = defaultdict(list)
+    for facts, ranking in _rankings(theory, lottery):
+        if _essential(facts) is not None:
+            groups[indifference(theory, ranking)].append(facts)
+    for formula, group in groups.items():
+        common = [fact for fact in group[0] if all(fact in facts for facts in group)]
+        others = (facts for each in groups.values() if each is not group for facts in each)
+        merged = len(group) > 1 and all(_essential(common + facts) is None for facts in others)
+        yield from ((formula, facts) for facts in ([common] if merged else group))
+
+
+def _rankings(theory: Theory, lottery: Lottery) -> Iterator[tuple[Facts, Lottery]]:
+    if not isinstance(lottery, Finite):
+        yield _needs(lottery), lottery
+        return
+    present = [p for p in lottery.probabilities if p.free_symbols]
+    facts = [*(Less(0, p) for p in present), *_needs(lottery)]
+    if not margins.needs_branches(theory):
+        yield facts, Ranked(lottery.items)  # such a theory never looks at the order
+        return
+    pairs = [(x, y) for x, y in combinations(lottery.payoffs, 2) if (x - y).free_symbols]
+    facts += [~Equal(x, y) for x, y in pairs]
+    pairs += [(y, x) for x, y in pairs]
+    never = {Equal(x, y): sp.false for x, y in [*pairs, *((p, 0) for p in present)]}
+    strict = {~Less(x, y): Less(y, x) for x, y in pairs}
+    for condition, ranking in cases(lottery):
+        yield [*facts, *sp.And.make_args(condition.xreplace(never).xreplace(strict))], ranking
+
+
+def _needs(lottery: Lottery) -> Facts:
+    """What makes it a lottery."""
+    if isinstance(lottery, Mixture):
+        chance = lottery.chance
+        return [AtMost(0, chance), AtMost(chance, 1), *_needs(lottery.first), *_needs(lottery.second)]
+    if isinstance(lottery, Continuous):
+        return [lottery.need.condition]
+    return [need.condition for need in lottery.requirements] if isinstance(lottery, Finite) else []
+
+
+def _solved(formula: Formula, facts: Facts) -> Iterator[Case]:
+    Formula(0, tuple(need for need in formula.requirements if _plain(need.condition))).check(Point())
+    domain = [need.condition for need in formula.requirements if not _plain(need.condition)]
+    if (known := _essential([*facts, *(need for need in domain if not need.has(SURE))])) is None:
+        return
+    margin, *domain = (_resolved(part, Signs(known)) for part in (formula.expr, *domain))
+    domain = [need for need in domain if need.has(SURE)]
+    if found := preimages(margin, SURE, *domain):
+        for value, conditions in found:
+            if (kept := _essential([*known, *conditions])) is not None:
+                yield Case(SURE, _resolved(value, Signs(kept)), sp.And(*kept))
+        return
+    while isinstance(margin, If) and isinstance(margin.args[0], Equal):  # a degenerate point
+        known.append(~margin.args[0])
+        margin = margin.args[2]
+    if (kept := _essential([*known, *domain])) is not None:
+        yield Case(_cleared(_resolved(margin, Signs(kept))), sp.S.Zero, sp.And(*kept))
+
+
+def _essential(facts: Iterable[Boolean]) -> Facts | None:
+    """The same conditions, without what plainly follows from the others. None if they plainly conflict."""
+    waiting = list(dict.fromkeys(facts))
+    for _ in range(2):  # a fact that has been trimmed may settle an earlier one
+        kept: Facts = []
+        for i, fact in enumerate(waiting):
+            if (rest := _resolved(fact, Signs([*kept, *waiting[i + 1 :]]))) is sp.false:
+                return None
+            kept += [part for part in sp.ordered(sp.And.make_args(rest)) if part is not sp.true]
+        waiting = kept
+    return waiting
+
+
+def _resolved(node: Any, signs: Signs) -> Any:
+    """With each condition that the signs decide replaced by its truth, and so each `if` by its branch."""
+    if isinstance(node, Binder) or not node.args:
+        return node
+    if node.is_Pow and node.base == 0 and signs.positive(node.exp):
+        return sp.S.Zero
+    if isinstance(node, Kink) and signs.holds(node.branches(*node.args)[0]) is not None:
+        node = node.as_if()
+    if isinstance(node, If) and (truth := signs.holds(node.args[0])) is not None:
+        return _resolved(node.args[1 if truth else 2], signs)
+    node = apply(node.func, *(_resolved(arg, signs) for arg in node.args))
+    return node if isinstance(node, Expr) or (truth := signs.holds(node)) is None else sp.S(truth)
+
+
+def _plain(condition: Boolean) -> bool:
+    return not condition.free_symbols and not condition.has(Binder)
+
+
+def _cleared(margin: Expr) -> Expr:
+    """A short rational function as its numerator, by powers of the unknown."""
+    if len(sp.Add.make_args(margin)) > 4 or margin.has(If, Binder) or not margin.is_rational_function():
+        return margin
+    terms = sp.Poly(sp.numer(sp.cancel(margin)), SURE).terms()
+    return sp.Add(*(sp.factor(coefficient) * SURE**n for (n,), coefficient in terms))
