@@ -11,14 +11,14 @@ from sympy.core.function import AppliedUndef
 from certeq.core.nodes import AtMost, If, Less, Relation
 from certeq.proofs.kernel import Goal, Proof, Prover
 from certeq.proofs.rules.arithmetic import by_arithmetic
-from certeq.proofs.tactics.budgets import z3_budget
 from certeq.proofs.rules.draws import Draws, as_numbers, either_side, finite, fresh, straddling
 from certeq.proofs.rules.equivalents import across, name_root, one_root
 from certeq.proofs.rules.logic import branch, cases, cut
 from certeq.proofs.rules.signs import signs_from
 from certeq.proofs.search import Search, first
+from certeq.proofs.tactics.budgets import z3_budget
 from certeq.proofs.tactics.moments import averaged, laws
-from certeq.proofs.tactics.numbers import outermost, recalled
+from certeq.proofs.tactics.numbers import covering, outermost
 from certeq.proofs.tactics.ranges import bounds, zeros
 from certeq.symbolic.algebra import substitute
 from certeq.symbolic.binders import Constant, Equivalent, Exists, Expectation, expectations
@@ -26,6 +26,8 @@ from certeq.symbolic.binders import Constant, Equivalent, Exists, Expectation, e
 
 def equivalents(goal: Goal, search: Search) -> Proof | None:
     claim = goal.claim
+    if not goal.has(Expectation, AppliedUndef):  # the premises are real claims, which samples keep in check
+        search = search.at(max(search.effort, 1))
     if isinstance(claim, Exists):
         if not isinstance(root := claim.args[0], Equivalent):
             return None
@@ -35,6 +37,8 @@ def equivalents(goal: Goal, search: Search) -> Proof | None:
     atoms = [atom for part in (claim, *goal.facts) for atom in outermost(part, Relation)]
     if not (roots := [root for atom in atoms for root in outermost(atom, Equivalent)]):
         return None
+    if not claim.has(Equivalent) and (proof := search.quick.prove(_unburdened(goal))):
+        return proof
     search.trying("the sign of the margin on either side of the equivalent")
     root = min(roots, key=lambda root: not zeros(root.body, root.variable))  # one in closed form comes first
     if Exists(root) not in goal.facts:
@@ -139,7 +143,7 @@ def _between(goal: Goal, root: Expr, low: Expr, high: Expr, search: Search) -> P
 def _rising(goal: Goal, search: Search) -> Proof | None:
     """M(a) < M(b), where a < b is the last fact. A sum may rise term by term, which is much easier to show."""
     order, goal = goal.facts[-1], _unburdened(goal)
-    if proof := recalled(goal, search):
+    if proof := covering(goal, search):
         return proof
 
     def by_terms(goal: Goal) -> Proof | None:
@@ -148,7 +152,9 @@ def _rising(goal: Goal, search: Search) -> Proof | None:
         a, b = order.args
         terms = [term for term in sp.Add.make_args(goal.claim.lhs) if a in term.free_symbols]
         pairs = [(term, term.xreplace({a: b})) for term in terms]
-        if len(pairs) < 2 or goal.claim.has(If) and not all(high in goal.claim.rhs.args for _, high in pairs):
+        if len(pairs) < 2 or (
+            goal.claim.has(If) and not all(high in goal.claim.rhs.args for _, high in pairs)
+        ):
             return None
         proofs: list[Proof] = []
         for pair in sorted(pairs, key=lambda pair: (pair[0].has(Expectation), sp.count_ops(pair[0]))):
@@ -160,7 +166,10 @@ def _rising(goal: Goal, search: Search) -> Proof | None:
         names: dict[Expr, sp.Symbol] = {}
         for term in (term for pair in pairs for term in pair):
             names[term] = fresh(goal, f"m{len(names) + 1}", names.values())
-        by = [*(lambda _, p=proof: p for proof in proofs), lambda g: search.apply(as_numbers, g, names, lemmas)]
+        by = [
+            *(lambda _, p=proof: p for proof in proofs),
+            lambda g: search.apply(as_numbers, g, names, lemmas),
+        ]
         return search.apply(cut, goal, *lemmas, by=by)
 
     proof = (isinstance(goal.claim, Less) and by_terms(goal)) or search.prove(goal)
@@ -180,5 +189,3 @@ def _by_branches(goal: Goal, fork: Expr, search: Search, then: Prover) -> Proof 
 
     both = [partial(taking, which=which) for which in (True, False)]
     return both[1](goal) or both[0](goal) or search.apply(cases, goal, fork.args[0], by=both)
-
-

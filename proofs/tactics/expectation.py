@@ -19,6 +19,7 @@ from certeq.proofs.tactics.equivalents import equivalents
 from certeq.proofs.tactics.lemmas import Lemmas
 from certeq.proofs.tactics.moments import depth, numerator, parted, sides
 from certeq.proofs.tactics.numbers import as_real, outermost, recalled
+from certeq.proofs.tactics.simplification import in_logarithms, in_roots, simplified
 from certeq.proofs.tactics.worlds import seems_false
 from certeq.symbolic.algebra import substitute
 from certeq.symbolic.binders import (
@@ -39,7 +40,11 @@ def about_laws(goal: Goal, search: Search) -> Proof | None:
     claim = goal.claim
     parts = [part for part in claim.args if outermost(part, Surely, LawPredicate, Exists)]
     if isinstance(claim, sp.Or) and claim.has(Surely, LawPredicate, Equivalent):
-        parts += [rest] if (rest := sp.Or(*(part for part in claim.args if part not in parts))) in claim.args else []
+        parts += (
+            [rest]
+            if (rest := sp.Or(*(part for part in claim.args if part not in parts))) in claim.args
+            else []
+        )
         parts.sort(key=lambda part: (seems_false(goal, part), not part.has(Surely, Exists)))
         return next(filter(None, (search.apply(suppose, goal, part) for part in parts)), None)
     if isinstance(claim, Surely | LawPredicate):
@@ -181,4 +186,4 @@ def _by_cases(goal: Goal, search: Search) -> Proof | None:
     return None if atom is None else search.apply(cases, goal, atom)
 
 
-TACTICS = (recalled, about_laws, equivalents, by_lemmas)
+TACTICS = (recalled, simplified, in_logarithms, in_roots, about_laws, equivalents, by_lemmas)

@@ -262,6 +262,7 @@ class Lemmas:
             if end.free_symbols.isdisjoint(draws.made.values())
             for strict in (True, False)
         ]
+
         def holds(side: Callable[[Expr], Boolean]) -> bool:
             likely = bool(others) or self.is_likely(Surely(variable, side(g)))
             return likely and bool(self.leaf(goal.asking(side(value))))

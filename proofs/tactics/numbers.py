@@ -1,6 +1,6 @@
 """Handing a goal to the prover for real numbers: expectations and unknown functions become variables."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import combinations, permutations
 from typing import Any
 
@@ -10,13 +10,13 @@ from sympy.core.function import AppliedUndef
 from sympy.logic.boolalg import Boolean
 
 from certeq.proofs.kernel import Goal, Proof
+from certeq.proofs.rules.algebra import identity
+from certeq.proofs.rules.arithmetic import by_arithmetic
 from certeq.proofs.rules.draws import ABOUT_LAWS, as_numbers, fresh
 from certeq.proofs.rules.functions import Instance, declared, properties, stated
 from certeq.proofs.rules.signs import essential, signs_from
 from certeq.proofs.search import Search, first
 from certeq.proofs.tactics import real
-from certeq.proofs.rules.algebra import identity
-from certeq.proofs.rules.arithmetic import by_arithmetic
 from certeq.proofs.tactics.budgets import z3_budget
 from certeq.symbolic.binders import (
     Binder,
@@ -42,8 +42,10 @@ def outermost(term: Any, *kinds: Any) -> list[Any]:
 
 def recalled(goal: Goal, search: Search) -> Proof | None:
     """A proof of the same claim from fewer facts."""
-    if not goal.claim.has(*ABOUT_LAWS, Equivalent):
-        return None
+    return covering(goal, search) if goal.claim.has(*ABOUT_LAWS, Equivalent) else None
+
+
+def covering(goal: Goal, search: Search) -> Proof | None:
     return next((proof for proof in search.proofs.values() if proof.goal.covers(goal)), None)
 
 
@@ -52,7 +54,7 @@ def as_real(goal: Goal, search: Search, focus: bool = True) -> Proof | None:
     if not _is_real(goal.claim):
         return None
     facts = [fact for fact in goal.facts if _is_real(fact)]
-    parts = [goal.claim, *(_linked(goal.claim, facts) if focus else facts)]
+    parts = [goal.claim, *(linked(goal.claim, facts) if focus else facts)]
     for instances in _instances(goal, parts):
         if proof := search.apply(declared, goal, instances, by=lambda rest: _named(rest, search, focus)):
             return proof
@@ -65,8 +67,8 @@ def _is_real(condition: Boolean) -> bool:
 
 
 def _named(goal: Goal, search: Search, focus: bool) -> Proof | None:
-    facts = list(essential(tuple(filter(_is_real, goal.facts))))
-    facts = _linked(goal.claim, facts) if focus else facts
+    every = essential(tuple(filter(_is_real, goal.facts)))
+    facts = linked(goal.claim, every) if focus else every
     names: dict[Expr, sp.Symbol] = {}
     for term in (term for part in (goal.claim, *facts) for term in outermost(part, *_OPAQUE)):
         letter = term.func.__name__ if isinstance(term, AppliedUndef) else "m"
@@ -108,7 +110,8 @@ def _subjects(term: Any) -> set[Any]:
     }
 
 
-def _linked(claim: Boolean, facts: list[Boolean]) -> list[Boolean]:
+def linked(claim: Boolean, facts: Sequence[Boolean]) -> Sequence[Boolean]:
+    """The facts that share a subject with the claim, or with another such fact."""
     subjects = {fact: _subjects(fact) for fact in facts}
     reached = _subjects(claim)
     if not reached:

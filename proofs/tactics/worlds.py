@@ -30,7 +30,9 @@ from certeq.symbolic.binders import (
     Throughout,
 )
 
-_SIZES = [Fraction(n) for n in ["0", "0", "1", "1", "2", "3", "1/2", "1/2", "1/3", "3/4", "1/5", "1/10", "3/2"]]
+_SIZES = [
+    Fraction(n) for n in ["0", "0", "1", "1", "2", "3", "1/2", "1/2", "1/3", "3/4", "1/5", "1/10", "3/2"]
+]
 _CHANCES = [Fraction(n) for n in ["1/2", "1/2", "1/3", "2/3", "1/5", "4/5", "1/10", "9/10"]]
 _TIE = 1e-12
 _FLIPS = 40  # changes to a world, in search of one that meets the facts
@@ -96,7 +98,9 @@ class World:
 
     def _lottery(self) -> list[tuple[Fraction, Fraction]]:
         signs = self.random.choice(((1,), (1,), (1,), (-1,), (1, -1)))
-        payoffs = {self._number(self.random.choice(signs)) for _ in range(self.random.choice((1, 2, 2, 2, 3)))}
+        payoffs = {
+            self._number(self.random.choice(signs)) for _ in range(self.random.choice((1, 2, 2, 2, 3)))
+        }
         branches, rest = [], Fraction(1)
         for i, payoff in enumerate(sorted(payoffs, reverse=True), 1):
             branches.append((payoff, rest * (self.random.choice(_CHANCES) if i < len(payoffs) else 1)))
@@ -113,7 +117,9 @@ class World:
         match node:
             case Relation():
                 a, b = (self._value(side, draws) for side in node.args)
-                return (0 if math.isclose(a, b, rel_tol=_TIE, abs_tol=_TIE) else 1 if a > b else -1) in node.signs
+                return (
+                    0 if math.isclose(a, b, rel_tol=_TIE, abs_tol=_TIE) else 1 if a > b else -1
+                ) in node.signs
             case sp.And() | sp.Or():
                 return self._connective(node, draws)
             case sp.Implies():
@@ -142,7 +148,9 @@ class World:
             return len(self.of(node.args[0])) == 1
         if isinstance(node, Dominates):
             better, worse = map(self.of, node.args)
-            return all(sum(p for x, p in better if x >= z) >= sum(p for x, p in worse if x >= z) for z, _ in worse)
+            return all(
+                sum(p for x, p in better if x >= z) >= sum(p for x, p in worse if x >= z) for z, _ in worse
+            )
         if not isinstance(node, Expectation | Surely):
             raise LookupError
         if node in self._means:
@@ -173,7 +181,9 @@ def worlds(goal: Goal, tries: int, wide: bool = False) -> Iterator[World]:
     facts = [fact for fact in goal.facts if not fact.has(Integrable, Throughout, Exists)]
     if not any(fact.has(Equivalent) for fact in facts):
         facts.sort(key=_size)
-        yield from (world for seed in range(tries) if (world := World(goal.functions, seed, wide)).meets(facts))
+        yield from (
+            world for seed in range(tries) if (world := World(goal.functions, seed, wide)).meets(facts)
+        )
 
 
 @lru_cache(maxsize=4096)

@@ -55,4 +55,7 @@ def examples(declared: frozenset[tuple[str, str]], name: str) -> Iterator[Expr]:
         level = sp.S.Zero
     yield from plain[:3]
     for i, f in enumerate(plain):
-        yield from (*plain[3 + i : 4 + i], level + scale * f.xreplace({X: X if "odd" in wanted else X - shift}))
+        yield from (
+            *plain[3 + i : 4 + i],
+            level + scale * f.xreplace({X: X if "odd" in wanted else X - shift}),
+        )

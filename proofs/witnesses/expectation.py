@@ -32,7 +32,7 @@ from certeq.symbolic.binders import (
     Surely,
 )
 from certeq.symbolic.formula import Formula, Requirement
-from certeq.symbolic.lottery import Branch, Finite, finite
+from certeq.symbolic.lottery import Branch, Finite
 from certeq.symbolic.printing import text
 
 Laws = Mapping[RandomVariable, Finite]
