@@ -1,9 +1,7 @@
 """From a claim to its verdict. `vacuous` comes first, then `undefined`, then `refuted`."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
-from importlib import import_module
-from importlib.util import find_spec
 from time import monotonic
 from typing import Any
 
@@ -16,10 +14,12 @@ from certeq.proofs import argument
 from certeq.proofs.kernel import Goal, Proof
 from certeq.proofs.problem import Problem, conditions
 from certeq.proofs.rules.logic import in_turn
-from certeq.proofs.search import Search, Tactic
-from certeq.proofs.tactics import real
+from certeq.proofs.search import Search
+from certeq.proofs.tactics import calculus, expectation, real
 from certeq.proofs.tactics.samples import is_concrete
 from certeq.proofs.verdict import Name, Verdict
+from certeq.proofs.witnesses.calculus import witness as calculus_witness
+from certeq.proofs.witnesses.expectation import witness as lottery_witness
 from certeq.proofs.witnesses.real import Kind, Witness, find_witness
 from certeq.symbolic.binders import conventions
 from certeq.symbolic.formula import Formula
@@ -27,14 +27,8 @@ from certeq.symbolic.formula import Formula
 EFFORTS = (0, 1, 2, 3, 5, 8)
 
 
-def _hooks(package: str, name: str) -> list[Any]:  # TODO: plain imports, once the modules exist
-    homes = (f"certeq.proofs.{package}.{topic}" for topic in ("expectation", "calculus"))
-    return [hook for home in homes if find_spec(home) and (hook := getattr(import_module(home), name, None))]
-
-
 def new_search(seconds: float) -> Search:
-    lifting: list[Tactic] = [tactic for tactics in _hooks("tactics", "TACTICS") for tactic in tactics]
-    return Search((*real.FIRST, *lifting, *real.LAST), monotonic() + seconds)
+    return Search((*real.FIRST, *expectation.TACTICS, *calculus.TACTICS, *real.LAST), monotonic() + seconds)
 
 
 def decide(
@@ -62,7 +56,9 @@ def decide(
 def witness(problem: Problem, kind: Kind, search: Search) -> Witness | None:
     """A replayed point at which the assumptions hold and the claim is `undefined`, or false."""
     plain = not problem.functions and all(map(is_concrete, problem.parts))
-    finders = [find_witness] if plain else _hooks("witnesses", "witness")
+    finders: list[Callable[[Problem, Kind, Search], Witness | None]] = (
+        [find_witness] if plain else [lottery_witness, calculus_witness]
+    )
     return next(filter(None, (find(problem, kind, search) for find in finders)), None)
 
 

@@ -11,9 +11,10 @@ import sympy as sp
 from sympy import Expr
 
 from certeq.core import limits, worker
-from certeq.core.errors import InputError, UndecidedError
+from certeq.core.errors import InputError, TimeLimitError, UndecidedError
 from certeq.core.nodes import AtMost, Equal, Less, Whole
 from certeq.proofs import argument
+from certeq.proofs.problem import Problem
 from certeq.proofs.prover import decide
 from certeq.proofs.verdict import STATUS, Name, summary
 from certeq.symbolic.formula import Formula
@@ -101,17 +102,25 @@ def prove(claim: Any, assume: Any = (), timeout: float = limits.SECONDS) -> Deci
     ]
     if any(isinstance(each, bool | sp.logic.boolalg.BooleanAtom) for each in (claim, *assumed)):
         raise InputError("Python or SymPy has already turned this claim into True or False; pass it as text")
-    decision = Decision(str(claim))
-    try:
-        for decision in worker.stream(_decisions, claim, assumed, timeout, seconds=timeout):  # noqa: B007
-            pass
+    read = Decision(str(claim))
+    try:  # two calls, so that the reading outlives a search that has to be stopped
+        read, problem, spent = worker.call(_reading, claim, assumed, seconds=timeout)
+        left = max(timeout - spent, timeout / 10)
+        return replace(read, **worker.call(_evidence, problem, left, seconds=left))
+    except TimeLimitError:
+        return replace(read, reason=f"not settled within the time limit of {timeout:g} s")
     except UndecidedError as error:
-        return replace(decision, reason=str(error))
-    return decision
+        return replace(read, reason=str(error))
 
 
-def _decisions(given: Any, assumed: list[Any], seconds: float) -> Iterator[Decision]:
-    """The reading first, so that it outlives a search that has to be stopped."""
+def _evidence(problem: Problem, seconds: float) -> dict[str, Any]:
+    # The search stops a little early, to say what it tried.
+    found = decide(problem.claim, problem.assumptions, seconds=0.9 * seconds)
+    return found.to_json() | {"notes": found.notes, "point": found.point}
+
+
+def _reading(given: Any, assumed: list[Any]) -> tuple[Decision, Problem, float]:
+    """What was read, and the seconds that it took."""
     start = monotonic()
     assumptions = [Formula(each) for each in _declared(given, *assumed)]
     for each in assumed:
@@ -126,13 +135,8 @@ def _decisions(given: Any, assumed: list[Any], seconds: float) -> Iterator[Decis
     )
     domain = tuple(text(need.condition) for need in claim.requirements)
     folded = isinstance(claim.expr, sp.logic.boolalg.BooleanAtom)  # as x/x = 1 is
-    yield (
-        read := Decision(str(given) if folded else text(claim.expr), tuple(map(text, facts)), domain, typeset)
-    )
-    # The search stops a little early, to say what it tried.
-    found = decide(claim, assumptions, seconds=0.9 * seconds - (monotonic() - start))
-    evidence = found.to_json() | {"notes": found.notes}
-    yield replace(read, **evidence, point=found.point)
+    read = Decision(str(given) if folded else text(claim.expr), tuple(map(text, facts)), domain, typeset)
+    return read, Problem(claim, tuple(assumptions)), monotonic() - start
 
 
 def _scope(assumptions: list[Formula]) -> Scope:

@@ -11,7 +11,7 @@ from sympy.logic.boolalg import Boolean
 from certeq.core.nodes import AtMost, Less
 from certeq.core.zero import is_zero
 from certeq.proofs.kernel import Goal, InapplicableError, Step, need, rule
-from certeq.proofs.rules.domain import domain
+from certeq.proofs.rules.domain import domain, unreal
 from certeq.proofs.rules.ring import Ring
 from certeq.proofs.rules.signs import (
     ANY,
@@ -113,6 +113,7 @@ def by_coefficients(goal: Goal, ranges: Sequence[Range]) -> Step:
             chart[variable] = low.at + gap(i, "s", low)
         elif high:
             chart[variable] = high.at - gap(i, "s", high)
+    need(not any(map(unreal, chart.values())))
     ring = Ring(signs, [term, *chart.values()], True, chart)
 
     def sign(polynomial: Any) -> SignSet:
@@ -127,10 +128,11 @@ def by_coefficients(goal: Goal, ranges: Sequence[Range]) -> Step:
     constant, factors = ring.factors(term)
     need(reduce(product_of, (power_of(sign(f), k) for f, k in factors), signs.of(constant)) <= allowed)
     conditions = [domain(term), *(each.condition & domain(each.condition) for each in ranges)]
-    written = [f"{{{2 * i}}} = {{{2 * i + 1}}}" for i in range(len(chart))]
-    opening = f"Write {', '.join(written)}, with no new variable negative. Then in" if chart else "In"
+    moved = {} if all(value in fresh for value in chart.values()) else chart
+    written = [f"{{{2 * i}}} = {{{2 * i + 1}}}" for i in range(len(moved))]
+    opening = f"Write {', '.join(written)}, with no new variable negative. Then in" if moved else "In"
     says = f"{opening} each factor of the difference of the two sides, all terms have one sign."
-    return Step([goal.asking(sp.And(*conditions))], says, *(part for pair in chart.items() for part in pair))
+    return Step([goal.asking(sp.And(*conditions))], says, *(part for pair in moved.items() for part in pair))
 
 
 @rule("discriminant")

@@ -26,6 +26,8 @@ from certeq.proofs.rules.signs import Signs, comparison, signs_from
 
 _CONNECTIVES = {sp.And: "and", sp.Or: "or", sp.Not: "not", sp.Implies: "=>", sp.Equivalent: "="}
 _WORK_A_SECOND = 150_000  # far less than z3 does, unless it is stuck
+_LITTLE_WORK = 20_000
+_MOST_SPARED = 30  # lemmas that a finished proof tries to do without
 _MOST_TERMS = 3000  # of a polynomial that z3 is given
 _MOST_PAIRED = 12  # terms, up to which each pair gets its lemmas
 
@@ -48,12 +50,8 @@ class Arithmetic:
 
     def contradictory(self, work: int, rounds: int, deadline: float) -> bool:
         """Otherwise `model` is the last one found. `work` is z3's own measure, for all rounds together."""
-        told = [z3.Not(self._encode(self.goal.claim))]
         for count in range(rounds):
-            solver = z3.Then("simplify", "solve-eqs", "qfnra-nlsat").solver()
-            solver.set(rlimit=work, timeout=int(min(max(deadline - monotonic(), 0.001), 1e6) * 1000))
-            solver.add(told)
-            before = _work_done(z3.Solver())
+            solver, before = self._solver(self.used, work, deadline), _work_done(z3.Solver())
             if (answer := _check(solver, work / _WORK_A_SECOND)) != z3.sat:
                 return answer == z3.unsat
             self.model = solver.model()
@@ -62,8 +60,16 @@ class Arithmetic:
             if work <= 0 or not (broken := next(filter(None, offers), None)):
                 break
             self.used += broken
-            told += map(self._encode, broken)
         return False
+
+    def needed(self, deadline: float) -> list[Lemma]:
+        """After a contradiction: the lemmas used, less those that z3 quickly does without."""
+        used = list(dict.fromkeys(self.used))
+        for lemma in [each for each in reversed(used) if isinstance(each, Lemma)][-_MOST_SPARED:]:
+            rest = [each for each in used if each is not lemma]
+            if _check(self._solver(rest, _LITTLE_WORK, deadline), _LITTLE_WORK / _WORK_A_SECOND) == z3.unsat:
+                used = rest
+        return [each for each in used if isinstance(each, Lemma)]
 
     def value(self, generator: Expr) -> Any:
         """In the model, as a z3 number."""
@@ -77,6 +83,12 @@ class Arithmetic:
             (n.approx(30) if z3.is_algebraic_value(n) else n).as_fraction() for n in (above, below)
         )
         return Fraction(above / below) if below else None
+
+    def _solver(self, told: list[Boolean | Lemma], work: int, deadline: float) -> Any:
+        solver = z3.Then("simplify", "solve-eqs", "qfnra-nlsat").solver()
+        solver.set(rlimit=work, timeout=int(min(max(deadline - monotonic(), 0.001), 1e6) * 1000))
+        solver.add(z3.Not(self._encode(self.goal.claim)), *map(self._encode, told))
+        return solver
 
     def _offers(self, count: int) -> Iterator[list[Any]]:
         simple = [fact for fact in self.goal.facts if _size(fact) < 30]
@@ -157,7 +169,7 @@ class Arithmetic:
 def by_arithmetic(goal: Goal, laws: bool, work: int, rounds: int, deadline: float) -> Step:
     arithmetic = Arithmetic(goal, laws)
     need(arithmetic.contradictory(work, rounds, deadline))
-    used = [each for each in arithmetic.used if isinstance(each, Lemma)]
+    used = arithmetic.needed(deadline)
     return Step([], "z3 finds no real counterexample" + (", given that {}." if used else "."), used)
 
 

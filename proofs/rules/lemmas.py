@@ -90,7 +90,7 @@ TWO_TERMS: dict[tuple[Any, Any], list[Row]] = {
     (sp.gamma, sp.gamma): [(1, "t > 0 and s = t + 1", "z - t*y", "0"), (1, "t = s", "y - z", "0")],
     (sp.besselk, sp.besselk): [(1, "t^2 = s^2 and r = q and r > 0", "y - z", "0")],
 }
-# Tangents and steps at t = c, where the function's value lies strictly between a and b.
+# Tangents and steps at t = c, where the function's value lies strictly between a and b. For a power, c > 0.
 _STEPS = [(0, "t >= c", "y - a", "1"), (0, "t <= c", "b - y", "1")]
 AT_A_POINT: dict[Any, list[Row]] = {
     sp.exp: [(0, "a > 0", "y - a*(1 + t - c)", "1"), (0, "", "b - y*(1 + c - t)", "1")],
@@ -152,9 +152,9 @@ def near(term: Expr, value: Callable[[Expr], Fraction | None], bits: int) -> Ite
         return
     scale = Fraction(2) ** (bits - min(at.numerator.bit_length() - at.denominator.bit_length(), 0))
     t, c = sp.Dummy(), sp.Rational(round(at * scale) / scale)
-    if bounds := _bounds(term.func(t, *term.args[1:]), {t: c}, 2 * bits + 4):
+    if (c > 0 or not term.is_Pow) and (bounds := _bounds(term.func(t, *term.args[1:]), {t: c}, 2 * bits + 4)):
         names = dict(zip(sp.symbols("a b c"), (*bounds, c), strict=True))
-        yield from _rows(rows, 0, _names(term, "ytr") | names) if c or term.func is not sp.Pow else ()
+        yield from _rows(rows, 0, _names(term, "ytr") | names)
 
 
 def _bounds(term: Expr, values: Mapping[Expr, Expr], bits: int) -> tuple[Expr, Expr] | None:

@@ -1,6 +1,6 @@
 """Rules of logic and of equality, which hold whatever the terms mean."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import sympy as sp
@@ -10,7 +10,6 @@ from sympy.logic.boolalg import Boolean
 from certeq.core.nodes import Equal, If, Kink
 from certeq.proofs.kernel import Goal, Step, conjuncts, need, negation, rule
 from certeq.proofs.rules.domain import domain, instance
-from certeq.symbolic.algebra import substitute
 
 
 @rule("assumption")
@@ -72,12 +71,6 @@ def contradiction(goal: Goal, fact: Boolean | None = None) -> Step:
     return Step([premise], "Otherwise {} would fail.", fact)
 
 
-@rule("weakening")
-def using(goal: Goal, facts: Iterable[Boolean]) -> Step:
-    """Forget all facts but these."""
-    return Step([goal.keeping(set(facts).__contains__)], "Only some of the facts are needed.")
-
-
 @rule("rewriting")
 def rewrite(goal: Goal, old: Expr, new: Expr) -> Step:
     """Replace a term of the claim by an equal one. Premises: the equation, definedness, the new claim."""
@@ -104,14 +97,3 @@ def branch(goal: Goal, term: Any, first: bool) -> Step:
     claim, defined = instance(goal.claim, {term: chosen})
     premises = map(goal.asking, (test, sp.And(defined, domain(test)), claim))
     return Step(premises, "Take the branch where {}.", test)
-
-
-@rule("generalisation")
-def generalise(goal: Goal, names: Mapping[Expr, sp.Symbol]) -> Step:
-    """Treat terms as variables, in the facts and the claim alike."""
-    fresh = set(names.values())
-    need(len(fresh) == len(names) and all(type(s) in (sp.Symbol, sp.Dummy) for s in fresh))
-    need(not goal.has(*fresh) and not any(term.has(*fresh) for term in names))
-    facts = (substitute(fact, names) for fact in goal.facts)
-    premise = Goal((), substitute(goal.claim, names), goal.functions).given(*facts)
-    return Step([premise], "Write {} for {}.", list(names.values()), list(names))

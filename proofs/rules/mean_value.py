@@ -68,7 +68,7 @@ def from_anchor(
     """The term has the signs `start` at the anchor, and its derivative the signs `rise` on this side."""
     term, allowed = compared(goal)
     step = (POSITIVE if side > 0 else NEGATIVE) | (frozenset() if anchor.strict else ZERO)
-    need(sum_of(start, product_of(rise, step)) <= allowed and not unreal(anchor.at))
+    need(rise and sum_of(start, product_of(rise, step)) <= allowed and not unreal(anchor.at))
     placed, others, inside = _stretch(goal, x, side, anchor, far)
     closed = others.given(*between(x, side, Bound(anchor.at, False), far))
     value, defined = instance(term, {x: anchor.at})

@@ -1,4 +1,6 @@
-"""Doing the same to both sides of a comparison."""
+"""Doing the same to both sides of a comparison, or changing its variables."""
+
+from collections.abc import Mapping
 
 import sympy as sp
 from sympy import Expr
@@ -9,7 +11,8 @@ from certeq.proofs.rules.algebra import compared
 from certeq.proofs.rules.domain import domain
 from certeq.proofs.rules.ring import Ring
 from certeq.proofs.rules.signs import NEGATIVE, POSITIVE, ZERO, SignSet, product_of, signs_from, stating
-from certeq.symbolic.algebra import apply
+from certeq.symbolic.algebra import apply, substitute
+from certeq.symbolic.binders import Binder
 
 
 @rule("logarithms")
@@ -44,3 +47,20 @@ def by_squares(goal: Goal, left: Expr) -> Step:
     usable = sp.And(domain(term), domain(left), AtMost(0, left))
     premises = [goal.asking(usable), goal.given(usable, AtMost(0, right)).asking(stating(squares, allowed))]
     return Step(premises, "Square both sides, of which {} is to be the greater.", left)
+
+
+@rule("roots")
+def by_roots(goal: Goal, roots: Mapping[Expr, tuple[Expr, int]]) -> Step:
+    """A positive x is s^n for a positive s. `roots` gives each x its new symbol s, and n."""
+    fresh = [s for s, _ in roots.values()]
+    need(
+        all(type(s) in (sp.Symbol, sp.Dummy) for s in (*roots, *fresh))
+        and all(n > 0 for _, n in roots.values())
+    )
+    need(len({*roots, *fresh}) == 2 * len(roots) and not goal.has(*fresh) and not goal.has(Binder))
+    values = {x: s**n for x, (s, n) in roots.items()}
+    facts = [fact for fact in goal.facts if signs_from(goal.facts).defined(fact)]
+    usable = sp.And(*(Less(0, x) for x in roots), domain(goal.claim))
+    rest = goal.keeping(lambda _: False).given(*(Less(0, s) for s in fresh))
+    rest = rest.given(*(substitute(fact, values) for fact in facts)).asking(substitute(goal.claim, values))
+    return Step([goal.asking(usable), rest], "Write {} as {}.", list(values), list(values.values()))

@@ -107,6 +107,7 @@ _SMOOTHING = (
     branches.positive_bases,
 )
 _ANALYTIC = (
+    reshaping.roots,
     pieces.bisect,
     reshaping.squares,
     derivatives.monotone,

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from math import lcm
 
 import sympy as sp
 from sympy import Expr
@@ -10,14 +11,16 @@ from certeq.core.nodes import Less
 from certeq.proofs.kernel import Goal, InapplicableError, Proof
 from certeq.proofs.rules.algebra import compared
 from certeq.proofs.rules.logic import cases
-from certeq.proofs.rules.reshaping import by_division, by_logarithms, by_squares
+from certeq.proofs.rules.reshaping import by_division, by_logarithms, by_roots, by_squares
 from certeq.proofs.rules.ring import Ring
 from certeq.proofs.rules.signs import NEGATIVE, POSITIVE, ZERO, signs_from
 from certeq.proofs.search import Search, first
 from certeq.proofs.tactics.derivatives import differentiating
+from certeq.proofs.tactics.ranges import by_name
 from certeq.proofs.tactics.samples import samples, signs_at
 
 _MOST_DIVISORS = 3
+_MOST_DEGREE = 6  # of a root that becomes a variable
 
 
 def divide(goal: Goal, search: Search) -> Proof | None:
@@ -85,3 +88,16 @@ def squares(goal: Goal, search: Search) -> Proof | None:
     nested = any(_has_power(part) for root in term.atoms(sp.Pow) for part in sp.Add.make_args(root.base))
     then = search.shallower if nested or len(rooted) > 1 > len(above) - 1 else search
     return search.apply(by_squares, goal, left, by=[search.shallower.prove, then.prove]) if fewer else None
+
+
+def roots(goal: Goal, search: Search) -> Proof | None:
+    """Where several variables stand under roots, as factors, make each the power of a new variable."""
+    degrees: dict[Expr, int] = {}
+    for root in goal.claim.atoms(sp.Pow):
+        for factor in sp.Mul.make_args(root.base) if root.exp.is_Rational and root.exp.q > 1 else ():
+            if factor.is_Symbol:
+                degrees[factor] = lcm(degrees.get(factor, 1), root.exp.q)
+    if len(degrees) < 2 or max(degrees.values()) > _MOST_DEGREE or goal.has(sp.exp, sp.log):
+        return None
+    new = {x: (sp.Symbol(f"{x}'"), degrees[x]) for x in by_name(degrees)}
+    return search.apply(by_roots, goal, new, by=[search.shallower.prove, search.prove])

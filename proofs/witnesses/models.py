@@ -28,7 +28,7 @@ def _number(value: Any) -> Expr:
     if not z3.is_algebraic_value(value):
         return sp.Rational(value.as_fraction())
     near, x = value.approx(40).as_fraction(), sp.Dummy()
-    polynomial = sp.Poly([sp.Rational(c.as_fraction()) for c in reversed(value.poly())], x)
+    polynomial = sp.Poly([sp.Rational(c.as_fraction()) for c in reversed(value.poly())], x, domain=sp.QQ)
     for factor, _ in polynomial.factor_list()[1]:
         n, centre = factor.degree(), -factor.nth(factor.degree() - 1) / factor.LC() / factor.degree()
         shifted = factor.shift(centre).monic()

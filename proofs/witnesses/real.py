@@ -1,4 +1,4 @@
-"""Real witnesses. Samples, z3's models and charts propose points; `replay` accepts one, exactly."""
+"""Real witnesses. Samples, z3's models, descents and charts propose points; `replay` accepts one, exactly."""
 
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
@@ -19,6 +19,7 @@ from certeq.proofs.search import Search
 from certeq.proofs.tactics.ranges import by_name
 from certeq.proofs.tactics.samples import is_concrete
 from certeq.proofs.witnesses.crossings import crossings
+from certeq.proofs.witnesses.descents import descents
 from certeq.proofs.witnesses.models import models
 from certeq.proofs.witnesses.points import Glance, Pointer, Values, approximate, points
 from certeq.symbolic.printing import amount, text
@@ -84,6 +85,7 @@ def _proposals(problem: Problem, kind: Kind, search: Search) -> Iterator[tuple[V
     for model in models(goal, search):
         yield dict.fromkeys(symbols, sp.S.One) | model, None
     if search.effort and all(map(is_concrete, (goal.claim, *goal.facts))):
+        yield from ((values, None) for values in descents(goal, symbols, search))
         yield from crossings(goal, symbols, search)
 
 
@@ -111,6 +113,7 @@ def _simpler(value: Expr) -> Iterator[Expr]:
         widths = (abs(at) / 2**k for k in (*range(1, 12), *range(12, 100, 4)))
         nearby = dict.fromkeys(sp.Rational(simplest(at - width, at + width)) for width in widths)
         yield from (n for n in nearby if not value.is_Rational or len(_written(n)) < len(_written(value)))
+        yield from [-value] * (at < 0)
 
 
 def _written(value: Expr) -> str:

@@ -1,0 +1,127 @@
+"""Claims with known verdicts: how many certeq, plain SymPy and plain z3 get right, and how many wrong.
+
+A peer is given the claim as certeq's reader built it, and is asked only whether it is true. So it is right
+to call an undefined claim false, or a vacuous one true. Each claim has a time limit.
+"""
+
+import csv
+import time
+from collections import Counter
+from functools import reduce
+from operator import add, eq, ge, gt, le, lt, mul, ne
+from pathlib import Path
+
+import sympy as sp
+import z3
+
+import certeq as cq
+from certeq.core import worker
+from certeq.core.errors import UndecidedError
+from certeq.core.nodes import to_sympy
+from certeq.symbolic.notation.reader import read, read_all
+
+SECONDS = 10
+TABLES = {
+    "MetiTarski, Polya and others": Path(__file__).parents[2] / "shared/data/inequalities.csv",
+    "Textbook": Path(__file__).with_suffix(".csv"),
+}
+TRUTH = {"proved": True, "vacuous": True, "refuted": False, "undefined": False}
+RELATIONS = {sp.Lt: lt, sp.Le: le, sp.Gt: gt, sp.Ge: ge, sp.Eq: eq, sp.Ne: ne}
+CONNECTIVES = {sp.And: z3.And, sp.Or: z3.Or, sp.Not: z3.Not, sp.Implies: z3.Implies}
+
+
+def parsed(row):
+    facts = read_all(row["assume"], "claim") if row["assume"] else []
+    return to_sympy(read(row["claim"], "claim").expr), sp.And(*(to_sympy(fact.expr) for fact in facts))
+
+
+def by_sympy(row):
+    """`simplify` with the signs declared; then `ask`; then, in one variable, the set of solutions."""
+    claim, facts = parsed(row)
+    symbols, given = claim.free_symbols | facts.free_symbols, sp.And.make_args(facts)
+    signed = {
+        x: sp.Symbol(
+            x.name,
+            real=True,
+            positive=sp.Lt(0, x) in given or None,
+            nonnegative=sp.Le(0, x) in given or None,
+        )
+        for x in symbols
+    }
+    claim, facts = claim.subs(signed), facts.subs(signed)
+
+    def by_sets():
+        (x,) = signed.values()
+        allowed = facts.as_set() if facts.free_symbols else sp.Reals
+        allowed &= sp.Interval(0, sp.oo, x.is_positive is True) if x.is_nonnegative else sp.Reals
+        return allowed.is_subset(sp.solveset(claim, x, allowed))
+
+    for attempt in (lambda: sp.simplify(claim), lambda: sp.ask(claim, facts), by_sets):
+        try:
+            if (answer := attempt()) in (True, False):
+                return bool(answer)
+        except Exception:  # SymPy refuses in many ways
+            continue
+    return None
+
+
+def by_z3(row):
+    """Functions that z3 lacks are left uninterpreted, and a model is then no answer."""
+    lacking = []
+
+    def term(node):
+        if node.is_Rational or node.is_Symbol:
+            return z3.Real(node.name) if node.is_Symbol else z3.Q(node.p, node.q)
+        if node in (sp.true, sp.false):
+            return z3.BoolVal(bool(node))
+        if isinstance(node, sp.Piecewise):
+            (then, test), (otherwise, _) = node.args
+            return z3.If(term(test), term(then), term(otherwise))
+        args = [term(arg) for arg in node.args]
+        if operation := (RELATIONS | CONNECTIVES | {sp.Pow: pow, sp.Abs: z3.Abs}).get(node.func):
+            return operation(*args)
+        if node.is_Add or node.is_Mul:
+            return reduce(add if node.is_Add else mul, args)
+        if isinstance(node, sp.Min | sp.Max):
+            return z3.If(args[0] <= args[1], *(args if isinstance(node, sp.Min) else args[::-1]))
+        lacking.append(node)
+        return z3.Function(node.func.__name__, *[z3.RealSort()] * (len(args) + 1))(*args)
+
+    claim, facts = parsed(row)
+    solver = z3.Solver()
+    solver.add(term(facts), z3.Not(term(claim)))
+    answer = solver.check()
+    return True if answer == z3.unsat else False if answer == z3.sat and not lacking else None
+
+
+def peer(solve):
+    def judged(row):
+        try:
+            answer = worker.call(solve, row, seconds=SECONDS)
+        except UndecidedError:
+            answer = None
+        return "unsettled" if answer is None else "right" if answer == TRUTH[row["verdict"]] else "wrong"
+
+    return judged
+
+
+def ours(row):
+    verdict = cq.prove(row["claim"], row["assume"], timeout=SECONDS).verdict
+    return "unsettled" if verdict == "unknown" else "right" if verdict == row["verdict"] else "wrong"
+
+
+def rows():
+    for name, path in TABLES.items():
+        if not path.exists():
+            continue
+        with path.open(encoding="utf-8") as file:
+            claims = list(csv.DictReader(file))
+        for prover, judged in (("certeq", ours), ("SymPy", peer(by_sympy)), ("z3", peer(by_z3))):
+            start, outcomes = time.perf_counter(), [judged(row) for row in claims]
+            counts = Counter(outcomes)
+            score = ", ".join(f"{counts[kind]} {kind}" for kind in ("right", "wrong", "unsettled"))
+            wrong = [f"`{row['claim']}`" for row, got in zip(claims, outcomes, strict=True) if got == "wrong"]
+            yield (
+                f"- {name}, {len(claims)} claims, {prover}: {score}, in {time.perf_counter() - start:.0f} s."
+                + f" Wrong on {', '.join(wrong)}." * bool(wrong)
+            )
