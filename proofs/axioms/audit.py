@@ -89,15 +89,20 @@ def examine(theory: Theory, axiom: Axiom, payoffs: Payoffs, seconds: float) -> I
     few = statement._replace(branches=_FEW[margins.has_value(theory)])
     deadline = monotonic() + seconds
     share = seconds / 3  # for each attempt at a proof, so that none starves the steps after it
+
+    def check_time() -> None:
+        if monotonic() > deadline:
+            raise TimeLimitError(f"stopped at the time limit of {seconds:g} s")
+
     for grids, attempts in (
-        (plain_grids(payoffs), [(statement, 1)]),
+        (plain_grids(theory, axiom, payoffs), [(statement, 1)]),
         (far_grids(theory, axiom, payoffs), [(statement, 3), (few, 1), (few._replace(branches=2), 0)]),
     ):
         for _ in hunt.through(grids):
             yield Cell(statement, witness=hunt.witness, searched=str(hunt))
-            if monotonic() > deadline:
-                raise TimeLimitError(f"stopped at the time limit of {seconds:g} s")
+            check_time()
         for claimed, effort in [] if hunt.witness else attempts:
+            check_time()
             if proof := _prove(claimed, effort, share):
                 yield (cell := Cell(claimed, proof, searched=str(hunt)))
                 defined = (_defined(each._replace(axiom=None), share) for each in (statement, claimed))

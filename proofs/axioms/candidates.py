@@ -5,6 +5,7 @@ two orders are probed by their elementary steps: some probability moves down, or
 """
 
 from dataclasses import dataclass
+from itertools import combinations
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,7 @@ from certeq.proofs.axioms.definitions import COALESCING, DOMINANCE, ORDERS, TRAN
 from certeq.proofs.axioms.estimates import against
 from certeq.symbolic.theory import Theory
 
+_TIE = 1e-12
 _PARAMETERS = {
     "t": [1 / 2, 1 / 2, 1 / 4, 3 / 4, 1 / 5, 1 / 10, 9 / 10, 1 / 100],
     "k": [2, 2, 3, 10, 1000, 1 / 2, 1 / 10, 1.1],
@@ -27,6 +29,7 @@ class Grid:
     branches: int
     steps: int  # probabilities are multiples of 1/steps
     fineness: int = 1  # a payoff that is moved may take this many places from one of the grid's to the next
+    whole: bool = False  # every lottery of up to two branches meets every other
 
 
 class Sampler:
@@ -38,6 +41,8 @@ class Sampler:
 
     def cases(self, axiom: Axiom) -> list[Any]:
         """Batches for the axiom's lotteries, and then an array for its parameter."""
+        if self.grid.whole:
+            return self.cycles()
         a = self.lotteries()
         if axiom in ORDERS:
             first = self.moved(a, up=True, chance=1 / 2)
@@ -52,6 +57,23 @@ class Sampler:
         if axiom.parameter == "c":
             values *= abs(np.subtract(*self.random.choice(self.grid.payoffs, (2, self.size))))
         return [a, b, *(self.lotteries() for _ in axiom.letters[2:]), values]
+
+    def cycles(self) -> list[Batch]:
+        """Those of the whole grid, low payoffs first. Simple ones can be too rare to be drawn."""
+        payoffs, chances = self.grid.payoffs, np.arange(1, self.grid.steps) / self.grid.steps
+        gambles = [(high, low, p, 1 - p) for low, high in combinations(payoffs, 2) for p in chances]
+        table = np.array(sorted([(x, x, 1, 0) for x in payoffs] + gambles))
+
+        def taken(rows: Any) -> Batch:
+            return Batch(table[rows, :2], table[rows, 2:])
+
+        beats = np.zeros((len(table),) * 2, dtype=np.float32)
+        for i, j in np.array_split(np.array(np.triu_indices(len(table), 1)), 40, axis=1):
+            margins = against(self.theory, taken(i))(taken(j))
+            beats[i, j], beats[j, i] = margins > _TIE, margins < -_TIE
+        a, c = np.nonzero(np.tril((beats @ beats) * beats.T))
+        a, c = a[: self.size], c[: self.size]
+        return [taken(rows) for rows in (a, (beats[a] * beats.T[c]).argmax(axis=1), c)]
 
     def lotteries(self) -> Batch:
         shape, steps = (self.size, self.grid.branches), self.grid.steps

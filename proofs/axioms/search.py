@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from dataclasses import replace
 from itertools import chain, product
 from typing import Any
 
@@ -10,7 +11,7 @@ import sympy as sp
 
 from certeq.proofs.axioms import batches, estimates
 from certeq.proofs.axioms.candidates import Grid, Sampler
-from certeq.proofs.axioms.definitions import DOMINANCE, MIXTURES, NAMES, Axiom, Payoffs
+from certeq.proofs.axioms.definitions import DOMINANCE, MIXTURES, NAMES, TRANSITIVITY, Axiom, Payoffs
 from certeq.proofs.axioms.witness import Case, Witness, replay, simplest
 from certeq.symbolic import margins
 from certeq.symbolic.shapes import Shape
@@ -56,10 +57,8 @@ class Hunt:
     def anywhere(cls, theory: Theory, payoffs: Payoffs) -> bool:
         """Whether some comparison seems to be defined."""
         hunt = cls(theory, DOMINANCE, payoffs)
-        return any(
-            hunt.cases
-            for _ in hunt.through(chain(plain_grids(payoffs), far_grids(theory, DOMINANCE, payoffs)))
-        )
+        grids = (each(theory, DOMINANCE, payoffs) for each in (plain_grids, far_grids))
+        return any(hunt.cases for _ in hunt.through(chain.from_iterable(grids)))
 
     def simplest(self) -> Witness | None:
         return self.witness and simplest(self.theory, self.payoffs, self.witness, 400 if self.fast else 100)
@@ -75,6 +74,8 @@ class Hunt:
         drawn = Sampler(
             self.theory, grid, estimates.affordable(self.theory, grid.branches), self.grids
         ).cases(self.axiom)
+        if not len(drawn[0].x):
+            return []
         lotteries, parameter = drawn[: len(self.axiom.letters)], drawn[len(self.axiom.letters) :]
         pairs = self.axiom.pairs(batches.FLOATS, *drawn)
         signs = np.array([estimates.signs(self.theory, a, b) for a, b in pairs])
@@ -106,9 +107,14 @@ def _breaks(axiom: Axiom) -> Any:
     return np.reshape(table, (3,) * count)
 
 
-def plain_grids(payoffs: Payoffs) -> Iterator[Grid]:
+def plain_grids(theory: Theory, axiom: Axiom, payoffs: Payoffs) -> Iterator[Grid]:
     """Few branches and small whole payoffs first, for the sake of a simple witness."""
     origin = _origin(payoffs)
+    if axiom is TRANSITIVITY and estimates.has_formula(theory) and not margins.has_value(theory):
+        side = 1 if origin < payoffs.high else -1
+        for count, steps in ((4, 4), (20, 10)):
+            for grid in _within(payoffs, origin + side * np.arange(count + 1), 2, steps):
+                yield replace(grid, whole=True)
     for branches in (2, 3):
         for count, unit, steps, fineness in _PLAIN:
             yield from _within(

@@ -1,0 +1,147 @@
+"""The library's theories, written a second time in mpmath from their definitions.
+
+A lottery is a list of (payoff, probability) in fractions. Each function gives a margin of two lotteries.
+"""
+
+from fractions import Fraction as F
+from itertools import accumulate, combinations
+
+import mpmath
+
+mp = mpmath.mp.clone()
+mp.dps = 60
+
+
+def real(number):
+    number = F(number)
+    return mp.mpf(number.numerator) / number.denominator
+
+
+def sign(margin):
+    return 0 if abs(margin) < 1e-45 else 1 if margin > 0 else -1
+
+
+def draw(random, low, high, most=4):
+    """A lottery whose payoffs often repeat, and often are an end of the range or 0."""
+    cuts = sorted(random.sample(range(1, 20), random.randrange(most)))
+    pool = [low, high, max(low, min(0, high)), *(F(random.randint(4 * low, 4 * high), 4) for _ in range(4))]
+    return [(F(random.choice(pool)), F(b - a, 20)) for a, b in zip([0, *cuts], [*cuts, 20], strict=True)]
+
+
+def mean(f, lottery):
+    return sum(real(p) * f(real(x)) for x, p in lottery)
+
+
+def same(x):
+    return x
+
+
+def weighting(w):
+    return lambda p: real(p) if p in (0, 1) else w(real(p))
+
+
+def powered(g):
+    return weighting(lambda p: p ** real(g))
+
+
+def tk(g):
+    g = real(g)
+    return weighting(lambda p: p**g / (p**g + (1 - p) ** g) ** (1 / g))
+
+
+def prelec(a, b=1):
+    return weighting(lambda p: mp.exp(-real(b) * (-mp.log(p)) ** real(a)))
+
+
+def loss_averse(x):
+    return x ** real("0.88") if x >= 0 else -real("2.25") * (-x) ** real("0.88")
+
+
+def valued(value):
+    return lambda a, b: value(sorted(a, reverse=True)) - value(sorted(b, reverse=True))
+
+
+def _ranked(u, w, branches):
+    reached = [0, *accumulate(p for _, p in branches)]
+    return sum((w(reached[i + 1]) - w(reached[i])) * u(real(x)) for i, (x, _) in enumerate(branches))
+
+
+def _average(u, weights, branches):
+    return sum(w * u(real(x)) for w, (x, _) in zip(weights, branches, strict=True)) / sum(weights)
+
+
+def eu(u):
+    return valued(lambda each: mean(u, each))
+
+
+def rdu(u, w):
+    return valued(lambda each: _ranked(u, w, each))
+
+
+def cpt(u=loss_averse, w=tk("0.61"), w_loss=tk("0.69")):  # noqa: B008
+    def value(branches):
+        gains, losses = [b for b in branches if b[0] >= 0], [b for b in branches if b[0] < 0]
+        return _ranked(u, w, gains) + _ranked(u, w_loss, losses[::-1])
+
+    return valued(value)
+
+
+def swu(u, w):
+    return valued(lambda each: sum(w(p) * u(real(x)) for x, p in each))
+
+
+def swau(u, w):
+    return valued(lambda each: _average(u, [w(p) for _, p in each], each))
+
+
+def prt(u, gamma):
+    gamma = real(gamma)
+    return valued(lambda each: gamma * mean(u, each) + (1 - gamma) * _average(u, [1] * len(each), each))
+
+
+def ram(u, w):
+    return valued(lambda each: _average(u, [i * w(p) for i, (_, p) in enumerate(each, 1)], each))
+
+
+def tax(u, w, delta):
+    def value(branches):
+        if branches[0][0] < 0:
+            return -value(sorted(((-x, p) for x, p in branches), reverse=True))
+        weights = [w(p) for _, p in branches]
+        for i, j in combinations(range(len(branches)), 2):
+            moved = real(delta) * w(branches[i if F(delta) < 0 else j][1]) / (len(branches) + 1)
+            weights[i] += moved
+            weights[j] -= moved
+        return _average(u, weights, branches)
+
+    return valued(value)
+
+
+def gdu(u, w):
+    def value(branches):
+        *rest, (x, p) = branches
+        better = w(1 - p) * value([(y, q / (1 - p)) for y, q in rest]) if rest else 0
+        return better + (1 - w(1 - p)) * u(real(x))
+
+    return valued(value)
+
+
+def weighted(u, weight):
+    return valued(lambda each: mean(lambda x: weight(x) * u(x), each) / mean(weight, each))
+
+
+def regret(u, q):
+    return lambda a, b: mean(lambda x: mean(lambda y: q(u(x) - u(y)), b), a)
+
+
+def rps(phi=same):
+    def leaving(played, other):
+        own, rival = mean(same, played), phi(mean(same, other))
+        return mean(lambda x: rival / (rival + phi(own + x)), played)
+
+    return lambda a, b: leaving(b, a) - leaving(a, b) if any(x for x, _ in a + b) else 0
+
+
+def mean_risk(risk):
+    """The mean, less the mean risk of a deviation from it."""
+    return valued(lambda each: mean(same, each) - mean(lambda x: risk(x - mean(same, each)), each))
