@@ -24,19 +24,20 @@ def timed(function, *args):
 @numba.njit
 def by_hand(k, rounds, random):
     """Sure 100 against (200, 1/2; 0) under the ratio rule, with running sums in integers."""
-    paid, total, counts, plays, place = np.full(k, -1), 0, np.zeros(2, np.int64), 0, 0
+    paid, total, sures, gambles, plays, place = np.full(k, -1), 0, 0, 0, 0, 0
     for _ in range(rounds):
-        first, second = 100 + 100 * (counts[0] > 0), 100 + total / max(counts[1], 1)
-        if (old := paid[place]) >= 0:
-            counts[int(old != 100)] -= 1
-            total -= old * (old != 100)
+        first, second = 100 + 100 * (sures > 0), 100 + total / max(gambles, 1)
+        old = paid[place]
+        if old == 100:
+            sures -= 1
+        elif old >= 0:
+            gambles, total = gambles - 1, total - old
         if random.random() * (first + second) < first:
-            paid[place], plays = 100, plays + 1
-            counts[0] += 1
+            new, sures, plays = 100, sures + 1, plays + 1
         else:
-            paid[place] = 200 * (random.random() < 0.5)
-            counts[1] += 1
-            total += paid[place]
+            new = 200 * (random.random() < 0.5)
+            gambles, total = gambles + 1, total + new
+        paid[place] = new
         place = place + 1 if place + 1 < k else 0
     return plays / rounds
 
@@ -62,12 +63,13 @@ def rows():
     for arguments in ("k=1", "k=10", "k=1000", "k=1000000", "k=1000, phi=exp(s/100)"):
         theory = f"rps({arguments})"
         ours(theory, 10)
-        seconds, _ = timed(ours, theory, ROUNDS)
+        seconds, estimate = timed(ours, theory, ROUNDS)
         work, target = f"Simulate 50 million rounds of `{theory}`", "2.5 s (20 million a second)"
         if "phi" in arguments:
             yield work, "", seconds, None, target
         else:
-            peers, _ = timed(by_hand, cq.theory(theory).memory, ROUNDS, np.random.default_rng(0))
+            peers, share = timed(by_hand, cq.theory(theory).memory, ROUNDS, np.random.default_rng(0))
+            assert abs(share - estimate.share) < 1e-3
             yield work, "a Numba loop for this pair alone, with no interval", seconds, peers, target
 
     for k, exact in ((1, 9 / 17), (3, 3093986365582 / 5813522771047)):

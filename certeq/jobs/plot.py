@@ -52,7 +52,7 @@ def plot(
 def plotted(
     kind: str, *arguments: Any, digits: int = 6, timeout: float = limits.SECONDS, **options: Any
 ) -> Plot:
-    """A figure's numbers. The kinds are ce, allais, triangle, cycle, memory, papers, and each of the papers'."""
+    """A figure's numbers. The kinds are ce, allais, triangle, cycle, memory, papers, rps-1 and so on."""
     if not isinstance(kind, str) or kind not in _KINDS:
         raise InputError(f"there is no kind of plot {kind!r}; the kinds are {', '.join(_KINDS)}")
     check_digits(digits)
