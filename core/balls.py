@@ -11,7 +11,7 @@ from operator import add, mul
 from typing import Any
 
 import sympy as sp
-from flint import arb, fmpq
+from flint import arb, ctx, fmpq
 from sympy import Expr
 from sympy.logic.boolalg import Boolean
 
@@ -73,6 +73,18 @@ def power(base: arb, exponent: arb) -> arb:
     if base < 0 or not exponent > 0 or (not base >= 0 and exponent.contains_integer()):
         return NAN
     return join(arb(0), power(base.upper(), exponent)) if base.upper() > 0 else arb(0)
+
+
+def besselk(order: arb, x: arb) -> arb:
+    """At two exact corners, as K rises in the order's size and falls in x.
+
+    The spare bits cover the cancellation in Arb's series. Without them it integrates, for minutes.
+    """
+    if not (x.lower() > 0 and x.is_finite() and order.is_finite()):
+        return NAN
+    corners = (x.upper(), order.abs_lower()), (x.lower(), order.abs_upper())
+    with ctx.workprec(ctx.prec if x.mid() > ctx.prec else 3 * ctx.prec + 7 * int(float(x.mid()))):
+        return join(*(at.bessel_k(n) for at, n in corners))
 
 
 def absolute(x: arb) -> arb:
@@ -142,7 +154,7 @@ FUNCTIONS: dict[type, Callable[..., arb]] = {
     sp.tanh: tanh,
     sp.erf: erf,
     sp.gamma: arb.gamma,
-    sp.besselk: lambda order, x: x.bessel_k(order),
+    sp.besselk: besselk,
     Abs: absolute,
     Min: arb.min,
     Max: arb.max,

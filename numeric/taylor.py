@@ -13,7 +13,7 @@ import sympy as sp
 from flint import arb, arb_poly, arb_series, ctx
 from sympy import Expr
 
-from certeq.core.balls import NAN, PREDICATES, join, logic, rational
+from certeq.core.balls import NAN, PREDICATES, besselk, join, logic, rational
 from certeq.core.nodes import If, Kink
 from certeq.core.sign import Point
 
@@ -164,7 +164,7 @@ def _besselk(order: arb, series: Any) -> Any:
         raise NotAnalyticError
     step, total = arb_series([0, *series.coeffs()[1:]], prec=series.prec), 0 * series
     for k in reversed(range(series.prec)):
-        terms = (comb(k, j) * series[0].bessel_k(order - k + 2 * j) for j in range(k + 1))
+        terms = (comb(k, j) * besselk(order - k + 2 * j, series[0]) for j in range(k + 1))
         total = total * step + sum(terms) / ((-2) ** k * factorial(k))
     return total
 
