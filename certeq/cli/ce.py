@@ -84,16 +84,12 @@ def _write(out: Path, results: list[Any], source: Path | None) -> None:
 
 
 def _print_table(results: list[Any], out: Path | None) -> None:
-    from certeq.jobs.display import number_line
-
     done = [result for result in results if not result.error]
     width = min(max(len(result.name) for result in results), 40)
     if done:
         print(f"theory: {done[0].theory}")
     for result in [] if out else results:
-        shown = f"error: {result.error}" if result.error else number_line(result.ce).text
-        several = not result.error and result.unique is False
-        print(result.name.ljust(width), shown + " (one of several)" * several, sep="  ")
+        print(result.name.ljust(width), f"error: {result.error}" if result.error else result.row(), sep="  ")
     rescaled = sum(getattr(result.lottery, "rescaled", False) for result in done)
     note = f", {rescaled:,} with probabilities rescaled to sum to 1" * bool(rescaled)
     print(f"{len(done):,} certified{note}" + f"; written to {out}" * bool(out))

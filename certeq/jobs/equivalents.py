@@ -19,6 +19,7 @@ from certeq.symbolic.printing import latex, text
 from certeq.symbolic.theory import Theory
 
 _UNIQUE = {True: "yes, proved", None: "not settled", False: "no"}
+_IN_A_ROW = {True: " (unique)", None: "", False: " (one of several)"}
 _WIDE = 2000  # characters of a polynomial, past which only the JSON has it
 
 
@@ -68,13 +69,23 @@ class Equivalent(Summary):
     def lines(self) -> Iterator[tuple[str, Any]]:
         yield from as_read(theory=self.theory, lottery=self.lottery)
         yield "equivalent", number_line(self.ce)
-        if self.polynomial and len(self.polynomial) > 2:
-            polynomial = sp.Poly(self.polynomial, sp.Symbol("c")).as_expr()
-            if len(written := text(polynomial)) > _WIDE:
-                yield "a root of", f"a polynomial of degree {len(self.polynomial) - 1}, which --json gives"
-            else:
-                yield "a root of", Typeset(written, f"${latex(polynomial)}$")
+        if polynomial := self._written_polynomial():
+            yield "a root of", polynomial
         yield "unique", _UNIQUE[self.unique] + f"; just as good: {', '.join(self.others)}" * bool(self.others)
+
+    def row(self) -> str:
+        """All that is known, in one line of a table."""
+        polynomial = self._written_polynomial()
+        root = f", a root of {polynomial.text}" if polynomial else ""
+        return number_line(self.ce).text + root + _IN_A_ROW[self.unique]
+
+    def _written_polynomial(self) -> Typeset | None:
+        if not self.polynomial or len(self.polynomial) == 2:
+            return None
+        polynomial = sp.Poly(self.polynomial, sp.Symbol("c")).as_expr()
+        if len(written := text(polynomial)) <= _WIDE:
+            return Typeset(written, f"${latex(polynomial)}$")
+        return Typeset(*[f"a polynomial of degree {len(self.polynomial) - 1}, which --json gives"] * 2)
 
 
 def certainty_equivalent(

@@ -1,4 +1,4 @@
-"""Equivalents of finite lotteries, by the complete search and by the batch, against formulas written by hand."""
+"""Equivalents of finite lotteries, by the complete search and by the batch, against separate formulas."""
 
 import csv
 from collections import defaultdict
