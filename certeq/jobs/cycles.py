@@ -121,7 +121,7 @@ def find_cycles(
 
 
 def strongest_cycle(theory: Any, payoffs: Any, steps: int = 100, branches: int = 2, **options: Any) -> Cycles:
-    """The cycle with the strongest weakest link that a search finds, for payoffs such as "0..100" or (0, 100).
+    """The strongest cycle that a search finds, for payoffs such as "0..100" or (0, 100).
 
     It takes the options of `find_cycles`. The cycle is certified; that none is stronger is not.
     """

@@ -85,7 +85,7 @@ class Cycles(Census):
 
     def text(self, *, indifference: bool = False) -> str:
         """With `indifference`, the examples are those of A ~ B ~ C where A is preferred to C."""
-        lines = [f"{label:<11}{fact}" for label, fact in self._facts()]
+        lines = [f"{label:<11}{fact}" for label, fact in self._facts(indifference)]
         for cycle in self.indifferences if indifference else self.examples:
             links = [
                 (self._named(a), RELATIONS[sign], self._named(b), link) for a, sign, b, link in _links(cycle)
@@ -107,7 +107,7 @@ class Cycles(Census):
             rows.append(f"<tr><th>example</th><td>{escape(cycle._repr_latex_())}<br>{links}</td></tr>")
         return f"<table>{''.join(rows)}</table>"
 
-    def _facts(self) -> Iterator[tuple[str, str]]:
+    def _facts(self, indifference: bool = False) -> Iterator[tuple[str, str]]:
         yield "theory", str(self.theory)
         if self.total is None:
             yield "lotteries", self.searched
@@ -122,17 +122,14 @@ class Cycles(Census):
             )
             yield "partial", f"interrupted{scope}"
         if self.total is not None:
-            shown = len(self.examples) if self.length == 3 and not self.strongest else 0
-            listed = f"; the {shown:,} simplest follow" if 1 < shown < self.cycles else ""
-            yield (
-                "cycles",
-                f"{'at least ' * bool(self.undecided and not self.acyclic)}{self.cycles:,}{listed}",
-            )
-            broken = (
-                f"; A ~ B ~ C with A ≻ C in {self.intransitive_ties:,} triples"
-                if self.intransitive_ties
-                else ""
-            )
+            shown = len(self.examples) if self.length == 3 and not (self.strongest or indifference) else 0
+            bound = "at least " * bool(self.undecided and not self.acyclic)
+            listed = f"; the {shown:,} simplest follow" * (1 < shown < self.cycles)
+            yield "cycles", f"{bound}{self.cycles:,}{listed}"
+            broken = ""
+            if self.intransitive_ties or indifference:
+                count = "an unknown number of" if (n := self.intransitive_ties) is None else f"{n:,}"
+                broken = f"; A ~ B ~ C with A ≻ C in {count} triple{'s' * (n != 1)}"
             yield "ties", f"{self.ties:,}{broken}"
             yield "undecided", f"{self.undecided:,}"
         yield "result", self.conclusion

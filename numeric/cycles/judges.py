@@ -169,7 +169,9 @@ class _FormulaJudge(Judge):
         for i in np.flatnonzero(signs == OPEN):
             a, b = self.pool[first[i]], self.pool[second[i]]
             forth = verdict(self.theory, a, b)
-            back = verdict(self.theory, b, a) if others or not batch(self.domain(margins[0])).at(i) else -forth
+            back = (
+                verdict(self.theory, b, a) if others or not batch(self.domain(margins[0])).at(i) else -forth
+            )
             if OPEN not in (forth, back):
                 if forth != -back:
                     raise not_antisymmetric(a, b)

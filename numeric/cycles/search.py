@@ -28,18 +28,8 @@ _BITS = 1 << 27  # of preferences, that one task holds for the lotteries with ti
 _GAPS = 1 << 20  # that one task is sent
 
 
-def search(theory: Theory, pool: Pool, examples: int = 1, *, enough: bool = False) -> Census:
-    """With `enough`, it stops after the first stage that shows an intransitivity."""
-    census = Census()
-    for report in stages(theory, pool, examples):
-        if (
-            isinstance(report, Census)
-            and (census := report)
-            and enough
-            and (census.examples or census.indifferences)
-        ):
-            break
-    return census
+def search(theory: Theory, pool: Pool, examples: int = 1) -> Census:
+    return [report for report in stages(theory, pool, examples) if isinstance(report, Census)][-1]
 
 
 def stages(
