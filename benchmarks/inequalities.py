@@ -1,12 +1,11 @@
 """Claims with known verdicts: how many certeq, plain SymPy and plain z3 get right, and how many wrong.
 
 A peer is given the claim as certeq's reader built it, and is asked only whether it is true. So it is right
-to call an undefined claim false, or a vacuous one true. Each claim has a time limit.
+to call an undefined claim false, or a vacuous one true.
 """
 
 import csv
-import time
-from collections import Counter
+import signal
 from functools import reduce
 from operator import add, eq, ge, gt, le, lt, mul, ne
 from pathlib import Path
@@ -14,13 +13,14 @@ from pathlib import Path
 import sympy as sp
 import z3
 
-import certeq as cq
 from certeq.core import worker
 from certeq.core.errors import UndecidedError
 from certeq.core.nodes import to_sympy
+from certeq.jobs.prove import prove
 from certeq.symbolic.notation.reader import read, read_all
 
-SECONDS = 10
+SECONDS = 10  # of processor time, for each claim
+PATIENCE = 600  # on the clock
 TABLES = {
     "MetiTarski, Polya and others": Path(__file__).parents[2] / "shared/data/inequalities.csv",
     "Textbook": Path(__file__).with_suffix(".csv"),
@@ -94,20 +94,27 @@ def by_z3(row):
     return True if answer == z3.unsat else False if answer == z3.sat and not lacking else None
 
 
-def peer(solve):
-    def judged(row):
-        try:
-            answer = worker.call(solve, row, seconds=SECONDS)
-        except UndecidedError:
-            answer = None
-        return "unsettled" if answer is None else "right" if answer == TRUTH[row["verdict"]] else "wrong"
-
-    return judged
+def by_certeq(row):
+    verdict = prove(row["claim"], row["assume"], timeout=PATIENCE).verdict
+    return None if verdict == "unknown" else verdict
 
 
-def ours(row):
-    verdict = cq.prove(row["claim"], row["assume"], timeout=SECONDS).verdict
-    return "unsettled" if verdict == "unknown" else "right" if verdict == row["verdict"] else "wrong"
+def limited(solve, row):
+    """In the worker, which the timer's signal kills. Processor time does not depend on the machine's load."""
+    signal.setitimer(signal.ITIMER_PROF, SECONDS)
+    try:
+        return solve(row)
+    finally:
+        signal.setitimer(signal.ITIMER_PROF, 0)
+
+
+def outcome(solve, row):
+    try:
+        answer = worker.call(limited, solve, row, seconds=PATIENCE)
+    except UndecidedError:
+        answer = None
+    right = answer in (row["verdict"], TRUTH[row["verdict"]])
+    return "unsettled" if answer is None else "right" if right else "wrong"
 
 
 def rows():
@@ -116,12 +123,8 @@ def rows():
             continue
         with path.open(encoding="utf-8") as file:
             claims = list(csv.DictReader(file))
-        for prover, judged in (("certeq", ours), ("SymPy", peer(by_sympy)), ("z3", peer(by_z3))):
-            start, outcomes = time.perf_counter(), [judged(row) for row in claims]
-            counts = Counter(outcomes)
-            score = ", ".join(f"{counts[kind]} {kind}" for kind in ("right", "wrong", "unsettled"))
+        for prover, solve in (("certeq", by_certeq), ("SymPy", by_sympy), ("z3", by_z3)):
+            outcomes = [outcome(solve, row) for row in claims]
+            score = ", ".join(f"{outcomes.count(kind)} {kind}" for kind in ("right", "wrong", "unsettled"))
             wrong = [f"`{row['claim']}`" for row, got in zip(claims, outcomes, strict=True) if got == "wrong"]
-            yield (
-                f"- {name}, {len(claims)} claims, {prover}: {score}, in {time.perf_counter() - start:.0f} s."
-                + f" Wrong on {', '.join(wrong)}." * bool(wrong)
-            )
+            yield f"- {name}, {prover}: {score}." + f" Wrong on {', '.join(wrong)}." * bool(wrong)

@@ -1,12 +1,16 @@
 """A proof as an argument that a referee can read: numbered steps, each followed by those it rests on."""
 
 from collections.abc import Iterator, Mapping
+from textwrap import shorten
 from typing import Any
 
 import sympy as sp
 
-from certeq.proofs.kernel import Goal, Proof
+from certeq.proofs.kernel import Goal, Proof, conjuncts
 from certeq.symbolic.printing import latex, text
+
+_IN_TURN = ("conjunction", "lemma")  # rules whose premises each add only the claims before them
+_WIDTH = 400  # characters of a formula in the text; the JSON has it whole
 
 
 def as_json(proof: Proof) -> dict[str, Any]:
@@ -19,6 +23,8 @@ def as_json(proof: Proof) -> dict[str, Any]:
         premises = [] if repeated else [p for p in node.premises if not _evident(p.goal)]
         if not repeated and not premises and len(node.premises) == 1:
             premises = list(node.premises)
+        # A part that an earlier step has shown is no new supposition.
+        shown = [part for p in node.premises if node.rule in _IN_TURN for part in conjuncts(p.goal.claim)]
         return {
             "step": number,
             "given": [text(fact) for fact in goal.facts if fact not in known],
@@ -26,7 +32,7 @@ def as_json(proof: Proof) -> dict[str, Any]:
             "latex": r"\bot" if goal.claim is sp.false else latex(goal.claim),
             "rule": node.rule,
             "says": f"As in step {numbers[goal]}." if repeated else _says(node),
-            "premises": [visit(p, f"{number}.{i}", goal.facts) for i, p in enumerate(premises, 1)],
+            "premises": [visit(p, f"{number}.{i}", (*goal.facts, *shown)) for i, p in enumerate(premises, 1)],
         }
 
     return visit(proof, "1", ())
@@ -34,13 +40,17 @@ def as_json(proof: Proof) -> dict[str, Any]:
 
 def as_text(proof: Proof | Mapping[str, Any]) -> str:
     def lines(step: Mapping[str, Any], indent: str) -> Iterator[str]:
-        given = f"Given {', '.join(step['given'])}: " if step["given"] else ""
-        yield f"{indent}{step['step']}. {given}{step['claim']}"
+        given = f"Given {brief(', '.join(step['given']))}: " if step["given"] else ""
+        yield f"{indent}{step['step']}. {given}{brief(step['claim'])}"
         yield f"{indent}{' ' * len(step['step'])}  [{step['rule']}] {step['says']}"
         for premise in step["premises"]:
             yield from lines(premise, indent + "  ")
 
     return "\n".join(lines(as_json(proof) if isinstance(proof, Proof) else proof, ""))
+
+
+def brief(formula: str) -> str:
+    return shorten(formula, _WIDTH, placeholder=" …")
 
 
 def notes(proof: Proof) -> tuple[str, ...]:

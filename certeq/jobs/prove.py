@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from html import escape
-from textwrap import shorten
 from time import monotonic
 from typing import Any
 
@@ -16,6 +15,7 @@ from certeq.core.nodes import AtMost, Equal, Less, Whole
 from certeq.proofs import argument
 from certeq.proofs.problem import Problem
 from certeq.proofs.prover import decide
+from certeq.proofs.rules.signs import signs_from
 from certeq.proofs.verdict import STATUS, Name, summary
 from certeq.symbolic.formula import Formula
 from certeq.symbolic.inputs import as_formula
@@ -43,7 +43,7 @@ class Decision:
 
     claim: str
     assumptions: tuple[str, ...] = ()
-    domain: tuple[str, ...] = ()  # what it takes for the claim to be defined
+    domain: tuple[str, ...] = ()  # what definedness takes, where the assumptions do not plainly give it
     latex: str = ""
     verdict: Name = "unknown"
     witness: Mapping[str, str] | None = None
@@ -72,16 +72,12 @@ class Decision:
 
     def __str__(self) -> str:
         rows = {"claim": [self.claim], "assuming": self.assumptions, "needs": self.domain}
-        read = (
-            f"  {name:9}{shorten(', '.join(row), _WIDTH, placeholder=' …')}"
-            for name, row in rows.items()
-            if row
-        )
+        read = (f"  {name:9}{argument.brief(', '.join(row))}" for name, row in rows.items() if row)
         return "\n".join((repr(self), *read, *(f"  note     {note}" for note in self.notes)))
 
     def _repr_html_(self) -> str:
         short = 0 < len(self.latex) < 5 * _WIDTH
-        claim = f"$${escape(self.latex)}$$" if short else f"<pre>{escape(shorten(self.claim, _WIDTH))}</pre>"
+        claim = f"$${escape(self.latex)}$$" if short else f"<pre>{escape(argument.brief(self.claim))}</pre>"
         rest = escape(repr(self).removeprefix(self.verdict))
         notes = "".join(f"<p>{escape(note)}</p>" for note in self.notes)
         proof = f"<details><summary>Proof</summary><pre>{escape(self.explain())}</pre></details>"
@@ -133,10 +129,14 @@ def _reading(given: Any, assumed: list[Any]) -> tuple[Decision, Problem, float]:
     typeset = r" \quad\text{given}\quad ".join(
         filter(None, (latex(claim.expr), r",\; ".join(map(latex, facts))))
     )
-    domain = tuple(text(need.condition) for need in claim.requirements)
-    folded = isinstance(claim.expr, sp.logic.boolalg.BooleanAtom)  # as x/x = 1 is
-    read = Decision(str(given) if folded else text(claim.expr), tuple(map(text, facts)), domain, typeset)
-    return read, Problem(claim, tuple(assumptions)), monotonic() - start
+    problem = Problem(claim, tuple(assumptions))
+    signs = signs_from(problem.absurdity.facts)
+    domain = tuple(text(need.condition) for need in claim.requirements if not signs.holds(need.condition))
+    written = text(claim.expr)
+    if isinstance(claim.expr, sp.logic.boolalg.BooleanAtom) or len(written) > _WIDTH:
+        written = str(given)  # x/x = 1 is folded to true, and a theory's margin may run to pages
+    read = Decision(written, tuple(map(text, facts)), domain, typeset)
+    return read, problem, monotonic() - start
 
 
 def _scope(assumptions: list[Formula]) -> Scope:

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import sympy as sp
 from sympy import Expr
 
-from certeq.core.nodes import AtMost, Less
+from certeq.core.nodes import AtMost, Equal, Less
 from certeq.proofs.kernel import Goal, Step, need, rule
 from certeq.proofs.rules.algebra import compared
 from certeq.proofs.rules.domain import domain
@@ -59,8 +59,15 @@ def by_roots(goal: Goal, roots: Mapping[Expr, tuple[Expr, int]]) -> Step:
     )
     need(len({*roots, *fresh}) == 2 * len(roots) and not goal.has(*fresh) and not goal.has(Binder))
     values = {x: s**n for x, (s, n) in roots.items()}
+    plain = {
+        root: sp.Mul(*(roots[x][0] ** (roots[x][1] * root.exp) for x in sp.Mul.make_args(root.base)))
+        for root in goal.claim.atoms(sp.Pow)
+        if root.exp.is_Rational and set(sp.Mul.make_args(root.base)) <= roots.keys()
+    }
     facts = [fact for fact in goal.facts if signs_from(goal.facts).defined(fact)]
     usable = sp.And(*(Less(0, x) for x in roots), domain(goal.claim))
     rest = goal.keeping(lambda _: False).given(*(Less(0, s) for s in fresh))
-    rest = rest.given(*(substitute(fact, values) for fact in facts)).asking(substitute(goal.claim, values))
-    return Step([goal.asking(usable), rest], "Write {} as {}.", list(values), list(values.values()))
+    rest = rest.given(*(substitute(fact, values) for fact in facts)).asking(
+        substitute(goal.claim, values | plain)
+    )
+    return Step([goal.asking(usable), rest], "Write {}.", [Equal(*pair) for pair in values.items()])

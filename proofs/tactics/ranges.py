@@ -86,7 +86,8 @@ def bounds(
     signs = signs_from(facts)
     for term, allowed in filter(None, map(comparison, signs.facts)):
         if (pair := linear(term, x)) and (slope := signs.of(pair[0])) in (POSITIVE, NEGATIVE):
-            bound, sides = Bound(-pair[1] / pair[0], 0 not in allowed), product_of(allowed, slope) - ZERO
+            strict = 0 not in allowed & signs.of(term)  # another fact may exclude the end
+            bound, sides = Bound(-pair[1] / pair[0], strict), product_of(allowed, slope) - ZERO
             for side in found:
                 if -side not in sides and (known is None or bound.at.free_symbols <= known):
                     found[side].append(bound)

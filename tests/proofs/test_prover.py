@@ -100,6 +100,7 @@ def test_dominance_in_six_variables_needs_only_the_signs_of_coefficients():
         ("x < 1", "x^5 + x = 1", "proved"),
         ("(-8)^(1/3) = -2", "", "undefined"),
         ("x^0 = 1", "", "proved"),
+        ("sqrt(a) + sqrt(b) + sqrt(c) <= sqrt(3*(a + b + c))", "a > 0, b > 0, c > 0", "proved"),
     ],
 )
 def test_precedence_and_guards(claim, assume, expected):
