@@ -43,7 +43,8 @@ def fit(
     with np.errstate(all="ignore"):
         low, high = np.reshape([*ranges.values()], (-1, 2)).T
         predict = _predictor(theory, choices.pairs, tuple(map(sp.Symbol, ranges)), rule)
-        model = Likelihood(predict, rule == "logit", *np.array([choices.shares, choices.counts]), low, high)
+        shares, counts = np.array([choices.shares, choices.counts])
+        model = Likelihood(predict, rule == "logit", shares, counts, low, high)
         yield 0
         trials, found = model.trials(seed), []
         for optimum in model.optima(trials):

@@ -67,7 +67,8 @@ class Likelihood:
     def surprise(self, z: Floats) -> Floats:
         """Minus the log likelihood of one choice in each problem, on average."""
         parts = ((self.shares, z), (1 - self.shares, -z))
-        return -sum(share * log_expit(np.where((share == 0) & ~np.isnan(x), 0, x)) for share, x in parts)
+        a, b = (share * log_expit(np.where((share == 0) & ~np.isnan(x), 0, x)) for share, x in parts)
+        return -a - b
 
     def residuals(self, settings: Floats) -> Floats:
         z, y = self.log_odds(settings), self.shares
@@ -141,9 +142,8 @@ class Likelihood:
         points = np.vstack([setting, setting - np.diag(steps), setting + np.diag(steps)])
         found = function(np.clip(points, self.low, self.high))
         changes = np.where(found[1:] == found[0], 0, found[1:] - found[0])
-        free = (
-            np.isfinite(changes).all(axis=1) & ((self.low <= points) & (points <= self.high)).all(axis=1)[1:]
-        )
+        inside = (self.low <= points[1:]) & (points[1:] <= self.high)
+        free = np.asarray(np.isfinite(changes).all(axis=1) & inside.all(axis=1))
         down, up = np.split(np.where(free[:, np.newaxis], changes, 0), 2)
         return (up - down) / (steps * np.maximum(free.reshape(2, -1).sum(axis=0), 1))[:, np.newaxis]
 

@@ -6,6 +6,7 @@ that weighs most is divided next, and all such cells, the tail among them, count
 """
 
 from collections.abc import Callable, Iterator
+from fractions import Fraction
 from functools import lru_cache
 from itertools import islice
 from typing import NamedTuple
@@ -68,7 +69,7 @@ def share(theory: Population, a: Finite, b: Finite, digits: int = DIGITS) -> Num
                 if unknown.is_zero() and (first.is_zero() or second.is_zero()):
                     return certify(chosen(sp.S(1 if second.is_zero() else -1), theory.lapse), digits)
                 least, most = (epsilon / 2 + (1 - epsilon) * part for part in (first, first + unknown))
-                lower, upper = max(ends(least)[0], 0), min(ends(most)[1], 1)
+                lower, upper = max(ends(least)[0], Fraction(0)), min(ends(most)[1], Fraction(1))
                 if number := enclosed(lower, upper, digits):
                     return number
     between = f"{rounded(lower, digits + 2, 'down')} and {rounded(upper, digits + 2, 'up')}"

@@ -201,8 +201,11 @@ def outcomes(theory: Learner, lottery: Lottery) -> tuple[tuple[Expr, Expr], ...]
         theory.require_domain(lottery)
         return [(theory.utility(x), p) for x, p in lottery.branches]
 
+    def by_utility(first: tuple[Expr, Expr], second: tuple[Expr, Expr]) -> int:
+        return decided_sign(first[0] - second[0])
+
     merged: list[tuple[Expr, Expr]] = []
-    for u, p in sorted(defined(record(build)), key=cmp_to_key(lambda i, j: decided_sign(i[0] - j[0]))):
+    for u, p in sorted(defined(record(build)), key=cmp_to_key(by_utility)):
         same = merged and decided_sign(u - merged[-1][0]) == 0
         merged.append((u, p + merged.pop()[1] if same else p))
     return tuple(merged)

@@ -182,7 +182,7 @@ def triangle_curve(
     def pattern(middle: Fraction) -> list[int]:
         return [sign for sign, _ in line(middle)]
 
-    middles = {*inner_points(points), 1 - sum(reference)}
+    middles = {*inner_points(points), 1 - reference[0] - reference[1]}
     for _ in range(_HALVINGS):
         middles |= {Fraction(a + b, 2) for a, b in pairwise(sorted(middles)) if pattern(a) != pattern(b)}
     gap: Row = {"p_low": None, "p_high": None}
@@ -196,4 +196,4 @@ def equal_mean(payoffs: Sequence[sp.Expr], reference: tuple[Fraction, Fraction],
     mean = sp.S(reference[0]) * (worst - middle) + sp.S(reference[1]) * (best - middle)  # less the middle
     top = (mean + middle - worst) / (best - worst)
     edge = (0, mean / (best - middle)) if mean >= 0 else (mean / (worst - middle), 0)
-    return [triangle_row(*map(sp.S, end), digits) for end in (edge, (1 - top, top))]
+    return [triangle_row(sp.S(low), sp.S(high), digits) for low, high in (edge, (1 - top, top))]

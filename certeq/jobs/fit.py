@@ -17,7 +17,7 @@ from certeq.core.sign import Point
 from certeq.jobs import inputs
 from certeq.symbolic import margins
 from certeq.symbolic.algebra import exact
-from certeq.symbolic.lottery import Finite
+from certeq.symbolic.lottery import Finite, Lottery
 from certeq.symbolic.theory import Theory
 from certeq.tables.choices import Problem, read_choices
 from certeq.tables.writing import write_table
@@ -203,7 +203,7 @@ def _freed(theory: Theory, ranges: Mapping[str, Any]) -> tuple[Theory, dict[str,
     for name in ranges:
         if sp.Symbol(name) in theory.free_symbols:
             continue
-        if theory.kinds().get(name) is not sp.Expr or not isinstance(getattr(theory, name), sp.Expr | None):
+        if theory.kinds().get(name) is not sp.Expr or isinstance(getattr(theory, name), Lottery):
             raise InputError(f"{theory} has no free parameter {name}; write it in, as in eu(u=x^{name})")
         theory = theory.create(**theory.parameters | {name: sp.Symbol(name)})
     names = sorted(symbol.name for symbol in theory.free_symbols)

@@ -81,14 +81,14 @@ def _ce(theory: Any, *others: Any, lottery: Any = None, over: Any = None, points
     theories = {_name(each, read): read for each in given for read in [inputs.theory(each)]}
     lotteries = [inputs.lottery(each) for each in bets + [lottery] * (lottery is not None) or ["(100, p; 0)"]]
     PENS.check(len(theories) * len(lotteries))
-    symbols = set().union(*(each.free_symbols for each in (*theories.values(), *lotteries)))
+    parts: list[Theory | Lottery] = [*theories.values(), *lotteries]
+    symbols = {symbol for each in parts for symbol in each.free_symbols}
     if len(symbols) != 1:
         found = ", ".join(sorted(map(str, symbols))) or "none"
         raise InputError(f"a curve needs just one symbol to vary, as in (100, p; 0), but there are: {found}")
     low, high = _range(symbol := symbols.pop(), over, lotteries)
-    values = [
-        low + (high - low) * Fraction(i, points - 1) for points in [_points(points)] for i in range(points)
-    ]
+    points = _points(points)
+    values = [low + (high - low) * Fraction(i, points - 1) for i in range(points)]
     several, cases = len(lotteries) > 1, {}
     for (name, each), bet in product(theories.items(), lotteries):
         cases[", ".join([name] * (len(theories) > 1 or not several) + [str(bet)] * several)] = each, bet

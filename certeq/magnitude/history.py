@@ -112,9 +112,9 @@ def _rows(history: Any) -> Iterator[tuple[str, Mapping[str, Any]]]:
     for i, record in enumerate(history, 1):
         if not isinstance(record, Mapping):
             raise InputError(f"observation {i} must be a dict with the keys options and choice")
-        cells = list(record.values())
+        entries = list(record.values())
         found = _LAYOUT.columns([str(key) for key in record])
-        yield f"observation {i}", {name: cells[places[0]] for name, places in found.items()}
+        yield f"observation {i}", {name: entries[places[0]] for name, places in found.items()}
 
 
 def _observation(place: str, row: Mapping[str, Any]) -> Observation:

@@ -116,7 +116,7 @@ def sampled_choice(
 
 def _places(agent: Magnitude, a: Finite, b: Finite) -> dict[Expr, Expr]:
     """For each pull that one label can have, its chance."""
-    payoffs = sorted({*a.payoffs, *b.payoffs}, key=cmp_to_key(lambda s, t: decided_sign(s - t)))
+    payoffs = sorted({*a.payoffs, *b.payoffs}, key=cmp_to_key(lambda s, t: decided_sign(sp.S(s) - t)))
     cdf = Psi(x, agent.psi.formula)
     heights = [sp.S.Zero, *(as_number(cdf(payoff)) for payoff in payoffs), sp.S.One]
     places: dict[Expr, Expr] = {}
