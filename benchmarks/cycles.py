@@ -90,13 +90,13 @@ def peer(name, top):
 
 def rows():
     for theory in ("rps", EQUATION_5):
-        ours(theory, 30)
+        ours(theory, 100)
     peer("numba", 3)
 
     work, rps = "`cycles rps --payoffs 0..100 --steps 20`", ours("rps", 100)
     numpy, numba, own = peer("numpy", 100), peer("numba", 100), ours(EQUATION_5, 100)
     assert rps.found["lotteries"] == numpy.found["lotteries"] == numba.found["lotteries"]
-    assert (own.found["cycles"], own.found["ties"]) == (rps.found["cycles"], rps.found["ties"])
+    assert all((each.found["cycles"], each.found["ties"]) == (80_197, 302) for each in (rps, own))
     for name, first, label, second, target in (
         (work, rps, "blocked NumPy, counting wins in floats", numpy, "3× faster"),
         (work, rps, "a parallel Numba loop over ordered pairs, in floats", numba, "at most 1.5× its time"),
@@ -105,18 +105,22 @@ def rows():
         yield name, label, first.wall, second.wall, target
         yield f"{name}, CPU time", label, first.cpu, second.cpu, ""
     yield (
-        f"certeq counts {rps.found['cycles']:,} cycles, in {rps.megabytes} MB (the target is under 1 GB). "
+        f"certeq counts {rps.found['cycles']:,} cycles, with {rps.megabytes} MB in its largest process "
+        "(the target is under 1 GB). "
         f"The wins in floats would give {numpy.found['cycles']:,}, since they ignore ties."
     )
 
-    for theory, small in (("rps", rps), ("cpt", ours("cpt", 100))):
-        for each in small, ours(theory, 319):
-            work = f"`cycles {theory}`, {each.found['lotteries']:,} lotteries, in {each.megabytes} MB"
-            yield work, "", each.wall, None, "n log n" if theory == "cpt" else "time n², memory n"
+    for theory, small, top, growth in (
+        ("rps", rps, 179, "ten times the pairs; time n², memory n"),
+        ("cpt", ours("cpt", 100), 323, "ten times the lotteries; time n log n, memory n"),
+    ):
+        for each, target in (small, ""), (ours(theory, top), growth):
+            work = f"`cycles {theory}`, {each.found['lotteries']:,} lotteries"
+            yield f"{work} ({each.cpu:.3g} s of CPU, {each.megabytes} MB)", "", each.wall, None, target
 
 
 if __name__ == "__main__":
-    with np.errstate(invalid="ignore"):
+    with np.errstate(all="ignore"):
         wins = {"numpy": wins_by_numpy, "numba": wins_by_numba}[sys.argv[1]](*lotteries(int(sys.argv[2])))
     cycles = comb(len(wins), 3) - sum(comb(w, 2) for w in wins.tolist())
     print(json.dumps({"lotteries": len(wins), "cycles": cycles}))

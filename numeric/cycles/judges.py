@@ -169,9 +169,8 @@ class _FormulaJudge(Judge):
         for i in np.flatnonzero(signs == OPEN):
             a, b = self.pool[first[i]], self.pool[second[i]]
             forth = verdict(self.theory, a, b)
-            back = (
-                verdict(self.theory, b, a) if others or not batch(self.domain(margins[0])).at(i) else -forth
-            )
+            mirrored = not others and batch(self.domain(margins[0])).at(i)
+            back = -forth if mirrored else verdict(self.theory, b, a)
             if OPEN not in (forth, back):
                 if forth != -back:
                     raise not_antisymmetric(a, b)

@@ -157,8 +157,11 @@ def test_an_interrupted_search_is_exact_as_far_as_it_went():
 def test_a_terminal_shows_the_time_left_and_ctrl_c_leaves_no_worker():
     screen, terminal = os.openpty()
     command = [sys.executable, "-m", "certeq", "cycles", "rps", "--payoffs", "0..200", "--json"]
-    env = os.environ | {"TERM": "xterm"}
-    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=terminal, env=env) as process:
+    options = {
+        "env": os.environ | {"TERM": "xterm"},
+        "preexec_fn": lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # a background job ignores it
+    }
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=terminal, **options) as process:
         os.close(terminal)
         try:
             shown = b""
