@@ -13,6 +13,10 @@ def check(
     worksheet: Annotated[str, typer.Argument(metavar="FILE", help="A .ceq file, or rps or magnitude.")],
     explain: Annotated[bool, typer.Option("--explain", help="Show each proof, step by step.")] = False,
     report: Annotated[Path | None, typer.Option(metavar="FILE", help="Also write an HTML page.")] = None,
+    theory: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME=THEORY", help="A theory for claims to name, such as mine.py:Mine."),
+    ] = None,
     timeout: Timeout = limits.SECONDS,
     json: Json = False,
 ) -> None:
@@ -29,7 +33,7 @@ def check(
     from certeq.jobs import check as job
 
     with progress("Checking") as advance:
-        result = job.check(worksheet, timeout, advance)
+        result = job.check(worksheet, timeout, advance, theory)
     if json:
         print_json(result.to_json())
     else:

@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from importlib.resources import files
@@ -12,6 +12,7 @@ from typing import Any
 from certeq.core import limits, worker
 from certeq.core.errors import InputError, UndecidedError
 from certeq.files import read_text
+from certeq.jobs import inputs
 from certeq.proofs.prover import decide
 from certeq.proofs.verdict import Verdict
 from certeq.proofs.worksheet.context import Context
@@ -157,19 +158,23 @@ def check(
     worksheet: str | os.PathLike[str],
     timeout: float = limits.SECONDS,
     progress: Callable[[int, int], None] | None = None,
+    theories: Mapping[str, Any] | Iterable[str] | None = None,
 ) -> Check:
-    """Check a file, a bundled worksheet such as "rps", or text of several lines. `timeout` is for each claim."""
+    """Check a file, a bundled worksheet such as "rps", or text of several lines.
+
+    `timeout` is for each claim. `theories` gives names to Python classes, for claims to use.
+    """
     if not timeout > 0:
         raise InputError("the time limit must be a positive number of seconds")
     source, text = _opened(worksheet)
-    lines = statements(text)
+    lines, start = statements(text), Context(inputs.scope(theories))
     limits.STATEMENTS.check(len(lines))
     if not any(line.keyword == "claim" or line.error for line in lines):
         raise InputError(f'{source} has no claims; write one as `claim "name": x^2 >= 0`')
     pool = ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_WORKERS))
     busy: set[Any] = set()
     try:
-        pending = [pool.submit(_settled, *task, timeout, busy) for task in _tasks(lines, timeout)]
+        pending = [pool.submit(_settled, *task, timeout, busy) for task in _tasks(lines, start, timeout)]
         claims = []
         for each in pending:
             claims.append(each.result())
@@ -187,15 +192,17 @@ def _opened(worksheet: Any) -> tuple[str, str]:
         raise InputError(f"expected a worksheet's path, name or text, not {worksheet!r}")
     if isinstance(worksheet, str) and (paper := bundled().get(worksheet)):
         return worksheet, paper.read_text(encoding="utf-8")
-    if isinstance(worksheet, str) and ("\n" in worksheet or worksheet.startswith("claim ")):
-        if not os.path.exists(worksheet):
-            return "worksheet", worksheet
+    typed = isinstance(worksheet, str) and ("\n" in worksheet or worksheet.startswith("claim "))
+    if typed and not os.path.exists(worksheet):
+        return "worksheet", str(worksheet)
     return os.fspath(worksheet), read_text(worksheet)
 
 
-def _tasks(lines: list[Statement], timeout: float) -> Iterator[tuple[Claim, Context, Statement]]:
+def _tasks(
+    lines: list[Statement], context: Context, timeout: float
+) -> Iterator[tuple[Claim, Context, Statement]]:
     """Each claim in its context, and each declaration that is bad."""
-    context, shared, section = Context(), None, ""
+    shared, section = None, ""
     for line in lines:
         error = line.error
         if line.keyword == "section":

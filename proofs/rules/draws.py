@@ -131,7 +131,7 @@ class Draws:
 
 @rule("almost surely")
 def pointwise(goal: Goal, laws: Iterable[RandomVariable] = ()) -> Step:
-    """A claim on laws, from the same on their draws; any other claim, from the facts on draws of these laws."""
+    """A claim on laws, from the same on their draws; any other, from the facts on draws of these laws."""
     claim, laws = goal.claim, list(laws)
     draws = Draws(goal, coupled=True, taken=laws)
     for law in laws:
@@ -170,6 +170,7 @@ def as_numbers(goal: Goal, names: Mapping[Expr, sp.Symbol], facts: Iterable[Bool
     kept, symbols = set(facts), set(names.values())
     need(
         len(symbols) == len(names)
+        and all(type(symbol) is sp.Symbol for symbol in symbols)
         and not any(part.has(*symbols) for part in (goal.claim, *goal.facts, *names))
     )
 

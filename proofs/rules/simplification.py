@@ -45,7 +45,7 @@ def _settled(node: Any, signs: Signs, bound: frozenset[Expr]) -> Any:
 
 @rule("change of variable")
 def name_logarithm(goal: Goal, base: Expr, unit: Expr, value: Expr | None) -> Step:
-    """With log(base) = unit * v, each power base^k is exp(k * unit * v). v is the value, or a new variable."""
+    """With log(base) = unit * v, each power base^k is exp(k * unit * v). Without a value, v is new."""
     v = fresh(goal, "v", [base, unit]) if value is None else value
     k, logarithm = apply(sp.log, base).as_coeff_Mul(rational=True)  # SymPy writes log(1/2) as -log(2)
     need(isinstance(logarithm, sp.log))
@@ -60,7 +60,7 @@ def name_logarithm(goal: Goal, base: Expr, unit: Expr, value: Expr | None) -> St
 
 @rule("change of variable")
 def name_roots(goal: Goal, unit: Expr) -> Step:
-    """A power above 1 is 1 + h, and then any other with its exponent is 1 + h*t, where t rises with the base."""
+    """A power above 1 is 1 + h, and any other with its exponent is 1 + h*t, where t rises with the base."""
     need(unit.is_Pow and unit.exp.is_Rational and unit.exp > 0)
     h, places = fresh(goal, "h", [unit]), {sp.S.One: sp.S.Zero, unit.base: sp.S.One}
     powers = [power for power in fractional_powers(goal) if power.exp == unit.exp]
@@ -80,7 +80,7 @@ def fractional_powers(goal: Goal) -> list[Expr]:
 def _renamed(
     goal: Goal, values: Mapping[Expr, Expr], places: Mapping[Expr, Expr], *known: Boolean
 ) -> list[Goal]:
-    """That the claim is defined, and that it holds, with equal terms put in. The places are in the same order as their keys."""
+    """The claim is defined and holds, with equal terms put in. The places are ordered as their keys are."""
     need(not goal.claim.has(Binder))
     signs, rest = signs_from(goal.facts), Goal((), sp.true, goal.functions).given(*known)
     for (a, s), (b, t) in combinations(places.items(), 2):

@@ -20,6 +20,7 @@ from certeq.proofs.tactics.budgets import z3_budget
 from certeq.proofs.tactics.moments import averaged, laws
 from certeq.proofs.tactics.numbers import covering, outermost
 from certeq.proofs.tactics.ranges import bounds, zeros
+from certeq.proofs.tactics.worlds import seems_false
 from certeq.symbolic.algebra import substitute
 from certeq.symbolic.binders import Constant, Equivalent, Exists, Expectation, expectations
 
@@ -36,6 +37,8 @@ def equivalents(goal: Goal, search: Search) -> Proof | None:
         return None
     atoms = [atom for part in (claim, *goal.facts) for atom in outermost(part, Relation)]
     if not (roots := [root for atom in atoms for root in outermost(atom, Equivalent)]):
+        return None
+    if search.effort < 2 and isinstance(claim, Relation) and seems_false(goal, claim):
         return None
     if not claim.has(Equivalent) and (proof := search.quick.prove(_unburdened(goal))):
         return proof
@@ -54,7 +57,7 @@ def equivalents(goal: Goal, search: Search) -> Proof | None:
 
 
 def _unburdened(goal: Goal) -> Goal:
-    """Without what is known of equivalents that the claim does not hold: the search would turn back to them."""
+    """Without the facts on equivalents that are not in the claim: the search would turn back to them."""
     own = goal.claim.atoms(Equivalent) - set(goal.claim.args if isinstance(goal.claim, Exists) else ())
     return goal.keeping(lambda fact: fact.atoms(Equivalent) <= own)
 
@@ -66,7 +69,7 @@ def _guarded(goal: Goal, search: Search) -> Proof | None:
 
 
 def _solved(goal: Goal, root: Expr, search: Search) -> Proof | None:
-    """Where the equivalent does not stand alone on one side, first compare it with the value that would tie."""
+    """Where the equivalent is not alone on one side, first compare it with the value that would tie."""
     claim, c = goal.claim, sp.Dummy()
     if not isinstance(claim, Relation) or root in claim.args:
         return None
@@ -83,20 +86,19 @@ def _existence(goal: Goal, root: Expr, search: Search) -> Proof | None:
     signs = signs_from(goal.facts)
     for fork in outermost(root.body, If):
         for atom in outermost(fork.args[0], Relation):
-            if root.variable not in atom.free_symbols and signs.holds(atom) is None:
-                if not (search.quick.prove(goal.asking(atom)) or search.quick.prove(goal.asking(~atom))):
-                    return search.apply(cases, goal, atom)
-    if proof := first(_between(goal, root, *ends, search) for ends in _brackets(goal, root)):
+            undecided = root.variable not in atom.free_symbols and signs.holds(atom) is None
+            if undecided and not first(search.quick.prove(goal.asking(side)) for side in (atom, ~atom)):
+                return search.apply(cases, goal, atom)
+    if proof := first(_between(goal, root, low, high, search) for low, high in _brackets(goal, root)):
         return proof
     for a, b in permutations(root.outer, 2):
         if signs.holds(AtMost(a, b)) is None and not signs.holds(AtMost(b, a)):
             return search.apply(cases, goal, AtMost(a, b))
     for mean in expectations(root.body):
         if not mean.free_symbols & {root.variable} and mean.has(AppliedUndef) and len(laws(mean)) == 1:
-            ends = list(straddling(goal, mean)[0].made.values())
-            return search.apply(
-                either_side, goal, mean, by=[search.prove, lambda g: _between(g, root, *ends, search)]
-            )
+            low, high = straddling(goal, mean)[0].made.values()
+            between = partial(_between, root=root, low=low, high=high, search=search)
+            return search.apply(either_side, goal, mean, by=[search.prove, between])
     return _by_constancy(goal, root, search)
 
 
@@ -110,11 +112,11 @@ def _brackets(goal: Goal, root: Expr) -> Iterator[tuple[Expr, Expr]]:
     """A root in closed form; then the payoffs' bounds, their mean and 0, in any order that may hold."""
     signs = signs_from(goal.facts)
     branches = [root.body]
-    for branch in branches:
-        for fork in outermost(branch, If)[:1] if len(branches) < 16 else ():
-            branches += [substitute(branch, {fork: value}) for value in fork.args[1:]]
+    for margin in branches:
+        for fork in outermost(margin, If)[:1] if len(branches) < 16 else ():
+            branches += [substitute(margin, {fork: value}) for value in fork.args[1:]]
     closed = dict.fromkeys(
-        z for branch in branches if not outermost(branch, If) for z in zeros(branch, root.variable)
+        z for margin in branches if not outermost(margin, If) for z in zeros(margin, root.variable)
     )
     yield from ((z, z) for z in closed if len(branches) == 1)
     ends, draws = list(root.outer), Draws(goal)
@@ -141,7 +143,7 @@ def _between(goal: Goal, root: Expr, low: Expr, high: Expr, search: Search) -> P
 
 
 def _rising(goal: Goal, search: Search) -> Proof | None:
-    """M(a) < M(b), where a < b is the last fact. A sum may rise term by term, which is much easier to show."""
+    """M(a) < M(b), where a < b is the last fact. A sum may rise term by term, which is easier to show."""
     order, goal = goal.facts[-1], _unburdened(goal)
     if proof := covering(goal, search):
         return proof

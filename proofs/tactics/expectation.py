@@ -9,12 +9,13 @@ from sympy import Expr
 from sympy.core.function import AppliedUndef
 from sympy.logic.boolalg import Boolean
 
-from certeq.core.nodes import If, Relation
+from certeq.core.nodes import Relation
 from certeq.proofs.kernel import Goal, Proof, negation
 from certeq.proofs.rules.draws import ABOUT_LAWS, pointwise
 from certeq.proofs.rules.logic import cases, contradiction, cut, suppose
+from certeq.proofs.rules.pruning import forks
 from certeq.proofs.rules.signs import signs_from
-from certeq.proofs.search import Search
+from certeq.proofs.search import Search, first
 from certeq.proofs.tactics.equivalents import equivalents
 from certeq.proofs.tactics.lemmas import Lemmas
 from certeq.proofs.tactics.moments import depth, numerator, parted, sides
@@ -36,7 +37,7 @@ _MOST_BRANCHES = 8  # of a comparison's `if`s
 
 
 def about_laws(goal: Goal, search: Search) -> Proof | None:
-    """Claims that are not about numbers: almost surely, `constant`, `dominates`, and `or` with one of those."""
+    """Claims that are not about numbers: almost surely, `constant`, `dominates`, and an `or` of such."""
     claim = goal.claim
     parts = [part for part in claim.args if outermost(part, Surely, LawPredicate, Exists)]
     if isinstance(claim, sp.Or) and claim.has(Surely, LawPredicate, Equivalent):
@@ -46,7 +47,7 @@ def about_laws(goal: Goal, search: Search) -> Proof | None:
             else []
         )
         parts.sort(key=lambda part: (seems_false(goal, part), not part.has(Surely, Exists)))
-        return next(filter(None, (search.apply(suppose, goal, part) for part in parts)), None)
+        return first(search.apply(suppose, goal, part) for part in parts)
     if isinstance(claim, Surely | LawPredicate):
         return search.apply(pointwise, goal) or search.apply(contradiction, goal)
     denied = isinstance(claim, sp.Not) and isinstance(claim.args[0], Surely | LawPredicate)
@@ -135,14 +136,14 @@ def _comparisons(lemmas: Lemmas, wanted: list[Boolean]) -> None:
 
 
 def _branches(goal: Goal, guard: Boolean, atom: Any) -> Iterator[tuple[Boolean, Any]]:
-    fork = next((node for node in outermost(atom, If) if node.has(Expectation)), None)
+    fork = next((fork for fork in forks(atom) if fork.node.has(Expectation)), None)
     if fork is None:
         yield guard, atom
         return
-    test, then, otherwise = fork.args
+    node, test, then, otherwise = fork
     for condition, value in ((test, then), (negation(test), otherwise)):
         if (truth := signs_from(goal.facts).holds(condition)) is not False:
-            yield from _branches(goal, guard & (truth or condition), substitute(atom, {fork: value}))
+            yield from _branches(goal, guard & (truth or condition), substitute(atom, {node: value}))
 
 
 def _concluded(lemmas: Lemmas, search: Search) -> Proof | None:
@@ -181,8 +182,10 @@ def _by_a_draw(goal: Goal, search: Search) -> Proof | None:
 
 def _by_cases(goal: Goal, search: Search) -> Proof | None:
     """A law is constant or it is not, and so on for whatever the facts leave open."""
-    open_ = (node for fact in goal.facts for node in outermost(fact, LawPredicate))
-    atom = next((node for node in open_ if node not in goal.facts and ~node not in goal.facts), None)
+    tests = [node for fact in goal.facts for node in outermost(fact, LawPredicate)]
+    tests += [fork.test for fork in forks(goal.claim) if isinstance(fork.test, Relation)]
+    signs = signs_from(goal.facts)
+    atom = next((test for test in tests if test.has(*ABOUT_LAWS) and signs.holds(test) is None), None)
     return None if atom is None else search.apply(cases, goal, atom)
 
 

@@ -30,7 +30,7 @@ from certeq.proofs.rules.expectation import (
 )
 from certeq.proofs.rules.logic import assumption, in_turn, suppose
 from certeq.proofs.rules.signs import by_signs
-from certeq.proofs.search import Search
+from certeq.proofs.search import Search, first
 from certeq.proofs.tactics.moments import as_terms, averaged, depth, in_terms_of, laws, relations
 from certeq.proofs.tactics.numbers import as_real, outermost
 from certeq.proofs.tactics.ranges import bounds, linear, zeros
@@ -128,17 +128,14 @@ class Lemmas:
                 )
                 yield from ((fact, point) for point in fixed)
 
-    def compare(self, low: Expr, high: Expr, guard: Boolean = sp.true, both_ways: bool = True) -> None:
+    def compare(self, low: Expr, high: Expr, guard: Boolean = sp.true) -> None:
         """Find the order of two terms, and whether it is strict."""
-        for a, b in ((low, high), (high, low))[: 1 + both_ways]:
-            if self.attempt(sp.Implies(guard, AtMost(a, b)), self.by_draws) and self.attempt(
-                sp.Implies(guard, Less(a, b)), self.by_draws
-            ):
-                self.found.pop(sp.Implies(guard, AtMost(a, b)), None) if self._unused(AtMost(a, b)) else None
+        for a, b in ((low, high), (high, low)):
+            weak, strict = (sp.Implies(guard, relation(a, b)) for relation in (AtMost, Less))
+            if self.attempt(weak, self.by_draws) and self.attempt(strict, self.by_draws):
+                if not any(weak in proof.goal.facts for proof in self.found.values()):
+                    self.found.pop(weak, None)
                 return
-
-    def _unused(self, lemma: Boolean) -> bool:
-        return not any(lemma in proof.goal.facts for proof in self.found.values())
 
     def transfer(self) -> None:
         """A bound on one law may hold of another that dominates it, or that it dominates."""
@@ -171,11 +168,8 @@ class Lemmas:
             if (mean := averaged(variable.law, [variable.law])) != expectation and self.is_finite(mean):
                 for a, b in product(low[:1], high[:1]):
                     if a != b and not unreal(chord := (b - mean) * values[a] + (mean - a) * values[b]):
-                        self._compare_linearly((b - a) * expectation, chord, expectation, mean)
-
-    def _compare_linearly(self, low: Expr, high: Expr, outer: Expr, mean: Expr) -> None:
-        for a, b in ((low, high), (high, low)):
-            self.attempt(AtMost(a, b), self.by_draws)
+                        for pair in permutations([(b - a) * expectation, chord]):
+                            self.attempt(AtMost(*pair), self.by_draws)
 
     def _bounds(self, law: Any) -> tuple[list[Bound], list[Bound]]:
         draws = Draws(self.beside(sp.true))
@@ -186,12 +180,8 @@ class Lemmas:
         """With the means of the laws, and of unknown functions' arguments, where those are finite."""
         wanted = [averaged(law, [law]) for e in pool for law in laws(e)]
         for variables, body in map(integrand, pool):
-            inner = (
-                [call.args[0] for call in outermost(body, AppliedUndef)] + [body.base] * body.is_Pow
-                if body.is_Pow
-                else [call.args[0] for call in outermost(body, AppliedUndef)]
-                + list(body.args[:1] if body.is_Function else ())
-            )
+            inner = [call.args[0] for call in outermost(body, AppliedUndef)]
+            inner += body.args[:1] if body.is_Pow or body.is_Function else ()
             wanted += [averaged(g, variables) for g in inner if len(g.free_symbols & set(variables)) > 1]
         known = list(pool)
         for mean in dict.fromkeys(wanted):
@@ -206,9 +196,9 @@ class Lemmas:
                 rest = [
                     Term(-term.coefficient / own.coefficient, term.factors) for term in terms if term != own
                 ]
-                if not any(mean in term.factors for term in rest):
-                    if proof := self.search.apply(dominated, goal, rest, True, by=self.leaf):
-                        return proof
+                solved = not any(mean in term.factors for term in rest)
+                if solved and (proof := self.search.apply(dominated, goal, rest, True, by=self.leaf)):
+                    return proof
         ends = [b.at for law in laws(mean) for side in self._bounds(law) for b in side]
         for e in (None, *(e for e in pool if set(laws(e)) == set(laws(mean)))):
             numbers = dict.fromkeys([sp.S.One, *ends, *sp.ordered(() if e is None else e.free_symbols)])
@@ -295,4 +285,4 @@ class Lemmas:
         proofs = (
             self.search.apply(dominated, goal, [Term(sp.S.One, (e,))], True, by=self.leaf) for e in same
         )
-        return next(filter(None, proofs), None)
+        return first(proofs)

@@ -24,7 +24,7 @@ def simplified(goal: Goal, search: Search) -> Proof | None:
 
 
 def in_logarithms(goal: Goal, search: Search) -> Proof | None:
-    """SymPy writes exp(k*log(b)/log(a)) as a power of b. Undo that, where b is a number or a fact fixes it."""
+    """SymPy writes exp(k*log(b)/log(a)) as a power of b. Undo that, if b is a number or a fact fixes it."""
     powers = [] if goal.claim.has(Binder) else fractional_powers(Goal((), goal.claim))
     for power in sorted(powers, key=lambda power: not power.free_symbols):
         unit, logarithm = 1 / power.exp.as_coeff_Mul()[1], sp.log(power.base)
@@ -50,5 +50,5 @@ def in_roots(goal: Goal, search: Search) -> Proof | None:
 
 
 def _plainly(search: Search) -> Prover:
-    """Without the many conditions of a margin's domain that hold by their form, or are about other symbols."""
+    """Without the conditions of a margin's domain that hold by their form, or are about other symbols."""
     return lambda goal: search.prove(goal.keeping(linked(goal.claim, essential(goal.facts)).__contains__))

@@ -30,10 +30,13 @@ from certeq.symbolic.binders import (
     Throughout,
 )
 
-_SIZES = [
-    Fraction(n) for n in ["0", "0", "1", "1", "2", "3", "1/2", "1/2", "1/3", "3/4", "1/5", "1/10", "3/2"]
+_SIZES = [Fraction(n) for n in (0, 0, 1, 1, 2, 3, "1/2", "1/2", "1/3", "3/4", "1/5", "1/10", "3/2")]
+_CHANCES = [Fraction(n) for n in ("1/2", "1/2", "1/3", "2/3", "1/5", "4/5", "1/10", "9/10")]
+_PLAIN_NUMBERS = [Fraction(n) for n in (0, 1, -1, 2, "1/2")]
+_PLAIN_LOTTERIES = [
+    [(Fraction(x), Fraction(1, len(payoffs))) for x in payoffs]
+    for payoffs in ([0], [1], [2], [-1], [1, 0], [2, 0], [0, -1], [1, -1], [2, 1])
 ]
-_CHANCES = [Fraction(n) for n in ["1/2", "1/2", "1/3", "2/3", "1/5", "4/5", "1/10", "9/10"]]
 _TIE = 1e-12
 _FLIPS = 40  # changes to a world, in search of one that meets the facts
 _OPERATIONS: dict[Any, Any] = {
@@ -61,7 +64,7 @@ class World:
     def __init__(self, functions: frozenset[tuple[str, str]], seed: int, wide: bool = False) -> None:
         self.functions, self.random, self.wide = functions, Random(seed), wide
         self.chosen: dict[Any, Any] = {}
-        self._means: dict[Expr, float] = {}
+        self._known: dict[Any, Any] = {}
 
     def holds(self, condition: Boolean) -> bool | None:
         """None where it has no value."""
@@ -78,8 +81,20 @@ class World:
             if not (own := [key for key in _unknowns(broken) if key in self.chosen]):
                 break
             del self.chosen[self.random.choice(own)]
-            self._means.clear()
+            self._known.clear()
         return False
+
+    def shrink(self, conditions: list[Boolean]) -> None:
+        """Make each choice as plain as it can be while these hold."""
+        for key in [*self.chosen] * 2:
+            if isinstance(key, sp.Symbol):
+                plain: list[Any] = _PLAIN_LOTTERIES if isinstance(key, RandomVariable) else _PLAIN_NUMBERS
+            else:
+                plain = fitting(self.functions, key.__name__)
+            for choice in (*plain, self.chosen[key]):
+                self.chosen[key], self._known = choice, {}
+                if all(map(self.holds, conditions)):
+                    break
 
     def of(self, key: Any) -> Any:
         """A number, a lottery as pairs of payoff and probability, or a function's formula."""
@@ -117,9 +132,8 @@ class World:
         match node:
             case Relation():
                 a, b = (self._value(side, draws) for side in node.args)
-                return (
-                    0 if math.isclose(a, b, rel_tol=_TIE, abs_tol=_TIE) else 1 if a > b else -1
-                ) in node.signs
+                tie = math.isclose(a, b, rel_tol=_TIE, abs_tol=_TIE)
+                return (0 if tie else 1 if a > b else -1) in node.signs
             case sp.And() | sp.Or():
                 return self._connective(node, draws)
             case sp.Implies():
@@ -148,26 +162,41 @@ class World:
             return len(self.of(node.args[0])) == 1
         if isinstance(node, Dominates):
             better, worse = map(self.of, node.args)
-            return all(
-                sum(p for x, p in better if x >= z) >= sum(p for x, p in worse if x >= z) for z, _ in worse
-            )
-        if not isinstance(node, Expectation | Surely):
+            return all(_tail(better, level) >= _tail(worse, level) for level, _ in worse)
+        if not isinstance(node, Expectation | Surely | Equivalent):
             raise LookupError
-        if node in self._means:
-            return self._means[node]
+        key = node, tuple(draws.get(symbol) for symbol in _unknowns(node))
+        if key not in self._known:
+            self._known[key] = (self._root if isinstance(node, Equivalent) else self._mean)(node, draws)
+        return self._known[key]
+
+    def _mean(self, node: Any, draws: Mapping[Expr, float]) -> Any:
         branches = self.of(node.variable.law)
         values = [(self._value(node.body, {**draws, node.variable: float(x)}), p) for x, p in branches]
         if isinstance(node, Surely):
             return all(value for value, _ in values)
-        mean = math.fsum(value * p for value, p in values)
-        if _is_closed(node):
-            self._means[node] = mean
-        return mean
+        return math.fsum(value * p for value, p in values)
+
+    def _root(self, node: Any, draws: Mapping[Expr, float]) -> float:
+        """By bisection, if it lies among the payoffs."""
+        laws = (key for key in _unknowns(node) if isinstance(key, RandomVariable))
+        payoffs = [float(x) for law in laws for x, _ in self.of(law)]
+        payoffs += [self._value(x, draws) for x in node.outer]
+        low, high = min(payoffs), max(payoffs)
+
+        def margin(c: float) -> float:
+            return float(self._value(node.body, {**draws, node.variable: c}))
+
+        if margin(low) > _TIE or margin(high) < -_TIE:
+            raise LookupError
+        while high - low > _TIE * max(1, abs(low)) / 100:
+            middle = (low + high) / 2
+            low, high = (middle, high) if margin(middle) < 0 else (low, middle)
+        return low
 
 
-@lru_cache(maxsize=4096)
-def _is_closed(expectation: Expr) -> bool:
-    return not any(isinstance(symbol, RandomVariable) for symbol in expectation.free_symbols)
+def _tail(branches: list[tuple[Fraction, Fraction]], level: Fraction) -> Fraction:
+    return sum((p for x, p in branches if x >= level), Fraction(0))
 
 
 @lru_cache(maxsize=4096)
@@ -176,14 +205,22 @@ def _unknowns(fact: Boolean) -> list[Any]:
     return sorted({*fact.free_symbols, *laws, *(call.func for call in fact.atoms(AppliedUndef))}, key=str)
 
 
-def worlds(goal: Goal, tries: int, wide: bool = False) -> Iterator[World]:
-    """Those that seem to meet the goal's facts. Finite lotteries meet all that asks for finiteness."""
-    facts = [fact for fact in goal.facts if not fact.has(Integrable, Throughout, Exists)]
-    if not any(fact.has(Equivalent) for fact in facts):
-        facts.sort(key=_size)
-        yield from (
-            world for seed in range(tries) if (world := World(goal.functions, seed, wide)).meets(facts)
-        )
+def counterexamples(goal: Goal, tries: int, wide: bool) -> Iterator[World]:
+    """Plain worlds that seem to meet the goal's facts, and to break its claim."""
+    for world in _worlds(goal, tries, wide):
+        if world.holds(goal.claim) is False:
+            world.shrink([*_testable(goal), ~goal.claim])
+            yield world
+
+
+def _worlds(goal: Goal, tries: int, wide: bool = False) -> Iterator[World]:
+    made, facts = (World(goal.functions, seed, wide) for seed in range(tries)), _testable(goal)
+    return (world for world in made if world.meets(facts))
+
+
+def _testable(goal: Goal) -> list[Boolean]:
+    """Finite lotteries meet all that asks for finiteness."""
+    return sorted((fact for fact in goal.facts if not fact.has(Integrable, Throughout, Exists)), key=_size)
 
 
 @lru_cache(maxsize=4096)
@@ -193,7 +230,7 @@ def _size(term: Any) -> int:
 
 @lru_cache(maxsize=64)
 def _samples(goal: Goal) -> list[World]:
-    return list(worlds(goal, 20))
+    return [] if any(fact.has(Equivalent) for fact in _testable(goal)) else list(_worlds(goal, 20))
 
 
 def seems_false(goal: Goal, claim: Boolean) -> bool:

@@ -1,12 +1,12 @@
 """Lotteries and functions as witnesses.
 
-Each random variable becomes a lottery with a few symbolic branches, and each unknown function a formula
-from a catalogue. What is left is a claim about real numbers, whose witness is found and replayed as any other.
+Each random variable becomes a lottery with a few branches, sampled or else symbolic, and each unknown
+function a formula from a catalogue. What is left is about real numbers, and is replayed as any other claim.
 """
 
 from collections.abc import Iterator, Mapping
-from dataclasses import replace
-from itertools import combinations, islice, product
+from contextlib import suppress
+from itertools import chain, combinations, islice, product
 from typing import Any
 
 import sympy as sp
@@ -18,18 +18,21 @@ from certeq.core.nodes import AtMost, If, Less, adopt
 from certeq.proofs.problem import Problem, conditions
 from certeq.proofs.search import Search
 from certeq.proofs.tactics.ranges import by_name
-from certeq.proofs.witnesses.catalogue import X, examples
-from certeq.proofs.witnesses.real import Kind, Witness, find_witness
+from certeq.proofs.tactics.worlds import World, counterexamples
+from certeq.proofs.witnesses.catalogue import X, examples, fitting
+from certeq.proofs.witnesses.real import Kind, Witness, find_witness, replay
 from certeq.proofs.witnesses.roots import WithRoots
-from certeq.symbolic.algebra import apply, substitute
+from certeq.symbolic.algebra import apply, exact, substitute
 from certeq.symbolic.binders import (
     Binder,
     Constant,
     Dominates,
     Equivalent,
+    Exists,
     Expectation,
     RandomVariable,
     Surely,
+    conventions,
 )
 from certeq.symbolic.formula import Formula, Requirement
 from certeq.symbolic.lottery import Branch, Finite
@@ -48,15 +51,44 @@ def witness(problem: Problem, kind: Kind, search: Search) -> Witness | None:
     implicit = any(part.has(Equivalent) for part in parts)
     if not (laws or names or implicit):
         return None
+    stock = [fitting(problem.functions, name) for name in names]
     search.trying("a search among simple lotteries and functions")
+    for world in _sampled(problem, kind, search.effort) if all(stock) else ():
+        search.seconds_left()
+        if found := _replayed(problem, kind, world, laws, names):
+            return found
     for sizes, functions in _plans(problem, len(laws), names, search.effort):
         lotteries = {law: _template(law, size) for law, size in zip(laws, sizes, strict=True)}
-        try:
+        with suppress(InputError):
             special = _specialised(problem, lotteries, functions)
             found = find_witness(special, kind, search.shallower, WithRoots)
-        except InputError:
-            continue
-        if found:
+            # A lottery or a function is shown only if each of its numbers has a closed form.
+            if found and all(s in found.point for s in special.free_symbols - problem.free_symbols):
+                return _described(found, problem, lotteries, functions)
+    return None
+
+
+def _sampled(problem: Problem, kind: Kind, effort: int) -> list[World]:
+    """A few worlds in which, by floats, the claim fails."""
+    *needs, claim = conditions(problem.claim)
+    checks, facts = [need for need in needs if not need.has(Exists)], problem.absurdity
+    goal = facts.given(*checks).asking(claim) if kind == "refuted" else facts.asking(sp.And(*checks))
+    if goal.claim is sp.true:
+        return []
+    return list(islice(counterexamples(goal, 60 * (1 + effort), wide=effort > 0), 1 + effort))
+
+
+def _replayed(
+    problem: Problem, kind: Kind, world: World, laws: list[Any], names: list[str]
+) -> Witness | None:
+    lotteries = {law: _template(law, len(world.of(law))) for law in laws}
+    functions = {name: world.of(sp.Function(name)) for name in names}
+    values = {x: exact(world.of(x)) for x in by_name(problem.free_symbols)}
+    for law, lottery in lotteries.items():
+        pairs = zip(chain(*lottery.items), chain(*world.of(law)), strict=True)
+        values |= {symbol: exact(number) for symbol, number in pairs if symbol.is_Symbol}
+    with suppress(InputError):
+        if found := replay(_specialised(problem, lotteries, functions), kind, WithRoots(values)):
             return _described(found, problem, lotteries, functions)
     return None
 
@@ -130,4 +162,9 @@ def _described(found: Witness, problem: Problem, laws: Laws, functions: Mapping[
     values |= {f"{name}(x)": text(substitute(body, point | {X: X})) for name, body in functions.items()}
     own = by_name(problem.free_symbols)
     values |= {text(s): found.values.get(text(s), "0") for s in own}
-    return replace(found, values=values, point={s: found.point.get(s, sp.S.Zero) for s in own})
+    # Once `dominates` is written out for the lotteries, the comparison that fails need not be the user's.
+    mute = problem.claim.expr.has(Dominates) and found.reason.startswith("there it says")
+    notes = conventions(*problem.parts)[1:]  # a finite lottery needs no assumption of finiteness
+    return Witness(
+        values, "" if mute else found.reason, notes, {s: found.point.get(s, sp.S.Zero) for s in own}
+    )

@@ -127,7 +127,7 @@ class Context:
         for meaning in (*self.assumptions, *self.scope.names.values()):
             if isinstance(meaning, Definition):
                 yield from meaning.formula.free_symbols - set(meaning.parameters)
-            else:
+            elif not isinstance(meaning, type):  # a theory's class has no symbols yet
                 yield from meaning.free_symbols
 
 
