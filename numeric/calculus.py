@@ -1,7 +1,7 @@
 """Integrals and limits in charts, and in claims that have no unknown.
 
-The cell is the calculation's oracle, so it is cut wherever a side condition turns. A constant integral that has
-no closed form is enclosed by quadrature.
+The cell is the calculation's oracle, so it is cut wherever a side condition turns. A constant integral that
+has no closed form is enclosed by quadrature.
 """
 
 from contextlib import suppress
@@ -82,7 +82,7 @@ class CellWithCalculus(CellWithEquivalents):
 
 
 def quadrature(node: Integral) -> Expr:
-    """A constant that balls enclose. Raises `UndefinedError` or `UndecidedError` unless the integral converges."""
+    """A constant that balls enclose. Raises `UndefinedError` or `UndecidedError` unless it converges."""
 
     def build() -> Expr:
         require_defined(node)

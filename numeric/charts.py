@@ -33,6 +33,7 @@ from certeq.symbolic.formula import Formula
 Outcome = Literal["true", "false", "undefined", "undecided"]
 BUDGET = 1500  # parts of an interval, for the sign of one term
 _MOST_DEGREE = 400
+_MOST_POLES = 30
 _MOST_WHOLE = 200  # whole numbers that a term may pass on one piece
 
 
@@ -128,7 +129,16 @@ class Cell:
                 return sp.S(1 - rise)
             if side == 0 or (side < 0 and not (expr.is_Pow and args[1].is_Integer)):
                 raise UnsettledError
+        if expr.func is sp.gamma and symbols(args[0]) and self.sign(args[0] - 1) < 0:
+            return self._past_poles(args[0])
         return expr if tuple(args) == expr.args else apply(expr.func, *args)
+
+    def _past_poles(self, z: Expr) -> Expr:
+        """Gamma(z), with the poles nearest to the piece written as divisors."""
+        for n in range(1, _MOST_POLES):
+            if self.sign(z + n - 1) > 0:
+                return apply(sp.gamma, z + n) / sp.Mul(*(z + j for j in range(n)))
+        raise UnsettledError
 
     def sign(self, expr: Expr) -> int:
         if len(signs := self.signs(expr)) > 1:

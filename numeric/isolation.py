@@ -25,6 +25,7 @@ SignSet = frozenset[int]
 ANY: SignSet = frozenset({-1, 0, 1})
 _FINEST = 90  # bits: a part that is narrower, for its place, is left undecided
 _FARTHEST = Fraction(2) ** 400  # and so is a part beyond this, or within its inverse of 0
+_MOST_DERIVATIVES = 24
 _MOST_SCALED = 16  # terms, up to which each is tried as the dominant one
 
 
@@ -59,6 +60,9 @@ def polynomial_signs(
     roots.sort(key=lambda root: root.low)
     if polynomial.degree() == 1:
         roots = [Root.at(-expr.xreplace({x: 0}) / expr.diff(x))]
+    if polynomial.degree() == 2 and roots and polynomial.numer().height_bits() < 20:
+        c, b, a = (sp.Rational(int(k.p), int(k.q)) for k in polynomial.coeffs())
+        roots = [Root.at(-b / a / 2 + way * sp.sqrt(b * b / a / a / 4 - c / a)) for way in (-1, 1)]
     side = (1 if polynomial.leading_coefficient() > 0 else -1) * (-1) ** polynomial.degree()
     inside = []
     for root in roots:
@@ -136,6 +140,8 @@ class Isolation:
         if not (side or trend or smooth) and not (self.at(a) and self.at(b)):
             side = _by_dominance(self.expr, self.x, spans)
             trend = 0 if side else _by_dominance(_slope(self.expr, self.x), self.x, spans)
+        if not side and a.finite != b.finite:
+            side = self._outwards(*((a, 1) if a.finite else (b, -1)), spans)
         if side or not trend:
             return throughout(side) if side else None
         first, last = self.at(a), self.at(b)
@@ -153,6 +159,18 @@ class Isolation:
             Stretch(*part, frozenset({s}))
             for *part, s in ((a, root, first), (root, root, 0), (root, b, last))
         ]
+
+    def _outwards(self, end: Root, way: int, spans: Spans) -> int:
+        """The sign on a half-line, if every derivative starts with it, up to one that keeps it."""
+        slope, side = self.expr, self.at(end)
+        for k in range(1, _MOST_DERIVATIVES):
+            if not side or sp.count_ops(slope) > 60:
+                break
+            if spans.of(slope := _slope(slope, self.x)).sign * way**k == side:
+                return side
+            if sign_there(slope, self.x, end) != side * way**k:
+                break
+        return 0
 
     def _multiplicity(self, root: Root) -> int | None:
         slope = self.expr

@@ -156,9 +156,19 @@ def _log(a: Span) -> Span:
     return _rising(a, arb.log, -INFINITY, INFINITY, 0) if a.sign > 0 else Span(-INFINITY, INFINITY)
 
 
+def _gamma(a: Span) -> Span:
+    """It is convex on the positive reals, where its least value is 0.8856…, at 1.4616…."""
+    if not a.low > 0:
+        return Span(-INFINITY, INFINITY)
+    if a.low > 1.5:
+        return _rising(a._replace(low=min(a.low, arb(2) ** 30)), arb.gamma, arb(0), INFINITY, 1)
+    return _span([arb(0.875)], [a.low.gamma(), a.high.gamma()], 1)
+
+
 _FUNCTIONS: dict[type, Callable[[Span], Span]] = {
     sp.exp: _exp,
     sp.log: _log,
+    sp.gamma: _gamma,
     sp.tanh: lambda a: _rising(a, arb.tanh, arb(-1), arb(1), a.sign),
     sp.erf: lambda a: _rising(a, arb.erf, arb(-1), arb(1), a.sign),
 }

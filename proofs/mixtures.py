@@ -15,7 +15,7 @@ from certeq.symbolic.mixtures import Mixture, m
 
 
 def derived(mixture: Mixture, seconds: float) -> Iterator[tuple[Stage, list[Verdict]]]:
-    """The density, the distribution function and relative risk aversion, each with the claims that verify it."""
+    """The density, the distribution function and relative risk aversion, each with its verdicts."""
     density, cdf, aversion = map(_tidied, (mixture.density, mixture.cdf, mixture.risk_aversion))
     positive = [Formula(Less(0, symbol)) for symbol in (m, *mixture.parameters)]
 

@@ -7,12 +7,13 @@ from typing import Any, NamedTuple
 
 import sympy as sp
 from sympy import Expr
+from sympy.logic.boolalg import Boolean
 
 from certeq.core.errors import InputError
-from certeq.core.nodes import Less
+from certeq.core.nodes import Equal, Less
 from certeq.core.sign import holds
 from certeq.symbolic import margins, windows
-from certeq.symbolic.binders import RandomVariable
+from certeq.symbolic.binders import RandomVariable, Surely
 from certeq.symbolic.chain import ChainTheory, Learner, side
 from certeq.symbolic.formula import Formula, Requirement
 from certeq.symbolic.function import Function
@@ -181,10 +182,8 @@ def _many_states(theory: ChainTheory, a: Lottery, b: Lottery, general: bool) -> 
     sides = [side(theory, each, 1) for each in (a, b)] if concrete else []
     size = sp.S(sum(len(each.probabilities) for each in sides)) if sides else n
     states = 2 * sp.Pow(size, k - 1, evaluate=k < 30)
-    yield Stage(
-        f"A state is the last {k - 1} outcome(s){'' if sides else ', each one of n,'} and the lottery played next",
-        (Named("states", states),),
-    )
+    window = ("outcome" if k == 2 else f"{k - 1} outcomes") + ("" if sides else ", each one of n,")
+    yield Stage(f"A state is the last {window} and the lottery played next", (Named("states", states),))
     if sides and states.is_Integer and states <= _MOST_STATES:
         rows = windows.transitions(k, side(theory, a, k), side(theory, b, k))
         matrix = sp.ImmutableMatrix(len(rows), len(rows), lambda i, j: rows[j].get(i, 0))
@@ -201,10 +200,10 @@ def _many_states(theory: ChainTheory, a: Lottery, b: Lottery, general: bool) -> 
 def _population(theory: Population, a: Lottery, b: Lottery, general: bool) -> Iterator[Stage]:
     member = theory.member(sp.Symbol(TRAIT.name.strip("_")))
     for stage in _in_general(member, verdict=False) if general else _for_a_pair(member, a, b, verdict=False):
-        yield stage._replace(title=f"For one member: {stage.title[0].lower()}{stage.title[1:]}")
+        yield stage._replace(title=f"{stage.title}, for one member")
     lead, more, fewer = sp.symbols("lead P_a P_b", cls=Name)
     yield Stage(
-        f"The trait is {theory.law}, cut at 0. P_a and P_b are the chances of a positive and of a negative margin",
+        f"The trait is {theory.law}, cut at 0. P_a and P_b are the chances that the margin is > 0 and < 0",
         (Named(lead, more - fewer), Named("share", chosen(lead, theory.lapse))),
     )
 
@@ -260,15 +259,21 @@ def _for_a_pair(theory: Theory, a: Lottery, b: Lottery, verdict: bool = True) ->
 
 def _domain(formula: Formula) -> Iterator[Stage]:
     """Conditions without symbols are for the caller to check."""
-    needs = [
-        need
-        for need in formula.requirements
-        if need.condition.free_symbols or need.condition.has(RandomVariable)
-    ]
+    needs: list[Boolean] = []
+    for condition in (need.condition for need in formula.requirements):
+        implied = any(part in needs or _is_evident(part) for part in sp.Or.make_args(condition))
+        if not implied and (condition.free_symbols or condition.has(RandomVariable)):
+            needs.append(condition)
     if needs:
-        yield Stage(
-            "For payoffs that can occur, it is defined where", tuple(need.condition for need in needs)
-        )
+        yield Stage("For payoffs that can occur, it is defined where", tuple(needs))
+
+
+def _is_evident(condition: Boolean) -> bool:
+    """That a sum of exponentials and positive numbers is not 0."""
+    denied = condition.body if isinstance(condition, Surely) else condition
+    if not (isinstance(denied, sp.Not) and isinstance(zero := denied.args[0], Equal) and zero.rhs == 0):
+        return False
+    return all(isinstance(t, sp.exp) or (t.is_Rational and t > 0) for t in sp.Add.make_args(zero.lhs))
 
 
 def _branches(payoff: str, chance: str, size: int, losses: int) -> Ranked:

@@ -3,8 +3,8 @@
 Srivastava, Vul and Schrater take gamma prices over an exponential context, and do not say whether the context
 is the prices' rate, their scale or their mean. A fourth reading swaps the two laws.
 
-Integrating the density up to m is hard. But one of the two laws is exponential, so given the other variable the
-distribution function is elementary, and its mean is again an integral of the table.
+Integrating the density up to m is hard. But one of the two laws is exponential, so given the other variable
+the distribution function is elementary, and its mean is again an integral of the table.
 """
 
 from collections.abc import Callable
@@ -66,7 +66,7 @@ class Mixture:
     @cached_property
     def risk_aversion(self) -> Expr:
         """Relative: -m psi''/psi'."""
-        ratio = -m * self.density.diff(m) / self.density
+        ratio = sp.Add(*(-m * factor.diff(m) / factor for factor in sp.Mul.make_args(self.density)))
         return substitute(ratio, reductions(ratio, lambda *_: False))
 
     def psi(self, x: Expr, *parameters: Expr) -> Expr:

@@ -16,6 +16,12 @@ def solve(
             "--for", metavar="NAME=LOW..HIGH", help="The unknown and its range; by default, all reals."
         ),
     ] = None,
+    theories: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--theory", metavar="NAME=THEORY", help="A theory for claims to name, such as mine.py:Mine."
+        ),
+    ] = None,
     digits: Digits = 15,
     timeout: Timeout = limits.SECONDS,
     json: Json = False,
@@ -26,7 +32,7 @@ def solve(
     """
     from certeq.jobs.solve import solve
 
-    result = solve(claim, unknown, digits=digits, timeout=timeout)
+    result = solve(claim, unknown, digits=digits, theories=theories, timeout=timeout)
     if json:
         print_json(result.to_json())
     else:

@@ -1,8 +1,9 @@
 """The values of one unknown at which a claim holds."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from html import escape
 from typing import Any
 
@@ -113,7 +114,7 @@ def solve(
     high: Any = None,
     *,
     digits: int = DIGITS,
-    theories: dict[str, Any] | None = None,
+    theories: Mapping[str, Any] | Iterable[str] | None = None,
     timeout: float = limits.SECONDS,
 ) -> Solution:
     """`solve(claim, "g=0.3..2")` or `solve(claim, "g", 0.3, 2)`. An end that is left out is infinite.
@@ -122,10 +123,9 @@ def solve(
     """
     worker.warm_up()
     check_digits(digits)
-    names = {
-        name: t if isinstance(t, type) else Formula(inputs.theory(t)) for name, t in (theories or {}).items()
-    }
-    return worker.call(_solve, claim, Scope(names), unknown, low, high, digits, timeout, seconds=timeout)
+    return worker.call(
+        _solve, claim, inputs.scope(theories), unknown, low, high, digits, timeout, seconds=timeout
+    )
 
 
 def _solve(
@@ -164,17 +164,20 @@ class _Prover(Inverter):
     def __init__(self, seconds: float) -> None:
         self.seconds = seconds / 3
 
+    @cached_property
+    def search(self) -> Any:
+        from certeq.proofs.prover import new_search  # it loads only where balls do not suffice
+
+        return new_search(self.seconds).at(2)
+
     def zeros(self, term: Expr, x: sp.Symbol) -> Iterable[Expr]:
         """Those of the derivative too, for a tangency."""
         terms = (term, term.diff(x)) if sp.count_ops(term) < 40 and not term.has(Binder) else ()
-        return [guess for each in terms for guess in super(_Prover, self).zeros(each, x)]
+        return [guess for each in terms for guess in Inverter.zeros(self, each, x)]
 
     def shows(self, condition: Boolean, x: sp.Symbol, low: Root, high: Root) -> bool:
         from certeq.proofs.kernel import Goal
-        from certeq.proofs.prover import new_search
 
-        if not hasattr(self, "search"):
-            self.search = new_search(self.seconds).at(2)
         if low is high and low.exact is not None:
             facts = [Equal(x, low.exact)]
         else:

@@ -26,10 +26,10 @@ Oracle = Callable[[Boolean], Any]  # guesses which conditions can be proved; eac
 
 
 @rule("calculus")
-def by_calculation(goal: Goal, node: Integral | Limit, oracle: Oracle) -> Step:
+def by_calculation(goal: Goal, node: Integral | Limit, oracle: Oracle, guess: sp.Expr | None) -> Step:
     """The claim gives the value of the integral or limit, or says whether it exists."""
     need(isinstance(node, Integral | Limit))
-    givens = Givens(oracle)
+    givens = Givens(oracle, guess)
     try:
         exists, value, how = calculate(node, givens, value=isinstance(goal.claim, Equal))
     except StuckError:

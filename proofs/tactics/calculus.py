@@ -71,14 +71,15 @@ def _oracle(goal: Goal, search: Search) -> Oracle:
 
 def _worked_out(goal: Goal, node: Any, search: Search, *, value: bool = True) -> Proof | None:
     search.trying("series, the table of integrals and antiderivatives")
-    oracle = _oracle(goal, search)
+    oracle, sides = _oracle(goal, search), goal.claim.args if isinstance(goal.claim, Equal) else ()
+    guess = next((side for side in sides if node in sides and not nodes(side)), None)
     try:
-        result = calculate(node, Givens(oracle), value=value)
+        result = calculate(node, Givens(oracle, guess), value=value)
     except StuckError as stuck:
         return _by_cases(goal, search, *stuck.args)
 
     def calculated(premise: Goal) -> Proof | None:
-        return search.apply(by_calculation, premise, node, oracle)
+        return search.apply(by_calculation, premise, node, oracle, guess)
 
     def onwards(premise: Goal) -> Proof | None:
         return (

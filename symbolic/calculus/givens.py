@@ -25,8 +25,9 @@ class StuckError(Exception):
 
 
 class Givens:
-    def __init__(self, oracle: Callable[[Boolean], Any]) -> None:
-        self.oracle = oracle
+    def __init__(self, oracle: Callable[[Boolean], Any], guess: Expr | None = None) -> None:
+        """`guess` is what the result may be. Like any proposal, it is checked."""
+        self.oracle, self.guess = oracle, guess
         self.answers: dict[Boolean, bool] = {}
 
     @property

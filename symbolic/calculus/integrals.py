@@ -1,13 +1,14 @@
 """Integrals in closed form, and whether they converge.
 
 A range is cut where its integrand switches branch. On each part, the terms that the table has are taken
-from it. For the rest SymPy proposes an antiderivative, which counts if it is smooth on the open range and
-differentiates back; its limits at the ends give the value. The integrand's series at each end decides
-convergence, with or without a closed form.
+from it. For the rest the claim or SymPy proposes an antiderivative, which counts if it is smooth on the open
+range and differentiates back; its limits at the ends give the value. The integrand's series at each end
+decides convergence, with or without a closed form.
 """
 
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import chain
 from typing import NamedTuple
 
 import sympy as sp
@@ -90,23 +91,32 @@ def _integral(body: Expr, x: sp.Symbol, low: Expr, high: Expr, *, givens: Givens
     inside.need(continuous)
     known, rest = _partly_tabled(body, x, low, high, givens)
     positive = frozenset(s for s in rest.free_symbols if inside.holds(Less(0, s)))
-    for proposal in antiderivatives(
-        rest.xreplace({x: _X}), _X, frozenset(_X if s == x else s for s in positive)
+    proposals = antiderivatives(rest.xreplace({x: _X}), _X, frozenset(_X if s == x else s for s in positive))
+    for proposal, integrand, other in chain(
+        ((guess, body, sp.S.Zero) for guess in _from_guess(givens.guess, body, low, high)),
+        ((each, rest, known) for each in proposals),
     ):
         try:
-            found = _checked(proposal.xreplace({_X: x}), rest, x, inside)
+            found = _checked(proposal.xreplace({_X: x}), integrand, x, inside)
             start, stop = one_sided(found, x, low, 1, givens), one_sided(found, x, high, -1, givens)
         except StuckError as error:
             doubt = doubt if doubt.args else error
             continue
         exists = not {start, stop} & {sp.oo, -sp.oo}
         return Result(
-            exists, known + stop - start if exists else None, (f"by the antiderivative {text(found)}",)
+            exists, other + stop - start if exists else None, (f"by the antiderivative {text(found)}",)
         )
     raise doubt
 
 
 _X = sp.Dummy("x")  # one name for all, so that SymPy's proposals are remembered
+
+
+def _from_guess(guess: Expr | None, body: Expr, low: Expr, high: Expr) -> Iterator[Expr]:
+    """As a function of an end of the range, the value is itself an antiderivative."""
+    for end, side in ((high, 1), (low, -1)):
+        if guess is not None and end in guess.free_symbols - body.free_symbols:
+            yield side * guess.xreplace({end: _X})
 
 
 class _SwitchError(StuckError):

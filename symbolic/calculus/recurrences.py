@@ -9,6 +9,7 @@ from typing import Any
 import sympy as sp
 from sympy import Expr
 
+from certeq.core.nodes import If
 from certeq.symbolic.algebra import apply, power
 from certeq.symbolic.binders import Binder
 
@@ -18,27 +19,28 @@ _SINES = {3: sp.sqrt(3) / 2, 4: sp.sqrt(2) / 2, 6: sp.S.Half}  # n: sin(π/n)
 
 def reductions(expr: Any, equal: Callable[[Expr, Expr], bool]) -> dict[Expr, Expr]:
     """`equal` is asked about the arguments of Bessel functions."""
-    calls = [
-        c for c in sp.ordered(set(_unbound(expr))) if not any(a.has(sp.gamma, sp.besselk) for a in c.args)
-    ]
+    calls = [c for c in sp.ordered(set(_calls(expr))) if not any(a.has(sp.gamma, sp.besselk) for a in c.args)]
     gammas, bessels = ([call for call in calls if isinstance(call, kind)] for kind in (sp.gamma, sp.besselk))
     found = {call: _gamma(call.args[0], [other.args[0] for other in gammas]) for call in gammas}
     for call in bessels:
         order, z = call.args
-        alike = (
-            b
-            for b in bessels
-            if _steps(order - b.args[0]) is not None or _steps(order + b.args[0]) is not None
-        )
-        base, z = next(b for b in alike if b.args[1] == z or equal(b.args[1], z)).args
-        start = sp.S.Half if _steps(order - sp.S.Half) is not None else base
-        steps = _steps(order - start)
-        found[call] = _besselk(start, _steps(-order - start) if steps is None else steps, z)
+        alike = [
+            other.args
+            for other in bessels
+            if any(_steps(order + side * other.args[0]) is not None for side in (1, -1))
+            and (other.args[1] == z or equal(other.args[1], z))
+        ]
+        first, z = alike[0]
+        highest = first + max(_steps(other - first) or 0 for other, _ in alike)
+        start = sp.S.Half if _steps(order - sp.S.Half) is not None else highest - 1
+        if steps := [n for side in (1, -1) if (n := _steps(side * order - start)) is not None]:
+            found[call] = _besselk(start, steps[0], z)
     return {old: new for old, new in found.items() if old != new}
 
 
-def _unbound(expr: Any) -> list[Expr]:
-    inner = [] if isinstance(expr, Binder) else [call for arg in expr.args for call in _unbound(arg)]
+def _calls(expr: Any) -> list[Expr]:
+    """Not those in a branch, which need not be defined."""
+    inner = [] if isinstance(expr, Binder | If) else [call for arg in expr.args for call in _calls(arg)]
     return [*inner, expr] if isinstance(expr, sp.gamma | sp.besselk) else inner
 
 
@@ -58,7 +60,7 @@ def _gamma(z: Expr, others: list[Expr]) -> Expr:
     return base * sp.Mul(*(z - j for j in range(1, n + 1)))
 
 
-def _besselk(start: Expr, steps: Any, z: Expr) -> Expr:
+def _besselk(start: Expr, steps: int, z: Expr) -> Expr:
     """K of order start + steps, from those of orders start and start + 1."""
     here, above = apply(sp.besselk, start, z), apply(sp.besselk, start + 1, z)
     if start == sp.S.Half:
