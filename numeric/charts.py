@@ -22,7 +22,15 @@ from certeq.core.errors import LimitError
 from certeq.core.nodes import AtMost, Equal, If, Kink, Less, Relation, Whole
 from certeq.core.sign import Point
 from certeq.core.zero import is_zero
-from certeq.numeric.isolation import ANY, Isolation, SignSet, Stretch, polynomial_signs, sign_there
+from certeq.numeric.isolation import (
+    ANY,
+    Isolation,
+    SignSet,
+    Stretch,
+    may_vanish_throughout,
+    polynomial_signs,
+    sign_there,
+)
 from certeq.numeric.roots import Root
 from certeq.numeric.spans import Spans
 from certeq.numeric.taylor import symbols
@@ -180,7 +188,7 @@ class Cell:
 
     def _stretches(self, core: Expr, budget: int) -> list[Stretch]:
         x, low, high = self.x, self.low, self.high
-        if is_zero(
+        if may_vanish_throughout(core, x, low, high) and is_zero(
             core, holds=lambda c: (isinstance(c, Less) and self.strict_sign(c.rhs - c.lhs) > 0) or None
         ):
             return [Stretch(low, high, frozenset({0}))]

@@ -15,7 +15,7 @@ import sympy as sp
 from flint import ctx, fmpq_poly
 from sympy import Expr
 
-from certeq.core.balls import Box, ends, join
+from certeq.core.balls import Box, ends, join, rational
 from certeq.core.sign import Point
 from certeq.numeric.roots import Root, between, sign_at, simplest
 from certeq.numeric.spans import Spans
@@ -49,6 +49,14 @@ def sign_there(expr: Expr, x: sp.Symbol, place: Root) -> int | None:
             if side := sign_of(Box({x: place.ball()}).enclose(expr)):
                 return side
     return None
+
+
+def may_vanish_throughout(expr: Expr, x: sp.Symbol, low: Root, high: Root) -> bool:
+    """False if one ball rules that out, which spares an exact test that is slow on a long sum."""
+    if not low.high < high.low:
+        return True
+    with ctx.workprec(128):
+        return not sign_of(Box({x: rational(between(between(low.high, high.low), high.low))}).enclose(expr))
 
 
 def polynomial_signs(
