@@ -83,7 +83,7 @@ def find_cycles(
         named, described = _listed(lotteries)
         source = [lottery for _, lottery in named]
         finite = [(name, each) for name, each in reversed(named) if isinstance(each, Finite)]
-        names = {_key(each): name for name, each in finite if name and name != str(each)}
+        names = {_key(each): name for name, each in finite if _is_name(name, each)}
         rescaled = sum(each.rescaled for _, each in finite)
     _check_scheduler(scheduler, source)
 
@@ -193,6 +193,11 @@ def _listed(given: Any) -> tuple[list[tuple[str, Lottery]], str]:
         raise InputError(f"expected a grid, a table or a list of lotteries, not {given!r}")
     pairs = given.items() if isinstance(given, Mapping) else (("", each) for each in given)
     return [(str(name), inputs.lottery(each)) for name, each in pairs], "as listed"
+
+
+def _is_name(text: str, lottery: Finite) -> bool:
+    """A table without names calls each lottery by its own notation."""
+    return text not in ("", str(lottery)) and not re.fullmatch(r"\(.*[,;].*\)", text)
 
 
 def _key(lottery: Finite) -> Any:

@@ -96,7 +96,7 @@ def connected(scheduler: Any) -> Iterator[Any]:
         return
     from distributed import Client
 
-    logging.getLogger("distributed").setLevel(logging.CRITICAL)  # its failures come to us as errors
+    logging.disable()  # in our own worker process; Dask's failures come to us as errors
     try:
         client = Client(scheduler, timeout=CONNECT_SECONDS, set_as_default=False)
     except Exception as error:

@@ -8,7 +8,7 @@ import mpmath
 import numpy as np
 import pytest
 from flint import fmpq
-from hypothesis import assume, given, settings
+from hypothesis import assume, example, given, settings
 from hypothesis import strategies as st
 
 import certeq as cq
@@ -100,7 +100,10 @@ def evaluated(code, inputs, *results):
         return [np.asarray(each).item() for each in kernel.vectorised(source)(*inputs.values())]
 
 
-@settings(max_examples=600)
+@settings(max_examples=400)
+@example(("*", ("*", Fraction("1e-160"), Fraction("3e-162")), Fraction("1e200")))
+@example(("+", ("/", Fraction(1), Fraction("1e160")), ("/", Fraction(1), Fraction("1e160"))))
+@example(("+", ("/", Fraction(1), Fraction("1e-161")), ("/", Fraction(-1), Fraction("3e-161"))))
 @given(grown(st.recursive(NUMBERS | CANCELLING, grown, max_leaves=5)))
 def test_the_error_bound_holds_and_no_sign_is_wrong(tree):
     code, inputs = Code(), {}
