@@ -43,6 +43,7 @@ LAWS: dict[str, Law] = {
     "constant": lambda u, s, t: Equal(u(s), u(t)),
 }
 PROPERTIES = (*list(LAWS)[:-2], "continuous")  # those that can be declared
+_WORDS = {"a function": "equal at equal points", "constant": "constant, being concave and bounded below"}
 
 
 def properties(functions: Iterable[tuple[str, str]], name: str) -> set[str]:
@@ -66,5 +67,5 @@ def stated(instances: Iterable[Instance]) -> Iterator[Boolean]:
 @rule("declared properties")
 def declared(goal: Goal, instances: Sequence[Instance]) -> Step:
     need(all(each in properties(goal.functions, name) for name, each, _ in instances))
-    used = dict.fromkeys(f"{name} is {each}" for name, each, _ in instances)
+    used = dict.fromkeys(f"{name} is {_WORDS.get(each, each)}" for name, each, _ in instances)
     return Step([goal.given(*stated(instances))], "Use that {}.", ", ".join(used))

@@ -20,7 +20,7 @@ from certeq.proofs.tactics.equivalents import equivalents
 from certeq.proofs.tactics.lemmas import Lemmas
 from certeq.proofs.tactics.moments import depth, numerator, parted, sides
 from certeq.proofs.tactics.numbers import as_real, outermost, recalled
-from certeq.proofs.tactics.simplification import in_logarithms, in_roots, simplified
+from certeq.proofs.tactics.simplification import in_logarithms, in_roots, on_a_curve, simplified
 from certeq.proofs.tactics.worlds import seems_false
 from certeq.symbolic.algebra import substitute
 from certeq.symbolic.binders import (
@@ -189,4 +189,4 @@ def _by_cases(goal: Goal, search: Search) -> Proof | None:
     return None if atom is None else search.apply(cases, goal, atom)
 
 
-TACTICS = (recalled, simplified, in_logarithms, in_roots, about_laws, equivalents, by_lemmas)
+TACTICS = (recalled, simplified, in_logarithms, in_roots, on_a_curve, about_laws, equivalents, by_lemmas)

@@ -1,6 +1,7 @@
 """Handing a goal to the prover for real numbers: expectations and unknown functions become variables."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from itertools import combinations, permutations
 from typing import Any
 
@@ -55,10 +56,11 @@ def as_real(goal: Goal, search: Search, focus: bool = True) -> Proof | None:
         return None
     facts = [fact for fact in goal.facts if _is_real(fact)]
     parts = [goal.claim, *(linked(goal.claim, facts) if focus else facts)]
-    for instances in _instances(goal, parts):
-        if proof := search.apply(declared, goal, instances, by=lambda rest: _named(rest, search, focus)):
-            return proof
-    return None if goal.functions and _calls(parts) else _named(goal, search, focus)
+    named = partial(_named, search=search, focus=focus)
+    return first(
+        search.apply(declared, goal, instances, by=named) if instances else named(goal)
+        for instances in _instances(goal, parts)
+    )
 
 
 def _is_real(condition: Boolean) -> bool:
@@ -128,8 +130,8 @@ def _calls(terms: Iterable[Any]) -> list[AppliedUndef]:
     )
 
 
-def _instances(goal: Goal, parts: list[Boolean]) -> Iterator[list[Instance]]:
-    """What the properties say at the goal's points: first without the chords, which are many."""
+def _instances(goal: Goal, parts: list[Boolean]) -> Iterable[tuple[Instance, ...]]:
+    """What the properties say at the claim's points, and then at the facts' too; chords, being many, last."""
     points: dict[str, list[Expr]] = {}
     for call in _calls(parts):
         points.setdefault(call.func.__name__, []).extend(call.args)
@@ -143,9 +145,10 @@ def _instances(goal: Goal, parts: list[Boolean]) -> Iterator[list[Instance]]:
         for each in _about(name, properties(goal.functions, name), list(dict.fromkeys(points[name])))
         if not signs.holds(next(stated([each])))
     ]
-    plain = [each for each in every if each[1] not in _CURVED]
-    if points:
-        yield from [plain, every] if len(every) > len(plain) else [plain]
+    plain = tuple(each for each in every if each[1] not in _CURVED)
+    own = {arg for call in _calls([goal.claim]) for arg in call.args}
+    near = tuple(each for each in plain if own.issuperset(each[2]))
+    return dict.fromkeys([near or plain, plain, tuple(every)])
 
 
 def _about(name: str, known: set[str], points: list[Expr]) -> Iterator[Instance]:

@@ -1,17 +1,21 @@
 """Tidy a theory's formulas before anything is proved about them."""
 
 from functools import partial
+from itertools import permutations
 
 import sympy as sp
 
-from certeq.core.nodes import Equal, If
+from certeq.core.nodes import AtMost, Equal, If, Less
 from certeq.proofs.kernel import Goal, Proof, Prover
+from certeq.proofs.rules.logic import contradiction, cut
+from certeq.proofs.rules.pruning import prune
 from certeq.proofs.rules.signs import essential
 from certeq.proofs.rules.simplification import fractional_powers, name_logarithm, name_roots, possible_cases
-from certeq.proofs.search import Search
+from certeq.proofs.search import Search, first
+from certeq.proofs.tactics.derivatives import monotone
 from certeq.proofs.tactics.numbers import linked
 from certeq.proofs.tactics.ranges import linear
-from certeq.proofs.tactics.real import evident
+from certeq.proofs.tactics.real import arithmetic, evident
 from certeq.symbolic.binders import Binder, Equivalent
 
 _ON_A_CURVE = 4  # the effort at which z3 settles a comparison along an indifference curve
@@ -24,19 +28,18 @@ def simplified(goal: Goal, search: Search) -> Proof | None:
 
 
 def in_logarithms(goal: Goal, search: Search) -> Proof | None:
-    """SymPy writes exp(k*log(b)/log(a)) as a power of b. Undo that, if b is a number or a fact fixes it."""
-    powers = [] if goal.claim.has(Binder) else fractional_powers(Goal((), goal.claim))
-    for power in sorted(powers, key=lambda power: not power.free_symbols):
-        unit, logarithm = 1 / power.exp.as_coeff_Mul()[1], sp.log(power.base)
-        if not isinstance(unit, sp.log) or unit.free_symbols:
-            continue
-        equations = (fact.lhs - fact.rhs for fact in goal.facts if isinstance(fact, Equal))
-        lines = (line for term in equations if (line := linear(term, logarithm)) and line[0] != 0)
-        value = next((-b / a / unit for a, b in lines), None) if power.free_symbols else None
-        if value is not None or not any(other.free_symbols for other in powers):
-            by = [search.prove, search.prove, _plainly(search)]
-            return search.apply(name_logarithm, goal, power.base, unit, value, by=by)
-    return None
+    """SymPy writes exp(k*log(b)/log(a)) as a power of b. Undo that, unless several b vary."""
+    units = {power.base: 1 / power.exp.as_coeff_Mul()[1] for power in fractional_powers(goal)}
+    bases = [base for base, unit in units.items() if isinstance(unit, sp.log) and not unit.free_symbols]
+    varying = [base for base in bases if base.free_symbols]
+    if not bases or varying[1:] or goal.claim.has(Binder) or not goal.claim.has(*bases):
+        return None
+    base = (varying or bases)[0]
+    equations = (fact.lhs - fact.rhs for fact in goal.facts if isinstance(fact, Equal) and varying)
+    lines = (line for term in equations if (line := linear(term, sp.log(base))) and line[0] != 0)
+    value = next((-b / a / units[base] for a, b in lines if not b.has(base)), None)
+    by = [search.prove, search.prove, _plainly(search.prove)]
+    return search.apply(name_logarithm, goal, base, units[base], value, by=by)
 
 
 def in_roots(goal: Goal, search: Search) -> Proof | None:
@@ -45,10 +48,33 @@ def in_roots(goal: Goal, search: Search) -> Proof | None:
     unit = next((power for power in powers if not power.free_symbols and goal.has(power - 1)), None)
     if unit is None or len(powers) < 2 or any(power.exp != unit.exp for power in powers):
         return None
-    by = [partial(evident, search=search), search.prove, _plainly(search.at(_ON_A_CURVE))]
+
+    def rational(rest: Goal) -> Proof | None:
+        pruned = search.apply(prune, rest, rest.facts, by=[search.prove, rational])
+        return pruned or search.prove(rest) or arithmetic(rest, search.at(_ON_A_CURVE))
+
+    by = [partial(evident, search=search), search.prove, _plainly(rational)]
     return search.apply(name_roots, goal, unit, by=by) if goal.claim.has(*powers) else None
 
 
-def _plainly(search: Search) -> Prover:
+def on_a_curve(goal: Goal, search: Search) -> Proof | None:
+    """A bound on an amount whose margin is 0: past the bound, the margin keeps one sign."""
+    bounded = [x for x in goal.claim.args if x.is_Symbol] if isinstance(goal.claim, Less | AtMost) else []
+    margins = [
+        fact for fact in goal.facts if isinstance(fact, Equal) and fact.has(sp.exp) and fact.has(*bounded)
+    ]
+    if search.effort or not margins or goal.has(If, Binder):
+        return None
+    by = [partial(monotone, search=search.at(2)), search.prove]
+
+    def signed(denied: Goal) -> Proof | None:
+        return first(
+            search.apply(cut, denied, Less(*sides), by=by) for sides in permutations(margins[0].args)
+        )
+
+    return search.apply(contradiction, goal, margins[0], by=_plainly(signed))
+
+
+def _plainly(prove: Prover) -> Prover:
     """Without the conditions of a margin's domain that hold by their form, or are about other symbols."""
-    return lambda goal: search.prove(goal.keeping(linked(goal.claim, essential(goal.facts)).__contains__))
+    return lambda goal: prove(goal.keeping(linked(goal.claim, essential(goal.facts)).__contains__))

@@ -1,0 +1,172 @@
+"""Each rule for E[…], equivalents and unknown functions proves a true goal and refuses a false neighbour.
+
+The premises go to the whole prover, so a false goal fails only if the rule is sound.
+"""
+
+import pytest
+import sympy as sp
+
+from certeq.core.nodes import AtMost, Less
+from certeq.proofs.kernel import Goal, infer
+from certeq.proofs.problem import Problem
+from certeq.proofs.prover import new_search
+from certeq.proofs.rules import draws, equivalents, expectation, functions, simplification
+from certeq.proofs.rules.algebra import Bound, Range
+from certeq.proofs.rules.expectation import Curve, Manner, Term
+from certeq.proofs.worksheet.context import Context
+from certeq.proofs.worksheet.lines import statements
+from certeq.symbolic.binders import Constant, Equivalent, Exists, Integrable, RandomVariable, finiteness
+from certeq.symbolic.notation.reader import read
+
+X = RandomVariable("X")
+c, t = sp.symbols("c t")
+CONTEXT = Context().after(statements("random X, Y")[0]).after(statements("function u")[0])
+
+
+def term(text):
+    return read(text, "number", CONTEXT.scope).expr
+
+
+def goal(text, *properties):
+    *facts, claim = (CONTEXT.claim(statements(f"claim: {part}")[0]) for part in text.split("|"))
+    declared = frozenset(("u", each) for each in properties)
+    return Problem(claim, tuple(facts), declared).absurdity.asking(claim.expr)
+
+
+def holds(rule, given, *args):
+    return bool(
+        infer(rule, goal(given) if isinstance(given, str) else given, *args, by=new_search(600).prove)
+    )
+
+
+def terms(*factors):
+    return [Term(sp.S.One, tuple(map(term, factors)))]
+
+
+def test_only_what_holds_almost_surely_holds_of_a_draw():
+    assert holds(draws.pointwise, "X >= 1 | X > 0")
+    assert not holds(draws.pointwise, "E[X] >= 1 | X > 0")
+    assert holds(draws.pointwise, "dominates(X, Y) | Y >= 0 | X >= 0")
+    assert not holds(draws.pointwise, "dominates(Y, X) | Y >= 0 | X >= 0")
+    assert not holds(draws.pointwise, "0 <= X <= 1 | constant(X)")
+
+
+def test_draws_are_coupled_only_across_expectations():
+    coupled = Manner(coupled=True)
+    assert holds(
+        expectation.take_expectations, "dominates(X, Y) | E[Y] <= E[X]", terms("E[Y]"), terms("E[X]"), coupled
+    )
+    joint = "dominates(X, Y) | 0 <= E[min(X - Y, 0)]"
+    assert not holds(expectation.take_expectations, joint, [], terms("E[min(X - Y, 0)]"), coupled)
+
+
+def test_a_product_of_expectations_takes_independent_draws():
+    square, product = terms("E[X^2]"), terms("E[X]", "E[X]")
+    for manner in (Manner(), Manner(swapped=(X,))):
+        assert not holds(expectation.take_expectations, "E[X^2] <= E[X]^2", square, product, manner)
+    assert holds(expectation.take_expectations, "E[X]^2 <= E[X^2]", product, square, Manner(swapped=(X,)))
+
+
+def test_strictness_needs_an_event_of_positive_probability():
+    manner = Manner(evidence=~Constant(X), point=sp.S.Zero)
+    assert holds(expectation.take_expectations, "not constant(X) | 0 < E[X^2]", [], terms("E[X^2]"), manner)
+    assert not holds(expectation.take_expectations, "0 < E[X^2]", [], terms("E[X^2]"), manner)
+    flat = "not constant(X) | 0 < E[(X^2 - 1)^2]"
+    assert not holds(expectation.take_expectations, flat, [], terms("E[(X^2 - 1)^2]"), manner)
+
+
+def test_an_expectation_must_be_known_to_be_finite():
+    unsure = goal("0 <= E[X^2]").keeping(lambda fact: False)
+    assert not holds(expectation.take_expectations, unsure, [], terms("E[X^2]"), Manner())
+    bound = [Term(sp.S.One), *terms("E[X^2]")]
+    assert holds(expectation.dominated, goal("0 <= E[X^2]").asking(Integrable(X, X)), bound, False)
+    assert not holds(expectation.dominated, goal("0 <= E[X^2]").asking(Integrable(X, X**3)), bound, False)
+
+
+@pytest.mark.parametrize(
+    ("text", "low", "strict", "sound"),
+    [
+        ("X >= 0 | E[X]^3 <= E[X^3]", 0, False, True),
+        ("E[X]^3 <= E[X^3]", None, False, False),
+        ("E[X]^3 <= E[X^3]", 0, False, False),
+        ("X >= 0 | E[X]^3 < E[X^3]", 0, True, False),
+        ("X >= 0 | not constant(X) | E[X]^3 < E[X^3]", 0, True, True),
+    ],
+)
+def test_jensen_needs_convexity_on_the_range_of_the_payoffs(text, low, strict, sound):
+    span = Range(t, None if low is None else Bound(sp.S(low), False), None)
+    curve = Curve(term("E[X^3]"), term("E[X]"), t**3, span, 1)
+    assert holds(expectation.jensen, text, curve, strict, False) == sound
+
+
+def test_payoffs_lie_on_both_sides_of_the_mean_but_not_strictly():
+    assert holds(draws.either_side, "X >= 2 | E[X] >= 2", term("E[X]"))
+    assert not holds(draws.either_side, "X >= 2 | E[X] > 2", term("E[X]"))
+
+
+def test_two_terms_cannot_share_a_name():
+    names = {term("E[X]"): t, term("E[Y]"): t}
+    assert not holds(draws.as_numbers, "E[X] = E[Y]", names, [])
+    assert not holds(draws.as_numbers, "E[X] = t", {term("E[X]"): t}, [])
+    assert holds(draws.as_numbers, "E[X]^2 >= 0", {term("E[X]"): t}, [])
+
+
+def test_a_function_has_only_its_declared_properties():
+    instance = [("u", "increasing", (sp.S.Zero, sp.S.One))]
+    assert holds(functions.declared, goal("u(0) < u(1)", "increasing"), instance)
+    assert not holds(functions.declared, goal("u(0) < u(1)", "nondecreasing"), instance)
+
+
+@pytest.mark.parametrize(
+    ("margin", "properties", "sound"),
+    [
+        ("c^3 - 1/2", (), True),
+        ("c - 3", (), False),
+        ("(c + 1)*c*(c - 1)", (), False),
+        ("c + if(c < 0, -1, 1)", (), False),
+        ("u(c)", ("increasing", "continuous"), True),
+        ("u(c)", ("increasing",), False),
+    ],
+)
+def test_a_root_needs_continuity_a_change_of_sign_and_uniqueness(margin, properties, sound):
+    exists = goal("u(-2) < 0 < u(2) | 0 = 0", *properties).asking(
+        Exists(Equivalent(c, term(margin), sp.true))
+    )
+    assert any(holds(equivalents.one_root, exists, sp.S(-2), sp.S(2), way) for way in (True, False)) == sound
+
+
+def test_the_sign_of_a_margin_places_the_root_only_if_the_margin_rises():
+    for margin, sound in ((c - 1, True), (1 - c, False)):
+        root = Equivalent(c, margin, sp.true)
+        claim = Less(root, 2) if sound else Less(2, root)
+        assert holds(equivalents.across, Goal((Exists(root),), claim), root, sp.S(2)) == sound
+
+
+def test_a_root_can_be_named_only_if_it_exists():
+    root = Equivalent(c, c**2 + 1, sp.true)
+    assert not holds(equivalents.name_root, Goal((), Less(root, root - 1)), root)
+    root = Equivalent(c, c - term("E[X]"), sp.true)
+    known = Goal((Exists(root), *finiteness(root)), AtMost(root, term("E[X]")))
+    assert holds(equivalents.name_root, known, root)
+
+
+def test_a_fact_says_nothing_of_a_bound_variable_of_the_same_name():
+    root = Equivalent(c, term("if(c > 0, c - 1, c + 1)"), sp.true)  # it has two roots
+    assert not holds(simplification.possible_cases, Goal((Less(0, c),), Exists(root)))
+    root = Equivalent(c, term("if(t > 0, c - 1, 1)"), sp.true)
+    assert holds(simplification.possible_cases, Goal((Less(0, t),), Exists(root)))
+
+
+def test_a_logarithm_is_given_only_its_own_value():
+    text, base, unit = "x > 0 | log(x) = p*log(3) | x^(1/log(3)) = exp({})", term("x"), term("log(3)")
+    assert holds(simplification.name_logarithm, text.format("p"), base, unit, term("p"))
+    assert not holds(simplification.name_logarithm, text.format("2p"), base, unit, term("2p"))
+    assert not holds(simplification.name_logarithm, text.format("2p"), base, unit, None)
+
+
+def test_roots_keep_the_order_of_their_bases():
+    assert holds(simplification.name_roots, "x > 2 | x^(1/3) > 2^(1/3)", term("2^(1/3)"))
+    assert not holds(simplification.name_roots, "x > 1 | x^(1/3) > 2^(1/3)", term("2^(1/3)"))
+    assert not holds(
+        simplification.name_roots, "x > 1/2 | x^(1/3) > 1", sp.Pow(sp.S.Half, sp.S(1) / 3, evaluate=False)
+    )
