@@ -18,6 +18,7 @@ from sympy.logic.boolalg import Boolean
 from certeq.core.nodes import Abs, AtMost, Computed, Equal, Held, If, Less, Max, Min, Whole
 
 NAN = arb("nan")
+_BESSEL_PRECISION = 8000  # bits, past which one value takes seconds
 Truth = bool | None  # None: undecided
 
 
@@ -80,7 +81,7 @@ def besselk(order: arb, x: arb) -> arb:
 
     The spare bits cover the cancellation in Arb's series. Without them it integrates, for minutes.
     """
-    if not (x.lower() > 0 and x.is_finite() and order.is_finite()):
+    if not (x.lower() > 0 and x.is_finite() and order.is_finite()) or ctx.prec > _BESSEL_PRECISION:
         return NAN
     corners = (x.upper(), order.abs_lower()), (x.lower(), order.abs_upper())
     with ctx.workprec(ctx.prec if x.mid() > ctx.prec else 3 * ctx.prec + 7 * int(float(x.mid()))):

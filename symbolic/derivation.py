@@ -20,7 +20,8 @@ from certeq.symbolic.function import Function
 from certeq.symbolic.lottery import Branch, Finite, Lottery
 from certeq.symbolic.markov import ALPHA, BETA, long_run
 from certeq.symbolic.population import TRAIT, Population, chosen
-from certeq.symbolic.shapes import Ranked
+from certeq.symbolic.printing import text
+from certeq.symbolic.shapes import Ranked, cases
 from certeq.symbolic.theories.rps import RATIO_RULE, RPS
 from certeq.symbolic.theory import Theory
 
@@ -247,9 +248,12 @@ def _for_a_pair(theory: Theory, a: Lottery, b: Lottery, verdict: bool = True) ->
     formula = margins.margin(theory, a, b)
     if margins.has_value(theory):
         for name, lottery in (("a", a), ("b", b)):
-            yield Stage(
-                f"The value of {name.upper()}", (Named(f"V_{name}", margins.value(theory, lottery).expr),)
-            )
+            values: dict[Expr, list[Boolean]] = {}
+            for condition, case in cases(lottery):
+                values.setdefault(margins.value(theory, case).expr, []).append(condition)
+            for value, conditions in values.items():
+                where = f", if {text(sp.Or(*conditions))}" if len(values) > 1 else ""
+                yield Stage(f"The value of {name.upper()}{where}", (Named(f"V_{name}", value),))
         yield Stage(_PREFERRED, (Named(MARGIN, V_A - V_B),))
     else:
         yield Stage(_PREFERRED, (Named(MARGIN, formula.expr),))

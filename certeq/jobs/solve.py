@@ -28,7 +28,7 @@ from certeq.symbolic.notation.scope import Scope
 from certeq.symbolic.printing import amount, text
 
 _RANGE = re.compile(r"(?P<name>[^=]+)(=(?P<low>.+?)\.\.(?P<high>.+))?", re.DOTALL)
-_LONGEST_FORM = 40  # characters of an exact end that is shown
+_LONGEST_FORM = 24  # characters of an exact end that is shown
 
 
 @dataclass(frozen=True, repr=False)

@@ -6,7 +6,9 @@ import sympy as sp
 from sympy.logic.boolalg import Boolean
 
 from certeq.core.nodes import Equal, Relation
+from certeq.core.zero import is_zero
 from certeq.proofs.kernel import Goal, Proof, negation
+from certeq.proofs.rules.algebra import by_factors, compared, factored
 from certeq.proofs.rules.calculus import (
     Oracle,
     by_calculation,
@@ -16,7 +18,7 @@ from certeq.proofs.rules.calculus import (
     throughout,
 )
 from certeq.proofs.rules.logic import cases, cut, rewrite, suppose
-from certeq.proofs.rules.signs import comparison
+from certeq.proofs.rules.signs import ANY, ZERO, comparison, signs_from
 from certeq.proofs.search import Search, first
 from certeq.symbolic.binders import Binder, Exists, Integral, Limit, Throughout
 from certeq.symbolic.calculus.givens import Givens, StuckError
@@ -34,6 +36,8 @@ def nodes(term: Any) -> list[Any]:
 
 def calculus(goal: Goal, search: Search) -> Proof | None:
     claim = goal.claim
+    if isinstance(claim, sp.And):  # its parts come here one by one
+        return None
     if isinstance(claim, Throughout):
         return search.apply(throughout, goal)
     if isinstance(claim, sp.Or) and (ours := [part for part in claim.args if part.has(Throughout, *_NODES)]):
@@ -62,7 +66,16 @@ def calculus(goal: Goal, search: Search) -> Proof | None:
 def recurrences(goal: Goal, search: Search) -> Proof | None:
     if not (comparison(goal.claim) and goal.claim.has(sp.gamma, sp.besselk)) or nodes(goal.claim):
         return None
-    return search.apply(by_recurrences, goal, _oracle(goal, search))
+    oracle = _oracle(goal, search)
+    return search.apply(by_recurrences, goal, oracle, by=lambda g: _vanishing(g, search) or search.prove(g))
+
+
+def _vanishing(goal: Goal, search: Search) -> Proof | None:
+    """An equation with a factor that is 0 once its roots are multiplied out."""
+    if not (isinstance(goal.claim, Equal) and goal.claim.has(sp.besselk)):
+        return None
+    factors = factored(compared(goal)[0], signs_from(goal.facts))
+    return search.apply(by_factors, goal, [ZERO if is_zero(factor) else ANY for factor, _ in factors])
 
 
 def _oracle(goal: Goal, search: Search) -> Oracle:

@@ -3,6 +3,8 @@
 import sys
 from collections.abc import Callable, Iterator
 from functools import lru_cache
+from inspect import CO_GENERATOR
+from types import FrameType
 from typing import Any
 
 import sympy as sp
@@ -61,9 +63,10 @@ def _proposed(method: Any, body: Expr, x: sp.Symbol, positive: frozenset[sp.Symb
 def _within_budget(work: Callable[[], Expr]) -> Expr | None:
     left, tracer = _CALLS, sys.gettrace()
 
-    def count(*_: Any) -> None:
+    def count(frame: FrameType, *_: Any) -> None:
         nonlocal left
-        if (left := left - 1) < 0:
+        # A generator that is being closed would swallow the error, and the count would stop for good.
+        if (left := left - 1) < 0 and not frame.f_code.co_flags & CO_GENERATOR:
             raise _OverBudget
 
     sys.settrace(count)
