@@ -1,9 +1,11 @@
 """What a theory is: a frozen dataclass that gives a margin, positive when the first lottery is preferred."""
 
+import sys
 from collections.abc import Callable, Mapping
 from dataclasses import MISSING, dataclass, fields, replace
 from typing import Any, ClassVar, Self
 
+import cloudpickle
 import sympy as sp
 from sympy import Expr
 
@@ -32,6 +34,9 @@ class Theory:
                 f"{cls.__name__} must not define __init__: "
                 "declare its parameters as the fields of a @dataclass(frozen=True)"
             )
+        # Send a worker the class itself. By its name, it would import a stale copy or none.
+        if not cls.__module__.startswith("certeq.") and cls.__module__ in sys.modules:
+            cloudpickle.register_pickle_by_value(sys.modules[cls.__module__])
 
     def margin(self, a: Lottery, b: Lottery) -> Expr:
         raise InputError(f"{self} has no closed formula for its margin")

@@ -95,6 +95,7 @@ def examine(theory: Theory, axiom: Axiom, payoffs: Payoffs, seconds: float) -> I
             raise TimeLimitError(f"stopped at the time limit of {seconds:g} s")
 
     for grids, attempts in (
+        ((), [] if hunt.fast else [(statement, 1)]),  # where even a short search could use up the time
         (plain_grids(theory, axiom, payoffs), [(statement, 1)]),
         (far_grids(theory, axiom, payoffs), [(statement, 3), (few, 1), (few._replace(branches=2), 0)]),
     ):

@@ -64,6 +64,8 @@ class Hunt:
         return self.witness and simplest(self.theory, self.payoffs, self.witness, 400 if self.fast else 100)
 
     def __str__(self) -> str:
+        if not self.grids:
+            return "nothing was searched"
         if not self.cases:
             return "no case was found in which the theory is defined"
         span = f"payoffs from {self.span[0]:.6g} to {self.span[1]:.6g}"

@@ -210,3 +210,7 @@ def test_a_cell_takes_no_proof_of_another_statement():
     assert Cell(transitive.goal.claim.statement, transitive).verdict == "proved"
     with pytest.raises(TypeError):
         Cell(Statement(cq.theory("rps"), AXIOMS["transitivity"], GAINS), transitive)
+
+
+def test_betweenness_needs_a_bilinear_margin_only_where_it_is_defined():
+    assert proof("theory(margin=E[(X-Y)/(X+Y)])", "betweenness", GAINS, effort=1)

@@ -93,9 +93,11 @@ def by_bilinearity(goal: Goal) -> Step:
     need(all(_affine(part, each.variable) for part in parts for each in moments.lotteries[:2]))
     psi, divisor = (tidy(_pointwise(part), signs_from(both.facts)) for part in parts)
     swapped = psi.xreplace({x: y, y: x})
+    # Betweenness compares A and B with their mixture, and so each payoff with those of its own lottery.
+    own = both.given(domain(psi), domain(swapped)) if moments.axiom is BETWEENNESS else both
     premises = [
         both.asking(domain(divisor) & Less(0, divisor)),
-        both.asking(domain(psi) & Equal(psi, -swapped)),
+        own.asking(domain(psi) & Equal(psi, -swapped)),
     ]
     if moments.axiom is BETWEENNESS:
         ending = "So a mixture of A and B scales it by a positive number."
