@@ -109,6 +109,8 @@ def limited(solve, row):
 
 
 def outcome(solve, row):
+    if solve is not by_certeq and not parsed(row)[0].args:  # reading has settled it, with no peer's help
+        return "unsettled"
     try:
         answer = worker.call(limited, solve, row, seconds=PATIENCE)
     except UndecidedError:

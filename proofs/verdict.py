@@ -13,8 +13,31 @@ NAMES: tuple[Name, ...] = ("proved", "refuted", "undefined", "vacuous", "unknown
 STATUS = {"proved": 0, "refuted": 1, "undefined": 1, "vacuous": 1, "unknown": 3}  # of the command line
 
 
+class Judged:
+    """What has a verdict. It is true only if that is `proved`."""
+
+    verdict: Name
+    witness: Mapping[str, str] | None
+    reason: str
+    proof: Proof | Mapping[str, Any] | None
+
+    def __bool__(self) -> bool:
+        return self.verdict == "proved"
+
+    @property
+    def status(self) -> int:
+        return STATUS[self.verdict]
+
+    def explain(self) -> str:
+        """The proof as a numbered argument, if there is one."""
+        return argument.as_text(self.proof) if self.proof else ""
+
+    def __repr__(self) -> str:
+        return summary(self.verdict, self.witness, self.reason)
+
+
 @dataclass(frozen=True, repr=False)
-class Verdict:
+class Verdict(Judged):
     verdict: Name
     problem: Problem | None = None
     proof: Proof | None = None  # of the claim or, for `vacuous`, of a contradiction
@@ -33,17 +56,6 @@ class Verdict:
         elif self.verdict != "unknown" and self.witness is None:
             raise TypeError(f"`{self.verdict}` needs a witness")
 
-    def __bool__(self) -> bool:
-        return self.verdict == "proved"
-
-    @property
-    def status(self) -> int:
-        return STATUS[self.verdict]
-
-    def explain(self) -> str:
-        """The proof as a numbered argument, if there is one."""
-        return argument.as_text(self.proof) if self.proof else ""
-
     def to_json(self) -> dict[str, Any]:
         return {
             "verdict": self.verdict,
@@ -52,9 +64,6 @@ class Verdict:
             "reason": self.reason,
             "notes": list(self.notes),
         }
-
-    def __repr__(self) -> str:
-        return summary(self.verdict, self.witness, self.reason)
 
 
 def summary(verdict: Name, witness: Mapping[str, str] | None, reason: str) -> str:

@@ -11,6 +11,10 @@ def prove(
     assume: Annotated[
         list[str] | None, typer.Option(metavar="CONDITIONS", help='Such as "0 < p < 1, x > 0".')
     ] = None,
+    theory: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME=THEORY", help="A theory for claims to name, such as mine.py:Mine."),
+    ] = None,
     explain: Annotated[bool, typer.Option("--explain", help="Show the proof, step by step.")] = False,
     timeout: Timeout = limits.SECONDS,
     json: Json = False,
@@ -24,7 +28,7 @@ def prove(
     worker.warm_up()
     from certeq.jobs.prove import prove
 
-    decision = prove(claim, assume, timeout)
+    decision = prove(claim, assume, timeout, theory)
     if json:
         print_json(decision.to_json())
     else:

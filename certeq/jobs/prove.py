@@ -12,11 +12,12 @@ from sympy import Expr
 from certeq.core import limits, worker
 from certeq.core.errors import InputError, TimeLimitError, UndecidedError
 from certeq.core.nodes import AtMost, Equal, Less, Whole
+from certeq.jobs import inputs
 from certeq.proofs import argument
 from certeq.proofs.problem import Problem
 from certeq.proofs.prover import decide
 from certeq.proofs.rules.signs import signs_from
-from certeq.proofs.verdict import STATUS, Name, summary
+from certeq.proofs.verdict import Judged, Name
 from certeq.symbolic.formula import Formula
 from certeq.symbolic.inputs import as_formula
 from certeq.symbolic.notation.reader import read_all
@@ -38,7 +39,7 @@ _MEANINGS = {
 
 
 @dataclass(frozen=True, repr=False)
-class Decision:
+class Decision(Judged):
     """A claim as it was read, and its verdict. It is true only if the claim is `proved`."""
 
     claim: str
@@ -52,23 +53,9 @@ class Decision:
     notes: tuple[str, ...] = ()
     point: Mapping[sp.Symbol, Expr] = field(default_factory=dict)  # the witness's closed forms, in SymPy
 
-    def __bool__(self) -> bool:
-        return self.verdict == "proved"
-
-    @property
-    def status(self) -> int:
-        return STATUS[self.verdict]
-
-    def explain(self) -> str:
-        """The proof as a numbered argument, if there is one."""
-        return argument.as_text(self.proof) if self.proof else ""
-
     def to_json(self) -> dict[str, Any]:
         keys = ("verdict", "witness", "proof", "reason", "notes", "claim", "assumptions", "domain")
         return {key: getattr(self, key) for key in keys}
-
-    def __repr__(self) -> str:
-        return summary(self.verdict, self.witness, self.reason)
 
     def __str__(self) -> str:
         rows = {"claim": [self.claim], "assuming": self.assumptions, "needs": self.domain}
@@ -86,11 +73,12 @@ class Decision:
         )
 
 
-def prove(claim: Any, assume: Any = (), timeout: float = limits.SECONDS) -> Decision:
+def prove(claim: Any, assume: Any = (), timeout: float = limits.SECONDS, theories: Any = None) -> Decision:
     """The verdict on a claim about all real values of its symbols that meet the assumptions.
 
     `claim` is text or a SymPy relation; `assume` is one of these or a list of them. What a SymPy symbol
-    was declared to be, such as positive, is assumed too.
+    was declared to be, such as positive, is assumed too. `theories` gives names to your own theories, as in
+    {"T": Mine()}.
     """
     assumed = list(assume) if isinstance(assume, Iterable) and not isinstance(assume, str) else [assume]
     assumed = [
@@ -98,9 +86,9 @@ def prove(claim: Any, assume: Any = (), timeout: float = limits.SECONDS) -> Deci
     ]
     if any(isinstance(each, bool | sp.logic.boolalg.BooleanAtom) for each in (claim, *assumed)):
         raise InputError("Python or SymPy has already turned this claim into True or False; pass it as text")
-    read = Decision(str(claim))
+    read, names = Decision(str(claim)), inputs.scope(theories)
     try:  # two calls, so that the reading outlives a search that has to be stopped
-        read, problem, spent = worker.call(_reading, claim, assumed, seconds=timeout)
+        read, problem, spent = worker.call(_reading, claim, assumed, names, seconds=timeout)
         left = max(timeout - spent, timeout / 10)
         return replace(read, **worker.call(_evidence, problem, left, seconds=left))
     except TimeLimitError:
@@ -115,16 +103,16 @@ def _evidence(problem: Problem, seconds: float) -> dict[str, Any]:
     return found.to_json() | {"notes": found.notes, "point": found.point}
 
 
-def _reading(given: Any, assumed: list[Any]) -> tuple[Decision, Problem, float]:
+def _reading(given: Any, assumed: list[Any], names: Scope) -> tuple[Decision, Problem, float]:
     """What was read, and the seconds that it took."""
     start = monotonic()
     assumptions = [Formula(each) for each in _declared(given, *assumed)]
     for each in assumed:
-        scope = _scope(assumptions)
+        scope = _scope(assumptions, names)
         assumptions += (
             read_all(each, "claim", scope) if isinstance(each, str) else [as_formula(each, "claim")]
         )
-    claim = as_formula(given, "claim", _scope(assumptions))
+    claim = as_formula(given, "claim", _scope(assumptions, names))
     facts = [each.expr for each in assumptions]
     typeset = r" \quad\text{given}\quad ".join(
         filter(None, (latex(claim.expr), r",\; ".join(map(latex, facts))))
@@ -139,9 +127,11 @@ def _reading(given: Any, assumed: list[Any]) -> tuple[Decision, Problem, float]:
     return read, problem, monotonic() - start
 
 
-def _scope(assumptions: list[Formula]) -> Scope:
+def _scope(assumptions: list[Formula], names: Scope) -> Scope:
     """An assumed name is a variable, so p(1-p) is a product."""
-    return Scope({symbol.name: symbol for each in assumptions for symbol in each.free_symbols})
+    return Scope(
+        {symbol.name: symbol for each in assumptions for symbol in each.free_symbols} | {**names.names}
+    )
 
 
 def _declared(*given: Any) -> Iterator[Any]:

@@ -14,23 +14,23 @@ from sympy.logic.boolalg import Boolean
 
 from certeq.core.balls import Box
 from certeq.core.nodes import Equal
-from certeq.proofs.kernel import Goal, negation
+from certeq.proofs.kernel import Goal
 from certeq.proofs.rules.signs import comparison, essential
 from certeq.proofs.search import Search
 from certeq.proofs.tactics.ranges import by_name
 from certeq.proofs.witnesses.points import Values, approximate, points
 from certeq.symbolic.algebra import apply, power
 
-_MOST_SIZE = 300  # operations in a claim
+_MOST_SIZE = 80  # different subterms of a goal
 _STEPS = 60  # for each variable
 
 
 def descents(goal: Goal, symbols: set[Expr], search: Search) -> Iterator[Values]:
-    from scipy.optimize import minimize
-
-    if sp.count_ops(goal.claim) > _MOST_SIZE or any(isinstance(fact, Equal) for fact in goal.facts):
-        return
     variables, facts = by_name(symbols), essential(goal.facts)
+    size = len(set().union(*(part.atoms(sp.Basic) for part in (goal.claim, *facts))))
+    if size > _MOST_SIZE or any(isinstance(fact, Equal) for fact in facts):
+        return
+    from scipy.optimize import minimize
 
     def height(at: Sequence[float]) -> float:
         with ctx.workprec(128):
@@ -53,15 +53,10 @@ def _slack(claim: Boolean, box: Box) -> float:
     """Positive where the claim holds with room to spare, and negative where it fails."""
     if compared := comparison(claim):
         gap = float(box.enclose(compared[0]).mid())
-        if 1 in compared[1] and -1 in compared[1]:
-            gap = abs(gap)
-        return (
-            (gap if 1 in compared[1] else -gap if -1 in compared[1] else -abs(gap)) if isfinite(gap) else inf
-        )
+        sides = [side * gap for side in compared[1] if side]
+        return max(sides, default=-abs(gap)) if isfinite(gap) else inf
     if isinstance(claim, sp.And | sp.Or):
         return (min if isinstance(claim, sp.And) else max)(_slack(part, box) for part in claim.args)
-    if isinstance(claim, sp.Implies):
-        return max(_slack(negation(claim.args[0]), box), _slack(claim.args[1], box))
     return -inf if box.holds(claim) is False else inf
 
 

@@ -75,6 +75,8 @@ def _proposals(problem: Problem, kind: Kind, search: Search) -> Iterator[tuple[V
     *needs, claim = conditions(problem.claim)
     symbols, goal = problem.free_symbols, problem.absurdity
     goal = goal.asking(sp.And(*needs)) if kind == "undefined" else goal.given(*needs).asking(claim)
+    while isinstance(goal.claim, sp.Implies):
+        goal = goal.given(goal.claim.args[0]).asking(goal.claim.args[1])
     if goal.claim is sp.true:
         return
     if not symbols:

@@ -71,3 +71,9 @@ def test_an_argument_states_each_supposition_once():
     both_ways = cq.prove("x > 1 <=> x^3 > 1").explain()
     assert "Given x > 1: x^3 > 1" in both_ways
     assert "Given x^3 > 1: x > 1" in both_ways
+
+
+def test_a_claim_may_name_a_theory_of_ones_own(run):
+    claim = "prefers(T, 50, (100, 1/2; 0))"  # sqrt(50) > 5, and 2500 < 5000
+    assert run("prove", claim, "--theory", "T=eu(u=sqrt(x))").status == 0
+    assert cq.prove(claim, theories={"T": "eu(u=x^2)"}).verdict == "refuted"
