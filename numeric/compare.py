@@ -5,6 +5,7 @@ A theory has a closed margin, or describes a chain, or a population. The last tw
 
 from importlib import import_module
 from types import ModuleType
+from typing import TypeGuard
 
 from flint import arb, ctx
 from sympy import Expr
@@ -20,6 +21,8 @@ from certeq.symbolic.lottery import Finite, Lottery
 from certeq.symbolic.population import Population
 from certeq.symbolic.shapes import ranked, values
 from certeq.symbolic.theory import Theory
+
+_SHORT = 24  # branches
 
 
 def preference(theory: Theory, a: Lottery, b: Lottery) -> int | None:
@@ -56,6 +59,11 @@ def margin(theory: Theory, a: Lottery, b: Lottery, digits: int = DIGITS) -> Numb
     return exactly(expr, digits, point)
 
 
+def is_short(lottery: Lottery) -> TypeGuard[Finite]:
+    """Whether to use its shape's formula. With a symbol for each number, a long one grows as the square."""
+    return isinstance(lottery, Finite) and len(lottery.items) <= _SHORT
+
+
 def _solver(theory: Theory) -> ModuleType | None:
     name = (
         "chain" if isinstance(theory, ChainTheory) else "population" if isinstance(theory, Population) else ""
@@ -64,7 +72,7 @@ def _solver(theory: Theory) -> ModuleType | None:
 
 
 def _closed(theory: Theory, a: Lottery, b: Lottery, digits: int, *, share: bool) -> tuple[Expr, Point]:
-    if not (isinstance(a, Finite) and isinstance(b, Finite)):
+    if not (is_short(a) and is_short(b)):
         return integrated((margins.share if share else margins.margin)(theory, a, b), digits).expr, Point()
     first, second = ranked(a), ranked(b)
     formula = (margins.shape_share if share else margins.shape_margin)(theory, first.shape, second.shape)

@@ -6,6 +6,7 @@ to the lottery's payoffs and then, among those within their range, to their midd
 """
 
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from fractions import Fraction
 from itertools import pairwise
@@ -16,8 +17,9 @@ from sympy import Expr
 from certeq.core.errors import CerteqError, NoEquivalentError, UndecidedError, UndefinedError
 from certeq.core.nodes import Equal, Less
 from certeq.numeric.charts import Run, chart, runs
+from certeq.numeric.compare import is_short
 from certeq.numeric.forms import algebraic, exactly
-from certeq.numeric.integral_equivalents import extent, of_population, under_integrals
+from certeq.numeric.integral_equivalents import by_bracketing, extent, of_population, under_integrals
 from certeq.numeric.integrals import Inverter, integrated
 from certeq.numeric.number import DIGITS, Number
 from certeq.numeric.plain import number, plain
@@ -25,10 +27,11 @@ from certeq.numeric.roots import Root
 from certeq.symbolic.binders import Binder
 from certeq.symbolic.chain import ChainTheory
 from certeq.symbolic.formula import Formula
-from certeq.symbolic.indifference import SURE, indifference
+from certeq.symbolic.indifference import SURE, indifference, shape_indifference
 from certeq.symbolic.inversion import preimages
 from certeq.symbolic.lottery import Finite, Lottery
 from certeq.symbolic.population import Population
+from certeq.symbolic.shapes import ranked, values
 from certeq.symbolic.theory import Theory
 
 _ISOLATING = 40  # digits with which a minimal polynomial is sought
@@ -37,9 +40,7 @@ _ISOLATING = 40  # digits with which a minimal polynomial is sought
 @dataclass(frozen=True)
 class Solution:
     ce: Number
-    polynomial: list[int] | None = (
-        None  # minimal, highest power first; its only root in the enclosure is `ce`
-    )
+    polynomial: list[int] | None = None  # minimal, highest power first; `ce` encloses no other root of it
     unique: bool | None = None  # None: not settled
     others: tuple[str, ...] = ()  # amounts, or stretches of them, that are also as good as the lottery
 
@@ -52,11 +53,15 @@ def equivalent(theory: Theory, lottery: Lottery, digits: int = DIGITS, *, exact:
         return Solution(*chain.equivalent(theory, lottery, digits))
     if isinstance(theory, Population) and not isinstance(theory.law, Finite):
         return Solution(of_population(theory, lottery, digits))
-    formula = integrated(indifference(theory, lottery), digits)
+    formula = integrated(_margin(theory, lottery), digits)
     if any(part.has(Binder) for part in (formula.expr, formula.domain)):
         ce, unique = under_integrals(theory, lottery, formula, digits)
         return Solution(ce, unique=unique)
-    roots, flat, complete = _zeros(formula)
+    if (zeros := _inverted(formula)) is None and isinstance(lottery, Finite) and not is_short(lottery):
+        with suppress(UndecidedError, UndefinedError):  # a chart is slow on so many terms
+            ce, unique = by_bracketing(lottery, formula, digits)
+            return Solution(ce, unique=unique)
+    roots, flat, complete = _zeros(formula) if zeros is None else (zeros, [], True)
     if not roots:
         raise _failure(formula, lottery, flat, complete)
     low, high = extent(lottery)
@@ -94,11 +99,21 @@ def equivalents(
     return [found.get(index) or alone(lottery) for index, lottery in enumerate(lotteries)]
 
 
+def _margin(theory: Theory, lottery: Lottery) -> Formula:
+    """By its shape where that is quick: given symbols, a user's `Piecewise` cannot misjudge a constant."""
+    if not is_short(lottery):
+        return indifference(theory, lottery)
+    lottery = ranked(lottery)
+    return shape_indifference(theory, lottery.shape).at(values(lottery, "b"))
+
+
+def _inverted(formula: Formula) -> list[Root | Expr] | None:
+    found = preimages(formula.expr, SURE, *(need.condition for need in formula.requirements))
+    return None if found is None else [each.value for each in found]
+
+
 def _zeros(formula: Formula) -> tuple[list[Root | Expr], list[Run], bool]:
     """The isolated zeros, the stretches of zeros, and whether there are surely no more."""
-    found = preimages(formula.expr, SURE, *(need.condition for need in formula.requirements))
-    if found is not None:
-        return [each.value for each in found], [], True
     parts = _chart(formula, Equal(formula.expr, 0))
     zeros = [run for run in parts if run.outcome == "true"]
     complete = all(run.outcome != "undecided" for run in parts)

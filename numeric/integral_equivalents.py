@@ -1,4 +1,4 @@
-"""Equivalents where the sure amount c stands under an integral: over a continuous lottery, or a population.
+"""Equivalents where the sure amount c stands under an integral, or in a very long sum.
 
 The margin is evaluated at one c after another. Its sign change is a zero once it is shown continuous there.
 """
@@ -63,6 +63,18 @@ def under_integrals(
     if ce.lower < ce.upper:
         require_continuous(formula, SURE, ce)
         _require_dominated(formula, ce)
+    return ce, _monotone(formula) or None
+
+
+def by_bracketing(lottery: Finite, formula: Formula, digits: int) -> tuple[Number, bool | None]:
+    """The same for a long sum."""
+
+    def within(c: Fraction) -> Point:
+        formula.check(point := Point({SURE: sp.Rational(c)}))
+        return point
+
+    gauge = Gauge(lambda c: within(c).ball(formula.expr, ctx.prec), lambda c: within(c).sign(formula.expr))
+    require_continuous(formula, SURE, ce := crossing(gauge, *extent(lottery), digits))
     return ce, _monotone(formula) or None
 
 

@@ -47,10 +47,11 @@ class _Cut(Computed):
 
 
 class Inverter(Helper):
-    """Proposes roots in closed form."""
+    """Proposes roots in closed form, if they are sharp enough to cut at."""
 
     def zeros(self, term: Expr, x: sp.Symbol) -> list[Expr]:
-        return [found.value for found in preimages(term, x) or ()]
+        values = (found.value for found in preimages(term, x) or ())
+        return [value for value in values if Point().ball(value, 256).rel_accuracy_bits() > 80]
 
 
 def integrated(formula: Formula, digits: int) -> Formula:

@@ -40,6 +40,7 @@ def close(number, truth, digits=20):
 def test_known_equivalents(theory, lottery, decimal):
     found = ce(theory, lottery, 30)
     assert found.ce.decimal == decimal and found.unique
+    assert float(ce(theory, lottery, 3).ce.decimal) == float(f"{float(decimal):.3}")
 
 
 @pytest.mark.parametrize(
