@@ -231,6 +231,8 @@ def _settled(claim: Claim, context: Context, line: Statement, timeout: float, bu
         return replace(claim, error=str(error))
     except UndecidedError as error:
         return replace(claim, result=Verdict("unknown", reason=str(error)))
+    except Exception as error:  # a fault of ours on one claim must not cost the others their verdicts
+        return replace(claim, result=Verdict("unknown", reason=f"certeq failed here with {error!r}"))
     return claim
 
 

@@ -29,10 +29,12 @@ def simplified(goal: Goal, search: Search) -> Proof | None:
 
 def in_logarithms(goal: Goal, search: Search) -> Proof | None:
     """SymPy writes exp(k*log(b)/log(a)) as a power of b. Undo that, unless several b vary."""
+    if not goal.claim.has(sp.log) or goal.claim.has(Binder):
+        return None
     units = {power.base: 1 / power.exp.as_coeff_Mul()[1] for power in fractional_powers(goal)}
     bases = [base for base, unit in units.items() if isinstance(unit, sp.log) and not unit.free_symbols]
     varying = [base for base in bases if base.free_symbols]
-    if not bases or varying[1:] or goal.claim.has(Binder) or not goal.claim.has(*bases):
+    if not bases or varying[1:] or not goal.claim.has(*bases):
         return None
     base = (varying or bases)[0]
     equations = (fact.lhs - fact.rhs for fact in goal.facts if isinstance(fact, Equal) and varying)
@@ -44,7 +46,11 @@ def in_logarithms(goal: Goal, search: Search) -> Proof | None:
 
 def in_roots(goal: Goal, search: Search) -> Proof | None:
     """Under a utility such as (1 + x)^r - 1, a margin may be rational in the utilities of the payoffs."""
-    powers = [] if search.effort or goal.claim.has(Binder) else fractional_powers(goal)
+    powers = (
+        []
+        if search.effort or goal.claim.has(Binder) or not goal.claim.has(sp.Pow)
+        else fractional_powers(goal)
+    )
     unit = next((power for power in powers if not power.free_symbols and goal.has(power - 1)), None)
     if unit is None or len(powers) < 2 or any(power.exp != unit.exp for power in powers):
         return None

@@ -140,7 +140,7 @@ class _ClaimReader(Reader):
             return formula.use()
         mixed = any(not _random(atom) for atom in _atoms(formula.expr)) or len(variables) > 1
         if node.data == "brackets":
-            return self.read_claim(node.children[0].children[0])  # type: ignore[union-attr,arg-type]
+            return self.read_claim(node.children[1].children[0])  # type: ignore[union-attr,arg-type]
         if node.data == "conjunction" or (mixed and node.data in _CONNECTIVES):
             return super().read_claim(node)
         with pointing_at(node):

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
+from functools import reduce
 
 from certeq.core import limits
 from certeq.proofs.verdict import NAMES
@@ -11,9 +12,9 @@ from certeq.proofs.verdict import NAMES
 KEYWORDS = ("section", "assume", "let", "function", "random", "claim", "steps")
 _QUOTED = r"""["“”„«][^"“”»]*["“”»]|['‘‚].*?['’](?=\s*(?::|$|#))"""
 _KEYWORD = re.compile(rf"({'|'.join(KEYWORDS)})(?!\w)\s*(.*)", re.IGNORECASE | re.DOTALL)
-_NAMED = re.compile(rf"(?:({_QUOTED})\s*:?|([\w .-]*):)?\s*(.*)", re.DOTALL)
+_NAMED = re.compile(rf"(?:({_QUOTED})\s*[:：]?|([\w .-]*)[:：])?\s*(.*)", re.DOTALL)
 _COMMENT = re.compile(rf"(\w*\s*(?:{_QUOTED})?[^#]*)")
-_EXPECTED = re.compile(r"(.*?)\s*(?<!\w)expect(?!\S)\s*(\w*)", re.IGNORECASE | re.DOTALL)
+_EXPECTED = re.compile(r"(.*?)\s*(?<!\w)expect(?!\S)\s*(\w*)\.?", re.IGNORECASE | re.DOTALL)
 _INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u200e\u200f\u2060"))
 _LINK = re.compile(
     r"""(?P<plain><=>|=>|<=|>=|!=|==|[=<>≤≥≠⩽⩾≦≧⇔⟺↔⇒⟹])
@@ -42,7 +43,7 @@ def statements(text: str) -> list[Statement]:
         if not (match := _KEYWORD.fullmatch(first)):
             found.append(_misspelt(number, first))
             continue
-        keyword, body = match[1].lower(), " ".join([match[2], *(line for _, line in rest)]).strip()
+        keyword, body = match[1].lower(), reduce(_continued, (line for _, line in rest), match[2]).strip()
         if keyword == "steps":
             found += _chain(number, match[2], rest)
         elif keyword == "claim":
@@ -71,6 +72,13 @@ def _blocks(text: str) -> Iterator[list[tuple[int, str]]]:
             open_ended = chain or (bool(keyword) and word != "section")
         block.append((number, line))
     yield from [block] if block else []
+
+
+def _continued(text: str, line: str) -> str:
+    """With no sign between them, two lines are two items of a list, and never a product."""
+    ended = re.search(r"[\w)\]$](?<!\band)(?<!\bor)(?<!\bnot)$", text) and text.count("$") % 2 == 0
+    starts = re.match(r"(?!(and|or|expect)\b)[\w($]", line, re.IGNORECASE)
+    return text + (", " if ended and starts else " ") + line
 
 
 def _misspelt(number: int, line: str) -> Statement:
@@ -109,7 +117,7 @@ def _chain(number: int, head: str, lines: list[tuple[int, str]]) -> Iterator[Sta
                 (at, sign, re.sub(r"^(\$\$?)\s*\1(?!\$)", "", (link["dollars"] or "") + line[link.end() :]))
             )
         else:
-            terms[-1] = (*terms[-1][:2], f"{terms[-1][2]} {line}")
+            terms[-1] = (*terms[-1][:2], _continued(terms[-1][2], line))
     if len(terms) == 1:
         error = "a chain needs a first term, and then lines that start with a sign such as =, <= or <=>"
         yield Statement("claim", number, terms[0][2].strip(), name, error=error)

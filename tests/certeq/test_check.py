@@ -72,6 +72,17 @@ def test_a_section_keeps_its_assumptions_to_itself():
     assert outcomes(text) == [(4, "proved"), (6, "refuted"), (7, "proved")]
 
 
+def test_an_indented_line_continues_a_formula_but_never_multiplies_it():
+    text = "assume x > 1\n  y > 2\nclaim: x > 1 and\n  y > 2\n  and x*y\n  > 2\nclaim: 2\n  x = 2x"
+    assert outcomes(text) == [(3, "proved"), (7, None)]
+
+
+def test_a_condition_on_a_random_variable_holds_almost_surely_and_as_a_whole():
+    claims = ["(X >= a => E[X] >= a)", "X >= 0 or X <= 0", "not X > 0 => E[X] <= 0", "(X > 0)"]
+    text = "\nclaim: ".join(["random X", *claims])
+    assert outcomes(text) == [(2, "proved"), (3, "proved"), (4, "proved"), (5, "refuted")]
+
+
 def test_a_bad_line_hides_no_verdict_that_does_not_depend_on_it():
     text = "let a = (1 +\nclaim: a >= 0\nclaim: x^2 >= \nclam: x = x\nclaim: x^2 >= 0\nclaim: x > 0"
     assert outcomes(text) == [(1, None), (2, None), (3, None), (4, None), (5, "proved"), (6, "refuted")]
@@ -142,7 +153,15 @@ def test_the_audit_of_rps_is_bundled():
     assert not any(line.error for line in lines) and "unknown" not in {line.expected for line in lines}
 
 
-WORDS = [*dict.fromkeys(pasted(CLEAN).split() + CLEAN.split()), "function", "u:", "concave", "u(X)", "=>"]
+WORDS = [
+    *dict.fromkeys(pasted(CLEAN).split() + CLEAN.split()),
+    "function",
+    "u:",
+    "concave",
+    "u(X)",
+    "=>",
+    "(X > 0)",
+]
 NOISE = [*"\n\n\n\t\r#\"“':=,()[]$\\\ufeff\0", "\n  ", "\nlet ", "\nassume ", "\nclaim ", "9^9^9^9", "rps"]
 EDITS = st.tuples(st.integers(0, len(CLEAN)), st.integers(0, 6), st.sampled_from(WORDS + NOISE * 2))
 
