@@ -1,0 +1,151 @@
+"""A user's class, rank-dependent or pairwise, in every job: as an object, and from a file."""
+
+import importlib
+import math
+import runpy
+import sys
+from fractions import Fraction as F
+from itertools import permutations
+
+import pytest
+
+import certeq as cq
+
+SOURCE = """
+from dataclasses import dataclass
+import math
+import certeq as cq
+
+@dataclass(frozen=True)
+class Ranks(cq.ValueTheory):
+    g: float = 2
+
+    def value(self, lottery):
+        w = [reached and reached**self.g for reached in lottery.cumulative]
+        return sum((w[i + 1] - w[i]) * x for i, x in enumerate(lottery.payoffs))
+
+@dataclass(frozen=True)
+class Pairs(cq.Theory):
+    g: float = 2
+
+    def margin(self, a, b):
+        return a.expect(lambda x: b.expect(lambda y: x - y + self.g * (x - y) ** 3))
+
+class Zero(cq.ValueTheory):
+    def value(self, lottery):
+        return lottery.expect(lambda x: -5 if x == 0 else x)
+
+class Distinct(cq.ValueTheory):
+    def value(self, lottery):
+        return lottery.expect() - len(set(lottery.payoffs))
+
+class Floats(cq.ValueTheory):
+    def value(self, lottery):
+        return lottery.expect(math.sqrt)
+
+class Lopsided(cq.Theory):
+    def margin(self, a, b):
+        return a.expect() - 2 * b.expect()
+"""
+GAMBLE = "(4, 1/2; 0)"
+EQUIVALENTS = {"Ranks": 1, "Pairs": 2}  # of the gamble: 4 (1/2)^2, and its middle
+
+
+def margin(name, a, b, g=2):
+    """For (high, its chance, low)."""
+    if name == "Ranks":
+        return sum(side * (low + p**g * (high - low)) for side, (high, p, low) in ((1, a), (-1, b)))
+    (first, second) = ([(high, p), (low, 1 - p)] for high, p, low in (a, b))
+    return sum(p * q * (x - y + g * (x - y) ** 3) for x, p in first for y, q in second)
+
+
+@pytest.fixture(scope="module")
+def file(tmp_path_factory):
+    path = tmp_path_factory.mktemp("classes") / "mine.py"
+    path.write_text(SOURCE)
+    return path
+
+
+@pytest.fixture(params=EQUIVALENTS)
+def name(request):
+    return request.param
+
+
+def test_objects_work_in_python(file, name):
+    kind, worth = runpy.run_path(file)[name], EQUIVALENTS[name]
+    assert cq.compare(kind(g=3), 3, GAMBLE).margin == margin(name, (3, 1, 0), (4, F(1, 2), 0), g=3)
+    assert cq.certainty_equivalent(kind, GAMBLE).ce == worth
+    assert cq.prove(f"prefers(T, c, {GAMBLE}) <=> c > {worth}", theories={"T": kind()}).verdict == "proved"
+    assert cq.audit(kind, axioms="independence")["independence"].verdict == "refuted"
+
+
+def test_a_file_works_in_each_command(run, file, name):
+    theory, worth = f"{file}:{name}", EQUIVALENTS[name]
+    assert run("compare", theory, worth, GAMBLE, "--json").json["prefers"] == "neither"
+    assert run("ce", theory, GAMBLE, "--json").json["ce"]["exact"] == str(worth)
+    assert f"= {margin(name, (3, 1, 0), (4, F(1, 2), 0))}" in run("derive", theory, 3, GAMBLE).out
+    claim = f"prefers({name}(g=2), c, {GAMBLE})"
+    assert run("prove", claim, "--assume", f"c > {worth}", "--theory", theory).status == 0
+    holds = run("solve", f"prefers(T, c, {GAMBLE})", "--for", "c=0..4", "--theory", f"T={theory}", "--json")
+    assert [F(end["decimal"]) for end in holds.json["holds"][0]] == [worth, 4]
+    assert f"0.5  {worth}" in run("plot", "ce", theory, "(4, p; 0)", "--points", 3).out
+
+
+def test_cycles_are_those_of_a_plain_count(run, file, name):
+    grid = [(x, 1, 0) for x in range(5)]
+    grid += [(high, F(n, 4), low) for high in range(5) for low in range(high) for n in (1, 2, 3)]
+    beats = {(a, b) for a, b in permutations(grid, 2) if margin(name, a, b) > 0}
+    count = sum((b, c) in beats and (c, a) in beats for a, b in beats for c in grid) // 3
+    assert (count > 0) == (name == "Pairs")
+    assert (
+        run("cycles", f"{file}:{name}", "--payoffs", "0..4", "--steps", 4, "--json").json["cycles"] == count
+    )
+
+
+def test_a_fit_recovers_the_parameter(run, file, name, tmp_path):
+    problems = [((sure, 1, 0), (3, F(n, 5), 0)) for sure in (1, 2) for n in range(1, 5)]
+    shares = [1 / (1 + math.exp(-margin(name, a, b, g=1.5) / 4)) for a, b in problems]
+    rows = (f'{a[0]},"(3, {b[1]}; 0)",{share},1000\n' for (a, b), share in zip(problems, shares, strict=True))
+    (table := tmp_path / "choices.csv").write_text("A,B,share_A,n\n" + "".join(rows))
+    fit = run("fit", f"{file}:{name}(g=g)", "--file", table, "--free", "g=0.5..3", "--folds", 0, "--json")
+    assert fit.json["parameters"]["g"] == pytest.approx(1.5, abs=0.01)
+
+
+@pytest.mark.parametrize(
+    ("which", "complaint"),
+    [
+        ("Zero", "numbers and symbols differently"),
+        ("Distinct", "numbers and symbols differently"),
+        ("Floats", "use SymPy's functions"),
+        ("Lopsided", "-margin(B, A)"),
+        ("Absent", "defines no theory"),
+        ("Ranks(h=1)", "takes g"),
+    ],
+)
+def test_a_faulty_class_gets_one_line(run, file, which, complaint):
+    result = run("compare", f"{file}:{which}", 1, GAMBLE)
+    assert (result.status, result.err.count("\n")) == (2, 1)
+    assert complaint in result.err
+
+
+def test_a_reloaded_module_gives_its_new_theory(tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setattr(sys, "dont_write_bytecode", True)
+    for g in (2, 3):
+        (tmp_path / "edited.py").write_text(SOURCE.replace("reached**self.g", f"reached**{g}"))
+        module = importlib.reload(importlib.import_module("edited"))
+        assert cq.certainty_equivalent(module.Ranks, GAMBLE).ce == F(4, 2**g)
+
+
+def test_parameters_outside_the_fields_are_refused():
+    with pytest.raises(cq.InputError, match="must not define __init__"):
+
+        class Hidden(cq.ValueTheory):
+            def __init__(self, a):
+                self.a = a
+
+
+@pytest.mark.parametrize("theories", [{"rps": "eu"}, {"a b": "eu"}, {"e": "eu"}, ["eu"], {"T": 3}])
+def test_a_bad_name_or_theory_for_a_claim_is_refused(theories):
+    with pytest.raises(cq.InputError):
+        cq.prove("1 < 2", theories=theories)
