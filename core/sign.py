@@ -13,10 +13,11 @@ from sympy.logic.boolalg import Boolean
 
 from certeq.core import limits
 from certeq.core.balls import Box, Truth, logic
-from certeq.core.nodes import Held, Relation, Whole
+from certeq.core.nodes import Computed, Held, Relation, Whole
 from certeq.core.zero import is_zero
 
 _FIRST_PRECISION = 128
+SUSPICIOUS = 512  # bits at which a ball around 0 is worth the exact test, which can be slow
 _HOPELESS = 2048  # bits at which a ball that is still not finite is given up
 
 
@@ -64,7 +65,8 @@ class Point:
         return None
 
     def _vanishes(self, expr: Expr, ball: arb, precision: int) -> bool:
-        if precision <= _HOPELESS and is_zero(expr, self.values, self.holds):
+        due = precision >= SUSPICIOUS or expr.has(Computed)  # an integral's balls are slower still
+        if due and precision <= _HOPELESS and is_zero(expr, self.values, self.holds):
             return True
         bits = self._separation(expr)
         return bits < precision and bool(abs(ball) < arb(2) ** -int(bits + 1))

@@ -15,7 +15,7 @@ from sympy import Expr
 from certeq.core import limits
 from certeq.core.errors import InputError
 from certeq.core.nodes import Held, If
-from certeq.core.sign import Point
+from certeq.core.sign import SUSPICIOUS, Point
 from certeq.core.zero import is_zero
 from certeq.symbolic.binders import Binder
 
@@ -81,7 +81,7 @@ def settled(expr: Any) -> Any:
     ball = Point().ball(expr, 100)
     if ball.is_finite() and ball.rel_accuracy_bits() > 30 and abs(abs(ball).log()) < 1e6:
         return expr
-    return sp.S.Zero if is_zero(expr) else Held(expr)
+    return sp.S.Zero if Point().ball(expr, SUSPICIOUS).contains(0) and is_zero(expr) else Held(expr)
 
 
 def substitute(expr: Any, values: Mapping[Any, Any]) -> Any:

@@ -2,18 +2,21 @@
 
 import csv
 from collections import defaultdict
+from dataclasses import dataclass
 from decimal import Context, Decimal
 from fractions import Fraction
 from itertools import accumulate, pairwise
 
 import mpmath
 import pytest
+import sympy as sp
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from mpmath import exp, mpf
 
 import certeq as cq
 from certeq.numeric import newton
+from certeq.numeric.compare import preference
 from certeq.numeric.equivalents import equivalent, equivalents
 from certeq.numeric.plain import number, plain
 
@@ -97,6 +100,24 @@ def test_enclosures_hold_the_zero_of_the_margin(theory, data, digits):
     lottery = cq.lottery([(x, Fraction(w, sum(w for _, w in weights))) for x, w in weights])
     assert_right(theory, lottery, ce(theory, lottery, digits).ce, digits)
     assert_right(theory, lottery, batch(theory, lottery, digits), digits)
+
+
+@pytest.mark.parametrize(("theory", "branches"), [("rps", 200), ("rps(phi=exp(s/20))", 20), ("cpt", 30)])
+def test_a_lottery_with_many_branches(theory, branches):
+    lottery = cq.lottery([(i * i % 211, Fraction(1, branches)) for i in range(branches)])
+    found = ce(theory, lottery)
+    assert_right(theory, lottery, found.ce, 15)
+    sides = (preference(cq.theory(theory), cq.lottery(c), lottery) for c in (found.ce.lower, found.ce.upper))
+    assert found.unique and list(sides) == [-1, 1]
+
+
+def test_a_users_branch_is_not_left_to_sympys_floats():
+    @dataclass(frozen=True)
+    class Bonus(cq.ValueTheory):
+        def value(self, lottery):
+            return lottery.expect(lambda x: sp.Piecewise((x, sp.tanh(x) >= 0), (x - 1, True)))
+
+    assert ce(Bonus, "(2, 1/2; log(6) - log(2) - log(3))").ce == 1
 
 
 def test_a_thousand_digits_of_the_cubics_root():
