@@ -214,7 +214,10 @@ class Isolation:
 
 @lru_cache(maxsize=256)
 def _slope(expr: Expr, x: sp.Symbol) -> Expr:
-    return expr.diff(x)
+    """With K' = -K_(n-1) - n K/z, in which the slope of z^n K_n(z) shows its sign."""
+    bessels = (call.args for call in expr.atoms(sp.besselk) if x in call.args[1].free_symbols)
+    lowered = {sp.besselk(n + 1, z): sp.besselk(n - 1, z) + 2 * n / z * sp.besselk(n, z) for n, z in bessels}
+    return expr.diff(x).xreplace(lowered)
 
 
 def _by_dominance(expr: Expr, x: sp.Symbol, spans: Spans) -> int:

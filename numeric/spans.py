@@ -12,7 +12,7 @@ import sympy as sp
 from flint import arb, ctx
 from sympy import Expr
 
-from certeq.core.balls import rational
+from certeq.core.balls import besselk, rational
 from certeq.numeric.taylor import constant, symbols
 
 INFINITY = arb.pos_inf()
@@ -66,6 +66,8 @@ class Spans:
             return _whole_power(self._signed(expr.base), int(expr.exp))
         if expr.is_Pow:
             return _exp(_times(self.of(expr.exp), _log(self._signed(expr.base))))
+        if isinstance(expr, sp.besselk) and not symbols(expr.args[0]):
+            return _besselk(constant(expr.args[0], ctx.prec), self._signed(expr.args[1]))
         if expr.func in _FUNCTIONS:
             return _FUNCTIONS[expr.func]((self._signed if expr.func is sp.log else self.of)(expr.args[0]))
         return Span(-INFINITY, INFINITY)
@@ -154,6 +156,12 @@ def _exp(a: Span) -> Span:
 
 def _log(a: Span) -> Span:
     return _rising(a, arb.log, -INFINITY, INFINITY, 0) if a.sign > 0 else Span(-INFINITY, INFINITY)
+
+
+def _besselk(order: arb, a: Span) -> Span:
+    """It is positive, and falls."""
+    least = besselk(order, a.high) if a.high.is_finite() else arb(0)
+    return _span([least], [besselk(order, a.low)], 1, a.trend and -a.trend)
 
 
 def _gamma(a: Span) -> Span:

@@ -163,8 +163,9 @@ def _besselk(order: arb, series: Any) -> Any:
     if not series[0] > 0:
         raise NotAnalyticError
     step, total = arb_series([0, *series.coeffs()[1:]], prec=series.prec), 0 * series
+    values = {n: besselk(order + n, series[0]) for n in range(1 - series.prec, series.prec)}
     for k in reversed(range(series.prec)):
-        terms = (comb(k, j) * besselk(order - k + 2 * j, series[0]) for j in range(k + 1))
+        terms = (comb(k, j) * values[2 * j - k] for j in range(k + 1))
         total = total * step + sum(terms) / ((-2) ** k * factorial(k))
     return total
 

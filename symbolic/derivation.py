@@ -10,11 +10,12 @@ from sympy import Expr
 from sympy.logic.boolalg import Boolean
 
 from certeq.core.errors import InputError
-from certeq.core.nodes import Equal, Less
+from certeq.core.nodes import Less
 from certeq.core.sign import holds
 from certeq.symbolic import margins, windows
-from certeq.symbolic.binders import RandomVariable, Surely
+from certeq.symbolic.binders import RandomVariable
 from certeq.symbolic.chain import ChainTheory, Learner, side
+from certeq.symbolic.conditions import essential, shortest
 from certeq.symbolic.formula import Formula, Requirement
 from certeq.symbolic.function import Function
 from certeq.symbolic.lottery import Branch, Finite, Lottery
@@ -252,8 +253,9 @@ def _for_a_pair(theory: Theory, a: Lottery, b: Lottery, verdict: bool = True) ->
             for condition, case in cases(lottery):
                 values.setdefault(margins.value(theory, case).expr, []).append(condition)
             for value, conditions in values.items():
-                where = f", if {text(sp.Or(*conditions))}" if len(values) > 1 else ""
-                yield Stage(f"The value of {name.upper()}{where}", (Named(f"V_{name}", value),))
+                if (condition := shortest(sp.Or(*conditions))) is not sp.false:
+                    where = f", if {text(condition)}" if len(values) > 1 else ""
+                    yield Stage(f"The value of {name.upper()}{where}", (Named(f"V_{name}", value),))
         yield Stage(_PREFERRED, (Named(MARGIN, V_A - V_B),))
     else:
         yield Stage(_PREFERRED, (Named(MARGIN, formula.expr),))
@@ -263,21 +265,10 @@ def _for_a_pair(theory: Theory, a: Lottery, b: Lottery, verdict: bool = True) ->
 
 def _domain(formula: Formula) -> Iterator[Stage]:
     """Conditions without symbols are for the caller to check."""
-    needs: list[Boolean] = []
-    for condition in (need.condition for need in formula.requirements):
-        implied = any(part in needs or _is_evident(part) for part in sp.Or.make_args(condition))
-        if not implied and (condition.free_symbols or condition.has(RandomVariable)):
-            needs.append(condition)
+    conditions = essential(need.condition for need in formula.requirements)
+    needs = [c for c in conditions if c.free_symbols or c.has(RandomVariable)]
     if needs:
         yield Stage("For payoffs that can occur, it is defined where", tuple(needs))
-
-
-def _is_evident(condition: Boolean) -> bool:
-    """That a sum of exponentials and positive numbers is not 0."""
-    denied = condition.body if isinstance(condition, Surely) else condition
-    if not (isinstance(denied, sp.Not) and isinstance(zero := denied.args[0], Equal) and zero.rhs == 0):
-        return False
-    return all(isinstance(t, sp.exp) or (t.is_Rational and t > 0) for t in sp.Add.make_args(zero.lhs))
 
 
 def _branches(payoff: str, chance: str, size: int, losses: int) -> Ranked:

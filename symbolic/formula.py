@@ -179,15 +179,45 @@ def derivative(formula: Formula, variable: sp.Symbol) -> Formula:
 
     def build() -> Expr:
         _require_smooth(formula.use(), variable)
-        return require_defined(formula.expr.diff(variable))
+        # An integral stands in as an unknown function, whose derivative the fundamental theorem gives.
+        calls = {node: sp.Function(f"_{i}")(variable) for i, node in enumerate(moving)}
+        back = {call: node for node, call in calls.items()}
+        back |= {call.diff(variable): _across_ends(node, variable) for node, call in calls.items()}
+        return require_defined(formula.expr.xreplace(calls).diff(variable).xreplace(back))
 
-    if any(variable in node.free_symbols for node in formula.expr.atoms(binders.Binder)):
-        raise InputError("diff cannot pass through E[…], integral, limit or ce")
+    moving = [node for node in formula.expr.atoms(binders.Binder) if variable in node.free_symbols]
+    for node in moving:
+        inner = any(part.has(binders.Binder) for part in node.args)
+        if (
+            inner
+            or not isinstance(node, binders.Integral)
+            or variable in node.body.free_symbols - {node.variable}
+        ):
+            raise InputError("diff cannot pass through E[…], limit or ce, nor under an integral's sign")
     return record(build)
+
+
+def _across_ends(node: binders.Integral, variable: sp.Symbol) -> Expr:
+    ends = ((end, side) for end, side in zip(node.outer, (-1, 1), strict=True) if end.has(variable))
+    return sp.Add(
+        *(side * substitute(node.body, {node.variable: end}) * end.diff(variable) for end, side in ends)
+    )
+
+
+def _continuous(body: Expr, variable: sp.Symbol) -> Expr:
+    _require_smooth(require_defined(body), variable)
+    for node in (node for node in body.atoms(sp.Pow) if node.exp.has(variable)):
+        require(Less(0, node.base), "diff needs an integrand that is continuous at the end")
+    return body
 
 
 def _require_smooth(node: Any, variable: sp.Symbol) -> None:
     if variable not in node.free_symbols:
+        return
+    if isinstance(node, binders.Integral):
+        for end in (end for end in node.outer if end.has(variable)):
+            _require_smooth(end, variable)
+            record(lambda: _continuous(node.body, node.variable)).use({node.variable: end})
         return
     if isinstance(node, If):
         condition, then, otherwise = node.args

@@ -69,6 +69,7 @@ def test_awkward_claims(claim, unknown, expected):
     [
         ("x^3 = 2^x", lambda x: x**3 - 2**x, [(1, 2), (9, 10)]),
         ("exp(-x) = x^10", lambda x: mp.exp(-x / 10) - abs(x), [(-36, -35), (-2, -1), (0, 1)]),
+        ("x > 0 and x*besselk(2, sqrt(x)) = 1", lambda x: x * mp.besselk(2, mp.sqrt(x)) - 1, [(1, 9)]),
         ("x > 0 and Gamma(x) = 3", lambda x: mp.gamma(x) - 3, [(0.1, 1), (3, 4)]),
         (
             "exp(x) = 1 + x + 1e-20",

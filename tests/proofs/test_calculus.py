@@ -54,6 +54,8 @@ def test_integrals_that_libraries_get_wrong(claim, expected):
         "limit(x^x, x, 0) = 1",
         "limit(x^2, x, x + 1) = (x + 1)^2",
         "x > 0 => diff(x^x, x) = x^x*(log(x) + 1)",
+        "diff(integral(exp(t^2), t, -x, x^2), x) = 2*x*exp(x^4) + exp(x^2)",
+        "diff(x*integral(x^2, x, 0, x), x, 2) = 4*x^2",
         "x > 0 => Gamma(x + 1) = x*Gamma(x)",
         "x > 0 => diff(x^k*besselk(k, x), x) = -x^k*besselk(k - 1, x)",
     ],
@@ -73,6 +75,8 @@ def test_true_claims_are_proved(claim):
         "limit(x^a, x, oo) = 0",
         "limit(sqrt(x)^2, x, -1) = -1",
         "diff(abs(x), x) >= -1",
+        "diff(integral(if(t < 1, 0, 1), t, 0, x), x) >= 0",
+        "x >= 0 => diff(integral(0^t, t, 0, x), x) >= 0",
         "diff(sqrt(x^2), x)^2 = 1",
     ],
 )
