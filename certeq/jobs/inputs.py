@@ -2,7 +2,9 @@
 
 import re
 import runpy
+import sys
 from collections.abc import Iterable, Mapping
+from contextlib import redirect_stdout
 from math import floor
 from numbers import Real
 from pathlib import Path
@@ -72,7 +74,8 @@ def _loaded(match: re.Match[str]) -> Any:
     if not Path(path).is_file():
         raise InputError(f"there is no file {path}")
     try:
-        found = runpy.run_path(path).get(name)
+        with redirect_stdout(sys.stderr):  # what the file prints must not spoil the JSON
+            found = runpy.run_path(path).get(name)
     except CerteqError:
         raise
     except Exception as error:
@@ -93,7 +96,8 @@ def whole(number: Any, least: int, what: str) -> int:
     """A count, which may be written as a float such as 1e8."""
     if not isinstance(number, Real) or number % 1 != 0 or number < least:
         raise InputError(f"{what} must be a whole number, {least} or more")
-    return floor(number)
+    count: Any = floor(number)
+    return count
 
 
 def interval(given: Any, example: str) -> tuple[sp.Expr, sp.Expr]:

@@ -103,9 +103,8 @@ def _by_moments(goal: Goal, moments: Moments, search: Search) -> Iterator[Attemp
         return [Ordered(j, 1), Ordered(j, -1)] * ordered
 
     def signs(j: int) -> list[Lemma]:
-        return [
-            Bounded(*sides, strict=strict) for sides in ((None, j), (j, None)) for strict in (True, False)
-        ]
+        sides = ((None, j), (j, None))
+        return [Bounded(low, high, strict=strict) for low, high in sides for strict in (True, False)]
 
     yield from attempts(*map(orders, plain))
     yield from attempts(*map(signs, plain))
@@ -125,10 +124,10 @@ def _extremes(moments: Moments, j: int) -> Iterator[Bounded]:
     places = np.clip(np.concatenate([-powers, [0], powers, [low, high]]), low, high)
     formula = Formula(moments.kinds[j].f, (Requirement(moments.support, ""),))
     values = lambdified(formula.at(dict.fromkeys(moments.plain - {x}, 1)), [x])(places[np.isfinite(places)])
-    for sides, reached in (((None, j), -values), ((j, None), values)):
+    for lower, upper, reached in ((None, j, -values), (j, None, values)):
         most = reached[np.isfinite(reached)].max(initial=-np.inf)
         if 1e-3 < abs(most) < 1e8 and abs(most - float(short := f"{most:.5g}")) < 1e-7 * abs(most):
-            yield Bounded(*sides, sp.Rational(short))
+            yield Bounded(lower, upper, sp.Rational(short))
 
 
 def _ends(variable: sp.Symbol, _: Expr, region: Any) -> tuple[Expr, Expr]:

@@ -68,7 +68,7 @@ def _by_shape(theory: Theory, *batches: Batch) -> Floats:
         counts = np.array([(each.branches, ((each.x < 0) & (each.p > 0)).sum(axis=1)) for each in batches])
     else:
         counts = np.array([np.full((len(each.x), 2), (each.x.shape[1], 0)).T for each in batches])
-    keys = np.ravel_multi_index(tuple(np.vstack(counts)), (64, 64) * len(batches))
+    keys = np.asarray(np.ravel_multi_index(tuple(np.concatenate(counts)), (64, 64) * len(batches)))
     result = np.empty(len(keys))
     for key in np.unique(keys):
         rows = np.flatnonzero(keys == key)

@@ -165,10 +165,10 @@ def _powers(low: int, high: int) -> Any:
     return np.concatenate([-powers, [0], powers])
 
 
-def _within(payoffs: Payoffs, pool: Any, *rest: int) -> Iterator[Grid]:
+def _within(payoffs: Payoffs, pool: Any, branches: int, steps: int, fineness: int = 1) -> Iterator[Grid]:
     kept = np.unique(np.clip(pool, float(payoffs.low), float(payoffs.high)))
     if len(kept) > 2:
-        yield Grid(tuple(kept.tolist()), *rest)
+        yield Grid(tuple(kept.tolist()), branches, steps, fineness)
 
 
 def _landmarks(theory: Theory, payoffs: Payoffs) -> list[float]:

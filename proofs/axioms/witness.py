@@ -159,7 +159,7 @@ def _supposed(axiom: Axiom, a: Finite, b: Finite, c: Finite | None = None) -> bo
     if axiom is COALESCING and c:
         places = combinations(range(len(c.branches)), 2)
         joined = (_joined(c, i, j) for i, j in places if c.payoffs[i] == c.payoffs[j])
-        return sorted(a.branches) in map(sorted, joined)
+        return any(sorted(each) == sorted(a.branches) for each in joined)
     return True
 
 

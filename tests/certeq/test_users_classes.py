@@ -137,6 +137,11 @@ def test_a_reloaded_module_gives_its_new_theory(tmp_path, monkeypatch):
         assert cq.certainty_equivalent(module.Ranks, GAMBLE).ce == F(4, 2**g)
 
 
+def test_what_a_file_prints_stays_out_of_the_json(run, tmp_path):
+    (path := tmp_path / "loud.py").write_text(SOURCE + "print('loaded')")
+    assert run("compare", f"{path}:Ranks", 2, GAMBLE, "--json").json["prefers"] == "A"
+
+
 def test_parameters_outside_the_fields_are_refused():
     with pytest.raises(cq.InputError, match="must not define __init__"):
 
