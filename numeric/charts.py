@@ -13,7 +13,7 @@ from math import ceil, floor
 from typing import Any, Literal, NamedTuple
 
 import sympy as sp
-from flint import ctx, fmpq, fmpq_poly
+from flint import ctx
 from sympy import Expr
 from sympy.logic.boolalg import Boolean
 
@@ -22,6 +22,7 @@ from certeq.core.errors import LimitError
 from certeq.core.nodes import AtMost, Equal, If, Kink, Less, Relation, Whole
 from certeq.core.sign import Point
 from certeq.core.zero import is_zero
+from certeq.numeric.factors import as_quotient, sign_factors
 from certeq.numeric.isolation import (
     ANY,
     Isolation,
@@ -40,7 +41,6 @@ from certeq.symbolic.formula import Formula
 
 Outcome = Literal["true", "false", "undefined", "undecided"]
 BUDGET = 1500  # parts of an interval, for the sign of one term
-_MOST_DEGREE = 400
 _MOST_POLES = 30
 _MOST_WHOLE = 200  # whole numbers that a term may pass on one piece
 
@@ -155,7 +155,7 @@ class Cell:
 
     def signs(self, expr: Expr) -> SignSet:
         """Of a resolved term."""
-        each = [frozenset(s**k for s in self._signs(core)) for core, k in _factors(expr, self.x)]
+        each = [frozenset(s**k for s in self._signs(core)) for core, k in sign_factors(expr, self.x)]
         return reduce(lambda a, b: frozenset(s * t for s in a for t in b), each, frozenset({1}))
 
     def strict_sign(self, expr: Expr) -> int:
@@ -196,7 +196,9 @@ class Cell:
             return [
                 Stretch(low, high, ANY if (side := sign_there(core, x, low)) is None else frozenset({side}))
             ]
-        if (quotient := _quotient(core, x)) and (found := polynomial_signs(quotient[0], core, x, low, high)):
+        if (quotient := as_quotient(core, x)) and (
+            found := polynomial_signs(quotient[0], core, x, low, high)
+        ):
             return found
         found = Isolation(core, x, self.strict_sign).signs(low, high, self.helper.zeros(core, x), budget)
         return [
@@ -271,57 +273,3 @@ def _size(term: Expr) -> int:
 @lru_cache(maxsize=1 << 12)
 def _constant_signs(term: Expr) -> SignSet:
     return ANY if (side := Point().sign(term)) is None else frozenset({side})
-
-
-@lru_cache(maxsize=1 << 12)
-def _factors(term: Expr, x: sp.Symbol) -> list[tuple[Expr, int]]:
-    """Terms in a standard form, with exponents 1 or 2, whose product has the sign of this defined term."""
-    if not symbols(term):
-        return [(term, 1)]
-    if quotient := _quotient(term, x):
-        content, factors = (quotient[0] * quotient[1]).factor()
-        written = [
-            (sp.Add(*(sp.Rational(int(c.p), int(c.q)) * x**i for i, c in enumerate(f.coeffs()))), k)
-            for f, k in factors
-        ]
-        return [(sp.S(int(content > 0) - int(content < 0)), 1), *((f, 2 - k % 2) for f, k in written)]
-    if term.is_Mul:
-        return [factor for arg in term.args for factor in _factors(arg, x)]
-    if term.is_Pow:
-        even = not term.exp.is_Integer or term.exp.is_even
-        return [(core, 2 if even else k) for core, k in _factors(term.base, x)]
-    if isinstance(term, sp.exp | sp.besselk):
-        return []
-    if isinstance(term, sp.log | sp.tanh | sp.erf):
-        return _factors(term.args[0] - int(isinstance(term, sp.log)), x)
-    divisors = [
-        f for part in sp.Add.make_args(term) for f in sp.Mul.make_args(part) if f.is_Pow and f.exp == -1
-    ]
-    for shared in (f for f in divisors if divisors.count(f) > 1 and symbols(f) and _quotient(f, x)):
-        if not (cleared := sp.Add(*(part / shared for part in term.args))).has(shared):
-            return [*_factors(shared, x), *_factors(cleared, x)]
-    core = term.primitive()[1]
-    return [(sp.S.NegativeOne, 1), (-core, 1)] if core.could_extract_minus_sign() else [(core, 1)]
-
-
-@lru_cache(maxsize=1 << 12)
-def _quotient(term: Expr, x: sp.Symbol) -> tuple[fmpq_poly, fmpq_poly] | None:
-    """A rational function with rational coefficients, in lowest terms."""
-    top, bottom = fmpq_poly([1]), fmpq_poly([1])
-    if term.is_Rational or term == x:
-        return fmpq_poly([0, 1] if term == x else [fmpq(term.p, term.q)]), bottom
-    if term.is_Pow and term.exp.is_Integer and (base := _quotient(term.base, x)) and base[0] != 0:
-        n = abs(int(term.exp))
-        if n * max(part.degree() for part in base) > _MOST_DEGREE:
-            return None
-        return (base[0] ** n, base[1] ** n) if term.exp > 0 else (base[1] ** n, base[0] ** n)
-    if not (term.is_Add or term.is_Mul):
-        return None
-    top *= int(term.is_Mul)
-    for arg in term.args:
-        if not (part := _quotient(arg, x)):
-            return None
-        top, bottom = top * part[0] if term.is_Mul else top * part[1] + part[0] * bottom, bottom * part[1]
-        common = top.gcd(bottom)
-        top, bottom = top // common, bottom // common
-    return (top, bottom) if max(top.degree(), bottom.degree()) <= _MOST_DEGREE else None
