@@ -1,6 +1,6 @@
 """Decide one claim, in a worker that is stopped at the time limit."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from html import escape
 from time import monotonic
@@ -25,7 +25,7 @@ from certeq.symbolic.notation.scope import Scope
 from certeq.symbolic.printing import latex, text
 
 _WIDTH = 400  # characters of a formula that are shown
-_MEANINGS = {
+_MEANINGS: dict[str, Callable[[Expr], Any]] = {
     "positive": lambda x: Less(0, x),
     "negative": lambda x: Less(x, 0),
     "nonnegative": lambda x: AtMost(0, x),

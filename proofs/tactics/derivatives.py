@@ -64,7 +64,7 @@ def _from_an_end(
             rise = product_of(allowed | ZERO if start <= allowed else allowed, way)
             rule, end, count = (from_anchor, anchor, 5) if reached else (from_limit, anchor.at, 4)
             onwards = partial(_onwards, search, x, anchor.at, order + 1)
-            provers = [*[search.shallower.prove] * count, onwards]
+            provers: list[Prover] = [*[search.shallower.prove] * count, onwards]
             if proof := search.apply(rule, goal, x, side, end, far, start, rise, by=provers):
                 return proof
     return None

@@ -45,8 +45,8 @@ def _solved(term: Expr, value: Expr, x: Expr) -> list[Expr]:
         return [z for factor in term.args for z in _solved(factor, value, x)]
     if term.is_Add or term.is_Mul:
         inner = _outermost(term, x)
-        if len(inner) == 1 and (pair := linear(term, *inner)) and pair[0] != 0:
-            return _solved(*inner, (value - pair[1]) / pair[0], x)
+        if len(inner) == 1 and (pair := linear(term, node := inner.pop())) and pair[0] != 0:
+            return _solved(node, (value - pair[1]) / pair[0], x)
         return []
     first, *rest = term.args
     if term.is_Pow and not term.exp.has(x):

@@ -3,7 +3,7 @@
 That finds small regions of failure in several variables, and the lone point at which a strict claim is tight.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from fractions import Fraction
 from math import exp, inf, isfinite, log
 
@@ -63,7 +63,10 @@ def _slack(claim: Boolean, box: Box) -> float:
 def _recognised(value: float) -> Expr:
     """A simple fraction, or its square root, exponential or logarithm, if one is very near."""
     size, sign = abs(value), 1 if value > 0 else -1
-    guesses = [(size, lambda r: r), (size * size, lambda r: power(r, sp.S.Half))]
+    guesses: list[tuple[float, Callable[[Expr], Expr]]] = [
+        (size, lambda r: r),
+        (size * size, lambda r: power(r, sp.S.Half)),
+    ]
     if 1e-6 < size < 20:
         guesses += [(log(size), lambda r: apply(sp.exp, r)), (exp(size), lambda r: apply(sp.log, r))]
     for inner, outer in guesses:

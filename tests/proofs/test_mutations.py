@@ -49,9 +49,8 @@ def evaluate(node, point):
         case str():
             return evaluate(ast.parse(node.replace("^", "**"), mode="eval").body, point)
         case ast.Compare(left, [relation], [right]):
-            return RELATIONS[type(relation)](
-                mpmath.chop(evaluate(left, point) - evaluate(right, point), 1e-70), 0
-            )
+            a, b = evaluate(left, point), evaluate(right, point)
+            return RELATIONS[type(relation)](0 if mpmath.almosteq(a, b, 1e-70) else a - b, 0)
         case ast.Constant(number):
             return mpmath.mpf(str(number))
         case ast.Name(name):
