@@ -127,7 +127,7 @@ class CellWithEquivalents(Cell):
         margin, domain = (part.xreplace({node.variable: c}) for part in node.inner)
         places = [Root.at(at) for at in (-sp.oo, *_switches(node), sp.oo)]
         bands = [*pairwise(places), *((place, place) for place in places[1:-1])]
-        found = []
+        found: list[Expr] = []
         for band in (Band(c, low, high, {}, self.helper, self) for low, high in bands):
             if (inside := band.truth(domain)) is None:
                 raise UnsettledError

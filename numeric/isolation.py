@@ -22,6 +22,7 @@ from certeq.numeric.spans import Spans
 from certeq.numeric.taylor import ORDER, coefficients, derivatives, sign_of
 
 SignSet = frozenset[int]
+_Key = tuple[int, ...]  # it sorts parts from left to right
 ANY: SignSet = frozenset({-1, 0, 1})
 _FINEST = 90  # bits: a part that is narrower, for its place, is left undecided
 _FARTHEST = Fraction(2) ** 400  # and so is a part beyond this, or within its inverse of 0
@@ -115,8 +116,11 @@ class Isolation:
         for root in (Root.at(guess) for guess in guesses if sign_at(self.expr, self.x, guess) == 0):
             for i, (a, b) in enumerate(pairwise(tuple(places))):
                 places[i + 1 : i + 1] = [root] * bool(_order(a, root) and _order(root, b))
+        done: list[tuple[_Key, Stretch]]
         done = [((i, 0), self._point(place)) for i, place in enumerate(places[1:-1], 1)]
-        queue = deque(((i, 1), a, b) for i, (a, b) in enumerate(pairwise(places)))
+        queue: deque[tuple[_Key, Root, Root]] = deque(
+            ((i, 1), a, b) for i, (a, b) in enumerate(pairwise(places))
+        )
         while queue:
             key, a, b = queue.popleft()
             with ctx.workprec(self.precision):
@@ -163,10 +167,8 @@ class Isolation:
         ):
             return None
         (root := Root(self.expr, self.x, a.high, b.low)).recognise()
-        return [
-            Stretch(*part, frozenset({s}))
-            for *part, s in ((a, root, first), (root, root, 0), (root, b, last))
-        ]
+        pieces = (a, root, first), (root, root, 0), (root, b, last)
+        return [Stretch(low, high, frozenset({s})) for low, high, s in pieces]
 
     def _outwards(self, end: Root, way: int, spans: Spans) -> int:
         """The sign on a half-line, if every derivative starts with it, up to one that keeps it."""

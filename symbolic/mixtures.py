@@ -111,9 +111,8 @@ FAMILIES: dict[str, Callable[..., Expr]] = {
 
 
 def _worked_out(integral: Integral) -> Expr:
-    value = tabled(
-        integral.body, integral.variable, *integral.outer, Givens(lambda condition: logic(condition, _atom))
-    )
+    x, body, low, high = integral.args
+    value = tabled(body, x, low, high, Givens(lambda condition: logic(condition, _atom)))
     return substitute(value, reductions(value, lambda *_: False))
 
 

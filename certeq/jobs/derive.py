@@ -111,10 +111,9 @@ def derive(
 
 def _steps(theory: Theory, lotteries: tuple[Lottery, ...], digits: int, seconds: float) -> Iterator[Step]:
     known: dict[Any, Any] = {}
-    concrete = bool(lotteries) and not any(each.free_symbols for each in (theory, *lotteries))
-    ending = (
-        [_outcome(theory, *lotteries, digits=digits)] if concrete else []
-    )  # first, as it checks the domain
+    concrete = bool(lotteries) and not (theory.free_symbols or any(each.free_symbols for each in lotteries))
+    # The outcome is worked out first, as that checks the domain.
+    ending = [_outcome(theory, *lotteries, digits=digits)] if concrete else []
     if lotteries and not concrete:
         for need in margins.margin(theory, *lotteries).requirements:
             if not need.condition.atoms(sp.Symbol) and holds(need.condition) is False:

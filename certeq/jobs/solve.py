@@ -48,7 +48,8 @@ class Interval:
 
     def to_json(self) -> list[dict[str, Any] | None]:
         return [
-            end and end.to_json() | {"closed": closed} for end, closed in zip(self, self.closed, strict=True)
+            end.to_json() | {"closed": closed} if end else None
+            for end, closed in zip(self, self.closed, strict=True)
         ]
 
     def describe(self, name: str) -> str:
@@ -170,7 +171,7 @@ class _Prover(Inverter):
 
         return new_search(self.seconds).at(2)
 
-    def zeros(self, term: Expr, x: sp.Symbol) -> Iterable[Expr]:
+    def zeros(self, term: Expr, x: sp.Symbol) -> list[Expr]:
         """Those of the derivative too, for a tangency."""
         terms = (term, term.diff(x)) if sp.count_ops(term) < 40 and not term.has(Binder) else ()
         return [guess for each in terms for guess in Inverter.zeros(self, each, x)]
@@ -215,7 +216,6 @@ def _end(value: Any, missing: Expr) -> Expr:
 
 
 def _shown(number: Number) -> str:
-    form = None if number.form is None else amount(number.form)
-    if form is None or len(form) > _LONGEST_FORM:
+    if number.form is None or len(form := amount(number.form)) > _LONGEST_FORM:
         return number.decimal
     return form if "/" not in form and number.form.is_Rational else f"{number.decimal} ({form})"

@@ -1,5 +1,6 @@
 """Witnesses for claims with integrals and limits, which are worked out at each point."""
 
+from collections.abc import Mapping
 from contextlib import suppress
 from functools import lru_cache
 
@@ -13,7 +14,6 @@ from certeq.numeric.calculus import truth
 from certeq.proofs.problem import Problem, conditions
 from certeq.proofs.rules.logic import in_turn
 from certeq.proofs.search import Search
-from certeq.proofs.witnesses.points import Values
 from certeq.proofs.witnesses.real import Kind, Witness, find_witness, replay
 from certeq.symbolic.algebra import substitute
 from certeq.symbolic.binders import Integral, Limit, Throughout
@@ -46,7 +46,7 @@ def witness(problem: Problem, kind: Kind, search: Search) -> Witness | None:
         return None
     left, found = 4 + 12 * search.effort, False
 
-    def point(values: Values) -> Point:
+    def point(values: Mapping[sp.Expr, sp.Expr]) -> Point:
         nonlocal left, found
         left -= goal.claim.has(Integral, Limit) and not found
         if left < 0:

@@ -41,9 +41,7 @@ class Approach(Algebra):
         super().__init__(givens, length)
         self.x, self.finite = x, at not in (sp.oo, -sp.oo)
         step = Series({monomial((0, -1 if self.finite else 1)): sp.S(side if self.finite else -side)})
-        self.doubts: list[
-            Boolean
-        ] = []  # exponents of negative bases; unless they are whole, there is no value
+        self.doubts: list[Boolean] = []  # that a negative base's exponent is whole; if not, there is no value
         self.known = {x: self.add(constant(givens.defined(at)), step) if self.finite else step}
 
     def of(self, expr: Expr) -> Series:
@@ -200,7 +198,8 @@ def _if_defined(expr: Expr, x: sp.Symbol, at: Expr, side: int, givens: Givens) -
 def limit(node: Limit, givens: Givens) -> Expr | None:
     """None if there is no finite limit."""
     x, body, at = node.args
-    values, doubtful = [], []
+    values: list[Expr] = []
+    doubtful: list[Expr] = []
     for side in (-1,) if at is sp.oo else (1,) if at is -sp.oo else (1, -1):
         try:
             value, doubts = _if_defined(body, x, at, side, givens)

@@ -83,6 +83,24 @@ def test_a_users_own_theory():
     assert step(cq.derive("theory(margin=E[(X - Y)^3])"), "independently").formula == "margin = E[(X - Y)^3]"
 
 
+def test_a_users_own_class():
+    class Hurwicz(cq.ValueTheory):
+        def value(self, lottery):
+            return (lottery.payoffs[0] + 2 * lottery.payoffs[-1]) / 3
+
+    x1, x3 = sp.symbols("x_1 x_3")
+    assert step(cq.derive(Hurwicz), "x_3 >= 0").exprs == (x1 / 3 + 2 * x3 / 3,)
+    assert cq.derive(Hurwicz, 66, G).steps[-1].title == "B is preferred"
+
+
+def test_a_derived_law_serves_as_psi():
+    def psi(m):
+        return 1 - m / 50 * mp.besselk(2, mp.sqrt(m) / 5)
+
+    found = cq.certainty_equivalent("magnitude(psi=labels_scale(2, 0.01), gamma=1)", G, timeout=300)
+    assert mp.almosteq(mp.mpf(found.decimal), mp.findroot(lambda c: psi(c) - psi(mp.mpf(200)) / 2, 50), 1e-12)
+
+
 def test_magnitude_gives_each_reading_of_the_mixture():
     derivation = cq.derive("magnitude", timeout=600)
     steps = [each for each in derivation.steps if each.verdict]
