@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cache
+from functools import cache, lru_cache, partial
 from importlib import import_module
 from itertools import pairwise
 from math import comb
@@ -89,6 +89,7 @@ class _FormulaJudge(Judge):
         self.tile = 8192 if comb(len(pool), 2) >= COMPILED_PAIRS else 2048
         self.margins, self.kernel = cache(self._margins), cache(self._kernel)
         self.domain = cache(lambda margin: margin.domain)
+        self.verdict = lru_cache(_BATCH)(partial(verdict, theory))
         self.ready: dict[tuple[int, int], Kernel] = {}
 
     def signs(self, rows: Indices, columns: Indices) -> Indices:
@@ -162,15 +163,17 @@ class _FormulaJudge(Judge):
         signs, *others = (
             batch(m.expr).array(lambda x: OPEN if (s := side(x)) is None else s, np.int8) for m in margins
         )
+        if not others:  # tables repeat lotteries, and no ball shows that margin(A, A) is 0
+            signs[self.pool.same(first, second)] = 0
         for other in others:
             signs[signs != other] = OPEN
         for margin in margins:
             signs[~batch(self.domain(margin)).array(bool, bool)] = OPEN
         for i in np.flatnonzero(signs == OPEN):
             a, b = self.pool[first[i]], self.pool[second[i]]
-            forth = verdict(self.theory, a, b)
+            forth = self.verdict(a, b)
             mirrored = not others and batch(self.domain(margins[0])).at(i)
-            back = -forth if mirrored else verdict(self.theory, b, a)
+            back = -forth if mirrored else self.verdict(b, a)
             if OPEN not in (forth, back):
                 if forth != -back:
                     raise not_antisymmetric(a, b)

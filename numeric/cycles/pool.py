@@ -68,6 +68,11 @@ class Pool:
         items = tuple(Branch(self.numbers[x], self.numbers[p]) for x, p in row)
         return Ranked(items, loss_count=int(self.losses[i]))
 
+    def same(self, first: Indices, second: Indices) -> Indices:
+        """For each pair, whether it is one lottery listed twice."""
+        payoffs, chances = (table[first] == table[second] for table in (self.payoffs, self.chances))
+        return (payoffs & chances).all(1)
+
     def shapes(self, *, padded: bool = False) -> tuple[list[Shape], Indices]:
         """The shapes, and each lottery's place among them.
 

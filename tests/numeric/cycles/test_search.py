@@ -213,6 +213,14 @@ def test_payoffs_that_floats_cannot_hold(theory, payoffs):
     check(search(cq.theory(theory), pool), signs, pool, 1)
 
 
+def test_a_lottery_listed_twice_ties_with_itself_alone():
+    listed = ["(3, 1/2; 0)", "(3, 1/3; 0)", "(4, 1/2; 0)", 3] * 3
+    census = search(cq.theory("rps(phi=exp(s/20))"), Pool.of(map(cq.lottery, listed)))
+    assert (census.ties, census.undecided, census.acyclic) == (4 * 3, 0, True)
+    with pytest.raises(UndefinedError):
+        search(cq.theory("theory(margin=(E[X] - E[Y])/(E[X] + E[Y]))"), Pool.of(map(cq.lottery, [0, 0, 1])))
+
+
 def test_a_longer_memory_agrees_with_a_chain_solved_in_floats():
     def margin(a, b, k=2):
         moves = [(side, x, p) for side, lottery in enumerate((a, b)) for x, p in lottery]
