@@ -139,7 +139,7 @@ def pointwise(goal: Goal, laws: Iterable[RandomVariable] = ()) -> Step:
     if isinstance(claim, Surely):
         claim = claim.body.xreplace({claim.variable: draws.of(claim.variable.law)})
     elif isinstance(claim, Constant):
-        claim = Equal(draws.of(*claim.args), draws.of(*claim.args, 1))
+        claim = Equal(*(draws.of(claim.args[0], k) for k in (0, 1)))
     elif isinstance(claim, Dominates):
         claim = AtMost(*map(draws.of, reversed(claim.args)))
     return Step([draws.asking(claim)], "{}", draws)

@@ -22,7 +22,7 @@ from certeq.proofs.tactics.numbers import covering, outermost
 from certeq.proofs.tactics.ranges import bounds, zeros
 from certeq.proofs.tactics.worlds import seems_false
 from certeq.symbolic.algebra import substitute
-from certeq.symbolic.binders import Constant, Equivalent, Exists, Expectation, expectations
+from certeq.symbolic.binders import Equivalent, Exists, Expectation, expectations
 
 
 def equivalents(goal: Goal, search: Search) -> Proof | None:
@@ -46,6 +46,8 @@ def equivalents(goal: Goal, search: Search) -> Proof | None:
     root = min(roots, key=lambda root: not zeros(root.body, root.variable))  # one in closed form comes first
     if Exists(root) not in goal.facts:
         return search.apply(cut, goal, Exists(root), by=[lambda g: _guarded(g, search), search.prove])
+    if proof := _by_sign(goal, root, search):
+        return proof
     amounts = dict.fromkeys(side for atom in atoms if root in atom.args for side in atom.args if side != root)
     if zeros(root.body, root.variable) and (proof := search.apply(name_root, goal, root)):
         return proof
@@ -89,6 +91,8 @@ def _existence(goal: Goal, root: Expr, search: Search) -> Proof | None:
             undecided = root.variable not in atom.free_symbols and signs.holds(atom) is None
             if undecided and not first(search.quick.prove(goal.asking(side)) for side in (atom, ~atom)):
                 return search.apply(cases, goal, atom)
+    if proof := _by_sign(goal, root, search):
+        return proof
     if proof := first(_between(goal, root, low, high, search) for low, high in _brackets(goal, root)):
         return proof
     for a, b in permutations(root.outer, 2):
@@ -99,18 +103,30 @@ def _existence(goal: Goal, root: Expr, search: Search) -> Proof | None:
             low, high = straddling(goal, mean)[0].made.values()
             between = partial(_between, root=root, low=low, high=high, search=search)
             return search.apply(either_side, goal, mean, by=[search.prove, between])
-    return _by_constancy(goal, root, search)
+    return None
 
 
-def _by_constancy(goal: Goal, root: Expr, search: Search) -> Proof | None:
-    sure = (Constant(law) for mean in expectations(root.body) for law in laws(mean))
-    undecided = next((fact for fact in sure if fact not in goal.facts and ~fact not in goal.facts), None)
-    return search.apply(cases, goal, undecided) if undecided is not None and root.has(If) else None
+def _by_sign(goal: Goal, root: Expr, search: Search) -> Proof | None:
+    """A margin may have a branch for a sure 0. Set that apart, by a mean that is never negative."""
+    plain = _unburdened(goal.asking(sp.true))
+    for mean in _in_tests(root):
+        undecided = signs_from(goal.facts).holds(positive := Less(0, mean)) is None
+        if undecided and not search.quick.prove(plain.asking(positive)):
+            return search.quick.prove(plain.asking(AtMost(0, mean))) and search.apply(cases, goal, positive)
+    return None
+
+
+def _in_tests(root: Expr) -> list[Expr]:
+    """The expectations that choose a branch of the margin."""
+    means = (mean for fork in outermost(root.body, If) for mean in outermost(fork.args[0], Expectation))
+    return [mean for mean in means if root.variable not in mean.free_symbols]
 
 
 def _brackets(goal: Goal, root: Expr) -> Iterator[tuple[Expr, Expr]]:
     """A root in closed form; then the payoffs' bounds, their mean and 0, in any order that may hold."""
     signs = signs_from(goal.facts)
+    if any(signs.holds(AtMost(mean, 0)) for mean in _in_tests(root)):
+        yield sp.S.Zero, sp.S.Zero
     branches = [root.body]
     for margin in branches:
         for fork in outermost(margin, If)[:1] if len(branches) < 16 else ():

@@ -1,7 +1,8 @@
 """Goals about every lottery: find lemmas on the expectations until what is left is about real numbers."""
 
-from collections.abc import Iterator
-from itertools import groupby
+from collections.abc import Callable, Iterator
+from functools import partial
+from itertools import chain, groupby
 from typing import Any
 
 import sympy as sp
@@ -17,6 +18,7 @@ from certeq.proofs.rules.pruning import forks
 from certeq.proofs.rules.signs import signs_from
 from certeq.proofs.search import Search, first
 from certeq.proofs.tactics.equivalents import equivalents
+from certeq.proofs.tactics.jensen import by_jensen
 from certeq.proofs.tactics.lemmas import Lemmas
 from certeq.proofs.tactics.moments import depth, numerator, parted, sides
 from certeq.proofs.tactics.numbers import as_real, outermost, recalled
@@ -64,7 +66,8 @@ def by_lemmas(goal: Goal, search: Search) -> Proof | None:
     lemmas, known = Lemmas(goal, search), -1
     if not lemmas.is_likely(goal.claim) and goal.claim is not sp.false:
         return None
-    for _ in _rounds(lemmas):
+    for seek in chain([lambda: None], _rounds(lemmas)):  # the facts alone may do
+        seek()
         if len(lemmas.found) > known and _all_met(lemmas) and (proof := _concluded(lemmas, search.quick)):
             return proof
         known = len(lemmas.found)
@@ -78,41 +81,34 @@ def _all_met(lemmas: Lemmas) -> bool:
     return met.issuperset(outermost(lemmas.goal.claim, Expectation))
 
 
-def _rounds(lemmas: Lemmas) -> Iterator[None]:
-    """Seek lemmas, the likeliest first, and pause whenever they may be enough."""
-    goal = lemmas.goal
+def _rounds(lemmas: Lemmas) -> Iterator[Callable[[], object]]:
+    """Searches for lemmas, the likeliest first. After each, those found may be enough."""
+    goal, claim = lemmas.goal, lemmas.goal.claim
     stated = [
         fact for fact in goal.facts if not outermost(fact, Integrable, Exists) and not fact.has(Equivalent)
     ]
-    own, every = (_pool(lemmas, parts) for parts in ([goal.claim], [goal.claim, *stated]))
-    yield
+    own, every = (_pool(lemmas, parts) for parts in ([claim], [claim, *stated]))
     if every:
         lemmas.transfer()
-    if isinstance(goal.claim, Relation) and own:
-        lemmas.attempt(goal.claim.func(*parted(goal.claim)), lemmas.by_draws)
-        yield
+    if isinstance(claim, Relation) and own:
+        yield partial(lemmas.attempt, claim.func(*parted(claim)), lemmas.by_draws)
+    coupled, jensen = partial(lemmas.pairs, coupled=True), partial(by_jensen, lemmas)
     for pool in [own, every] if set(own) != set(every) else [own]:
         levels = [list(level) for _, level in groupby(pool, key=depth)]
         for level in levels[:-1]:
             lemmas.signs(level)
-            lemmas.pairs(level, coupled=True)
-        yield _comparisons(lemmas, [goal.claim])
-        for level in levels[-1:]:
-            yield lemmas.signs(level)
-            yield lemmas.pairs(level, coupled=True)
-        yield lemmas.linear(pool)
-        yield lemmas.jensen(pool)
-    for fact in stated:
-        yield _comparisons(lemmas, [negation(fact)])
+            coupled(level)
+        yield partial(_comparisons, lemmas, [claim])
+        yield from (partial(seek, level) for level in levels[-1:] for seek in (lemmas.signs, coupled))
+        yield from (partial(seek, pool) for seek in (lemmas.linear, jensen))
+    yield from (partial(_comparisons, lemmas, [negation(fact)]) for fact in stated)
     pool = lemmas.extended(every)
     if set(pool) != set(every):
-        yield lemmas.signs([e for e in pool if e not in every])
-        yield lemmas.linear(pool)
-        yield lemmas.jensen(pool)
-    yield lemmas.ends(pool)
-    yield lemmas.cauchy_schwarz(pool)
-    yield lemmas.pairs(pool, coupled=False)
-    yield _comparisons(lemmas, [goal.claim])
+        yield partial(lemmas.signs, [e for e in pool if e not in every])
+        yield from (partial(seek, pool) for seek in (lemmas.linear, jensen))
+    yield from (partial(seek, pool) for seek in (lemmas.ends, lemmas.cauchy_schwarz))
+    yield partial(lemmas.pairs, pool, coupled=False)
+    yield partial(_comparisons, lemmas, [claim])
 
 
 def _pool(lemmas: Lemmas, parts: list[Boolean]) -> list[Expr]:
@@ -183,7 +179,8 @@ def _by_a_draw(goal: Goal, search: Search) -> Proof | None:
 def _by_cases(goal: Goal, search: Search) -> Proof | None:
     """A law is constant or it is not, and so on for whatever the facts leave open."""
     tests = [node for fact in goal.facts for node in outermost(fact, LawPredicate)]
-    tests += [fork.test for fork in forks(goal.claim) if isinstance(fork.test, Relation)]
+    compared = [goal.claim, *(fact for fact in goal.facts if isinstance(fact, Relation))]
+    tests += [fork.test for part in compared for fork in forks(part) if isinstance(fork.test, Relation)]
     signs = signs_from(goal.facts)
     atom = next((test for test in tests if test.has(*ABOUT_LAWS) and signs.holds(test) is None), None)
     return None if atom is None else search.apply(cases, goal, atom)

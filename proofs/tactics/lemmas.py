@@ -1,10 +1,10 @@
-"""Lemmas on a goal's expectations: signs, bounds, comparisons, linear relations and Jensen's inequality.
+"""Lemmas on a goal's expectations: signs, bounds, comparisons and linear relations.
 
 Each is proposed from the form of the integrands, and kept if a rule proves it. The inner expectations come
 first, since they are numbers within the outer ones.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import combinations, permutations, product
 from typing import Any
 
@@ -13,27 +13,25 @@ from sympy import Expr
 from sympy.core.function import AppliedUndef
 from sympy.logic.boolalg import Boolean
 
-from certeq.core.nodes import AtMost, Equal, If, Kink, Less
+from certeq.core.nodes import AtMost, Equal, Less
 from certeq.proofs.kernel import Goal, Proof, Prover, conjuncts
-from certeq.proofs.rules.algebra import Bound, Range
+from certeq.proofs.rules.algebra import Bound
 from certeq.proofs.rules.domain import unreal
-from certeq.proofs.rules.draws import Draws, finite, fresh, integrand, pointwise
+from certeq.proofs.rules.draws import Draws, finite, integrand, pointwise
 from certeq.proofs.rules.expectation import (
-    Curve,
     Manner,
     Term,
     dominated,
     drawn,
-    jensen,
     take_expectations,
     total,
 )
 from certeq.proofs.rules.logic import assumption, in_turn, suppose
 from certeq.proofs.rules.signs import by_signs
-from certeq.proofs.search import Search, first
-from certeq.proofs.tactics.moments import as_terms, averaged, depth, in_terms_of, laws, relations
+from certeq.proofs.search import Search
+from certeq.proofs.tactics.moments import as_terms, averaged, depth, laws, relations
 from certeq.proofs.tactics.numbers import as_real, outermost
-from certeq.proofs.tactics.ranges import bounds, linear, zeros
+from certeq.proofs.tactics.ranges import bounds, zeros
 from certeq.proofs.tactics.worlds import seems_false
 from certeq.symbolic.algebra import substitute
 from certeq.symbolic.binders import Constant, Dominates, Expectation, Surely, expectations
@@ -160,7 +158,9 @@ class Lemmas:
         """Compare each expectation with its integrand at the bounds of the payoffs, and with the chord."""
         for expectation in pool:
             (variable, *others), body = integrand(expectation)
-            low, high = ([] if others else [b.at for b in side[:2]] for side in self._bounds(variable.law))
+            low, high = (
+                [] if others else [b.at for b in side[:2]] for side in self.payoff_bounds(variable.law)
+            )
             values = {end: substitute(body, {variable: end}) for end in (*low, *high)}
             for value in dict.fromkeys([*values.values(), sp.S.One]):
                 if value != 0 and not unreal(value):
@@ -171,7 +171,7 @@ class Lemmas:
                         for pair in permutations([(b - a) * expectation, chord]):
                             self.attempt(AtMost(*pair), self.by_draws)
 
-    def _bounds(self, law: Any) -> tuple[list[Bound], list[Bound]]:
+    def payoff_bounds(self, law: Any) -> tuple[list[Bound], list[Bound]]:
         draws = Draws(self.beside(sp.true))
         x = draws.of(law)
         return bounds(draws.asking(sp.true).facts, x)
@@ -199,7 +199,7 @@ class Lemmas:
                 solved = not any(mean in term.factors for term in rest)
                 if solved and (proof := self.search.apply(dominated, goal, rest, True, by=self.leaf)):
                     return proof
-        ends = [b.at for law in laws(mean) for side in self._bounds(law) for b in side]
+        ends = [b.at for law in laws(mean) for side in self.payoff_bounds(law) for b in side]
         for e in (None, *(e for e in pool if set(laws(e)) == set(laws(mean)))):
             numbers = dict.fromkeys([sp.S.One, *ends, *sp.ordered(() if e is None else e.free_symbols)])
             terms = [*map(Term, numbers), *([] if e is None else [Term(sp.S.One, (e,))])]
@@ -225,64 +225,3 @@ class Lemmas:
             for c in bodies:
                 if c not in (a, b) and b != 1 and (bodies[a] * bodies[b] - bodies[c] ** 2) == 0:
                     self.attempt(AtMost(c**2, a * b), self.by_draws)
-
-    def jensen(self, pool: Sequence[Expr]) -> None:
-        t = fresh(self.goal, "t", pool)
-        for outer, mean in permutations(pool, 2):
-            (variables, body), (inner, g) = integrand(outer), integrand(mean)
-            if set(inner) <= set(variables) and outer not in expectations(mean):
-                for f in in_terms_of(body, g, t, set(inner)):
-                    if not linear(f, t) and (sp.count_ops(g) <= sp.count_ops(body)):
-                        self._curve(outer, mean, f, self._range(outer, mean, t), pool)
-
-    def _range(self, outer: Expr, mean: Expr, t: sp.Symbol) -> Range:
-        """Of the mean's integrand."""
-        (variable, *others), g = integrand(mean)
-        draws = Draws(self.beside(outer), taken=[mean, t])
-        (value,) = draws.bodies([mean])
-        goal = draws.asking(sp.true)
-        own = [b.at for side in bounds(goal.facts, value) for b in side]
-        images = (
-            [] if others else [substitute(g, {variable: b.at}) for s in self._bounds(variable.law) for b in s]
-        )
-        ends = [end for end in dict.fromkeys([*own, *images, sp.S.Zero]) if not unreal(end)]
-        fixed = [
-            Bound(end, strict)
-            for end in ends
-            if end.free_symbols.isdisjoint(draws.made.values())
-            for strict in (True, False)
-        ]
-
-        def holds(side: Callable[[Expr], Boolean]) -> bool:
-            likely = bool(others) or self.is_likely(Surely(variable, side(g)))
-            return likely and bool(self.leaf(goal.asking(side(value))))
-
-        low = next((b for b in fixed if holds(b.below)), None)
-        return Range(t, low, next((b for b in fixed if holds(b.above)), None))
-
-    def _curve(self, outer: Expr, mean: Expr, f: Expr, span: Range, pool: Sequence[Expr]) -> None:
-        by_chords = any(node.has(span.variable) for node in f.atoms(AppliedUndef, If, Kink))
-        varies = ~Constant(laws(mean)[0]) in self.goal.facts and len(laws(mean)) == 1
-        for side in (1, -1):
-            curve = Curve(outer, mean, f, span, side)
-            if unreal(centre := curve.at_the_mean):
-                return
-            if curve.others and not self.attempt(finite(centre), lambda goal: self._equal_to_one(goal, pool)):
-                return
-            for strict in (True, False) if varies else (False,):
-
-                def prove(goal: Goal, curve: Curve = curve, strict: bool = strict) -> Proof | None:
-                    return self.search.apply(jensen, goal, curve, strict, by_chords, by=self.leaf)
-
-                if self.attempt(curve.claim(strict), prove):
-                    for other in pool if curve.others else ():
-                        if laws(other) == laws(centre) and other != centre:
-                            self.compare(centre, other)
-                    return
-
-    def _equal_to_one(self, goal: Goal, pool: Sequence[Expr]) -> Proof | None:
-        same = (e for e in pool if laws(e) == laws(Expectation(*goal.claim.args)))
-        proofs = (
-            self.search.apply(dominated, goal, [Term(sp.S.One, (e,))], True, by=self.leaf) for e in same
-        )
-        return first(proofs)

@@ -59,7 +59,7 @@ def in_roots(goal: Goal, search: Search) -> Proof | None:
         pruned = search.apply(prune, rest, rest.facts, by=[search.prove, rational])
         return pruned or search.prove(rest) or arithmetic(rest, search.at(_ON_A_CURVE))
 
-    by = [partial(evident, search=search), search.prove, _plainly(rational)]
+    by: list[Prover] = [partial(evident, search=search), search.prove, _plainly(rational)]
     return search.apply(name_roots, goal, unit, by=by) if goal.claim.has(*powers) else None
 
 
@@ -71,7 +71,7 @@ def on_a_curve(goal: Goal, search: Search) -> Proof | None:
     ]
     if search.effort or not margins or goal.has(If, Binder):
         return None
-    by = [partial(monotone, search=search.at(2)), search.prove]
+    by: list[Prover] = [partial(monotone, search=search.at(2)), search.prove]
 
     def signed(denied: Goal) -> Proof | None:
         return first(

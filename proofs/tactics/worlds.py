@@ -112,14 +112,19 @@ class World:
         return sign * scale * self.random.choice(_SIZES)
 
     def _lottery(self) -> list[tuple[Fraction, Fraction]]:
+        others = [each for key, each in self.chosen.items() if isinstance(key, RandomVariable)]
+        if others and self.random.random() < 0.4:  # close pairs, which break dominance, are otherwise rare
+            (x, p), *rest = self.random.sample(other := self.random.choice(others), len(other))
+            if (moved := x + self._number(self.random.choice((1, -1)))) not in dict(rest):
+                return sorted([(moved, p), *rest], reverse=True)
         signs = self.random.choice(((1,), (1,), (1,), (-1,), (1, -1)))
         payoffs = {
             self._number(self.random.choice(signs)) for _ in range(self.random.choice((1, 2, 2, 2, 3)))
         }
-        branches, rest = [], Fraction(1)
+        branches, left = [], Fraction(1)
         for i, payoff in enumerate(sorted(payoffs, reverse=True), 1):
-            branches.append((payoff, rest * (self.random.choice(_CHANCES) if i < len(payoffs) else 1)))
-            rest -= branches[-1][1]
+            branches.append((payoff, left * (self.random.choice(_CHANCES) if i < len(payoffs) else 1)))
+            left -= branches[-1][1]
         return branches
 
     def _value(self, node: Any, draws: Mapping[Expr, float]) -> Any:
@@ -207,6 +212,8 @@ def _unknowns(fact: Boolean) -> list[Any]:
 
 def counterexamples(goal: Goal, tries: int, wide: bool) -> Iterator[World]:
     """Plain worlds that seem to meet the goal's facts, and to break its claim."""
+    if isinstance(goal.claim, sp.Implies):
+        goal = goal.given(goal.claim.args[0]).asking(goal.claim.args[1])
     for world in _worlds(goal, tries, wide):
         if world.holds(goal.claim) is False:
             world.shrink([*_testable(goal), ~goal.claim])

@@ -75,7 +75,8 @@ def _sampled(problem: Problem, kind: Kind, effort: int) -> list[World]:
     goal = facts.given(*checks).asking(claim) if kind == "refuted" else facts.asking(sp.And(*checks))
     if goal.claim is sp.true:
         return []
-    return list(islice(counterexamples(goal, 60 * (1 + effort), wide=effort > 0), 1 + effort))
+    found = islice(counterexamples(goal, 60 * (1 + effort), wide=effort > 0), 4 if needs or claim.args else 1)
+    return sorted(found, key=lambda world: len(str(world.chosen)))[: 1 + effort]
 
 
 def _replayed(

@@ -48,6 +48,10 @@ def function(text):
     return lambda x: eval(text.replace("^", "**").replace("if(", "choose("), names | {"x": x})
 
 
+def weighted(lottery):
+    return mean(lottery, lambda x: x / (1 + x**2)) / mean(lottery, lambda x: 1 / (1 + x**2))
+
+
 def leaving(a, b, phi=lambda s: s):
     return mean(a, lambda x: phi(mean(b)) / (phi(mean(b)) + phi(mean(a) + x)))
 
@@ -68,7 +72,7 @@ def leaving(a, b, phi=lambda s: s):
         "dominates(Z, X) => not prefers(theory(margin=E[(X - Y)^3]), X, Z)",
         "dominates(X, Y) => not prefers(rps(phi=exp(s/7)), Y, X)",
         "Z <= 0 and not constant(Z) => prefers(rps(phi=exp(s/5)), Z, E[Z])",
-        "assume Z >= 0, not constant(Z) | ce(rps(u=2x), Z) < E[Z]",
+        "Z >= 0 => ce(rps, Z) <= E[Z]",
         f"not constant(Z) => ce({VARIANCE}, Z) < E[Z]",
         "assume 0 < p < 1, c > 0 | let T = rps(u=sqrt(1 + x) - 1) |"
         "indifferent(T, c, (1, p; 0)) => prefers(T, (1, p/4; 0), (c, 1/4; 0))",
@@ -98,6 +102,10 @@ def test_theorems_are_proved(text):
                 and mean(X, lambda x: x - (x - mean(X)) ** 2 / 100)
                 < mean(Y, lambda y: y - (y - mean(Y)) ** 2 / 100)
             ),
+        ),
+        (
+            "Y >= 0 and dominates(X, Y) => not prefers(weighted(weight=1/(1 + x^2)), Y, X)",
+            lambda X, Y: dominates(X, Y) and weighted(X) < weighted(Y),
         ),
         (
             "assume X >= 0, Y >= 0, E[X] > E[Y] | prefers(rps, X, Y)",
