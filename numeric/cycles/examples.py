@@ -127,7 +127,7 @@ def _closed_paths(beats: Indices, length: int, wanted: int) -> Iterator[list[int
         within = beats[:new, :new]
         homing = [beats[:new, new]]  # homing[k]: those with a walk of k + 1 steps to the newcomer
         while len(homing) < length - 1:
-            homing.append(within[:, homing[-1]].any(1))
+            homing.append(np.asarray(within[:, homing[-1]].any(1)))
         paths = [[new]]
         while paths and (steps := steps - 1) > 0:
             if len(path := paths.pop()) < length:

@@ -95,8 +95,8 @@ class _FormulaJudge(Judge):
     def signs(self, rows: Indices, columns: Indices) -> Indices:
         kinds = self.kinds[rows], self.kinds[columns]
         if any(np.any(each[:-1] > each[1:]) for each in kinds):
-            down, across = (np.argsort(each, kind="stable") for each in kinds)
-            return self.signs(rows[down], columns[across])[np.ix_(np.argsort(down), np.argsort(across))]
+            i, j = (np.argsort(each, kind="stable") for each in kinds)
+            return self.signs(rows[i], columns[j])[np.ix_(np.argsort(i), np.argsort(j))]
         out = np.empty((len(rows), len(columns)), np.int8)
         for g, down in _runs(kinds[0]):
             for h, across in _runs(kinds[1]):
@@ -205,8 +205,8 @@ class _Delegate(Judge):
         signs, apart = np.zeros(len(pairs), np.int8), first != second
         with exactly():
             signs[apart] = self.tournament.preferences(first[apart], second[apart])
-        signs = signs[places].reshape(later.shape)
-        return np.where((rows[:, None] < columns) & (signs != OPEN), -signs, signs)
+        table = signs[places].reshape(later.shape)
+        return np.where((rows[:, None] < columns) & (table != OPEN), -table, table)
 
 
 def _runs(kinds: Indices) -> Iterator[tuple[int, slice]]:

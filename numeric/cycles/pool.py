@@ -120,7 +120,7 @@ class Grid:
         GRID_PAYOFFS.check(len(given))
         if not given or any(payoff.free_symbols or payoff in (sp.oo, -sp.oo) for payoff in given):
             raise InputError("a grid needs at least one payoff, and each must be a finite number")
-        order = sorted(given, key=_exactly if all(x.is_Rational for x in given) else _BY_SIGN, reverse=True)
+        order = sorted(given, key=_exactly if all(x.is_Rational for x in given) else _by_sign, reverse=True)
         order = [x for i, x in enumerate(order) if not i or x.is_Rational or decided_sign(order[i - 1] - x)]
         grid = cls(tuple(order), int(steps), int(min(branches, steps, len(order))))
         for width in range(1, grid.branches + 1):
@@ -185,7 +185,9 @@ def _exactly(number: sp.Rational) -> Any:
     return number.p if number.q == 1 else number
 
 
-_BY_SIGN = cmp_to_key(lambda a, b: decided_sign(a - b))
+@cmp_to_key
+def _by_sign(a: Expr, b: Expr) -> int:
+    return decided_sign(a - b)
 
 
 def _subsets(size: int, n: int) -> Indices:

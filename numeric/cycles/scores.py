@@ -85,7 +85,7 @@ class Scores:
         levels, due = self.losses[order], self.losses.copy()  # a lottery is unbeaten once `due` are removed
         waiting, seen, removed = order[:0], 0, 0
         while True:
-            reached = np.searchsorted(levels, removed, "right")
+            reached = int(np.searchsorted(levels, removed, "right"))
             waiting, seen = np.concatenate((waiting, order[seen:reached])), reached
             unbeaten = due[waiting] == removed
             if not unbeaten.any():
