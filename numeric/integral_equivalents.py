@@ -38,8 +38,8 @@ def extent(lottery: Lottery) -> tuple[Fraction, Fraction]:
         amounts = [*extent(lottery.first), *extent(lottery.second)]
     else:
         payoffs = lottery.typical if isinstance(lottery, Continuous) else lottery.payoffs
-        amounts = [_bound(payoff, 1) for payoff in payoffs]
-    return Fraction(min(amounts)), Fraction(max(amounts))
+        amounts = [Fraction(_bound(payoff, 1)) for payoff in payoffs]
+    return min(amounts), max(amounts)
 
 
 def of_population(theory: Population, lottery: Lottery, digits: int) -> Number:

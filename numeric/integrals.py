@@ -95,7 +95,7 @@ class _Point(Point):
             if atom.body.has(Throughout) or any(e.free_symbols for e in atom.body.atoms(Exists)):
                 raise _double_integral()
             claim = Formula(_constants(atom.body, self.ceiling))
-            pieces = chart(claim, atom.variable, *atom.outer, helper=Inverter())
+            pieces = chart(claim, atom.variable, atom.outer[0], atom.outer[1], helper=Inverter())
             ends = pieces[0].low, pieces[-1].high
             outcomes = {
                 piece.outcome for piece in pieces if piece.low is not piece.high or piece.low not in ends

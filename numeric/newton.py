@@ -117,13 +117,8 @@ class _Family:
             rows = np.array([r for r, curve in enumerate(curves) if curve and r not in found], np.intp)
             for row, (first, *others) in _guesses(signs, rows, columns[::2, rows]).items():
                 if root := self._certify(curves[row], first, widths[row], block[row]):
-                    rivals = others and [
-                        self._certify(curves[row], x, widths[row], block[row]) for x in others
-                    ]
-                    found[row] = (
-                        *root,
-                        bool(rivals) and any(rival and rival[0] != root[0] for rival in rivals),
-                    )
+                    rivals = (self._certify(curves[row], x, widths[row], block[row]) for x in others)
+                    found[row] = *root, bool(others) and any(r and r[0] != root[0] for r in rivals)
         return found
 
     def _certify(

@@ -82,7 +82,7 @@ class Half:
         if node.is_Add or node.is_Mul:
             operation = add if node.is_Add else mul
             return lambda z, analytic: reduce(operation, [part(z, analytic) for part in parts])
-        function = _FUNCTIONS.get(node.func, lambda *_: acb(NAN))
+        function: Callable[..., Any] = _FUNCTIONS.get(node.func, lambda *_: acb(NAN))
         return lambda z, analytic: function(*[part(z, analytic) for part in parts], analytic)
 
 

@@ -129,8 +129,8 @@ class Tail:
         ):
             raise _UnboundedError
         least, most = ends(argument.factor)
-        low = {large: least} if least < 0 else {small: least} if small > (0, 0, 0) else {}
-        high = {large: most} if most > 0 else {small: most} if small > (0, 0, 0) else {}
+        low: Scale = {large: least} if least < 0 else {small: least} if small > (0, 0, 0) else {}
+        high: Scale = {large: most} if most > 0 else {small: most} if small > (0, 0, 0) else {}
         return Growth(arb(1), _sum(low), _sum(high))
 
     def _log(self, argument: Growth) -> Growth:

@@ -99,7 +99,7 @@ class _Printer:
         self.names, self.functions = names, functions
 
     def hoist(self, outputs: list[Any]) -> tuple[list[tuple[sp.Symbol, "_Step"]], list["_Step"]]:
-        steps = []
+        steps: list[tuple[sp.Symbol, _Step]] = []
         for node, count in uses(outputs).items():
             if count > 1 and node not in self.names:
                 steps.append((sp.Symbol(f"t{len(steps)}"), _Step(self.code(node))))
