@@ -52,7 +52,9 @@ def in_roots(goal: Goal, search: Search) -> Proof | None:
         else fractional_powers(goal)
     )
     unit = next((power for power in powers if not power.free_symbols and goal.has(power - 1)), None)
-    if unit is None or len(powers) < 2 or any(power.exp != unit.exp for power in powers):
+    if unit is None or len(powers) < 2 or not goal.claim.has(*powers):
+        return None
+    if any(power.exp != unit.exp for power in powers):
         return None
 
     def rational(rest: Goal) -> Proof | None:
@@ -60,7 +62,10 @@ def in_roots(goal: Goal, search: Search) -> Proof | None:
         return pruned or search.prove(rest) or arithmetic(rest, search.at(_ON_A_CURVE))
 
     by: list[Prover] = [partial(evident, search=search), search.prove, _plainly(rational)]
-    return search.apply(name_roots, goal, unit, by=by) if goal.claim.has(*powers) else None
+    proof = search.apply(name_roots, goal, unit, by=by)
+    if not proof and any(isinstance(fact, Equal) for fact in goal.facts):
+        search.failures[goal] = 1  # likely false, though no sample on a curve shows it: seek a witness first
+    return proof
 
 
 def on_a_curve(goal: Goal, search: Search) -> Proof | None:

@@ -61,7 +61,7 @@ def witness(problem: Problem, kind: Kind, search: Search) -> Witness | None:
         lotteries = {law: _template(law, size) for law, size in zip(laws, sizes, strict=True)}
         with suppress(InputError):
             special = _specialised(problem, lotteries, functions)
-            found = find_witness(special, kind, search.shallower, WithRoots)
+            found = find_witness(special, kind, search.at(search.effort - 1 - implicit), WithRoots)
             # A lottery or a function is shown only if each of its numbers has a closed form.
             if found and all(s in found.point for s in special.free_symbols - problem.free_symbols):
                 return _described(found, problem, lotteries, functions)
@@ -98,7 +98,7 @@ def _plans(problem: Problem, laws: int, names: list[str], effort: int) -> Iterat
     """The numbers of branches and the functions to try, the simplest first."""
     model = problem.claim.expr is sp.false and not problem.claim.requirements
     costly = not model and problem.claim.expr.has(Equivalent)
-    most = 3 if effort > 1 else 1 if costly and not effort else 2
+    most = 3 if effort > 1 + costly else 1 if costly and not effort else 2
     shapes = sorted(product(range(1, most + 1), repeat=min(laws, 3)), key=sum)
     shapes = [shape + shape[-1:] * (laws - 3) for shape in shapes]
     choices = [list(enumerate(examples(problem.functions, name))) for name in names]
