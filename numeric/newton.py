@@ -187,7 +187,8 @@ def _guesses(signs: Signs, rows: NDArray[np.intp], payoffs: Floats) -> dict[int,
     inside = np.abs(low - np.clip(low, worst[place], best[place])) <= 1e-12 * width[place]
     among, anywhere = (np.bincount(place[mask], minlength=len(rows)) for mask in (inside, slice(None)))
     order = np.argsort(~inside, kind="stable")
-    order = order[((among == 1) | (anywhere == 1))[place[order]]]
+    # A sure amount is worth itself, though its margin may only touch 0 there.
+    order = order[((among == 1) | ((anywhere == 1) & (best > worst)))[place[order]]]
     guesses = defaultdict(list)
     for row, guess in zip(chosen[order].tolist(), low[order].tolist(), strict=True):
         guesses[row].append(guess)

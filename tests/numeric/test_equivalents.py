@@ -183,6 +183,7 @@ def test_of_several_equivalents_the_one_among_the_payoffs_is_given():
 def test_an_equivalent_at_which_the_margin_only_touches_zero():
     found = ce("eu(u=2x-x^2)", 1)
     assert found.ce == 1 and found.unique
+    assert batch("eu(u=x^3-3x)", 1) == 1  # the margin changes sign only at -2
 
 
 @pytest.mark.parametrize(
