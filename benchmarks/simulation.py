@@ -9,7 +9,8 @@ from scipy import sparse
 from scipy.sparse.linalg import spsolve
 
 import certeq as cq
-from certeq.numeric import chain, simulation
+from certeq.numeric.chains import shares as chain
+from certeq.numeric.chains import simulation
 
 ROUNDS = 50_000_000
 SURE, GAMBLE = cq.lottery(100), cq.lottery("(200, 1/2; 0)")

@@ -12,7 +12,7 @@ from sympy import Expr
 
 from certeq.core.sign import Point
 from certeq.numeric.forms import exactly
-from certeq.numeric.integrals import integrated
+from certeq.numeric.integration.integrals import integrated
 from certeq.numeric.number import DIGITS, Number
 from certeq.symbolic import margins
 from certeq.symbolic.binders import Integral

@@ -16,8 +16,8 @@ from certeq.core.errors import LimitError
 from certeq.core.nodes import Computed, Held, If, Kink
 from certeq.core.sign import Point
 from certeq.core.zero import is_zero
+from certeq.numeric.analysis.roots import simplest
 from certeq.numeric.number import Number, certify, rational_number, writable
-from certeq.numeric.roots import simplest
 from certeq.symbolic.algebra import power, substitute
 from certeq.symbolic.lambdified import uses
 

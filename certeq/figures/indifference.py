@@ -18,7 +18,7 @@ import sympy as sp
 from certeq.core.errors import NoEquivalentError, UndecidedError
 from certeq.figures.panels import COLOURS, GUIDE, Panel, Row, Series, literal
 from certeq.numeric import compare
-from certeq.numeric.crossing import Gauge, crossing
+from certeq.numeric.analysis.crossing import Gauge, crossing
 from certeq.numeric.number import Number, enclosed, rational_number
 from certeq.symbolic.lottery import Finite, finite
 from certeq.symbolic.printing import amount

@@ -12,8 +12,8 @@ from certeq.figures import indifference
 from certeq.figures.indifference import TrianglePanel
 from certeq.figures.panels import Panel, Row, Series, literal
 from certeq.figures.sheets import Sheet, Work
-from certeq.numeric import chain
-from certeq.numeric.equivalents import equivalents
+from certeq.numeric.chains import shares as chain
+from certeq.numeric.equivalents.search import equivalents
 from certeq.numeric.number import Number, certify, rational_number
 from certeq.symbolic.chain import Learner, longest_memory
 from certeq.symbolic.formula import Formula, record

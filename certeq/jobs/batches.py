@@ -16,8 +16,8 @@ from certeq.core import limits, worker
 from certeq.core.errors import CerteqError, InputError
 from certeq.jobs import inputs
 from certeq.jobs.equivalents import Equivalent, solve
+from certeq.numeric.equivalents.plain import Found, Plain, number, plain
 from certeq.numeric.number import DIGITS, check_digits
-from certeq.numeric.plain import Found, Plain, number, plain
 from certeq.symbolic.lottery import Lottery
 from certeq.symbolic.theory import Theory
 
@@ -148,7 +148,7 @@ class _Job:
 def _in_blocks(
     theory: Theory, digits: int, lotteries: list[Plain | None]
 ) -> Iterator[dict[int, Found | str]]:
-    from certeq.numeric import newton  # NumPy loads in the worker alone
+    from certeq.numeric.equivalents import newton  # NumPy loads in the worker alone
 
     return newton.solve(theory, lotteries, digits)
 

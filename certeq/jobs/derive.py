@@ -19,11 +19,11 @@ from certeq.numeric.number import DIGITS, certify, check_digits
 from certeq.symbolic import margins
 from certeq.symbolic.algebra import substitute
 from certeq.symbolic.binders import Binder
-from certeq.symbolic.derivation import stages
+from certeq.symbolic.derivation.stages import Named, Stage
+from certeq.symbolic.derivation.steps import stages
 from certeq.symbolic.lottery import Lottery
 from certeq.symbolic.mixtures import READINGS
 from certeq.symbolic.printing import latex, text
-from certeq.symbolic.stages import Named, Stage
 from certeq.symbolic.theories.magnitude import Magnitude, MagnitudePopulation
 from certeq.symbolic.theory import Theory
 

@@ -104,7 +104,7 @@ def certainty_equivalent(
 
 def solve(theory: Theory, lottery: Lottery, digits: int, exact: bool) -> dict[str, Any]:
     """The fields of an `Equivalent`. The worker alone runs this, and so it alone loads the solvers."""
-    from certeq.numeric.equivalents import equivalent
+    from certeq.numeric.equivalents.search import equivalent
 
     return vars(equivalent(theory, lottery, digits, exact=exact))
 

@@ -150,7 +150,7 @@ def fit(
 
 
 def _fit(theory: Theory, problems: list[Problem], counts: list[int], *options: Any) -> Iterator[Any]:
-    from certeq.numeric import fitting  # SciPy loads in the worker alone
+    from certeq.numeric.fits import fitting  # SciPy loads in the worker alone
 
     names, pairs, shares = zip(*((p.name, (p.a, p.b), float(p.share)) for p in problems), strict=True)
     return fitting.fit(theory, fitting.Choices(names, pairs, shares, counts), *options)

@@ -82,7 +82,7 @@ def simulate(
 
 
 def _play(*arguments: Any) -> Iterator[Any]:
-    from certeq.numeric import simulation  # Numba loads in the worker alone
+    from certeq.numeric.chains import simulation  # Numba loads in the worker alone
 
     for report in simulation.simulate(*arguments):
         yield report if isinstance(report, int) else vars(report) | {"confidence": simulation.CONFIDENCE}

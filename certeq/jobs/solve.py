@@ -16,11 +16,11 @@ from certeq.core.errors import InputError, TimeLimitError
 from certeq.core.nodes import Equal, Less
 from certeq.core.sign import holds
 from certeq.jobs import inputs
-from certeq.numeric.calculus import CellWithCalculus
-from certeq.numeric.charts import chart, runs
-from certeq.numeric.integrals import Inverter
+from certeq.numeric.analysis.calculus import CellWithCalculus
+from certeq.numeric.analysis.charts import chart, runs
+from certeq.numeric.analysis.roots import Root
+from certeq.numeric.integration.integrals import Inverter
 from certeq.numeric.number import DIGITS, Number, check_digits
-from certeq.numeric.roots import Root
 from certeq.symbolic.binders import Binder
 from certeq.symbolic.formula import Formula
 from certeq.symbolic.inputs import as_formula, as_number

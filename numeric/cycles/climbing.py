@@ -8,7 +8,7 @@ import numpy as np
 import sympy as sp
 from scipy.optimize import minimize
 
-from certeq.numeric.chain_bounds import Floats
+from certeq.numeric.chains.bounds import Floats
 from certeq.numeric.cycles.census import Lotteries
 from certeq.numeric.cycles.pool import Indices, Span
 from certeq.numeric.cycles.strengths import Strengths

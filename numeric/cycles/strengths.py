@@ -9,7 +9,7 @@ from importlib import import_module
 
 import numpy as np
 
-from certeq.numeric.chain_bounds import Floats
+from certeq.numeric.chains.bounds import Floats
 from certeq.symbolic import margins
 from certeq.symbolic.chain import ChainTheory
 from certeq.symbolic.lambdified import Evaluator, lambdified
@@ -58,10 +58,10 @@ class Strengths:
         theory, symbols = self.theory, [*values(template(a, "a"), "a"), *values(template(b, "b"), "b")]
         if isinstance(theory, Population):
             member = lambdified(margins.shape_margin(theory.member(TRAIT), a, b), [TRAIT, *symbols])
-            lead = import_module("certeq.numeric.electorate").estimated_lead
+            lead = import_module("certeq.numeric.populations.electorate").estimated_lead
             return lambda *numbers: lead(theory.law, {}, lambda traits: member(traits, *numbers)) / 2
         if isinstance(theory, ChainTheory):
-            share = import_module("certeq.numeric.predictions").long_run_share(theory, (), a, b)
+            share = import_module("certeq.numeric.fits.predictions").long_run_share(theory, (), a, b)
         elif margins.has_share(theory):
             share = lambdified(margins.shape_share(theory, a, b), symbols)
         else:

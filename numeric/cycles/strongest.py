@@ -13,7 +13,7 @@ import numpy as np
 import sympy as sp
 
 from certeq.core.errors import UndecidedError, UndefinedError
-from certeq.numeric.chain_bounds import Floats, as_float
+from certeq.numeric.chains.bounds import Floats, as_float
 from certeq.numeric.cycles.census import Cycle, Lotteries, Progress
 from certeq.numeric.cycles.climbing import LEVELS, Climber
 from certeq.numeric.cycles.pool import Grid, Pool, Span

@@ -6,7 +6,7 @@ from functools import lru_cache, partial
 import numpy as np
 import sympy as sp
 
-from certeq.numeric.chain_bounds import Chains, Sides
+from certeq.numeric.chains.bounds import Chains, Sides
 from certeq.proofs.axioms.batches import Batch, Floats
 from certeq.proofs.axioms.witness import Case, exact_sign
 from certeq.symbolic import margins
@@ -89,7 +89,7 @@ def _evaluate(theory: Theory, shapes: list[Shape], batches: list[Batch]) -> Floa
             sides.append(Sides(batch.p.T, mantissas, exponents.astype(float)))
         return _long_run(Chains.of(theory.memory, *sides))
     if isinstance(theory, Population):
-        from certeq.numeric.electorate import estimated_lead  # SciPy's laws are slow to load
+        from certeq.numeric.populations.electorate import estimated_lead  # SciPy's laws are slow to load
 
         first, second = (
             partial(_compiled(theory.member(TRAIT), shape), *given)

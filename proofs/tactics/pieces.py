@@ -8,7 +8,7 @@ import sympy as sp
 from sympy import Expr
 
 from certeq.core.nodes import AtMost, Less
-from certeq.numeric.roots import simplest
+from certeq.numeric.analysis.roots import simplest
 from certeq.proofs.kernel import Goal, Proof
 from certeq.proofs.rules.algebra import Bound, compared
 from certeq.proofs.rules.bisection import by_bisection

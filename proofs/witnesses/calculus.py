@@ -10,7 +10,7 @@ from sympy.logic.boolalg import Boolean
 from certeq.core.balls import Truth
 from certeq.core.errors import InputError
 from certeq.core.sign import Point
-from certeq.numeric.calculus import truth
+from certeq.numeric.analysis.calculus import truth
 from certeq.proofs.problem import Problem, conditions
 from certeq.proofs.rules.logic import in_turn
 from certeq.proofs.search import Search

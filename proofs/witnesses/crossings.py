@@ -12,8 +12,8 @@ from sympy import Expr
 
 from certeq.core.errors import InputError, UndecidedError
 from certeq.core.nodes import Equal
-from certeq.numeric.charts import Piece, chart
-from certeq.numeric.roots import Root, simplest
+from certeq.numeric.analysis.charts import Piece, chart
+from certeq.numeric.analysis.roots import Root, simplest
 from certeq.proofs.kernel import Goal, negation
 from certeq.proofs.search import Search
 from certeq.proofs.tactics.ranges import by_name

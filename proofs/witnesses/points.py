@@ -14,7 +14,7 @@ from certeq.core.errors import InputError
 from certeq.core.nodes import If, Kink, Relation
 from certeq.core.sign import Point
 from certeq.core.zero import is_zero
-from certeq.numeric.roots import simplest
+from certeq.numeric.analysis.roots import simplest
 from certeq.proofs.rules.domain import domain, unreal
 from certeq.proofs.rules.signs import comparison, essential
 from certeq.proofs.tactics.ranges import by_name, zeros

@@ -12,8 +12,8 @@ from sympy.logic.boolalg import Boolean
 from certeq.core.errors import CerteqError
 from certeq.core.nodes import Relation, to_sympy
 from certeq.core.sign import Point
+from certeq.numeric.analysis.roots import Root, simplest
 from certeq.numeric.number import certify
-from certeq.numeric.roots import Root, simplest
 from certeq.proofs.problem import Problem, conditions
 from certeq.proofs.search import Search
 from certeq.proofs.tactics.ranges import by_name

@@ -12,8 +12,8 @@ from certeq.core.balls import Box, Truth
 from certeq.core.errors import CerteqError
 from certeq.core.nodes import Equal
 from certeq.core.sign import Point
-from certeq.numeric.charts import chart
-from certeq.numeric.roots import Root
+from certeq.numeric.analysis.charts import chart
+from certeq.numeric.analysis.roots import Root
 from certeq.proofs.kernel import conjuncts
 from certeq.proofs.rules.domain import domain
 from certeq.proofs.tactics.numbers import outermost

@@ -10,9 +10,9 @@ import sympy as sp
 import certeq as cq
 from certeq.core.errors import LimitError, NoEquivalentError, UndefinedError
 from certeq.core.sign import Point
-from certeq.numeric import chain
-from certeq.numeric.chain_bounds import margin_bounds
-from certeq.numeric.chain_equivalent import equivalent
+from certeq.numeric.chains import shares as chain
+from certeq.numeric.chains.bounds import margin_bounds
+from certeq.numeric.chains.equivalent import equivalent
 from certeq.symbolic import chain as chains
 from certeq.symbolic import margins
 

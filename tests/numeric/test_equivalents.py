@@ -15,10 +15,10 @@ from hypothesis import strategies as st
 from mpmath import exp, mpf
 
 import certeq as cq
-from certeq.numeric import newton
 from certeq.numeric.compare import preference
-from certeq.numeric.equivalents import equivalent, equivalents
-from certeq.numeric.plain import number, plain
+from certeq.numeric.equivalents import newton
+from certeq.numeric.equivalents.plain import number, plain
+from certeq.numeric.equivalents.search import equivalent, equivalents
 
 G = "(200, 1/2; 0)"
 

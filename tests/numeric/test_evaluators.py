@@ -14,7 +14,7 @@ from mpmath import mpf
 import certeq as cq
 from certeq.core.balls import ends, rational
 from certeq.core.sign import Point
-from certeq.numeric.compiled import Compiled, compiled
+from certeq.numeric.equivalents.compiled import Compiled, compiled
 from certeq.symbolic.inputs import as_formula
 from certeq.symbolic.lambdified import lambdified
 

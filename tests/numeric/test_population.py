@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import certeq as cq
-from certeq.numeric import electorate, population
+from certeq.numeric.populations import electorate, population
 from certeq.symbolic.population import TRAIT
 
 PANEL = {

@@ -1,7 +1,7 @@
 import pytest
 
 import certeq as cq
-from certeq.numeric import simulation
+from certeq.numeric.chains import simulation
 
 G = "(200, 1/2; 0)"
 

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from certeq.core.balls import besselk
 from certeq.core.nodes import If, Less, to_sympy
-from certeq.numeric.calculus import truth
+from certeq.numeric.analysis.calculus import truth
 from certeq.symbolic.calculus.givens import Givens, StuckError
 from certeq.symbolic.calculus.integrals import calculate
 from certeq.symbolic.calculus.recurrences import reductions

@@ -18,10 +18,10 @@ from certeq.core.balls import NAN, Truth, logic
 from certeq.core.errors import CerteqError, UndecidedError, UndefinedError
 from certeq.core.nodes import Computed
 from certeq.core.sign import Point
-from certeq.numeric.charts import BUDGET, Cell, Helper, NeedsSignError, UnsettledError, chart
+from certeq.numeric.analysis.charts import BUDGET, Cell, Helper, NeedsSignError, UnsettledError, chart
+from certeq.numeric.analysis.roots import Root, between
+from certeq.numeric.integration.quadrature import Half
 from certeq.numeric.number import bits
-from certeq.numeric.quadrature import Half
-from certeq.numeric.roots import Root, between
 from certeq.symbolic.algebra import apply
 from certeq.symbolic.binders import Binder, Exists, Integral, Throughout
 from certeq.symbolic.formula import Formula, Requirement

@@ -13,7 +13,7 @@ from flint import arb, ctx
 from sympy import Expr
 
 from certeq.core.balls import besselk, rational
-from certeq.numeric.taylor import constant, symbols
+from certeq.numeric.analysis.taylor import constant, symbols
 
 INFINITY = arb.pos_inf()
 Trend = int | None  # 1 rises, -1 falls, 0 is constant

@@ -15,9 +15,9 @@ from sympy import Expr
 from certeq.core.balls import NAN, join
 from certeq.core.errors import UndecidedError
 from certeq.core.sign import sign
-from certeq.numeric.exponential_sums import ExponentialSum
-from certeq.numeric.spans import INFINITY
-from certeq.numeric.taylor import ORDER, Expansion, NotAnalyticError, sign_of
+from certeq.numeric.analysis.spans import INFINITY
+from certeq.numeric.analysis.taylor import ORDER, Expansion, NotAnalyticError, sign_of
+from certeq.numeric.populations.exponential_sums import ExponentialSum
 
 
 class Cell(NamedTuple):

@@ -10,9 +10,7 @@ from certeq.core.nodes import Less
 from certeq.core.sign import holds
 from certeq.symbolic import margins, windows
 from certeq.symbolic.chain import ChainTheory, Learner, side
-from certeq.symbolic.lottery import Finite, Lottery
-from certeq.symbolic.markov import ALPHA, BETA, long_run
-from certeq.symbolic.stages import (
+from certeq.symbolic.derivation.stages import (
     CHAIN,
     MARGIN,
     S_A,
@@ -27,6 +25,8 @@ from certeq.symbolic.stages import (
     abstract,
     domain_stage,
 )
+from certeq.symbolic.lottery import Finite, Lottery
+from certeq.symbolic.markov import ALPHA, BETA, long_run
 from certeq.symbolic.theories.rps import RATIO_RULE, RPS
 
 _MOST_STATES = 8  # of a transition matrix that is written out

@@ -20,9 +20,9 @@ from certeq.core.errors import InputError, UndecidedError, UndefinedError
 from certeq.core.nodes import Less
 from certeq.core.sign import Point, precisions
 from certeq.core.zero import is_zero
+from certeq.numeric.analysis.spans import INFINITY
 from certeq.numeric.number import DIGITS, Number, bits, certify, enclosed, rounded
-from certeq.numeric.spans import INFINITY
-from certeq.numeric.thresholds import Cell, Curve
+from certeq.numeric.populations.thresholds import Cell, Curve
 from certeq.symbolic import margins
 from certeq.symbolic.algebra import substitute
 from certeq.symbolic.distributions import Continuous

@@ -15,8 +15,8 @@ from certeq.core import limits
 from certeq.core.balls import ends, join, rational
 from certeq.core.errors import UndecidedError
 from certeq.core.sign import Point
+from certeq.numeric.analysis.taylor import coefficients, sign_of
 from certeq.numeric.number import DIGITS, Number, bits, boundary, certify, enclosed
-from certeq.numeric.taylor import coefficients, sign_of
 
 
 def simplest(low: Fraction | None, high: Fraction | None) -> Fraction:

@@ -17,9 +17,9 @@ from sympy import Expr
 
 from certeq.core.balls import Box, ends, join, rational
 from certeq.core.sign import Point
-from certeq.numeric.roots import Root, between, sign_at, simplest
-from certeq.numeric.spans import Spans
-from certeq.numeric.taylor import ORDER, coefficients, derivatives, sign_of
+from certeq.numeric.analysis.roots import Root, between, sign_at, simplest
+from certeq.numeric.analysis.spans import Spans
+from certeq.numeric.analysis.taylor import ORDER, coefficients, derivatives, sign_of
 
 SignSet = frozenset[int]
 _Key = tuple[int, ...]  # it sorts parts from left to right

@@ -18,11 +18,11 @@ from certeq.core.errors import InputError, UndecidedError, UndefinedError
 from certeq.core.nodes import Equal, If, Kink
 from certeq.core.sign import Point
 from certeq.numeric import compare
-from certeq.numeric.charts import chart, runs
-from certeq.numeric.crossing import Gauge, Hull, crossing, require_continuous
-from certeq.numeric.integrals import integrated
+from certeq.numeric.analysis.charts import chart, runs
+from certeq.numeric.analysis.crossing import Gauge, Hull, crossing, require_continuous
+from certeq.numeric.analysis.spans import Spans
+from certeq.numeric.integration.integrals import integrated
 from certeq.numeric.number import Number
-from certeq.numeric.spans import Spans
 from certeq.symbolic.binders import Binder, Integral
 from certeq.symbolic.distributions import Continuous
 from certeq.symbolic.formula import Formula

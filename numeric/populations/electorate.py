@@ -16,9 +16,9 @@ from scipy import stats
 
 from certeq.core.balls import Box, join
 from certeq.core.sign import Point
-from certeq.numeric import population
-from certeq.numeric.taylor import Expansion
-from certeq.numeric.thresholds import Cell, expansion, terms
+from certeq.numeric.analysis.taylor import Expansion
+from certeq.numeric.populations import population
+from certeq.numeric.populations.thresholds import Cell, expansion, terms
 from certeq.symbolic import margins
 from certeq.symbolic.distributions import Continuous
 from certeq.symbolic.formula import Formula

@@ -13,7 +13,7 @@ import numpy as np
 import sympy as sp
 
 from certeq.core.limits import Limit
-from certeq.numeric.chain_bounds import Floats, as_float
+from certeq.numeric.chains.bounds import Floats, as_float
 from certeq.symbolic import margins
 from certeq.symbolic.chain import ChainTheory, Learner, pulls
 from certeq.symbolic.formula import Formula, record
@@ -135,7 +135,7 @@ def long_run_share(theory: Learner, symbols: Symbols, *shapes: Shape) -> Evaluat
 
 
 def _lead(theory: Population, pairs: Pairs, symbols: Symbols) -> Prediction:
-    from certeq.numeric.electorate import estimated_lead
+    from certeq.numeric.populations.electorate import estimated_lead
 
     members = predicted_margins(theory.member(TRAIT), pairs, (*symbols, TRAIT))
 

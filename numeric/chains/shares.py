@@ -4,7 +4,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from fractions import Fraction
 from itertools import product
-from typing import Any
 
 import numpy as np
 import sympy as sp
@@ -13,7 +12,7 @@ from numpy.typing import NDArray
 
 from certeq.core.errors import UndecidedError
 from certeq.core.sign import Point
-from certeq.numeric.chain_bounds import Chains, Sides, margin_bounds, margin_signs
+from certeq.numeric.chains.bounds import Chains, Sides, margin_bounds, margin_signs
 from certeq.numeric.number import DIGITS, Number, certify, enclosed, rounded
 from certeq.symbolic.chain import EXACT_STATES, FORMULA_STATES, Chain, Learner, chain, defined, outcomes, side
 from certeq.symbolic.formula import record
@@ -47,12 +46,6 @@ def limit(theory: Learner, a: Lottery, b: Lottery, digits: int = DIGITS) -> Numb
         return theory.choice(*(theory.stimulus(theory.prior_of(L), L.expect(theory.utility)) for L in (a, b)))
 
     return certify(defined(record(choice)), digits)
-
-
-def equivalent(theory: Learner, lottery: Lottery, digits: int = DIGITS) -> Any:
-    from certeq.numeric import chain_equivalent  # it builds on this module
-
-    return chain_equivalent.equivalent(theory, lottery, digits)
 
 
 def surest(low: Fraction, high: Fraction, digits: int) -> Number | None:

@@ -23,7 +23,7 @@ from sympy.printing.pycode import PythonCodePrinter
 from certeq.core.errors import InputError, UndefinedError
 from certeq.core.limits import Limit
 from certeq.core.nodes import to_sympy
-from certeq.numeric.chain_bounds import Floats, as_float
+from certeq.numeric.chains.bounds import Floats, as_float
 from certeq.symbolic.chain import NO_PULL, Learner, chain, outcomes
 from certeq.symbolic.formula import record
 from certeq.symbolic.lottery import Lottery

@@ -16,14 +16,14 @@ from sympy import Expr
 
 from certeq.core.errors import CerteqError, NoEquivalentError, UndecidedError, UndefinedError
 from certeq.core.nodes import Equal, Less
-from certeq.numeric.charts import Run, chart, runs
+from certeq.numeric.analysis.charts import Run, chart, runs
+from certeq.numeric.analysis.roots import Root
 from certeq.numeric.compare import is_short
+from certeq.numeric.equivalents.continuous import by_bracketing, extent, of_population, under_integrals
+from certeq.numeric.equivalents.plain import number, plain
 from certeq.numeric.forms import algebraic, exactly
-from certeq.numeric.integral_equivalents import by_bracketing, extent, of_population, under_integrals
-from certeq.numeric.integrals import Inverter, integrated
+from certeq.numeric.integration.integrals import Inverter, integrated
 from certeq.numeric.number import DIGITS, Number
-from certeq.numeric.plain import number, plain
-from certeq.numeric.roots import Root
 from certeq.symbolic.binders import Binder
 from certeq.symbolic.chain import ChainTheory
 from certeq.symbolic.formula import Formula
@@ -48,9 +48,9 @@ class Solution:
 def equivalent(theory: Theory, lottery: Lottery, digits: int = DIGITS, *, exact: bool = True) -> Solution:
     """Raises `NoEquivalentError` at a jump or a flat stretch. Without `exact`, no polynomial is sought."""
     if isinstance(theory, ChainTheory):
-        from certeq.numeric import chain  # it loads NumPy
+        from certeq.numeric.chains.equivalent import equivalent as of_chain  # it loads NumPy
 
-        return Solution(*chain.equivalent(theory, lottery, digits))
+        return Solution(*of_chain(theory, lottery, digits))
     if isinstance(theory, Population) and not isinstance(theory.law, Finite):
         return Solution(of_population(theory, lottery, digits))
     formula = integrated(_margin(theory, lottery), digits)
@@ -81,7 +81,7 @@ def equivalents(
     theory: Theory, lotteries: Sequence[Lottery], digits: int = DIGITS
 ) -> list[Number | CerteqError]:
     """Many at once, without exact forms. A lottery that fails gives its error."""
-    from certeq.numeric import newton  # it loads NumPy
+    from certeq.numeric.equivalents import newton  # it loads NumPy
 
     blocks = newton.solve(theory, [plain(lottery) for lottery in lotteries], digits)
     found = {

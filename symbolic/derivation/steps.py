@@ -10,14 +10,9 @@ from sympy.logic.boolalg import Boolean
 from certeq.core.errors import InputError
 from certeq.symbolic import margins
 from certeq.symbolic.chain import ChainTheory, Learner
-from certeq.symbolic.chain_derivation import learner_stages
 from certeq.symbolic.conditions import shortest
-from certeq.symbolic.function import Function
-from certeq.symbolic.lottery import Branch, Finite, Lottery
-from certeq.symbolic.population import TRAIT, Population, chosen
-from certeq.symbolic.printing import text
-from certeq.symbolic.shapes import Ranked, cases
-from certeq.symbolic.stages import (
+from certeq.symbolic.derivation.chains import learner_stages
+from certeq.symbolic.derivation.stages import (
     MARGIN,
     V_A,
     V_B,
@@ -27,6 +22,11 @@ from certeq.symbolic.stages import (
     abstract,
     domain_stage,
 )
+from certeq.symbolic.function import Function
+from certeq.symbolic.lottery import Branch, Finite, Lottery
+from certeq.symbolic.population import TRAIT, Population, chosen
+from certeq.symbolic.printing import text
+from certeq.symbolic.shapes import Ranked, cases
 from certeq.symbolic.theory import Theory
 
 

@@ -14,8 +14,8 @@ import numpy as np
 from scipy.optimize import brentq, least_squares
 from scipy.special import expit, log_expit, xlogy
 
-from certeq.numeric.chain_bounds import Floats
-from certeq.numeric.predictions import Prediction
+from certeq.numeric.chains.bounds import Floats
+from certeq.numeric.fits.predictions import Prediction
 
 _TRIALS = 64  # random settings for each parameter
 _FEW = 400  # problems; a smaller table has a rougher likelihood, and gets more trials

@@ -18,8 +18,8 @@ from certeq.core.balls import ends, join, rational
 from certeq.core.errors import NoEquivalentError, UndecidedError, UndefinedError
 from certeq.core.nodes import Computed, If, Relation
 from certeq.core.sign import Point
+from certeq.numeric.analysis.roots import between, simplest
 from certeq.numeric.number import Number, bits, boundary, enclosed, rational_number, rounded
-from certeq.numeric.roots import between, simplest
 from certeq.symbolic.binders import Binder
 from certeq.symbolic.formula import Formula
 

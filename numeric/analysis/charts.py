@@ -22,8 +22,8 @@ from certeq.core.errors import LimitError
 from certeq.core.nodes import AtMost, Equal, If, Kink, Less, Relation, Whole
 from certeq.core.sign import Point
 from certeq.core.zero import is_zero
-from certeq.numeric.factors import as_quotient, sign_factors
-from certeq.numeric.isolation import (
+from certeq.numeric.analysis.factors import as_quotient, sign_factors
+from certeq.numeric.analysis.isolation import (
     ANY,
     Isolation,
     SignSet,
@@ -32,9 +32,9 @@ from certeq.numeric.isolation import (
     polynomial_signs,
     sign_there,
 )
-from certeq.numeric.roots import Root
-from certeq.numeric.spans import Spans
-from certeq.numeric.taylor import symbols
+from certeq.numeric.analysis.roots import Root
+from certeq.numeric.analysis.spans import Spans
+from certeq.numeric.analysis.taylor import symbols
 from certeq.symbolic.algebra import apply
 from certeq.symbolic.binders import Binder
 from certeq.symbolic.formula import Formula

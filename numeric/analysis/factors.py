@@ -6,7 +6,7 @@ import sympy as sp
 from flint import fmpq, fmpq_poly
 from sympy import Expr
 
-from certeq.numeric.taylor import symbols
+from certeq.numeric.analysis.taylor import symbols
 
 _MOST_DEGREE = 400
 

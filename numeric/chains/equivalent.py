@@ -18,13 +18,13 @@ from certeq.core.balls import Box, ends, join, rational
 from certeq.core.errors import NoEquivalentError, UndecidedError
 from certeq.core.nodes import AtMost, If, Less
 from certeq.core.sign import Point
-from certeq.numeric import chain
-from certeq.numeric.chain_bounds import self_reinforcing
-from certeq.numeric.charts import chart
-from certeq.numeric.crossing import Gauge, crossing, require_continuous
+from certeq.numeric.analysis.charts import chart
+from certeq.numeric.analysis.crossing import Gauge, crossing, require_continuous
+from certeq.numeric.analysis.taylor import coefficients, sign_of
+from certeq.numeric.chains import shares
+from certeq.numeric.chains.bounds import self_reinforcing
 from certeq.numeric.forms import algebraic
 from certeq.numeric.number import DIGITS, Number, rational_number
-from certeq.numeric.taylor import coefficients, sign_of
 from certeq.symbolic.algebra import substitute
 from certeq.symbolic.chain import EXACT_STATES, Learner, checked_states, outcomes, pulls, side
 from certeq.symbolic.formula import Formula, record
@@ -42,8 +42,8 @@ def equivalent(
     """The number, its minimal polynomial, and True if shown unique. A large chain gives fewer digits."""
     states = checked_states(1 + len(outcomes(theory, lottery)), theory.memory)
     gauge = Gauge(
-        lambda c: chain.margin_ball(theory, sure(sp.Rational(c)), lottery),
-        lambda c: chain.preference(theory, sure(sp.Rational(c)), lottery),
+        lambda c: shares.margin_ball(theory, sure(sp.Rational(c)), lottery),
+        lambda c: shares.preference(theory, sure(sp.Rational(c)), lottery),
     )
     payoffs = [Fraction(x) if x.is_Rational else ends(Point().ball(x, 64))[0] for x in lottery.payoffs]
     if states <= EXACT_STATES.most:
@@ -75,7 +75,7 @@ def _roughly(gauge: Gauge, low: Fraction, high: Fraction, digits: int) -> Number
         root = crossing(gauge, low, high, 1)
     if root.lower == root.upper:
         return rational_number(root.lower, digits)
-    return chain.surest(root.lower, root.upper, digits) or root
+    return shares.surest(root.lower, root.upper, digits) or root
 
 
 def _share(k: int, sure_pulls: Sequence[Any], other: Side) -> Any:

@@ -13,11 +13,11 @@ from sympy.logic.boolalg import Boolean
 from certeq.core.balls import Truth
 from certeq.core.errors import UndecidedError, UndefinedError
 from certeq.core.sign import sign
-from certeq.numeric.charts import Helper, UnsettledError, chart
-from certeq.numeric.implicit import Band, CellWithEquivalents
-from certeq.numeric.integrals import integrated
-from certeq.numeric.roots import Root
-from certeq.numeric.taylor import symbols
+from certeq.numeric.analysis.charts import Helper, UnsettledError, chart
+from certeq.numeric.analysis.implicit import Band, CellWithEquivalents
+from certeq.numeric.analysis.roots import Root
+from certeq.numeric.analysis.taylor import symbols
+from certeq.numeric.integration.integrals import integrated
 from certeq.symbolic.algebra import substitute
 from certeq.symbolic.binders import Exists, Integral, Limit, Throughout
 from certeq.symbolic.calculus.givens import Givens, StuckError

@@ -21,9 +21,9 @@ from numpy.typing import NDArray
 
 from certeq.core.balls import ends
 from certeq.core.sign import Point
-from certeq.numeric.compiled import Compiled, compiled
+from certeq.numeric.equivalents.compiled import Compiled, compiled
+from certeq.numeric.equivalents.plain import Found, Plain
 from certeq.numeric.number import bits, boundary, rounded, settled, writable
-from certeq.numeric.plain import Found, Plain
 from certeq.symbolic import margins
 from certeq.symbolic.chain import ChainTheory
 from certeq.symbolic.indifference import SURE, shape_indifference

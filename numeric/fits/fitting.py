@@ -11,9 +11,9 @@ from scipy.special import chdtrc, expit
 
 from certeq.core.errors import InputError, LimitError, UndefinedError
 from certeq.core.sign import Point
-from certeq.numeric.chain_bounds import Floats
-from certeq.numeric.likelihood import Likelihood, Optimum, distinct, standard_errors
-from certeq.numeric.predictions import Pairs, Prediction, Symbols, predicted_margins, predicted_shares
+from certeq.numeric.chains.bounds import Floats
+from certeq.numeric.fits.likelihood import Likelihood, Optimum, distinct, standard_errors
+from certeq.numeric.fits.predictions import Pairs, Prediction, Symbols, predicted_margins, predicted_shares
 from certeq.symbolic import margins
 from certeq.symbolic.algebra import exact
 from certeq.symbolic.antisymmetry import check_antisymmetric

@@ -1,0 +1,1 @@
+"""Theories that describe a learner: the long run of its chain, solved or simulated."""

@@ -1,0 +1,1 @@
+"""Certainty equivalents: the complete search for one lottery, and Newton's method for many."""

@@ -1,0 +1,1 @@
+"""Estimates of a theory's parameters from choices, in floats."""

@@ -1,0 +1,1 @@
+"""Rigorous integration, for continuous lotteries."""

@@ -1,0 +1,1 @@
+"""Theories with a random parameter: the share of agents who prefer each lottery."""

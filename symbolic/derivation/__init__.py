@@ -1,0 +1,1 @@
+"""From a theory's definition to its margin, as steps to show."""
