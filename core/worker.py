@@ -6,6 +6,7 @@ main module, so notebooks and unguarded scripts work, and nothing depends on `fo
 
 import atexit
 import contextlib
+import io
 import os
 import pickle
 import queue
@@ -15,6 +16,8 @@ import sys
 import threading
 import traceback
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from types import ModuleType
 from typing import IO, Any, TypeVar
 
 import cloudpickle
@@ -27,6 +30,8 @@ _START = "import sys; sys.path[:] = sys.argv[1:]; from certeq.core.worker import
 _START_SECONDS = 120
 _idle: list["_Worker"] = []
 _serving = False
+_specs: dict[str, object] = {}  # a module gets a new one when it is reloaded
+_reloads = 0
 
 
 def call(function: Callable[..., T], *args: Any, seconds: float = limits.SECONDS) -> T:
@@ -74,6 +79,18 @@ def warm_up() -> None:
         _idle.append(_take())
 
 
+def reloads() -> int:
+    """How often a module was found reloaded. A worker that may hold the old one is then dismissed."""
+    global _reloads
+    modules = [*sys.modules.items()]
+    specs = {name: module.__spec__ for name, module in modules if type(module) is ModuleType}
+    if any(_specs.get(name, spec) is not spec for name, spec in specs.items()):
+        _reloads += 1
+        _kill_idle()
+    _specs.update(specs)
+    return _reloads
+
+
 def _once(function: Callable[..., Any], *args: Any) -> Iterator[Any]:
     yield function(*args)
 
@@ -81,14 +98,21 @@ def _once(function: Callable[..., Any], *args: Any) -> Iterator[Any]:
 def _take() -> "_Worker":
     with contextlib.suppress(IndexError):
         while True:
-            if (worker := _idle.pop()).process.poll() is None:
+            if (worker := _idle.pop()).process.poll() is None and worker.path == _path():
                 return worker
+            worker.kill()
     return _Worker()
+
+
+def _path() -> list[str]:
+    """Where the user's modules are found, which a notebook may change between calls."""
+    return list(map(os.path.abspath, sys.path))
 
 
 class _Worker:
     def __init__(self) -> None:
-        command = [sys.executable, "-c", _START, *map(os.path.abspath, sys.path)]
+        self.path = _path()
+        command = [sys.executable, "-c", _START, *self.path]
         env = {"OPENBLAS_NUM_THREADS": "1", **os.environ}  # on our sizes its threads only spin
         self.process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=env)
         self.replies: queue.SimpleQueue[bytes | None] = queue.SimpleQueue()
@@ -107,7 +131,8 @@ class _Worker:
             raise TimeLimitError(f"not settled within the time limit of {seconds:g} s") from None
         if reply is None:
             raise UndecidedError("the worker process died, most likely for lack of memory")
-        return pickle.loads(reply)
+        answer: tuple[str, Any] = _Reply(io.BytesIO(reply)).load()
+        return answer
 
     def kill(self) -> None:
         assert self.process.stdin
@@ -115,6 +140,21 @@ class _Worker:
         self.process.wait()
         with contextlib.suppress(OSError):
             self.process.stdin.close()
+
+
+class _Reply(pickle.Unpickler):
+    """When a user's class comes back, cloudpickle would overwrite its methods with the worker's copies.
+
+    Those hold a snapshot of the user's variables, so the class would never see them change again.
+    """
+
+    def find_class(self, module: str, name: str) -> Any:
+        found = super().find_class(module, name)
+        return partial(_fill_if_new, found) if name == "_class_setstate" else found
+
+
+def _fill_if_new(fill: Callable[..., type], kind: type, state: Any) -> type:
+    return kind if state[0].keys() <= vars(kind).keys() else fill(kind, state)
 
 
 def _write(pipe: IO[bytes], message: bytes) -> None:

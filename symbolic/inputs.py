@@ -115,12 +115,15 @@ def as_theory(value: Any, scope: Scope | None = None) -> Theory:
         theory: Theory = _checked(read(value, "theory", scope)).expr
         return theory
     if isinstance(value, type) and issubclass(value, Theory):
-        return as_theory("it", Scope({"it": value}))
+        if value.required():
+            raise InputError(f"{value.__name__} needs a value for {', '.join(value.required())}")
+        value = value.create()
     if not isinstance(value, Theory):
         raise InputError(f"expected a theory, such as 'rps' or a subclass of certeq.Theory, not {value!r}")
-    check_class(value)
-    check_antisymmetric(value)
-    return value
+    theory = value.current()
+    check_class(theory)
+    check_antisymmetric(theory)
+    return theory
 
 
 def as_parameter(owner: type[Theory], name: str, value: Any) -> Any:

@@ -2,13 +2,16 @@
 
 import sys
 from collections.abc import Callable, Mapping
-from dataclasses import MISSING, dataclass, fields, replace
+from copy import copy
+from dataclasses import MISSING, Field, dataclass, field, fields, replace
+from pickle import PicklingError
 from typing import Any, ClassVar, Self
 
 import cloudpickle
 import sympy as sp
 from sympy import Expr
 
+from certeq.core import worker
 from certeq.core.errors import InputError
 from certeq.symbolic import function
 from certeq.symbolic.formula import Formula
@@ -26,6 +29,8 @@ class Theory:
 
     name: ClassVar[str] = ""
     symmetric_by_construction: ClassVar[bool] = False  # spares the quick test of its margin at the door
+    # Formulas are cached by theory, and in a notebook a class can change with the names that it uses.
+    _edition: int = field(default=0, init=False, repr=False)
 
     def __init_subclass__(cls) -> None:
         # Formulas are cached by a theory's fields, so what `__init__` set would be mixed up.
@@ -35,7 +40,7 @@ class Theory:
                 "declare its parameters as the fields of a @dataclass(frozen=True)"
             )
         # Send a worker the class itself. By its name, it would import a stale copy or none.
-        if not cls.__module__.startswith("certeq.") and cls.__module__ in sys.modules:
+        if not cls.is_built_in() and cls.__module__ in sys.modules:
             cloudpickle.register_pickle_by_value(sys.modules[cls.__module__])
 
     def margin(self, a: Lottery, b: Lottery) -> Expr:
@@ -51,10 +56,19 @@ class Theory:
         return cls(**arguments)
 
     @classmethod
+    def is_built_in(cls) -> bool:
+        return cls.__module__.startswith("certeq.")
+
+    @classmethod
+    def declared(cls) -> list[Field[Any]]:
+        """The fields that are parameters."""
+        return [f for f in fields(cls) if f.name != "_edition"]
+
+    @classmethod
     def kinds(cls) -> dict[str, type]:
         """For each parameter: `Function`, `Weighting`, `Formula`, `str`, or else `Expr`."""
-        names = {f.name: str(getattr(f.type, "__name__", f.type)).rpartition(".")[2] for f in fields(cls)}
-        return {name: _KINDS.get(kind, Expr) for name, kind in names.items()}
+        names = {f.name: str(getattr(f.type, "__name__", f.type)) for f in cls.declared()}
+        return {name: _KINDS.get(kind.rpartition(".")[2], Expr) for name, kind in names.items()}
 
     @classmethod
     def variable(cls, parameter: str) -> sp.Symbol:
@@ -66,6 +80,20 @@ class Theory:
 
         for name in self.kinds():
             object.__setattr__(self, name, as_parameter(type(self), name, getattr(self, name)))
+        self._stamp()
+
+    def current(self) -> Self:
+        """As its class now stands, with the functions and the variables that the class uses."""
+        return self if self.is_built_in() else copy(self)._stamp()
+
+    def _stamp(self) -> Self:
+        if not self.is_built_in():
+            try:
+                sent = cloudpickle.dumps(type(self))
+            except (TypeError, PicklingError) as error:
+                raise InputError(f"{self.title} uses something that cannot be pickled: {error}") from error
+            object.__setattr__(self, "_edition", hash((sent, worker.reloads())))
+        return self
 
     @property
     def parameters(self) -> dict[str, Any]:
@@ -100,11 +128,13 @@ class Theory:
 
     @property
     def title(self) -> str:
-        return self.name or type(self).__name__
+        """A user's subclass does not pass for the theory that it changes."""
+        name = self.name if self.is_built_in() else vars(type(self)).get("name")
+        return name if name and isinstance(name, str) else type(self).__name__
 
     @classmethod
     def required(cls) -> list[str]:
-        return [f.name for f in fields(cls) if f.default is MISSING and f.default_factory is MISSING]
+        return [f.name for f in cls.declared() if f.default is MISSING and f.default_factory is MISSING]
 
     def _repr_latex_(self) -> str:
         shown = r",\; ".join(f"{latex(sp.Symbol(n))} = {_latex(v)}" for n, v in self.parameters.items())

@@ -1,7 +1,7 @@
 """The library, listed. Each formula comes from running the theory's own definition on symbols."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from inspect import getdoc, signature
 from typing import Any
 
@@ -67,7 +67,7 @@ def theories() -> Library:
 
 
 def _theory(kind: type[Theory]) -> Entry:
-    defaults = {field.name: field.default for field in fields(kind)}
+    defaults = {field.name: field.default for field in kind.declared()}
     general = kind(**{name: _unknown(kind, name, default) for name, default in defaults.items()})
     if not margins.has_value(general):
         gives, formula = "margin", margins.margin(general, margins.X, margins.Y)

@@ -10,6 +10,9 @@ from itertools import permutations
 import pytest
 
 import certeq as cq
+from certeq.core import worker
+from certeq.symbolic import margins
+from certeq.symbolic.shapes import Shape, template
 
 SOURCE = """
 from dataclasses import dataclass
@@ -39,6 +42,28 @@ class Distinct(cq.ValueTheory):
     def value(self, lottery):
         return lottery.expect() - len(set(lottery.payoffs))
 
+class Jackpot(cq.ValueTheory):
+    def value(self, lottery):
+        return lottery.expect(lambda x: 0 if x in (77, 100) else x)
+
+@dataclass(frozen=True)
+class Half(cq.ValueTheory):
+    g: float = 0.5
+
+    def value(self, lottery):
+        return lottery.expect() * (1 if self.g == 0.5 else -1)
+
+class Guarded(cq.ValueTheory):
+    def value(self, lottery):
+        return sum((p if p in (0, 1) else p**2) * x for x, p in lottery.branches)
+
+class Fallback(cq.ValueTheory):
+    def value(self, lottery):
+        try:
+            return lottery.expect() - len(lottery.payoffs)
+        except Exception:
+            return lottery.expect()
+
 class Floats(cq.ValueTheory):
     def value(self, lottery):
         return lottery.expect(math.sqrt)
@@ -47,7 +72,7 @@ class Lopsided(cq.Theory):
     def margin(self, a, b):
         return a.expect() - 2 * b.expect()
 """
-GAMBLE = "(4, 1/2; 0)"
+GAMBLE, CHANCE = "(4, 1/2; 0)", template(Shape(2, 0), "a").probabilities[0]
 EQUIVALENTS = {"Ranks": 1, "Pairs": 2}  # of the gamble: 4 (1/2)^2, and its middle
 
 
@@ -116,6 +141,9 @@ def test_a_fit_recovers_the_parameter(run, file, name, tmp_path):
     [
         ("Zero", "numbers and symbols differently"),
         ("Distinct", "numbers and symbols differently"),
+        ("Fallback", "every kind of lottery alike"),
+        ("Jackpot", "`== 77`, which is never true of a symbol"),
+        ("Half", "`== 0.5`, which is never true of the exact 1/2"),
         ("Floats", "use SymPy's functions"),
         ("Lopsided", "-margin(B, A)"),
         ("Absent", "defines no theory"),
@@ -135,6 +163,37 @@ def test_a_reloaded_module_gives_its_new_theory(tmp_path, monkeypatch):
         (tmp_path / "edited.py").write_text(SOURCE.replace("reached**self.g", f"reached**{g}"))
         module = importlib.reload(importlib.import_module("edited"))
         assert cq.certainty_equivalent(module.Ranks, GAMBLE).ce == F(4, 2**g)
+
+
+def test_a_guard_for_the_ends_of_probability_is_no_fault(file):
+    assert cq.certainty_equivalent(f"{file}:Guarded", GAMBLE).ce == 1
+
+
+def test_a_class_follows_what_a_notebook_changes(tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setattr(sys, "dont_write_bytecode", True)
+    (helper := tmp_path / "helper_of_mine.py").write_text("def more(): return 0")
+    define = """class T(cq.ValueTheory):
+        g = 1
+        def value(self, lottery):
+            return lottery.rank_expect(lambda x: x, lambda p: p ** (self.g + extra() + helper.more() + %d))"""
+    notebook = {"__name__": "cells", "cq": cq, "importlib": importlib, "file": helper}
+    exec(f"import helper_of_mine as helper\nextra = lambda: 0\n{define % 0}\nold = T()", notebook)
+    edit = "file.write_text('def more(): return 1'); importlib.reload(helper)"
+    for g, cell in enumerate(["", "T.g = 2", "extra = lambda: 1", edit], 1):
+        exec(cell, notebook)
+        for theory in (notebook["T"], notebook["old"]):
+            assert cq.certainty_equivalent(theory, GAMBLE).ce == F(4, 2**g), cell
+            assert worker.call(margins.shape_value, cq.theory(theory), Shape(2, 0)).expr.has(CHANCE**g), cell
+    exec(define % -2, notebook)
+    assert cq.certainty_equivalent(notebook["T"], GAMBLE).ce == 2
+
+
+def test_a_subclass_does_not_pass_for_a_library_theory():
+    class Changed(type(cq.theory("eu"))):
+        pass
+
+    assert str(cq.theory(Changed)) == "Changed(u=x)"
 
 
 def test_what_a_file_prints_stays_out_of_the_json(run, tmp_path):
