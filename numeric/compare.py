@@ -65,10 +65,9 @@ def is_short(lottery: Lottery) -> TypeGuard[Finite]:
 
 
 def _solver(theory: Theory) -> ModuleType | None:
-    name = (
-        "chain" if isinstance(theory, ChainTheory) else "population" if isinstance(theory, Population) else ""
-    )
-    return import_module(f"certeq.numeric.{name}") if name else None
+    if isinstance(theory, ChainTheory):
+        return import_module("certeq.numeric.chains.shares")
+    return import_module("certeq.numeric.populations.population") if isinstance(theory, Population) else None
 
 
 def _closed(theory: Theory, a: Lottery, b: Lottery, digits: int, *, share: bool) -> tuple[Expr, Point]:

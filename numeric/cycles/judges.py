@@ -193,9 +193,8 @@ class _Delegate(Judge):
             CHAIN_STATES.check(comb(len(pool), 2) * states)
         else:
             POPULATION_LOTTERIES.check(len(pool))
-        solver = import_module(
-            f"certeq.numeric.{'chain' if isinstance(theory, ChainTheory) else 'electorate'}"
-        )
+        name = "chains.shares" if isinstance(theory, ChainTheory) else "populations.electorate"
+        solver = import_module(f"certeq.numeric.{name}")
         self.tournament = solver.Tournament(theory, [pool[i] for i in range(len(pool))])
 
     def signs(self, rows: Indices, columns: Indices) -> Indices:
