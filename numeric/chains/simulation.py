@@ -23,6 +23,7 @@ from sympy.printing.pycode import PythonCodePrinter
 from certeq.core.errors import InputError, UndefinedError
 from certeq.core.limits import Limit
 from certeq.core.nodes import to_sympy
+from certeq.core.sign import Point
 from certeq.numeric.chains.bounds import Floats, as_float
 from certeq.symbolic.chain import NO_PULL, Learner, chain, outcomes
 from certeq.symbolic.formula import record
@@ -33,6 +34,7 @@ CONFIDENCE = 0.99
 _BATCHES, _SLICES = 32, 8  # slices of a batch show whether the batches are long enough
 _MEMORIES_IN_A_BATCH = 4
 _FEWEST_SWITCHES, _FEWEST_DRAWS = 200, 10
+_ROUNDING = 1e-7  # of a chance, well within any interval that a run can give
 _FREE = -1.0  # no chance at all: the learner chooses
 _STRIDE = 1 << 22  # rounds between reports of progress
 
@@ -53,6 +55,8 @@ def simulate(theory: Learner, a: Lottery, b: Lottery, rounds: int, seed: int) ->
         raise UndefinedError(NO_PULL)
     process, k = _Process(theory, a, b, seed), theory.memory
     fixed = 0.5 if short.inert else _FREE
+    if not short.inert:
+        _require_faithful(theory, a, b)
     warm_up = min(rounds, 2 * k + rounds // 100)
     for _ in process.play(warm_up, fixed):
         yield 0
@@ -80,6 +84,17 @@ def simulate(theory: Learner, a: Lottery, b: Lottery, rounds: int, seed: int) ->
         yield Estimate(share, _interval(tallies[:, 0] / np.diff(edges), share), warm_up)
         return
     yield Estimate(share, (0.0, 1.0), warm_up, f"{doubt}, so the estimate says little about the long run")
+
+
+def _require_faithful(theory: Learner, a: Lottery, b: Lottery) -> None:
+    """Floats may lose a payoff beside a large prior, or fall on the wrong side of a jump in the rule."""
+    for pair in ((a, b), (b, a)):
+        own, other = map(theory.prior_of, pair)
+        for mean in (sp.S.Zero, *(utility for utility, _ in outcomes(theory, pair[0]))):
+            exact = theory.choice(theory.stimulus(own, mean), theory.stimulus(other, sp.S.Zero))
+            rounded = _choice_rule(theory).ctypes(*map(as_float, (own, mean, other)), 0.0)
+            if abs(rounded - float(Point().ball(exact, 2048))) > _ROUNDING:
+                raise InputError("rounding changes this choice rule, so it cannot be simulated in floats")
 
 
 def _interval(slices: Floats, share: float) -> tuple[float, float]:

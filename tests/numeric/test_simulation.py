@@ -57,6 +57,13 @@ def test_a_habit_that_the_run_never_fell_into_is_noticed():
     assert end.value.value is False
 
 
+@pytest.mark.parametrize("theory", ["rps(phi=exp(s), prior=1e20)", "rps(phi=if(s > 0.3, 3, 1), prior=0.1)"])
+def test_a_rule_that_rounding_changes_is_refused(theory):
+    # In floats, 1e20 + 0.2 is 1e20, and 0.1 + 0.2 is above 0.3.
+    with pytest.raises(cq.InputError, match="rounding"):
+        estimate(theory, 0.2, 0.1, 1000)
+
+
 def test_simulate_is_seeded_and_labelled(run):
     command = ("simulate", "rps(k=3)", 100, G, "--rounds", "1e5", "--json", "--seed")
     first, again, other = (run(*command, seed).json for seed in (1, 1, 2))
