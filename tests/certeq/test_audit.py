@@ -6,17 +6,26 @@ import certeq as cq
 
 
 def test_json_lists_a_witness_in_the_definitions_order(run):
-    result = run("axioms", "eu(u=x^2)", "cpt", "--axiom", "dominance", "--payoffs", "-9..9", "--json")
-    square, cpt = (row["axioms"]["dominance"] for row in result.json)
+    result = run("axioms", "eu(u=x^2)", "dual(w=p^2)", "--axiom", "dominance", "--payoffs", "-9..9", "--json")
+    square, dual = (row["axioms"]["dominance"] for row in result.json)
     first, second = map(int, square["witness"])
     assert (result.status, square["verdict"]) == (0, "refuted")
     assert first > second >= -9 and first**2 < second**2
-    assert (cpt["verdict"], cpt["witness"]) == ("proved", None)
-    assert cpt["scope"] == "all lotteries with payoffs from -9 to 9"
+    assert (dual["verdict"], dual["witness"]) == ("proved", None)
+    assert dual["scope"] == "all lotteries with payoffs from -9 to 9"
 
 
 def test_a_table_has_a_row_for_each_cell(run, tmp_path):
-    run("axioms", "cpt", "--axiom", "independence", "--axiom", "risk_aversion", "--out", tmp_path / "a.csv")
+    run(
+        "axioms",
+        "dual(w=sqrt(p))",
+        "--axiom",
+        "independence",
+        "--axiom",
+        "risk_aversion",
+        "--out",
+        tmp_path / "a.csv",
+    )
     with (tmp_path / "a.csv").open(encoding="utf-8-sig") as file:
         cells = [(row["axiom"], row["verdict"]) for row in csv.DictReader(file)]
     assert cells == [("risk_aversion", "refuted"), ("independence", "refuted")]
@@ -46,7 +55,7 @@ def test_a_time_limit_leaves_a_cell_unknown():
         (["eu", "--payoffs", "0..pi"], "fraction"),
         (["eu", "--axiom", "continuity"], "unknown axiom"),
         (["eu(u=a*x)"], "needs a value for a"),
-        (["eu(u=log)", "--payoffs", "-5..-1"], "defined for no lottery"),
+        (["eu(u=log)", "--payoffs", "-0.2..-0.1"], "defined for no lottery"),
     ],
 )
 def test_bad_input_gets_one_line(run, arguments, complaint):

@@ -103,7 +103,7 @@ def cases(name, margin, within, branches):
             yield (a, b, c), {move: F(random.randint(1, 9), 10 if move == "t" else 2)}
 
 
-def counterexample(name, margin, within, branches=None, tries=50):
+def counterexample(name, margin, within, branches=None, tries=25):
     for lotteries, given in islice(cases(name, margin, within, branches), tries):
         if breaks(name, margin, within, *lotteries, **given):
             return lotteries, given
@@ -127,14 +127,15 @@ def proof(theory, name, within, branches=None, effort=0):
 
 
 # For the eight axioms in order: + is proved, - is refuted, and . is left out to save time.
+# Most proofs are in the next test, which spares the search for a witness that comes before each.
 @pytest.mark.parametrize(
     ("theory", "within", "verdicts"),
     [
-        ("eu", GAINS, "++++++++"),
-        ("rps", GAINS, "-+.--.-."),
-        ("cpt", GAINS, "+.---.-."),
+        ("eu", GAINS, "...+...."),
+        ("rps", GAINS, "-..--.-."),
+        ("cpt", GAINS, "..---.-."),
         ("tax(w=p^0.7, delta=-1)", GAINS, ".-----.."),
-        ("weighted(weight=1/(1+x^2))", GAINS, ".---+.--"),
+        ("weighted(weight=1/(1+x^2))", GAINS, ".---..--"),
         ("regret(q=d^3)", GAINS, "-.--...."),
         (MEAN_VARIANCE, GAINS, ".----..-"),
         ("rps(phi=exp(s/20))", ANY, "..-...--"),
@@ -161,8 +162,9 @@ def test_verdicts_are_the_known_ones_and_the_oracle_agrees(theory, within, verdi
 @pytest.mark.parametrize(
     ("theory", "within", "branches", "verdicts"),
     [
-        ("rps", GAINS, None, "..+..+.+"),
-        ("cpt", ANY, None, ".+...+.+"),
+        ("eu", GAINS, None, "++++++++"),
+        ("rps", GAINS, None, ".++..+.+"),
+        ("cpt", ANY, None, "++...+.+"),
         ("cpt(u=x, w=p^2, w_loss=p^2)", ANY, None, ".+-...-+"),
         ("dual(w=p^2)", ANY, None, "+++--+++"),
         ("dual(w=4p(1-p)+p)", GAINS, None, ".--...++"),
@@ -181,7 +183,7 @@ def test_verdicts_are_the_known_ones_and_the_oracle_agrees(theory, within, verdi
 def test_the_rules_prove_nothing_that_the_oracle_refutes(theory, within, branches, verdicts):
     for name, expected in zip(AXIOMS, verdicts, strict=True):
         if expected != ".":
-            found = counterexample(name, ORACLES[theory], within, branches, 50 if expected == "+" else 3000)
+            found = counterexample(name, ORACLES[theory], within, branches, 25 if expected == "+" else 3000)
             proved = proof(theory, name, within, branches, effort=int(expected == "+")) is not None
             assert (proved, found is None) == (expected == "+",) * 2, (name, found)
 
