@@ -30,7 +30,7 @@ class Theory:
     name: ClassVar[str] = ""
     symmetric_by_construction: ClassVar[bool] = False  # spares the quick test of its margin at the door
     # Formulas are cached by theory, and in a notebook a class can change with the names that it uses.
-    _edition: int = field(default=0, init=False, repr=False)
+    _edition: Any = field(default=0, init=False, repr=False)
 
     def __init_subclass__(cls) -> None:
         # Formulas are cached by a theory's fields, so what `__init__` set would be mixed up.
