@@ -50,6 +50,7 @@ def ce(
             results = certainty_equivalents(
                 theory, file, digits, exact=exact, timeout=timeout, progress=report
             )
+    sys.set_int_max_str_digits(0)  # a polynomial's integers may be longer than Python writes by default
     if out:
         _write(out, results, file)
     if json:
@@ -72,6 +73,9 @@ def _write(out: Path, results: list[Any], source: Path | None) -> None:
         number = row.get("ce", {})
         polynomial = row.get("polynomial") and str(row["polynomial"])
         extras = {"exact": number.get("exact"), "polynomial": polynomial, "unique": row.get("unique")}
+        if cases := row.get("cases"):  # in symbols
+            lines = (case["equation"] + f" where {case['where']}" * bool(case["where"]) for case in cases)
+            extras |= {"cases": "; ".join(lines), "provided": row["provided"]}
         extras |= {"rescaled": row.get("rescaled") or None, "error": row.get("error")}
         return {"lottery": row["lottery"], "ce": number.get("decimal"), **extras}
 

@@ -16,6 +16,8 @@ from certeq.files import read_bytes, read_text
 _WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 _MISSING = {"NA", "N/A", "#N/A", "NaN", "nan", "None", "<NA>"}
 _HEADER_WITHIN = 50  # rows of title and notes
+_NO_PART_OF_A_NAME = re.compile(r"[\s_.-]|[(\[](?:[$€£¥₹%]|usd|eur|gbp|chf)[)\]]")
+_DIGIT = re.compile("[0-9]")
 
 
 class Stored(str):
@@ -26,7 +28,7 @@ class Stored(str):
 class Row:
     number: int  # as a spreadsheet shows it
     cells: dict[str, str]  # by the column's standard name
-    overflows: bool  # it has more cells than the header
+    flaw: str  # why its cells cannot be trusted, if they cannot
 
 
 @dataclass(frozen=True)
@@ -46,7 +48,7 @@ class Layout:
     description: str
 
     def columns(self, header: Sequence[str]) -> dict[str, list[int]]:
-        words = [re.sub(r"[\s_.-]", "", cell.casefold()) for cell in header]
+        words = [_NO_PART_OF_A_NAME.sub("", cell.casefold()) for cell in header]
         found = {}
         for name, spellings in self.synonyms.items():
             # The standard name settles it; among other spellings, two columns are ambiguous.
@@ -75,7 +77,7 @@ def read_table(source: Any, layout: Layout) -> Table:
         raise InputError(f"{name} has no header that certeq knows: {layout.description}")
     if len(found) > 1 and not found[0].delimiter:
         raise InputError(f"{name} has such a table on {len(found)} sheets; save the one you want by itself")
-    table = max(found, key=lambda t: (len(t.columns), t.has_others, -sum(row.overflows for row in t.rows)))
+    table = max(found, key=lambda t: (len(t.columns), t.has_others, -sum(bool(r.flaw) for r in t.rows)))
     if not table.rows:
         raise InputError(f"{name} has no rows below its header")
     return table
@@ -84,9 +86,10 @@ def read_table(source: Any, layout: Layout) -> Table:
 def _readings(source: Any) -> Iterator[tuple[list[list[str]], str]]:
     """Each way to see the source as a grid: its sheets, or its text cut at each delimiter."""
     if hasattr(source, "itertuples"):
-        frame = source.reset_index() if any(source.index.names) else source
-        columns = [frame.iloc[:, i].to_numpy() for i in range(frame.shape[1])]  # float32 keeps its own digits
-        yield [[_text(cell) for cell in row] for row in (frame.columns, *zip(*columns, strict=True))], ""
+        levels = [name for name in source.index.names if name and name not in source.columns]
+        frame = source.reset_index(levels) if levels else source
+        columns = [_column(frame.iloc[:, i]) for i in range(frame.shape[1])]
+        yield [list(map(_text, frame.columns)), *map(list, zip(*columns, strict=True))], ""
     elif Path(source).suffix.lower() in _WORKBOOKS:
         from python_calamine import CalamineError, CalamineWorkbook
 
@@ -104,6 +107,12 @@ def _readings(source: Any) -> Iterator[tuple[list[list[str]], str]]:
                 yield [[_text(cell) for cell in row] for row in rows], delimiter
             except csv.Error as error:
                 raise InputError(f"{source}, row {rows.line_num}: {error}") from None
+
+
+def _column(series: Any) -> list[str]:
+    """A float32 keeps its own digits, and an integer does not become a float for a gap's sake."""
+    cells = series.to_numpy(object if series.dtype.kind in "iu" else None)
+    return ["" if missing else _text(cell) for cell, missing in zip(cells, series.isna(), strict=True)]
 
 
 def _text(cell: Any) -> str:
@@ -132,13 +141,24 @@ def _under_header(grid: list[list[str]], delimiter: str, layout: Layout) -> Tabl
     numbered = all(len(row) == len(header) + 1 and row[0] == str(i) for i, (_, row) in enumerate(body, 1))
     shift = int(numbered and delimiter == "\t")
     width = max(i for i, cell in enumerate(header, 1) if cell) if delimiter == "," else len(header)
-    rows = [
-        Row(
-            n,
-            {name: [*row, *[""] * len(header)][i + shift] for name, (i,) in found.items()},
-            any(row[width + shift :]),
-        )
-        for n, row in body
-        if row != header
-    ]
+    rows, places = [], [i for (i,) in found.values()]
+    for n, row in body:
+        line = "".join(row)
+        again = {} if _DIGIT.search(line) and row != header else layout.columns(row)
+        if again.keys() == found.keys() and all(len(each) == 1 for each in again.values()):
+            places = [i for (i,) in again.values()]  # a repeated header may have another order
+            continue
+        flaw = ""
+        if any(row[width + shift :]):
+            flaw = "has more cells than the header; quote a cell that holds the delimiter"
+        elif delimiter and "\n" in line and any(_swallows(cell, delimiter, places) for cell in row):
+            flaw = "has a quotation mark that takes the rows below it into one cell"
+        cells = [*row[shift:], *[""] * (max(places) + 1)]
+        rows.append(Row(n, {name: cells[i] for name, i in zip(found, places, strict=True)}, flaw))
     return Table(frozenset(found), rows, delimiter, sum(map(bool, header)) > len(found))
+
+
+def _swallows(cell: str, delimiter: str, places: list[int]) -> bool:
+    """Whether a later line of the cell looks like a row of the table."""
+    rows = (line.split(delimiter) for line in cell.split("\n")[1:])
+    return any(len(row) > max(places) and any(_DIGIT.search(row[i]) for i in places) for row in rows)

@@ -1,5 +1,6 @@
 """Tables of lotteries: a branch a row, or a lottery a row in the notation."""
 
+import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -7,6 +8,7 @@ from functools import partial
 from typing import Any
 
 from certeq.core.errors import CerteqError, InputError
+from certeq.symbolic.distributions import DISTRIBUTIONS
 from certeq.symbolic.inputs import as_lottery
 from certeq.symbolic.lottery import Lottery, finite, sure
 from certeq.tables.cells import Layout, Row, blank, read_table
@@ -22,6 +24,7 @@ _LAYOUT = Layout(
     [{"lottery"}, {"name", "outcome", "probability"}],
     "it needs the columns lottery, outcome and probability, or a lottery column such as (200, 1/2; 0)",
 )
+_NOTATION = re.compile(rf"(\$(\\left)?)?\(.*[,;]|(mix|{'|'.join(DISTRIBUTIONS)})\s*\(")
 
 
 @dataclass(frozen=True)
@@ -42,7 +45,7 @@ def read_lotteries(source: Any) -> list[Entry]:
         groups = _grouped(table.rows, "lottery" if "lottery" in table.columns else "name")
         return [_entry(name, partial(_from_branches, rows, numerals)) for name, rows in groups.items()]
     cells = [row.cells["lottery"] for row in table.rows]
-    if not any("(" in cell for cell in cells) and (table.columns - {"lottery", "name"} or table.has_others):
+    if not any(map(_NOTATION.match, cells)) and (table.columns - {"lottery", "name"} or table.has_others):
         # The cells may be names, such as 1 and 2, which must not pass for sure amounts.
         raise InputError(f"the table lacks a column that certeq knows: {_LAYOUT.description}")
     numerals = Numerals(cells, table.delimiter)
@@ -56,16 +59,16 @@ def lottery_in(row: Row, column: str, numerals: Numerals) -> Lottery:
     """A cell that holds a lottery in the notation, or a sure amount."""
     cell = row.cells[column]
     with naming(row, column):
-        return as_lottery(cell) if "(" in cell else sure(numerals.read(cell))
+        if re.fullmatch(r"\([0-9.\s]+\)", cell):
+            raise InputError(f"{cell!r} could be a gain or a loss; write it without brackets")
+        return as_lottery(cell) if _NOTATION.match(cell) else sure(numerals.read(cell))
 
 
 @contextmanager
 def naming(row: Row, column: str) -> Iterator[None]:
     """Say where an error arose."""
-    if row.overflows:
-        raise InputError(
-            f"row {row.number} has more cells than the header; quote a cell that holds the delimiter"
-        )
+    if row.flaw:
+        raise InputError(f"row {row.number} {row.flaw}")
     try:
         yield
     except CerteqError as error:

@@ -15,11 +15,18 @@ from certeq.symbolic.algebra import exact
 from certeq.symbolic.inputs import as_number
 from certeq.tables.cells import Stored, blank
 
-_MONEY = r"(?:[$€£¥₹]|US\$|USD|EUR|GBP|CHF)?"
+_CURRENCY = r"[$€£¥₹]|US\$|USD|EUR|GBP|CHF"
+_MONEY = f"(?:{_CURRENCY})?"
 _NUMERAL = re.compile(
     rf"{_MONEY}\s*(?P<sign>[-+−–]?)\s*{_MONEY}\s*(?P<digits>[0-9.,](?:[0-9.,'’\s]*[0-9.,])?)"
     rf"(?P<exponent>[eE][-+]?[0-9]{{1,4}})?\s*(?P<percent>%?)\s*{_MONEY}"
 )
+# What the notation would read as arithmetic, though a cell seldom means it so.
+_DOUBTFUL = {
+    r"^[-+−–]?[0-9.%]+\s*[-−–—]\s*[-−]?[0-9.]|^[0-9]+/[0-9]+/[0-9]+$": "looks like a date or a range",
+    r"[0-9]\s*\(|[0-9]\s*e$": "looks like a number with a note; for a product, write *",
+    r"/.*%": "mixes a fraction with a percentage",
+}
 
 
 class Numerals:
@@ -42,19 +49,22 @@ class Numerals:
     def _read(self, cell: str, ungrouped: bool) -> Expr:
         if cell.startswith("the date "):
             raise InputError(f"the cell holds {cell}; type a fraction as =1/2, or as text")
-        if re.fullmatch(r"\(.*\)", cell) and _numeral(cell[1:-1].strip()):  # an accountant's loss
-            return -self._read(cell[1:-1].strip(), ungrouped)
+        if re.fullmatch(r"\(.*\)", cell) and (inner := _numeral(cell[1:-1].strip())):
+            return self._read(inner[0], ungrouped) * (1 if inner["sign"] else -1)  # an accountant's loss
         if not (match := _numeral(cell)):
-            if re.fullmatch(r"[0-9]+-[0-9]+(-[0-9]+)?|[0-9]+/[0-9]+/[0-9]+", cell):
-                raise InputError(f"{cell!r} looks like a date or a range, not a number")
+            for pattern, doubt in _DOUBTFUL.items():
+                if re.search(pattern, cell):
+                    raise InputError(f"{cell!r} {doubt}")
             if (value := as_number(cell)).free_symbols:
                 raise InputError(f"{cell!r} is not a number")
             return value
         readings = _readings(match["digits"])
         if len(set(readings.values())) > 1:
+            # Money seldom has three decimals, whatever mark the other cells use.
+            odd = re.search(_CURRENCY, cell) and any(mark in cell for mark in self.marks)
             if ungrouped:
                 readings = {mark: readings[mark] for mark in readings if mark in match["digits"]}
-            elif len(self.marks) == 1:
+            elif len(self.marks) == 1 and not odd:
                 readings = {mark: readings[mark] for mark in self.marks}
             else:
                 either = " or ".join(f"{value.normalize():f}" for value in readings.values())

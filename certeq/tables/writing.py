@@ -75,7 +75,8 @@ def _workbook(path: Path, rows: Rows) -> None:
             raise InputError(
                 f"a spreadsheet cell holds at most {_EXCEL_CELL:,} characters; write CSV or JSON"
             )
-        cell = WriteOnlyCell(sheet, ILLEGAL_CHARACTERS_RE.sub(lambda m: f"_x{ord(m[0]):04X}_", value))
+        unsafe = f"{ILLEGAL_CHARACTERS_RE.pattern}|_(?=x[0-9A-Fa-f]{{4}}_)"  # or it would read as an escape
+        cell = WriteOnlyCell(sheet, re.sub(unsafe, lambda m: f"_x{ord(m[0]):04X}_", value))
         cell.data_type = "s"
         return cell if value else None
 

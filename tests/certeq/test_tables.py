@@ -1,6 +1,7 @@
 import csv
 import datetime
 import json
+import sys
 from fractions import Fraction
 
 import openpyxl
@@ -140,3 +141,53 @@ def test_no_input_is_overwritten_and_no_half_file_is_left(saved, tmp_path):
         draft.write_text("half")
         raise KeyboardInterrupt
     assert [(each.name, each.read_text()) for each in tmp_path.iterdir()] == [("t.csv", "mine")]
+
+
+@pytest.mark.parametrize("cell", ["10–20", "10 - 20", "1.5-2.5", "10 (5)", "5e", "1/2%", "€1.000"])
+def test_a_doubtful_cell_is_not_read_as_arithmetic(saved, cell):
+    assert branches(saved(f"lottery,outcome,probability\na,{cell},1"))["a"].startswith("row 2, outcome")
+
+
+def test_brackets_around_an_amount(saved):
+    assert branches(saved("lottery,Payoff ($),probability\na,(-5),1")) == {"a": ((-5, 1),)}
+    found = branches(saved("name,lottery\na,(5)\nb,($5)"))
+    assert "a gain or a loss" in found["a"] and found["b"] == ((-5, 1),)
+
+
+def test_names_with_brackets_do_not_pass_for_lotteries(saved):
+    with pytest.raises(cq.InputError, match="lacks a column"):
+        read_lotteries(saved("lottery,gain,likelihood\n1,5,1\nsafe (control),3,1"))
+
+
+def test_a_stray_quotation_mark_does_not_hide_rows(saved):
+    header = "lottery,outcome,probability,note\n"
+    assert "quotation mark" in branches(saved(header + 'a,5,1,"big\nb,6,1,\n'))["a"]
+    assert branches(saved(header + 'a,5,1,"big\nsee page 2, top"\n')) == {"a": ((5, 1),)}
+
+
+def test_a_second_header_may_have_another_order(saved):
+    found = branches(saved("lottery,outcome,probability\na,7,1\nLottery,Prob,Payoff\nb,1,0.5"))
+    assert found == {"a": ((7, 1),), "b": ((R(1, 2), 1),)}
+
+
+def test_a_dataframe_with_gaps():
+    outcomes = pd.array([2**62 + 1, 0, None], dtype="Int64")
+    frame = pd.DataFrame({"lottery": ["a", None, None], "outcome": outcomes, "probability": [0.5, 0.5, None]})
+    expected = {"a": ((2**62 + 1, R(1, 2)), (0, R(1, 2)))}
+    assert branches(frame) == branches(frame.set_index("lottery", drop=False)) == expected
+
+
+def test_a_name_that_looks_like_a_workbooks_escape_survives(tmp_path):
+    write_table(path := tmp_path / "t.xlsx", [{"name": "_x0041_", "lottery": "5"}])
+    assert list(branches(path)) == ["_x0041_"]
+
+
+def test_out_keeps_long_integers_and_equations(run, tmp_path):
+    path, limit = tmp_path / "out.csv", sys.get_int_max_str_digits()
+    try:
+        assert run("ce", "eu", "(1e5000, 1/2; 0)", "--out", str(path), "--json").status == 0
+    finally:
+        sys.set_int_max_str_digits(limit)
+    assert f"[1, -5{'0' * 4999}]" in path.read_text()
+    run("ce", "rps", "(x, 1/2; 0)", "--out", str(path))
+    assert "16*c^3 + 16*c^2*x - 4*c*x^2 - 3*x^3 = 0" in path.read_text()
