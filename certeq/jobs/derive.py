@@ -110,6 +110,8 @@ def derive(
 
 
 def _steps(theory: Theory, lotteries: tuple[Lottery, ...], digits: int, seconds: float) -> Iterator[Step]:
+    from certeq.jobs.symbolic_cases import split
+
     known: dict[Any, Any] = {}
     concrete = bool(lotteries) and not (theory.free_symbols or any(each.free_symbols for each in lotteries))
     # The outcome is worked out first, as that checks the domain.
@@ -125,7 +127,7 @@ def _steps(theory: Theory, lotteries: tuple[Lottery, ...], digits: int, seconds:
             each for mixture in READINGS.values() for each in derived(mixture, seconds / 4)
         ):
             yield _step(stage, None, digits, "proved" if all(verdicts) else "unknown")
-    for stage in stages(theory, *lotteries):
+    for stage in stages(theory, split, *lotteries):
         yield _step(stage, known if concrete else None, digits)
     yield from ending
 

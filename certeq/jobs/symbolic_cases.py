@@ -1,27 +1,29 @@
-"""The cases of an equivalent that has symbols in it.
+"""The cases of an equivalent, a value or a margin that has symbols in it.
 
 Every branch is taken to have a positive probability and, where ranks matter, payoffs that are written
-differently to differ. There is a case for each way to rank the branches, and in it a closed form where the
-margin can be inverted, and otherwise the equation that defines the equivalent.
+differently to differ. There is a case for each way to rank the branches. An equivalent has a closed form in
+it where the margin can be inverted, and otherwise the equation that defines it.
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
-from itertools import combinations
+from collections.abc import Callable, Iterable, Iterator
+from itertools import combinations, product
+from math import prod
 from typing import Any
 
 import sympy as sp
 from sympy import Expr
 from sympy.logic.boolalg import Boolean
 
-from certeq.core.errors import UndecidedError
+from certeq.core import limits
+from certeq.core.errors import UndecidedError, UndefinedError
 from certeq.core.nodes import AtMost, Equal, If, Kink, Less
 from certeq.core.sign import Point
 from certeq.jobs.symbolic_equivalents import Case, SymbolicEquivalent
 from certeq.proofs.rules.signs import Signs
 from certeq.symbolic import margins
 from certeq.symbolic.algebra import apply, substitute
-from certeq.symbolic.binders import Binder
+from certeq.symbolic.binders import Binder, Throughout
 from certeq.symbolic.distributions import Continuous
 from certeq.symbolic.formula import Formula
 from certeq.symbolic.indifference import SURE, indifference
@@ -39,7 +41,7 @@ def symbolic_equivalent(theory: Theory, lottery: Lottery) -> SymbolicEquivalent:
         unknown = sp.Symbol(f"{unknown}_e")
     found = [
         Case(*(substitute(part, {SURE: unknown}) for part in case))
-        for formula, facts in _formulas(theory, lottery)
+        for formula, facts in _formulas(theory, indifference, lottery)
         for case in _solved(formula, facts)
     ]
     if not found:
@@ -49,12 +51,32 @@ def symbolic_equivalent(theory: Theory, lottery: Lottery) -> SymbolicEquivalent:
     return SymbolicEquivalent(theory, lottery, unknown, tuple(own), sp.And(*common))
 
 
-def _formulas(theory: Theory, lottery: Lottery) -> Iterator[tuple[Formula, Facts]]:
+def split(
+    theory: Theory, build: Callable[..., Formula], *lotteries: Lottery
+) -> tuple[list[tuple[Facts, Expr]], Facts]:
+    """For `derive`: each case's own conditions with its formula, and the conditions that all cases share."""
+    found = [
+        (known, _resolved(formula.expr, Signs(known)))
+        for formula, facts in _formulas(theory, build, *lotteries)
+        if (known := _essential([*facts, *(need.condition for need in formula.requirements)])) is not None
+    ]
+    if not found:
+        raise UndefinedError("the theory is undefined for all values of the symbols")
+    common = [fact for fact in found[0][0] if all(fact in facts for facts, _ in found)]
+    return [([fact for fact in facts if fact not in common], expr) for facts, expr in found], common
+
+
+def _formulas(
+    theory: Theory, build: Callable[..., Formula], *lotteries: Lottery
+) -> Iterator[tuple[Formula, Facts]]:
     """Rankings with one formula become one case, if what they have in common rules out all the others."""
     groups: dict[Formula, list[Facts]] = defaultdict(list)
-    for facts, ranking in _rankings(theory, lottery):
-        if _essential(facts) is not None:
-            groups[indifference(theory, ranking)].append(facts)
+    each = [[case for case in _rankings(theory, one) if _essential(case[0]) is not None] for one in lotteries]
+    limits.CASES.check(prod(map(len, each)))
+    for case in product(*each):
+        facts = [fact for own, _ in case for fact in own]
+        if len(case) == 1 or _essential(facts) is not None:
+            groups[build(theory, *(ranking for _, ranking in case))].append(facts)
     for formula, group in groups.items():
         common = [fact for fact in group[0] if all(fact in facts for facts in group)]
         others = (facts for each in groups.values() if each is not group for facts in each)
@@ -124,6 +146,8 @@ def _essential(facts: Iterable[Boolean]) -> Facts | None:
 
 def _resolved(node: Any, signs: Signs) -> Any:
     """With each condition that the signs decide replaced by its truth, and so each `if` by its branch."""
+    if isinstance(node, sp.Or | Throughout) and _evident(node, signs):
+        return sp.true
     if isinstance(node, Binder) or not node.args:
         return node
     if node.is_Pow and node.base == 0 and signs.positive(node.exp):
@@ -134,6 +158,17 @@ def _resolved(node: Any, signs: Signs) -> Any:
         return _resolved(node.args[1 if truth else 2], signs)
     node = apply(node.func, *(_resolved(arg, signs) for arg in node.args))
     return node if isinstance(node, Expr) or (truth := signs.holds(node)) is None else sp.S(truth)
+
+
+def _evident(condition: Boolean, signs: Signs) -> bool:
+    """An `or` by the denial of its other parts, and a condition on a range by the range's ends."""
+    if isinstance(condition, Throughout):
+        low, high = condition.outer
+        t = sp.Dummy()
+        inside = [Less(*pair) for pair in ((low, t), (t, high)) if not {sp.oo, -sp.oo} & set(pair)]
+        return _evident(condition.body.xreplace({condition.variable: t}), Signs([*signs.facts, *inside]))
+    parts = sp.Or.make_args(condition)
+    return any(Signs([*signs.facts, *(~p for p in parts if p != part)]).holds(part) for part in parts)
 
 
 def _plain(condition: Boolean) -> bool:

@@ -1,6 +1,6 @@
 """The steps from a theory's definition to its margin. Each formula comes from the theory's own methods."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import sympy as sp
@@ -10,7 +10,6 @@ from sympy.logic.boolalg import Boolean
 from certeq.core.errors import InputError
 from certeq.symbolic import margins
 from certeq.symbolic.chain import ChainTheory, Learner
-from certeq.symbolic.conditions import shortest
 from certeq.symbolic.derivation.chains import learner_stages
 from certeq.symbolic.derivation.stages import (
     MARGIN,
@@ -22,15 +21,19 @@ from certeq.symbolic.derivation.stages import (
     abstract,
     domain_stage,
 )
+from certeq.symbolic.formula import Formula
 from certeq.symbolic.function import Function
 from certeq.symbolic.lottery import Branch, Finite, Lottery
 from certeq.symbolic.population import TRAIT, Population, chosen
 from certeq.symbolic.printing import text
-from certeq.symbolic.shapes import Ranked, cases
+from certeq.symbolic.shapes import Ranked
 from certeq.symbolic.theory import Theory
 
+# For a theory, what builds its formula, and lotteries: each case's conditions and formula, and what all need.
+Split = Callable[..., tuple[list[tuple[list[Boolean], Expr]], list[Boolean]]]
 
-def stages(theory: Theory, a: Lottery = margins.X, b: Lottery = margins.Y) -> Iterator[Stage]:
+
+def stages(theory: Theory, split: Split, a: Lottery = margins.X, b: Lottery = margins.Y) -> Iterator[Stage]:
     """For two lotteries; by default for any two, with the payoffs X and Y."""
     taken = {symbol.name for each in (theory, a, b) for symbol in each.free_symbols}
 
@@ -43,16 +46,14 @@ def stages(theory: Theory, a: Lottery = margins.X, b: Lottery = margins.Y) -> It
             {name: sp.Symbol(name.name + "'" * (name.name in taken)) for name in part.atoms(Name)}
         )
 
-    for title, parts in _stages(theory, a, b):
+    for title, parts in _stages(theory, a, b, split):
         yield Stage(title, tuple(map(plain, parts)))
 
 
-def _stages(theory: Theory, a: Lottery, b: Lottery) -> Iterator[Stage]:
+def _stages(theory: Theory, a: Lottery, b: Lottery, split: Split) -> Iterator[Stage]:
     general = (a, b) == (margins.X, margins.Y)
-    if not isinstance(theory, ChainTheory | Population) and not margins.needs_branches(theory):
-        a, b = (
-            Ranked(each.items) if isinstance(each, Finite) else each for each in (a, b)
-        )  # no cases needed
+    if isinstance(theory, Learner) and not isinstance(theory, ChainTheory):  # it needs no cases
+        a, b = (Ranked(each.items) if isinstance(each, Finite) else each for each in (a, b))
     if functions := [
         _definition(name, f) for name, f in theory.parameters.items() if isinstance(f, Function)
     ]:
@@ -60,18 +61,20 @@ def _stages(theory: Theory, a: Lottery, b: Lottery) -> Iterator[Stage]:
     if isinstance(theory, Learner):
         yield from learner_stages(theory, a, b, general)
     elif isinstance(theory, Population):
-        yield from _population(theory, a, b, general)
+        yield from _population(theory, a, b, general, split)
     else:
-        yield from _in_general(theory) if general else _for_a_pair(theory, a, b)
+        yield from _in_general(theory) if general else _for_a_pair(theory, a, b, split)
 
 
 def _definition(name: str, f: Function) -> Named:
     return Named(sp.Function(name)(f.variable), f.expr)
 
 
-def _population(theory: Population, a: Lottery, b: Lottery, general: bool) -> Iterator[Stage]:
+def _population(theory: Population, a: Lottery, b: Lottery, general: bool, split: Split) -> Iterator[Stage]:
     member = theory.member(sp.Symbol(TRAIT.name.strip("_")))
-    for stage in _in_general(member, verdict=False) if general else _for_a_pair(member, a, b, verdict=False):
+    for stage in (
+        _in_general(member, verdict=False) if general else _for_a_pair(member, a, b, split, verdict=False)
+    ):
         yield stage._replace(title=f"{stage.title}, for one member")
     lead, more, fewer = sp.symbols("lead P_a P_b", cls=Name)
     yield Stage(
@@ -115,22 +118,31 @@ def _general_forms(theory: Theory) -> Iterator[Stage]:
         yield Stage(title, (Named(MARGIN, margins.margin(theory, a, b).expr),))
 
 
-def _for_a_pair(theory: Theory, a: Lottery, b: Lottery, verdict: bool = True) -> Iterator[Stage]:
-    formula = margins.margin(theory, a, b)
+def _for_a_pair(
+    theory: Theory, a: Lottery, b: Lottery, split: Split, verdict: bool = True
+) -> Iterator[Stage]:
+    provided: list[Boolean] = []
+
+    def by_cases(
+        title: str, name: Expr, build: Callable[..., Formula], *lotteries: Lottery
+    ) -> Iterator[Stage]:
+        if not (theory.free_symbols or any(each.free_symbols for each in lotteries)):
+            yield Stage(title, (Named(name, build(theory, *lotteries).expr),))
+            return
+        found, common = split(theory, build, *lotteries)
+        provided.extend(common)
+        for conditions, value in found:
+            where = f", if {text(sp.And(*conditions))}" if conditions else ""
+            yield Stage(title + where, (Named(name, value),))
+
     if margins.has_value(theory):
-        for name, lottery in (("a", a), ("b", b)):
-            values: dict[Expr, list[Boolean]] = {}
-            for condition, case in cases(lottery):
-                values.setdefault(margins.value(theory, case).expr, []).append(condition)
-            for value, conditions in values.items():
-                if (condition := shortest(sp.Or(*conditions))) is not sp.false:
-                    where = f", if {text(condition)}" if len(values) > 1 else ""
-                    yield Stage(f"The value of {name.upper()}{where}", (Named(f"V_{name}", value),))
+        yield from by_cases("The value of A", V_A, margins.value, a)
+        yield from by_cases("The value of B", V_B, margins.value, b)
         yield Stage(_PREFERRED, (Named(MARGIN, V_A - V_B),))
     else:
-        yield Stage(_PREFERRED, (Named(MARGIN, formula.expr),))
-    if verdict:
-        yield from domain_stage(formula)
+        yield from by_cases("The margin of A over B", MARGIN, margins.margin, a, b)
+    if verdict and provided:
+        yield Stage("These formulas hold provided that", tuple(dict.fromkeys(provided)))
 
 
 def _branches(payoff: str, chance: str, size: int, losses: int) -> Ranked:

@@ -135,3 +135,14 @@ def test_bad_input_gets_one_line(run, arguments, message):
     result = run("derive", *arguments)
     assert (result.status, result.err.count("\n")) == (2, 1)
     assert message in result.err
+
+
+def test_a_ranked_theory_has_plain_cases_and_conditions():
+    steps = cq.derive("cpt(u=power(1/2, 2), w=p^2, w_loss=p)", "(x, p; 0)", "c").steps
+    x, p = sp.symbols("x p")
+    assert {each.title: each.exprs[0] for each in steps if "value of A" in each.title} == {
+        "The value of A, if x < 0": -2 * p * sp.sqrt(-x),
+        "The value of A, if x > 0": p**2 * sp.sqrt(x),
+    }
+    assert steps[-1].lines == ("p > 0", "1 - p > 0")
+    assert "x >= 0" in cq.derive("rdu(u=sqrt(x))", "(x, p; 0)", 1).steps[-1].lines
