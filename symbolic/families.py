@@ -48,6 +48,7 @@ def power(x: Expr, a: Expr, loss_aversion: Expr | None = None, b: Expr | None = 
 
 def crra(x: Expr, r: Expr) -> Expr:
     """Constant relative risk aversion r."""
+    _allow(AtMost(0, x), "crra is undefined on losses")  # where a whole r would rank them above all gains
     return If(Equal(r, 1), sp.log(x), x ** (1 - r) / (1 - r))
 
 

@@ -9,7 +9,7 @@ import sympy as sp
 from sympy import Expr
 
 from certeq.core.errors import LimitError
-from certeq.core.nodes import Less
+from certeq.core.nodes import If, Less
 from certeq.core.sign import holds, sign
 from certeq.symbolic.algebra import apply, power
 
@@ -26,6 +26,9 @@ class _NoClosedFormError(Exception):
 
 def closed_form(body: Expr, t: sp.Symbol, moment: Moment, *, logarithmic: bool = False) -> Expr | None:
     """The body with each term replaced by its moment. If `logarithmic`, a term is log(t)^a t^b."""
+    if isinstance(body, If) and t not in body.args[0].free_symbols:
+        parts = [closed_form(part, t, moment, logarithmic=logarithmic) for part in body.args[1:]]
+        return None if None in parts else If(body.args[0], *parts)
     atoms = {sp.log(t): (_ONE, _ZERO), t: (_ZERO, _ONE)} if logarithmic else {t: (_ONE, _ZERO)}
     try:
         return sp.Add(*(c * moment(a, b) for (a, b), c in _terms(sp.S(body), t, atoms).items()))

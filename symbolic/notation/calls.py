@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from dataclasses import replace
 from difflib import get_close_matches
 from functools import partial
 from inspect import signature
@@ -90,7 +91,7 @@ def theory(reader: Reader, name: str, nodes: list[Node]) -> Theory:
     if name == "theory":
         if given or not named.keys() <= {"value", "margin"}:
             raise InputError("theory(…) takes either value=… or margin=…")
-        inside = reader.within(written.X, written.Y)
+        inside = replace(reader, scope=replace(reader.within(written.X, written.Y).scope, in_theory=True))
         made = written.written(**{key: record(partial(inside.read_number, n)) for key, n in named.items()})
     else:
         kind = reader.scope.names.get(name, THEORIES.get(name))

@@ -17,12 +17,13 @@ from certeq.core import limits
 from certeq.core.errors import InputError, NotationError
 from certeq.core.nodes import AtMost, Equal, Less
 from certeq.symbolic.algebra import exact, settled
-from certeq.symbolic.binders import RandomVariable
-from certeq.symbolic.formula import Formula, guarded, operate, record
+from certeq.symbolic.binders import Expectation, Integrable, RandomVariable
+from certeq.symbolic.formula import Formula, guarded, operate, record, require
 from certeq.symbolic.lottery import Lottery, Random, finite, sure
 from certeq.symbolic.notation import calls
 from certeq.symbolic.notation.scope import CONSTANTS, Definition, Scope
 from certeq.symbolic.notation.syntax import Node, column, parse
+from certeq.symbolic.printing import text as written
 from certeq.symbolic.theory import Theory
 
 _RELATIONS: dict[str, Callable[[Expr, Expr], Boolean]] = {
@@ -136,7 +137,10 @@ class Reader:
         variables = sorted(_random_variables(inside), key=str)
         if not variables and not inside.expr.has(RandomVariable) and inside.free_symbols:
             raise InputError("E[…] needs a random variable inside; declare one with `random X`")
-        return _expect_over(inside, variables, {})
+        mean = _expect_over(inside, variables, {})
+        if self.scope.in_theory and isinstance(mean, Expectation):  # it may yet cancel
+            require(Integrable(*mean.args), f"{written(mean)} diverges")
+        return mean
 
     def _brackets(self, _: Token, *rows: Node) -> Any:
         cells: list[list[Any]] = [row.children for row in rows]

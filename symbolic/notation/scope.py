@@ -27,6 +27,7 @@ class Scope:
 
     names: Mapping[str, Any] = field(default_factory=dict)
     argument: sp.Symbol | None = None  # the variable in which a family such as tk(0.61) is written
+    in_theory: bool = False  # a claim takes its expectations to be finite, but a theory must require it
 
     def bind(self, name: str, meaning: Any) -> "Scope":
         if name in CONSTANTS:

@@ -8,8 +8,8 @@ from sympy import Expr
 
 from certeq.core.errors import InputError
 from certeq.symbolic.algebra import apply
-from certeq.symbolic.binders import Binder, Expectation, RandomVariable, Surely
-from certeq.symbolic.formula import Formula, require
+from certeq.symbolic.binders import Binder, Expectation, Integrable, RandomVariable, Surely
+from certeq.symbolic.formula import Formula, record, require
 from certeq.symbolic.lottery import Lottery
 from certeq.symbolic.printing import text
 from certeq.symbolic.theory import Theory, ValueTheory
@@ -25,6 +25,8 @@ def instantiate(formula: Formula, laws: dict[RandomVariable, Lottery]) -> Expr:
             lottery = laws[node.variable.law]
             over = lottery.expect if isinstance(node, Expectation) else lottery.surely
             return over(lambda x: visit(node.body, {**draws, node.variable: x}))
+        if isinstance(node, Integrable) and node.variable.law in laws:
+            return record(lambda: visit(Expectation(*node.args), draws)).domain
         if isinstance(node, Binder):
             return node.mapped(lambda part: visit(part, draws))
         return (
@@ -69,4 +71,7 @@ def written(value: Formula | None = None, margin: Formula | None = None) -> Theo
         raise InputError("in theory(…), X and Y must stand inside E[…]")
     if value and any(part.has(Y) for part in (value.expr, value.domain)):
         raise InputError("a value depends on X alone; for two lotteries write theory(margin=…)")
+    shown = {Integrable(*mean.args) for mean in formula.expr.atoms(Expectation)}
+    needs = (n for n in formula.requirements if not n.condition.atoms(Integrable) & shown)
+    formula = Formula(formula.expr, tuple(needs))  # a lottery checks the expectations that are left
     return WrittenValue(formula) if value else WrittenMargin(formula)

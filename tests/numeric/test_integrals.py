@@ -121,3 +121,25 @@ def test_a_jump_is_not_taken_for_an_equivalent():
     for theory in ("eu(u=if(x<1, x, x+10))", "rps(u=if(x<1, x, x+10))"):
         with pytest.raises((cq.NoEquivalentError, cq.UndecidedError), match="jump"):
             ce(theory, "uniform(0, 2)", 5)
+
+
+@pytest.mark.parametrize("value", ["E[X] + E[X^2] - E[X^2]", "E[X + 0*E[X^2]]", "E[X] + 0*E[(X - E[X])^2]"])
+def test_an_expectation_that_cancels_must_still_converge(value):
+    with pytest.raises(cq.UndefinedError, match="diverges"):
+        ce(f"theory(value={value})", "lomax(2, 1)")
+    assert ce(f"theory(value={value})", "lomax(3, 1)").ce.decimal == "0.5"
+
+
+def test_crra_has_one_equivalent_and_refuses_losses():
+    found = ce("eu(u=crra(3))", "lognormal(0, 1)")
+    assert found.unique and close(found.ce, exp(-1), 14)
+    with pytest.raises(cq.UndefinedError, match="losses"):
+        ce("eu(u=crra(2))", "(2, 1/2; -1)")
+
+
+def test_the_textbook_equivalents_in_symbols():
+    cara = cq.certainty_equivalent("eu(u=cara(a))", "normal(m, s)")
+    assert float(cara.exact.subs({"a": 3, "m": 1, "s": 2})) == pytest.approx(1 - 3 * 2**2 / 2)
+    crra = cq.certainty_equivalent("eu(u=crra(r))", "lognormal(m, s)")
+    assert float(crra.exact.subs({"r": 3, "m": 1, "s": 2})) == pytest.approx(float(exp(1 - 2**2)))
+    assert crra.to_json()["provided"] == "s > 0"
