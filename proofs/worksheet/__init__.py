@@ -1,1 +1,1 @@
-"""Worksheets: `lines` cuts the text into statements, and `context` gives each its meaning."""
+"""Worksheets: `lines` cuts the text into statements, and `context` and `claims` give each its meaning."""

@@ -8,22 +8,23 @@ from typing import Any
 
 import sympy as sp
 from lark import Token
-from sympy.logic.boolalg import Boolean, BooleanFunction
 
 from certeq.core import limits
 from certeq.core.errors import InputError, NotationError
 from certeq.proofs.rules.functions import PROPERTIES
+from certeq.proofs.worksheet.claims import ClaimReader
 from certeq.proofs.worksheet.lines import Statement
-from certeq.symbolic.binders import RandomVariable, Surely
-from certeq.symbolic.formula import Formula, quantified, record
+from certeq.symbolic.binders import RandomVariable
+from certeq.symbolic.formula import Formula
 from certeq.symbolic.lottery import Lottery
 from certeq.symbolic.notation.calls import RESERVED
-from certeq.symbolic.notation.reader import Reader, pointing_at, read, read_all
+from certeq.symbolic.notation.reader import read, read_all
 from certeq.symbolic.notation.scope import Definition, Scope
-from certeq.symbolic.notation.syntax import Node
 from certeq.symbolic.notation.tokens import tokenize
 from certeq.symbolic.theories import THEORIES
 from certeq.symbolic.theory import Theory
+
+_OF_LOTTERIES = {"ce", "share", "prefers", "indifferent"}
 
 
 @dataclass(frozen=True)
@@ -39,17 +40,17 @@ class Context:
         if self.doubt:
             raise InputError(f"not checked, since it may depend on line {self.doubt}")
         if not statement.sides:
-            return read(statement.text, "claim", self.scope, _ClaimReader)
+            return read(statement.text, "claim", self.scope, ClaimReader)
         before, sign, after = statement.sides
         for side in (before, after):  # alone first, for errors that point into the text as typed
             read(side, "any", self.scope)
-        return read(f"({before}) {sign} ({after})", "claim", self.scope, _ClaimReader)
+        return read(f"({before}) {sign} ({after})", "claim", self.scope, ClaimReader)
 
     def after(self, statement: Statement) -> "Context":
         """With a declaration added."""
         if statement.keyword == "assume":
             self._refuse_spoilt(statement.text)
-            added = read_all(statement.text, "claim", self.scope, _ClaimReader)
+            added = read_all(statement.text, "assumption", self.scope, ClaimReader)
             return replace(self, assumptions=(*self.assumptions, *added))
         return {"let": self._let, "function": self._function, "random": self._random}[statement.keyword](
             statement.text
@@ -77,7 +78,9 @@ class Context:
             formula = read(body[0].strip(), "number", self.scope.within(*parameters))
             if sp.Symbol(name) in formula.free_symbols - set(parameters):
                 raise InputError(f"{name} cannot be defined in terms of itself")
-            return self._binding(name, Definition(parameters, formula))
+            meanings = map(self.scope.names.get, used := _names(body[0]))
+            lotteries = bool(_OF_LOTTERIES & {*used}) or any(getattr(m, "lotteries", False) for m in meanings)
+            return self._binding(name, Definition(parameters, formula, lotteries))
         bare = body[0].strip() in THEORIES and body[0].strip() not in self.scope.names
         formula = read(body[0].strip(), "theory" if bare else "any", self.scope)
         if (
@@ -129,40 +132,6 @@ class Context:
                 yield from meaning.formula.free_symbols - set(meaning.parameters)
             elif not isinstance(meaning, type):  # a theory's class has no symbols yet
                 yield from meaning.free_symbols
-
-
-class _ClaimReader(Reader):
-    """A condition on a random variable holds almost surely: `X >= 0 => E[X] >= 0` is about X's law."""
-
-    def read_claim(self, node: Node) -> Boolean:
-        formula = record(lambda: Reader(self.scope).read_claim(node))
-        if not (variables := _random(formula)):
-            return formula.use()
-        mixed = any(not _random(atom) for atom in _atoms(formula.expr)) or len(variables) > 1
-        if node.data == "brackets":
-            return self.read_claim(node.children[1].children[0])  # type: ignore[union-attr,arg-type]
-        if node.data == "conjunction" or (mixed and node.data in _CONNECTIVES):
-            return super().read_claim(node)
-        with pointing_at(node):
-            if len(variables) > 1:
-                raise InputError(
-                    "a condition on two random variables needs their joint law; see dominates(X, Y)"
-                )
-        (variable,) = variables
-        return quantified(Surely, Surely, variable, lambda draw: formula.use({variable: draw}))
-
-
-_CONNECTIVES = ("disjunction", "denial", "implication", "equivalence")
-
-
-def _random(value: Any) -> set[RandomVariable]:
-    return {symbol for symbol in value.free_symbols if isinstance(symbol, RandomVariable)}
-
-
-def _atoms(condition: Boolean) -> list[Boolean]:
-    if isinstance(condition, BooleanFunction):
-        return [atom for part in condition.args for atom in _atoms(part)]
-    return [condition]
 
 
 def _tokens(text: str) -> list[Token]:

@@ -64,7 +64,14 @@ def call(reader: Reader, name: str, nodes: list[Node]) -> Any:
     if isinstance(meaning, Definition):
         if len(nodes) != len(meaning.parameters):
             raise InputError(f"{name} takes {len(meaning.parameters)} argument(s), not {len(nodes)}")
-        return meaning.formula.use(dict(zip(meaning.parameters, map(reader.read_number, nodes), strict=True)))
+        reader.scope.refuse_capture(name, meaning.formula, meaning.parameters)
+        values = [reader.read_number(node) for node in nodes]
+        drawn = any(isinstance(s, binders.RandomVariable) for value in values for s in value.free_symbols)
+        if meaning.lotteries and drawn:
+            raise InputError(
+                f"{name} takes numbers, so it would read one draw as the lottery; write it out here"
+            )
+        return meaning.formula.use(dict(zip(meaning.parameters, values, strict=True)))
     if name in _FORMS:
         return _invoke(name, partial(_FORMS[name], reader), nodes, {})
     if name in THEORIES or name == "theory" or isinstance(meaning, type):
@@ -178,11 +185,13 @@ def _in_variable(reader: Reader, f: Node, x: Node) -> tuple[sp.Symbol, Formula]:
     variable = _variable(x)
     if not isinstance(reader.scope.names.get(variable.name, variable), sp.Symbol):
         raise InputError(f"{variable} is defined by `let`, so it cannot vary here")
-    return variable, record(lambda: reader.within(variable).read_number(f))
+    return variable, record(lambda: reader.varying(variable).read_number(f))
 
 
 def _if(reader: Reader, condition: Node, then: Node, otherwise: Node) -> Expr:
     test = reader.read_claim(condition)
+    if test.has(binders.LawPredicate):
+        raise InputError("the condition of an `if` cannot use constant or dominates")
     with guarded(test):
         first = reader.read_number(then)
     with guarded(~test):

@@ -74,6 +74,9 @@ class Reader:
     def within(self, *variables: sp.Symbol) -> "Reader":
         return Reader(self.scope.within(*variables))
 
+    def varying(self, variable: sp.Symbol) -> "Reader":
+        return Reader(self.scope.varying(variable))
+
     def read_any(self, node: Node) -> Any:
         with pointing_at(node):
             return getattr(self, f"_{node.data}")(*node.children)
@@ -127,7 +130,10 @@ class Reader:
             raise InputError(f"{name} is a function: write {name}(…)")
         if meaning is None:
             return sp.Symbol(str(name))
-        return meaning.use() if isinstance(meaning, Formula) else meaning
+        if not isinstance(meaning, Formula):
+            return meaning
+        self.scope.refuse_capture(name, meaning)
+        return meaning.use()
 
     def _call(self, name: Token, *row: Node) -> Any:
         return calls.call(self, str(name), calls.arguments(*row))
@@ -136,7 +142,9 @@ class Reader:
         inside = record(lambda: self.read_number(body))
         variables = sorted(_random_variables(inside), key=str)
         if not variables and not inside.expr.has(RandomVariable) and inside.free_symbols:
-            raise InputError("E[…] needs a random variable inside; declare one with `random X`")
+            parameter = inside.free_symbols & self.scope.hidden
+            hint = "a parameter is a number" if parameter else "declare one with `random X`"
+            raise InputError(f"E[…] needs a random variable inside; {hint}")
         mean = _expect_over(inside, variables, {})
         if self.scope.in_theory and isinstance(mean, Expectation):  # it may yet cancel
             require(Integrable(*mean.args), f"{written(mean)} diverges")
@@ -181,7 +189,9 @@ class Reader:
         return operate(sp.exp, e) if b is sp.E else operate(sp.Pow, b, e)
 
     def _relation(self, *parts: Any) -> Boolean:
-        sides = pairwise(map(self.read_end, parts[::2]))
+        sides = list(pairwise(map(self.read_end, parts[::2])))
+        if any({a, b} & {sp.oo, -sp.oo} and (a.has(Expectation) or b.has(Expectation)) for a, b in sides):
+            raise InputError("expectations are taken to be finite, so they cannot be compared with oo")
         return sp.And(*(_RELATIONS[sign](*pair) for sign, pair in zip(parts[1::2], sides, strict=True)))
 
     def _denial(self, claim: Node) -> Boolean:

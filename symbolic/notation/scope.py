@@ -7,6 +7,7 @@ from typing import Any
 import sympy as sp
 
 from certeq.core.errors import InputError
+from certeq.symbolic.binders import RandomVariable
 from certeq.symbolic.formula import Formula
 
 CONSTANTS = {"e": sp.E, "pi": sp.pi, "oo": sp.oo}
@@ -18,6 +19,7 @@ class Definition:
 
     parameters: tuple[sp.Symbol, ...]
     formula: Formula
+    lotteries: bool = False  # it may read a parameter as a sure lottery
 
 
 @dataclass(frozen=True)
@@ -28,6 +30,7 @@ class Scope:
     names: Mapping[str, Any] = field(default_factory=dict)
     argument: sp.Symbol | None = None  # the variable in which a family such as tk(0.61) is written
     in_theory: bool = False  # a claim takes its expectations to be finite, but a theory must require it
+    hidden: frozenset[sp.Symbol] = frozenset()  # here they are not what a `let` above meant by them
 
     def bind(self, name: str, meaning: Any) -> "Scope":
         if name in CONSTANTS:
@@ -36,7 +39,22 @@ class Scope:
 
     def within(self, *variables: sp.Symbol) -> "Scope":
         """Inside a function of these variables, which hide outer names."""
+        return replace(self.varying(*variables), hidden=self.hidden | {*variables})
+
+    def varying(self, *variables: sp.Symbol) -> "Scope":
+        """Inside `diff`, `integral` or `limit`, where a `let` in these variables varies with them."""
         scope = self
         for variable in variables:
             scope = scope.bind(variable.name, variable)
-        return replace(scope, argument=variables[0] if len(variables) == 1 else None)
+        argument = variables[0] if len(variables) == 1 else None
+        return replace(scope, argument=argument, hidden=self.hidden - {*variables})
+
+    def refuse_capture(self, name: str, formula: Formula, parameters: tuple[sp.Symbol, ...] = ()) -> None:
+        """After `let m = p*x`, the x of m may or may not be meant as that of `u=(x - m)^2`."""
+        draws = formula.expr.atoms(RandomVariable) if isinstance(formula.expr, sp.Basic) else ()
+        if both := self.hidden & {*formula.free_symbols, *(draw.law for draw in draws)} - {*parameters}:
+            x = min(both, key=str)
+            mend = f"write {name} out" if isinstance(x, RandomVariable) else f"define {name}({x})"
+            raise InputError(
+                f"{name} depends on an outer {x}, which is hidden here; rename that {x}, or {mend}"
+            )

@@ -1,6 +1,7 @@
 """Worksheets, from the text as people save it to the verdicts and the exit status."""
 
 from fractions import Fraction
+from functools import reduce
 
 import pytest
 from hypothesis import given, settings
@@ -113,6 +114,30 @@ def test_no_claim_is_judged_without_an_assumption_that_could_not_be_read(bad):
 def test_a_bad_line_says_what_is_wrong(text, message):
     errors = [claim.error for claim in cq.check(f"{text}\nsection Other\nclaim: 1 = 1").claims if claim.error]
     assert message in errors[0]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("assume E[abs(X)] < oo\nclaim: E[X^2] < oo", "compared with oo"),  # false of a heavy tail
+        ("assume E[X^2] = oo", "compared with oo"),
+        ("claim: X >= 0 => X + E[X] >= 0", "each draw"),
+        ("claim: X > 0 or X <= 0 or a > 0", "brackets"),
+        ("let P = X > 0 => E[X] > 0\nclaim: P", "write it out"),
+        ("let m = E[X]\nclaim: prefers(theory(value=m*E[X]), 2, 1)", "outer X"),
+        ("let m = p*x\nclaim: prefers(eu(u=-(x - m)^2), m, (x, p; 0))", "outer x"),
+        ("let f(t) = t*y\nlet g(y) = f(2)", "outer y"),
+        ("let C(t) = ce(eu, t)\nlet D(t) = 2*C(t)\nclaim: D(X) = 2*E[X]", "takes numbers"),
+        ("let V(X) = E[X^2]", "a parameter is a number"),
+        ("claim: E[if(dominates(X, Y), X, 0)] = 0", "cannot use constant or dominates"),
+        ("claim: prefers(theory(value=E[X] + if(constant(X), 1, 0)), 1, Y)", "cannot use constant"),
+    ],
+)
+def test_what_would_be_misread_is_refused(text, message):
+    *before, last = statements(f"random X, Y\n{text}")
+    context = reduce(Context.after, before, Context())
+    with pytest.raises(InputError, match=message):
+        (context.claim if last.keyword == "claim" else context.after)(last)
 
 
 @pytest.mark.parametrize(

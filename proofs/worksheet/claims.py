@@ -1,0 +1,82 @@
+"""Claims on random variables: where "almost surely" goes. Where two readers could differ, it is refused."""
+
+from typing import Any
+
+import sympy as sp
+from lark import Token
+from sympy.logic.boolalg import Boolean, BooleanFunction
+
+from certeq.core.errors import InputError
+from certeq.symbolic.binders import Expectation, RandomVariable, Surely
+from certeq.symbolic.formula import Formula, quantified, record
+from certeq.symbolic.notation.reader import Reader, pointing_at
+from certeq.symbolic.notation.syntax import Node
+
+_CONNECTIVES = ("disjunction", "denial", "implication", "equivalence")
+
+
+class ClaimReader(Reader):
+    """A condition on a random variable holds almost surely: `X >= 0 => E[X] >= 0` is about X's law."""
+
+    def read_assumption(self, node: Node) -> Boolean:
+        """`E[X^2] < oo` may be assumed, though it adds nothing to what is taken for granted."""
+        parts: list[Any] = node.children
+        if node.data == "relation" and parts[1:] == ["<", Node("name", [Token("NAME", "oo")])]:
+            side = record(lambda: self.read_number(parts[0]))
+            if not _random(side):
+                side.use()
+                return sp.true
+        return self.read_claim(node)
+
+    def read_claim(self, node: Node) -> Boolean:
+        formula = self._plain(node)
+        if not (variables := _random(formula)):
+            return formula.use()
+        if node.data == "brackets":
+            return self.read_claim(node.children[1].children[0])  # type: ignore[union-attr,arg-type]
+        with pointing_at(node):
+            if node.data == "disjunction" and _is_mixed(formula):
+                _refuse_scattered([self._plain(part) for part in node.children])
+            if node.data == "conjunction" or (_is_mixed(formula) and node.data in _CONNECTIVES):
+                return super().read_claim(node)
+            if node.data == "name" and _is_mixed(formula):
+                raise InputError(
+                    f"{node.children[0]} joins a condition on a random variable to others; write it out here"
+                )
+            if len(variables) > 1:
+                raise InputError(
+                    "a condition on two random variables needs their joint law; see dominates(X, Y)"
+                )
+            (x,) = variables
+            joins = formula.expr.has(sp.Implies, sp.Equivalent)
+            if joins and any(mean.variable.law == x for mean in formula.expr.atoms(Expectation)):
+                raise InputError(
+                    f"this may be about {x}'s law, or about each draw; "
+                    "for the first `assume` the premise, and for the second write `not A or B`"
+                )
+        return quantified(Surely, Surely, x, lambda draw: formula.use({x: draw}))
+
+    def _plain(self, node: Any) -> Formula:
+        return record(lambda: Reader(self.scope).read_claim(node))
+
+
+def _refuse_scattered(parts: list[Formula]) -> None:
+    """Or else `X > 0 or X <= 0` would be true, and false with one more alternative."""
+    owners = [x for part in parts if not _is_mixed(part) for x in _random(part)]
+    if twice := [x for x in owners if owners.count(x) > 1]:
+        raise InputError(f"put the alternatives on {twice[0]} in brackets of their own")
+
+
+def _is_mixed(formula: Formula) -> bool:
+    """Whether it is more than a condition on one random variable."""
+    return len(_random(formula)) > 1 or not all(map(_random, _atoms(formula.expr)))
+
+
+def _random(value: Any) -> set[RandomVariable]:
+    return {symbol for symbol in value.free_symbols if isinstance(symbol, RandomVariable)}
+
+
+def _atoms(condition: Boolean) -> list[Boolean]:
+    if isinstance(condition, BooleanFunction):
+        return [atom for part in condition.args for atom in _atoms(part)]
+    return [condition]
