@@ -155,13 +155,18 @@ def straddling(goal: Goal, mean: Expr) -> tuple[Draws, Expr, Expr]:
 
 @rule("either side of the mean")
 def either_side(goal: Goal, mean: Expr) -> Step:
-    """Values at or below the mean have positive probability, and so have those at or above it."""
+    """Values at or below the mean have positive probability, and so have those at or above it.
+
+    A law that is not constant has payoffs strictly on either side of its own mean.
+    """
     draws, low, high = straddling(goal, mean)
+    strict = mean.body == mean.variable and ~Constant(mean.variable.law) in goal.facts
+    order, sign = (Less, "<") if strict else (AtMost, "<=")
     premises = [
         goal.asking(finite(mean)),
-        draws.asking(goal.claim).given(AtMost(low, mean), AtMost(mean, high)),
+        draws.asking(goal.claim).given(order(low, mean), order(mean, high)),
     ]
-    return Step(premises, "There are payoffs with {} <= {} <= {}.", low, mean, high)
+    return Step(premises, f"There are payoffs with {{}} {sign} {{}} {sign} {{}}.", low, mean, high)
 
 
 @rule("generalisation")

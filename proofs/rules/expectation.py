@@ -108,6 +108,23 @@ def dominated(goal: Goal, terms: Sequence[Term], exactly: bool) -> Step:
     return Step(premises, "{} The integrand is bounded by others whose expectations are finite.", draws)
 
 
+def own_factor(joint: Expr, variable: RandomVariable) -> Expr:
+    """The mean of the integrand's factors that hold the variable. They may hold no other."""
+    variables, body = integrand(joint)
+    own = [factor for factor in sp.Mul.make_args(body) if variable in factor.free_symbols]
+    need(variable in variables and all(factor.free_symbols & {*variables} == {variable} for factor in own))
+    return Expectation(variable, sp.Mul(*own))
+
+
+@rule("Fubini's theorem")
+def vanishing(goal: Goal, joint: Expr, variable: RandomVariable) -> Step:
+    """An independent factor with mean 0 gives the product mean 0, though the others may have none."""
+    need(goal.claim == Equal(joint, 0))
+    mean = own_factor(joint, variable)
+    premises = map(goal.asking, (finite(joint) & finite(mean), Equal(mean, 0)))
+    return Step(premises, "Average over {} first.", variable)
+
+
 class Curve(NamedTuple):
     """The integrand of `outer` is f(t) at t = the integrand of `mean`, and t stays in a range.
 

@@ -12,7 +12,7 @@ from sympy.logic.boolalg import Boolean
 
 from certeq.core.nodes import Relation
 from certeq.proofs.kernel import Goal, Proof, negation
-from certeq.proofs.rules.draws import ABOUT_LAWS, pointwise
+from certeq.proofs.rules.draws import ABOUT_LAWS, either_side, pointwise
 from certeq.proofs.rules.logic import cases, contradiction, cut, suppose
 from certeq.proofs.rules.pruning import forks
 from certeq.proofs.rules.signs import signs_from
@@ -100,13 +100,13 @@ def _rounds(lemmas: Lemmas) -> Iterator[Callable[[], object]]:
             coupled(level)
         yield partial(_comparisons, lemmas, [claim])
         yield from (partial(seek, level) for level in levels[-1:] for seek in (lemmas.signs, coupled))
-        yield from (partial(seek, pool) for seek in (lemmas.linear, jensen))
+        yield from (partial(seek, pool) for seek in (lemmas.linear, lemmas.twins, jensen))
     yield from (partial(_comparisons, lemmas, [negation(fact)]) for fact in stated)
     pool = lemmas.extended(every)
     if set(pool) != set(every):
         yield partial(lemmas.signs, [e for e in pool if e not in every])
         yield from (partial(seek, pool) for seek in (lemmas.linear, jensen))
-    yield from (partial(seek, pool) for seek in (lemmas.ends, lemmas.cauchy_schwarz))
+    yield from (partial(seek, pool) for seek in (lemmas.ends, lemmas.cauchy_schwarz, lemmas.centred))
     yield partial(lemmas.pairs, pool, coupled=False)
     yield partial(_comparisons, lemmas, [claim])
 
@@ -173,7 +173,20 @@ def _by_a_draw(goal: Goal, search: Search) -> Proof | None:
     sure = [fact for fact in goal.facts if isinstance(fact, Surely)]
     linked = [f for f in sure if goal.claim is sp.false or f.free_symbols & goal.claim.free_symbols]
     laws = dict.fromkeys(fact.variable.law for fact in linked)
-    return search.apply(pointwise, goal, laws, by=lambda rest: as_real(rest, search, False)) if laws else None
+    real = partial(as_real, search=search, focus=False)
+
+    def attempts() -> Iterator[Proof | None]:
+        if laws:
+            yield search.apply(pointwise, goal, laws, by=real)
+        for mean in dict.fromkeys(mean for fact in linked for mean in expectations(fact)):
+            yield search.apply(either_side, goal, mean, by=[search.prove, real])
+        for fact in goal.facts if laws and goal.claim is sp.false else ():
+            if isinstance(fact, sp.Not) and isinstance(fact.args[0], Surely | LawPredicate):
+                yield search.apply(
+                    contradiction, goal, fact, by=lambda g: search.apply(pointwise, g, by=real)
+                )
+
+    return first(attempts())
 
 
 def _by_cases(goal: Goal, search: Search) -> Proof | None:

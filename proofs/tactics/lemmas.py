@@ -5,6 +5,8 @@ first, since they are numbers within the outer ones.
 """
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from functools import partial
 from itertools import combinations, permutations, product
 from typing import Any
 
@@ -14,7 +16,7 @@ from sympy.core.function import AppliedUndef
 from sympy.logic.boolalg import Boolean
 
 from certeq.core.nodes import AtMost, Equal, Less
-from certeq.proofs.kernel import Goal, Proof, Prover, conjuncts
+from certeq.proofs.kernel import Goal, InapplicableError, Proof, Prover, conjuncts
 from certeq.proofs.rules.algebra import Bound
 from certeq.proofs.rules.domain import unreal
 from certeq.proofs.rules.draws import Draws, finite, integrand, pointwise
@@ -23,8 +25,10 @@ from certeq.proofs.rules.expectation import (
     Term,
     dominated,
     drawn,
+    own_factor,
     take_expectations,
     total,
+    vanishing,
 )
 from certeq.proofs.rules.logic import assumption, in_turn, suppose
 from certeq.proofs.rules.signs import by_signs
@@ -154,6 +158,12 @@ class Lemmas:
             if (differ and differ <= ordered) if coupled else not differ:
                 self.compare(a, b)
 
+    def twins(self, pool: Sequence[Expr]) -> None:
+        """Integrands may be equal by what is known of the expectations within them, as on another scale."""
+        for a, b in combinations(pool, 2):
+            if laws(a) == laws(b) and depth(a) > 1 and Equal(b, a) not in self.found:
+                self.attempt(Equal(a, b), self.by_draws)
+
     def ends(self, pool: Sequence[Expr]) -> None:
         """Compare each expectation with its integrand at the bounds of the payoffs, and with the chord."""
         for expectation in pool:
@@ -218,6 +228,21 @@ class Lemmas:
                 return self.search.apply(take_expectations, goal, left, right, Manner(), by=self.leaf)
 
             self.attempt(Equal(total(left), total(right)), prove)
+
+    def centred(self, pool: Sequence[Expr]) -> None:
+        """A product with an independent factor whose mean is 0."""
+        for joint in (e for e in pool if len(laws(e)) > 1 and self.is_likely(Equal(e, 0))):
+            for variable in integrand(joint)[0]:
+                with suppress(InapplicableError):
+                    mean = own_factor(joint, variable)
+                    if self.attempt(finite(mean), partial(self._dominated, pool=pool)):
+                        self.linear([e for e in expectations(mean) if self.is_finite(e)])
+                        self._settle_product(joint, variable)
+
+    def _settle_product(self, joint: Expr, variable: Expr) -> None:
+        goal = self.goal.given(*self.found).asking(Equal(joint, 0))
+        if proof := self.search.apply(vanishing, goal, joint, variable, by=self.leaf):
+            self.found.setdefault(goal.claim, proof)
 
     def cauchy_schwarz(self, pool: Sequence[Expr]) -> None:
         bodies = {e: integrand(e)[1] for e in pool} | {sp.S.One: sp.S.One}

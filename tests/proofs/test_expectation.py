@@ -61,6 +61,11 @@ def leaving(a, b, phi=lambda s: s):
     [
         "E[a*X + b] = a*E[X] + b",
         "E[(X - E[X])^2] = E[X^2] - E[X]^2",
+        "E[(X - E[X])*Y] = 0",
+        "X >= E[X] => constant(X)",
+        "assume E[X^2] < oo | (X > 0 or X <= 0) or a > 0",
+        "let U = x^2 | let f(x) = diff(U, x) | f(3) = 6",
+        "assume X > 0, Y > 0 | share(rps, 2*X, 2*Y) = share(rps, X, Y)",
         "E[X*Y]^2 <= E[X^2]*E[Y^2]",
         "E[max(X, Y)] >= max(E[X], E[Y])",
         "assume 0 <= X <= 1 | E[X^2] - E[X]^2 <= 1/4",
@@ -134,6 +139,8 @@ def test_a_false_claim_gets_lotteries_and_functions_at_which_it_fails(text, fail
         ("prefers(rps, X, Y)", "undefined"),
         ("function f: nondecreasing | ce(eu(u=f(x)), X) <= E[X]", "undefined"),
         ("assume X >= 1, E[X] < 1 | E[X] = 7", "vacuous"),
+        ("assume X > E[X] | 1 = 2", "vacuous"),
+        ("assume X = 1, not constant(X) | 1 = 2", "vacuous"),
         ("function v: increasing, concave, positive | v(1) > 0", "vacuous"),
     ],
 )

@@ -170,3 +170,15 @@ def test_roots_keep_the_order_of_their_bases():
     assert not holds(
         simplification.name_roots, "x > 1/2 | x^(1/3) > 1", sp.Pow(sp.S.Half, sp.S(1) / 3, evaluate=False)
     )
+
+
+def test_only_a_law_that_varies_has_payoffs_strictly_either_side_of_its_mean():
+    assert holds(draws.either_side, "not constant(X) | X <= 1 | E[X] < 1", term("E[X]"))
+    assert not holds(draws.either_side, "X <= 1 | E[X] < 1", term("E[X]"))
+    assert not holds(draws.either_side, "not constant(X) | X^2 <= 1 | E[X^2] < 1", term("E[X^2]"))
+
+
+def test_only_an_independent_factor_with_mean_0_makes_a_product_vanish():
+    assert holds(expectation.vanishing, "E[X] = 0 | E[X*Y] = 0", term("E[X*Y]"), X)
+    assert not holds(expectation.vanishing, "E[X] = 1 | E[X*Y] = 0", term("E[X*Y]"), X)
+    assert not holds(expectation.vanishing, "E[X] = 0 | E[X*(X + Y)] = 0", term("E[X*(X + Y)]"), X)
