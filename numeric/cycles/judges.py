@@ -191,10 +191,10 @@ class _Delegate(Judge):
         if isinstance(theory, ChainTheory):
             states = (2 * int(pool.branches.max(initial=1))) ** min(theory.memory, 64)
             CHAIN_STATES.check(comb(len(pool), 2) * states)
+            solver = import_module("certeq.numeric.chains.shares")
         else:
             POPULATION_LOTTERIES.check(len(pool))
-        name = "chains.shares" if isinstance(theory, ChainTheory) else "populations.electorate"
-        solver = import_module(f"certeq.numeric.{name}")
+            solver = import_module("certeq.numeric.populations.electorate")
         self.tournament = solver.Tournament(theory, [pool[i] for i in range(len(pool))])
 
     def signs(self, rows: Indices, columns: Indices) -> Indices:

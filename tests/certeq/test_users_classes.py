@@ -3,7 +3,6 @@
 import importlib
 import math
 import runpy
-import sys
 from fractions import Fraction as F
 from itertools import permutations
 
@@ -158,7 +157,6 @@ def test_a_faulty_class_gets_one_line(run, file, which, complaint):
 
 def test_a_reloaded_module_gives_its_new_theory(tmp_path, monkeypatch):
     monkeypatch.syspath_prepend(tmp_path)
-    monkeypatch.setattr(sys, "dont_write_bytecode", True)
     for g in (2, 3):
         (tmp_path / "edited.py").write_text(SOURCE.replace("reached**self.g", f"reached**{g}"))
         module = importlib.reload(importlib.import_module("edited"))
@@ -171,7 +169,6 @@ def test_a_guard_for_the_ends_of_probability_is_no_fault(file):
 
 def test_a_class_follows_what_a_notebook_changes(tmp_path, monkeypatch):
     monkeypatch.syspath_prepend(tmp_path)
-    monkeypatch.setattr(sys, "dont_write_bytecode", True)
     (helper := tmp_path / "helper_of_mine.py").write_text("def more(): return 0")
     define = """class T(cq.ValueTheory):
         g = 1
@@ -179,7 +176,8 @@ def test_a_class_follows_what_a_notebook_changes(tmp_path, monkeypatch):
             return lottery.rank_expect(lambda x: x, lambda p: p ** (self.g + extra() + helper.more() + %d))"""
     notebook = {"__name__": "cells", "cq": cq, "importlib": importlib, "file": helper}
     exec(f"import helper_of_mine as helper\nextra = lambda: 0\n{define % 0}\nold = T()", notebook)
-    edit = "file.write_text('def more(): return 1'); importlib.reload(helper)"
+    # Python keeps its cached bytecode if an edit changes neither the file's size nor its second.
+    edit = "file.write_text('def more(): return 0 + 1'); importlib.reload(helper)"
     for g, cell in enumerate(["", "T.g = 2", "extra = lambda: 1", edit], 1):
         exec(cell, notebook)
         for theory in (notebook["T"], notebook["old"]):
