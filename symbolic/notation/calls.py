@@ -225,6 +225,8 @@ def _limit(reader: Reader, f: Node, x: Node, a: Node, side: Node | None = None) 
     (variable, formula), at = _in_variable(reader, f, x), reader.read_end(a)
     if (word := side and side.data == "name" and side.children[0]) not in (None, "left", "right"):
         raise InputError("the side of a limit is left or right")
+    if word and at in (sp.oo, -sp.oo):
+        raise InputError("a limit at infinity has one side only, so leave the side out")
     shown = {need.condition for need in record(lambda: require_defined(formula.expr)).requirements}
     hidden = []
     for need in formula.requirements:

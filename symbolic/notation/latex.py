@@ -7,46 +7,19 @@ from lark import Token
 
 from certeq.core import limits
 from certeq.core.errors import NotationError
-from certeq.symbolic.notation.tokens import GREEK, NUMBER, SIGNS, token
+from certeq.symbolic.notation.latex_words import LETTERS, latex_words
+from certeq.symbolic.notation.tokens import NUMBER, SIGNS, token
 
-_SYNONYMS = {
-    "<=": r"\le \leq \leqslant",
-    ">=": r"\ge \geq \geqslant",
-    "!=": r"\ne \neq",
-    "<": r"\lt",
-    ">": r"\gt",
-    "*": r"\cdot \times \ast",
-    "/": r"\div",
-    "=>": r"\Rightarrow \Longrightarrow \implies",
-    "<=>": r"\Leftrightarrow \Longleftrightarrow \iff",
-    "and": r"\land \wedge",
-    "or": r"\lor \vee",
-    "not": r"\neg \lnot",
-    "∞": r"\infty",
-    "|": r"\vert \lvert \rvert",
-    r"\frac": r"\dfrac \tfrac",
-}
-_PLAIN = {word: plain for plain, words in _SYNONYMS.items() for word in words.split()}
-_LETTERS = GREEK | {f"\\{prefix}{name}": name for name in GREEK.values() for prefix in ("", "var")}
 _FUNCTIONS = {rf"\{name}" for name in ("exp", "log", "ln", "tanh", "min", "max")}
 _FONTS = {r"\mathrm", r"\operatorname", r"\text", r"\textrm", r"\mathit", r"\mathbb", r"\mathbf"}
-_CLOSERS = {"(": ")", "[": "]", "{": "}", r"\{": r"\}", "|": "|"}
-_LAYOUT = (
-    r"\s+|[~&]|\{\}|\\[,;:! ]|\\(?:q?quad|left|right|[bB]igg?[lr]?|displaystyle|textstyle|limits)(?![a-zA-Z])"
-)
-_WORD = re.compile(rf"(?P<layout>{_LAYOUT})|\\[a-zA-Z]+|\\.|{NUMBER}|<=>|=>|<=|>=|!=|.", re.DOTALL)
+_CLOSERS = {"(": ")", "[": "]", "{": "}", r"\{": r"\}", "|": "|", r"\lvert": r"\rvert"}
+_BARS = ("|", r"\lvert")
+_WORD_BESIDE = r"a word cannot stand beside a factor: write \cdot for a product, or brackets for a call"
 
 
 def latex_tokens(text: str, offset: int) -> Iterator[Token]:
     """Bracketed as a whole, so that `$a+b$*c` multiplies the sum."""
-    words = [
-        token("WORD", _PLAIN.get(match.group(), match.group()), offset + match.start())
-        for match in _WORD.finditer(text)
-        if not match["layout"]
-    ]
-    if words and words[-1] in (".", ","):  # the sentence's own punctuation
-        words.pop()
-    translator = _Translator(words, offset + len(text) - 1)
+    translator = _Translator(latex_words(text, offset), offset + len(text) - 1)
     yield from _bracketed(translator.until(""), token("", "", offset))
 
 
@@ -68,11 +41,16 @@ class _Translator:
         """Factors and operators, up to the closer, which is taken too."""
         tokens: list[Token] = []
         last: Token | None = None  # where the factor before began, if no operator has come since
+        bars = touching = False  # this side has had |…|; a factor followed one directly
         while not (self.ahead == closer and (closer != "|" or last is not None)):
             if self.ahead in SIGNS and SIGNS[self.ahead][0] not in ("OPEN", "NAME", "_CLOSE", "_END"):
                 tokens.append(_at(self.ahead, *SIGNS[self.take()]))
                 last = None
+                if tokens[-1].type not in ("PLUS", "MINUS", "TIMES", "OVER"):
+                    bars = touching = False
                 continue
+            if self.ahead == "|" and bars and last is not None and (touching or self.words[-2] in ("+", "-")):
+                raise _error(r"it is ambiguous how these bars pair up: write \lvert … \rvert", self.ahead)
             start, factor = self.ahead, self.factor()
             if factor[0].type in ("_AND", "_OR", "_NOT"):
                 tokens, last = tokens + factor, None
@@ -80,8 +58,15 @@ class _Translator:
             if last is not None:
                 if _is_number(start) or (_is_number(last) and start == r"\frac" and _all_numbers(factor)):
                     raise _error(r"this could be a product or one number: write \cdot or +", start)
+                if start.type == "APART":
+                    raise _error(r"\quad is no operator: write \cdot, or \land between claims", start)
+                if _is_word(start, factor[0]) and self.ahead not in _CLOSERS:
+                    raise _error(_WORD_BESIDE, start)
                 if factor[0].type != "OPEN" or start not in _CLOSERS or tokens[-1].type != "NAME":
+                    if _is_word(last, tokens[-1]):
+                        raise _error(_WORD_BESIDE, last)
                     tokens.append(_at(start, "BESIDE", ""))  # else it may be a call, which the parser settles
+            bars, touching = bars or start == "|", touching or (last == "|" and start != "|")
             tokens, last = tokens + factor, start
         if closer:
             self.take()
@@ -118,9 +103,12 @@ class _Translator:
             return [_at(word, "NUMBER", word + (self.take()[1:] if self.ahead == r"\%" else ""))]
         if word in _CLOSERS:
             inside = self.until(_CLOSERS[word])
-            return _call("abs", inside, word) if word == "|" else _bracketed(inside, word)
+            return _call("abs", inside, word) if word in _BARS else _bracketed(inside, word)
         if word == r"\frac":
-            return _bracketed([*self.argument(), _at(word, "OVER", "/"), *self.argument()], word)
+            above, below = self.argument(), self.argument()
+            if [each.value for each in (*above[1:2], *below[1:3])] == ["d", "d", ""]:  # d over d beside x
+                raise _error("this looks like a derivative: write diff(f, x), outside the $…$", word)
+            return _bracketed([*above, _at(word, "OVER", "/"), *below], word)
         if word == r"\sqrt":
             degree = self.atom() if self.ahead == "[" else [_at(word, "NUMBER", "2")]
             exponent = _bracketed([_at(word, "NUMBER", "1"), _at(word, "OVER", "/"), *degree], word)
@@ -129,7 +117,7 @@ class _Translator:
             return self._function(word)
         if word in (r"\int", r"\lim"):
             return self._integral(word) if word == r"\int" else self._limit(word)
-        name = self.spelled() if word in _FONTS else _LETTERS.get(word, word if word.isalpha() else "")
+        name = self.spelled() if word in _FONTS else LETTERS.get(word, word if word.isalpha() else "")
         if name in SIGNS or word == "∞":
             return [_at(word, *SIGNS[name or word])]
         if not name:
@@ -152,9 +140,9 @@ class _Translator:
             self.take()
             words = [word for word in iter(self.take, "}") if word not in _FONTS]
             if "{" in words:  # _{\mathrm{max}}
-                words.remove(_at(self.ahead, "WORD", "{"))
+                words.remove(next(word for word in words if word == "{"))
                 self.take()
-        name = "".join(_LETTERS.get(word, word.lstrip("\\")) for word in words)
+        name = "".join(LETTERS.get(word, word.lstrip("\\")) for word in words)
         if not name.replace("_", "").isalnum():
             raise _error("a subscript or a name may hold only letters and digits", self.ahead)
         return name
@@ -164,8 +152,10 @@ class _Translator:
         if word == r"\log" and self.ahead == "_":
             self.take()
             base = self.argument()
-        if self.ahead in _CLOSERS and self.ahead != "|":
-            inside = self.until(_CLOSERS[self.take()])
+        if self.ahead in _CLOSERS and self.ahead not in _BARS:
+            inside = self.until(_CLOSERS[opener := self.take()])
+            if opener == "{" and self.ahead == "^":  # braces do not print
+                raise _error(f"it is ambiguous how far {word} reaches: add brackets", word)
         else:
             inside = self.factor()
             if self.ahead == "/" or not (self._ends_term() or self.ahead in _FUNCTIONS):
@@ -178,7 +168,7 @@ class _Translator:
         )
 
     def _ends_term(self) -> bool:
-        return self.ahead in ("", "}", r"\}", "|") or (self.ahead in SIGNS and self.ahead != "(")
+        return self.ahead in ("", "}", r"\}", "|", r"\rvert") or (self.ahead in SIGNS and self.ahead != "(")
 
     def _integral(self, word: Token) -> list[Token]:
         ends = {}
@@ -187,17 +177,43 @@ class _Translator:
             ends[mark] = self.argument()
         if len(ends) != 2:
             raise _error("an integral needs both of its ends", word)
-        body, comma = self.until("d"), _at(word, "_COMMA", ",")
-        return _call("integral", [*body, comma, *self.atom(), comma, *ends["_"], comma, *ends["^"]], word)
+        comma = _at(word, "_COMMA", ",")
+        if self.words[-3:] == ["d", "{", r"\frac"] and self.words[-5:-4] == ["}"]:  # \frac{dx}{…}
+            del self.words[-3:]
+            variable, _ = self.atom(), self.take()
+            body = [_at(word, "NUMBER", "1"), _at(word, "OVER", "/"), *self.argument()]
+            if not self._ends_term() or self.ahead in ("*", "/"):
+                raise _error(r"it is ambiguous how far \int reaches: end it with dx", word)
+        elif "d" in self.words:
+            body, variable = self.until("d"), self.atom()
+        else:
+            raise _error("an integral must end with dx, or the like", word)
+        if self.ahead == "^":
+            raise _error("to raise an integral to a power, put it in brackets", self.ahead)
+        return _call("integral", [*body, comma, *variable, comma, *ends["_"], comma, *ends["^"]], word)
 
     def _limit(self, word: Token) -> list[Token]:
         if (self.take(), self.take()) != ("_", "{"):
             raise _error(r"write \lim_{x \to a}", word)
-        variable, target, comma = self.until(r"\to"), self.until("}"), _at(word, "_COMMA", ",")
-        body = self.factor()
+        variable, comma = self.until(r"\to"), _at(word, "_COMMA", ",")
+        side = [part for name in self._side() for part in (comma, _at(word, "NAME", name))]
+        target, body = self.until("}"), self.factor()
         if not (self.ahead == "" or SIGNS.get(self.ahead, ("",))[0] in ("RELATION", "_CLOSE", "_END")):
             raise _error(r"it is ambiguous how far \lim reaches: add brackets", word)
-        return _call("limit", [*body, comma, *variable, comma, *target], word)
+        return _call("limit", [*body, comma, *variable, comma, *target, *side], word)
+
+    def _side(self) -> list[str]:
+        """Take the ^+ or ^- that ends a limit's subscript, if there is one."""
+        end, depth = len(self.words), 1
+        while depth and end:
+            end -= 1
+            depth += (self.words[end] == "{") - (self.words[end] == "}")
+        for sign, side in (("+", "right"), ("-", "left")):
+            for mark in ([sign, "^"], ["}", sign, "{", "^"]):
+                if self.words[end + 1 : end + 1 + len(mark)] == mark:
+                    del self.words[end + 1 : end + 1 + len(mark)]
+                    return [side]
+        return []
 
 
 def _at(place: Token, kind: str, value: str) -> Token:
@@ -214,6 +230,16 @@ def _call(name: str, arguments: list[Token], place: Token) -> list[Token]:
 
 def _is_number(word: str) -> bool:
     return bool(re.fullmatch(NUMBER, word))
+
+
+def _is_word(start: Token, read: Token) -> bool:
+    r"""Such as \text{ for }, or \operatorname{sgn}."""
+    return (
+        start in _FONTS
+        and read.type == "NAME"
+        and len(read.partition("_")[0]) > 1
+        and read not in LETTERS.values()
+    )
 
 
 def _all_numbers(tokens: list[Token]) -> bool:

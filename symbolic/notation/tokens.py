@@ -51,7 +51,7 @@ _TOKEN = re.compile(
     | (?P<name>{_LETTER}(?:{_LETTER}|[0-9_{_LOWERED}])*)
     | (?P<raised>[{_RAISED}]+)
     | (?P<fraction>(?<![0-9])(?<![0-9]\s)[{_FRACTIONS}])
-    | (?P<root>√\s*(?:{NUMBER}|{_LETTER}(?!\w|\s*\())?)
+    | (?P<root>√\s*(?:(?:{NUMBER}|{_LETTER}(?!\w|\s*\())(?!\s*(?:\^|\*\*)))?)
     | (?P<sign>{_OPERATORS})""",
     re.VERBOSE,
 )

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 import certeq as cq
 from certeq.core.errors import NotationError
-from certeq.core.nodes import Abs, AtMost, Less, Max
+from certeq.core.nodes import Abs, AtMost, If, Less, Max
 from certeq.core.sign import Point, holds
 from certeq.symbolic.binders import Expectation, Integral, Limit, RandomVariable
 from certeq.symbolic.notation.reader import read
@@ -50,6 +50,14 @@ R = sp.Rational
         (r"$\max\{a, |b|\} + \log_2 x$", Max(a, Abs(b)) + sp.log(x) / sp.log(2)),
         (r"$\int_0^\infty x e^{-x}\,dx$", Integral(x, x * sp.exp(-x), sp.S.Zero, sp.oo)),
         (r"$\lim_{x \to 0} \frac{\ln(1+x)}{x}$", Limit(x, sp.log(1 + x) / x, sp.S.Zero)),
+        (r"$\left|x + 2\left|y\right| - 1\right|$", Abs(x + 2 * Abs(y) - 1)),
+        (r"$||x| - |y|| + 2|x||y|$", Abs(Abs(x) - Abs(y)) + 2 * Abs(x) * Abs(y)),
+        (r"$\int_0^1 x \,\mathrm{d}x$", Integral(x, x, sp.S.Zero, sp.S.One)),
+        (r"$\int_0^1 \frac{dx}{1+x}$", Integral(x, 1 / (1 + x), sp.S.Zero, sp.S.One)),
+        (r"$\lim_{x \to 0^+} x$", Limit(x, If(Less(0, x), x, sp.nan), sp.S.Zero)),
+        (r"$\lim_{x \to a^{-}} x$", Limit(x, If(Less(x, a), x, sp.nan), a)),
+        (r"$x < 0 \quad\text{or}\quad y < 0$", Less(x, 0) | Less(y, 0)),
+        (r"$\varpi + 2\operatorname{erf}(x)$", sp.Symbol("varpi") + 2 * sp.erf(x)),
         (r"$a+b$*c", (a + b) * c),
     ],
 )
@@ -78,6 +86,19 @@ def test_reads_as_meant(typed, meant):
         (r"$x^23$", 5),
         (r"$2\frac{1}{2}$", 3),
         (r"$\sin x$", 2),
+        (r"$\frac{d}{dx} x^2$", 2),
+        (r"$\frac{\mathrm{d}^2y}{\mathrm{d}x^2}$", 2),
+        (r"$|x + 2|y| - 1|$", 10),
+        (r"$x \ge 0 \text{ for } x > 0$", 10),
+        (r"$\operatorname{sgn} x$", 2),
+        (r"$x > 0 \quad y > 0$", 14),
+        (r"$x > 0 and y > 0$", 8),
+        (r"$\phi = \varphi$", 9),
+        (r"$\log{x}^2$", 2),
+        (r"$ln x$", 2),
+        (r"$1e-3$", 2),
+        (r"$3!=6$", 3),
+        ("√x^2", 2),
     ],
 )
 def test_refusals_point_at_the_column(typed, column):
