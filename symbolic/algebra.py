@@ -14,7 +14,7 @@ from sympy import Expr
 
 from certeq.core import limits
 from certeq.core.errors import InputError
-from certeq.core.nodes import Held, If
+from certeq.core.nodes import Equal, Held, If
 from certeq.core.sign import SUSPICIOUS, Point
 from certeq.core.zero import is_zero
 from certeq.symbolic.binders import Binder
@@ -35,6 +35,8 @@ def exact(number: Real | Decimal | float) -> sp.Rational:
 
 def power(base: Expr, exponent: Expr) -> Expr:
     coefficient, rest = base.as_coeff_Mul(rational=True)
+    if base == 0 and not exponent.is_Rational and exponent.as_coeff_Mul(rational=True)[0] < 0:
+        return If(Equal(exponent, 0), 1, 0)  # SymPy writes 0^(-x) as a power of infinity
     if not exponent.is_Rational:
         return settled(sp.Pow(base, exponent))
     limits.EXPONENT.check(abs(exponent) // 1)

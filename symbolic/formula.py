@@ -18,7 +18,7 @@ from certeq.core.errors import InputError, UndecidedError, UndefinedError
 from certeq.core.nodes import AtMost, Equal, Held, If, Kink, Less, Whole, adopt
 from certeq.core.sign import Point
 from certeq.symbolic import binders
-from certeq.symbolic.algebra import apply, substitute
+from certeq.symbolic.algebra import apply, power, substitute
 
 KNOWN_FUNCTIONS = (sp.exp, sp.log, sp.tanh, sp.erf, sp.gamma, sp.besselk, Kink, sp.core.function.AppliedUndef)
 
@@ -174,6 +174,14 @@ def require_defined(expr: Any) -> Any:
     return expr
 
 
+class _Power(sp.Function):
+    """b^n, with the derivative n b^(n-1). SymPy's n b^n / b has no value at b = 0."""
+
+    def fdiff(self, argindex: int = 1) -> Expr:
+        base, exponent = self.args
+        return exponent * _Power(base, exponent - 1)
+
+
 def derivative(formula: Formula, variable: sp.Symbol) -> Formula:
     """By the rules of calculus, so defined where each piece is smooth: not at a kink or a switch."""
 
@@ -183,7 +191,13 @@ def derivative(formula: Formula, variable: sp.Symbol) -> Formula:
         calls = {node: sp.Function(f"_{i}")(variable) for i, node in enumerate(moving)}
         back = {call: node for node, call in calls.items()}
         back |= {call.diff(variable): _across_ends(node, variable) for node, call in calls.items()}
-        return require_defined(formula.expr.xreplace(calls).diff(variable).xreplace(back))
+        ready = formula.expr.xreplace(calls).replace(is_plain_power, lambda node: _Power(*node.args))
+        return require_defined(ready.diff(variable).replace(_Power, power).xreplace(back))
+
+    def is_plain_power(node: Any) -> bool:
+        if not node.is_Pow or node.exp.is_Integer or (node.exp.is_Rational and node.exp < 1):
+            return False
+        return variable in node.base.free_symbols - node.exp.free_symbols
 
     moving = [node for node in formula.expr.atoms(binders.Binder) if variable in node.free_symbols]
     for node in moving:

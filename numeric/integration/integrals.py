@@ -16,8 +16,8 @@ from sympy.logic.boolalg import Boolean
 
 from certeq.core.balls import NAN, Truth, logic
 from certeq.core.errors import CerteqError, UndecidedError, UndefinedError
-from certeq.core.nodes import Computed
-from certeq.core.sign import Point
+from certeq.core.nodes import Computed, Equal, Less
+from certeq.core.sign import Point, holds
 from certeq.numeric.analysis.charts import BUDGET, Cell, Helper, NeedsSignError, UnsettledError, chart
 from certeq.numeric.analysis.roots import Root, between
 from certeq.numeric.integration.quadrature import Half
@@ -94,8 +94,11 @@ class _Point(Point):
         if isinstance(atom, Throughout):
             if atom.body.has(Throughout) or any(e.free_symbols for e in atom.body.atoms(Exists)):
                 raise _double_integral()
+            side, *span = _oriented(*atom.outer)
+            if not side:
+                return True
             claim = Formula(_constants(atom.body, self.ceiling))
-            pieces = chart(claim, atom.variable, atom.outer[0], atom.outer[1], helper=Inverter())
+            pieces = chart(claim, atom.variable, *span, helper=Inverter())
             ends = pieces[0].low, pieces[-1].high
             outcomes = {
                 piece.outcome for piece in pieces if piece.low is not piece.high or piece.low not in ends
@@ -123,8 +126,8 @@ def _integral(integral: Integral, ceiling: int) -> Expr:
     t, body = integral.variable, _constants(integral.body, ceiling)
     if body.has(Integral):
         raise _double_integral()
-    total = sp.S.Zero
-    for smooth, first, last in _pieces(body, t, *integral.outer):
+    total, (side, *span) = sp.S.Zero, _oriented(*integral.outer)
+    for smooth, first, last in _pieces(body, t, *span) if side else ():
         if smooth == 0:  # it has no rate of decay to bound its tail by
             continue
         low, high = (
@@ -141,7 +144,17 @@ def _integral(integral: Integral, ceiling: int) -> Expr:
         total += Quadrature(smooth, t, middle, low, False, ceiling) + Quadrature(
             smooth, t, middle, high, True, ceiling
         )
-    return total
+    return side * total
+
+
+def _oriented(start: Expr, stop: Expr) -> tuple[int, Expr, Expr]:
+    """The sign of stop - start, the lower end and the higher."""
+    for side, low, high in ((1, start, stop), (-1, stop, start)):
+        if holds(Less(low, high)):
+            return side, low, high
+    if start in (sp.oo, -sp.oo) or not holds(Equal(start, stop)):
+        raise UndecidedError("could not put an integral's ends in order")
+    return 0, start, stop
 
 
 def _pieces(body: Expr, t: sp.Symbol, low: Expr, high: Expr) -> Iterator[tuple[Expr, Root, Root]]:

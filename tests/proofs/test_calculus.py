@@ -5,6 +5,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from certeq.core.sign import Point
+from certeq.numeric.analysis.calculus import quadrature
 from certeq.proofs.kernel import Goal, infer
 from certeq.proofs.prover import decide, new_search
 from certeq.proofs.rules.calculus import by_calculation
@@ -129,3 +131,23 @@ def test_bounds_on_an_integral_agree_with_quadrature(body, low, high):
     integral = f"integral({body}, x, {low}, {high})"
     assert verdict(f"{integral} < {value + 1e-6:.9f}") == "proved"
     assert verdict(f"{integral} < {value - 1e-6:.9f}") == "refuted"
+
+
+@pytest.mark.parametrize(
+    ("claim", "expected"),
+    [
+        ("n >= 1 and x >= 0 => diff(x^n, x) = n*x^(n - 1)", "proved"),
+        ("n > 0 and x >= 0 => diff(x^n, x) = n*x^(n - 1)", "undefined"),
+        ("x = 0 => diff((x^2)^(3/2), x) = 0", "proved"),
+        ("x < 0 => 0^(-x) = 0", "proved"),
+    ],
+)
+def test_powers_at_a_base_of_zero(claim, expected):
+    assert verdict(claim) == expected
+
+
+@pytest.mark.parametrize(("low", "high"), [(1, 0), (1, -2), (1, 1)])
+def test_quadrature_minds_the_order_of_the_ends(low, high):
+    node = as_formula(f"integral(abs(x)*exp(x^3), x, {low}, {high})").expr
+    expected = mp.quad(lambda x: abs(x) * mp.exp(x**3), [low, 0, high])
+    assert float(Point().ball(quadrature(node), 60)) == pytest.approx(float(expected))
