@@ -3,6 +3,7 @@
 The bracket narrows by interval Newton steps where the function is smooth, and by bisection elsewhere.
 """
 
+from contextlib import suppress
 from fractions import Fraction
 from math import floor, inf
 from typing import Any, Self
@@ -102,7 +103,8 @@ class Root:
         """See whether it is a simple fraction."""
         self.narrow(100)
         if self.low < self.high and (guess := simplest(self.low, self.high)).denominator < 10**12:
-            self.cut(guess)
+            with suppress(UndecidedError):  # it may be that fraction, in a form that does not show it
+                self.cut(guess)
 
     def number(self, digits: int = DIGITS) -> Number:
         self.recognise()

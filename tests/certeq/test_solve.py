@@ -138,3 +138,8 @@ def test_bad_input_gets_one_line(run, claim, unknown, message):
     result = run("solve", claim, "--for", unknown)
     assert (result.status, result.err.count("\n")) == (2, 1)
     assert message in result.err
+
+
+def test_an_end_that_is_a_fraction_in_disguise():
+    (interval,) = cq.solve("tanh(x) <= tanh(1)", "x=0..2").holds
+    assert (Fraction(interval.high.decimal), interval.closed) == (1, (True, True))
