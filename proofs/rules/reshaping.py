@@ -1,6 +1,7 @@
 """Doing the same to both sides of a comparison, or changing its variables."""
 
 from collections.abc import Mapping
+from math import gcd, lcm
 
 import sympy as sp
 from sympy import Expr
@@ -11,8 +12,10 @@ from certeq.proofs.rules.algebra import compared
 from certeq.proofs.rules.domain import domain
 from certeq.proofs.rules.ring import Ring
 from certeq.proofs.rules.signs import NEGATIVE, POSITIVE, ZERO, SignSet, product_of, signs_from, stating
-from certeq.symbolic.algebra import apply, substitute
+from certeq.symbolic.algebra import apply, power, substitute
 from certeq.symbolic.binders import Binder
+
+_MOST_FACTORS = 24  # of the products that logarithms are gathered into
 
 
 @rule("logarithms")
@@ -23,6 +26,22 @@ def by_logarithms(goal: Goal, left: Expr, right: Expr) -> Step:
     positive = sp.And(domain(left), domain(right), Less(0, left), Less(0, right))
     logs = stating(apply(sp.log, left) - apply(sp.log, right), allowed)
     return Step([goal.asking(positive), goal.given(positive).asking(logs)], "Take logarithms.")
+
+
+@rule("exponentials")
+def by_exponentials(goal: Goal) -> Step:
+    """A sum of rational multiples of logarithms has the sign of the product above, less the product below."""
+    term, allowed = compared(goal)
+    parts = [part.as_coeff_Mul(rational=True) for part in sp.Add.make_args(term)]
+    need(all(isinstance(log, sp.log) for _, log in parts))
+    scale = lcm(*(k.q for k, _ in parts)) / sp.Integer(gcd(*(k.p for k, _ in parts)))
+    need(sum(abs(k) for k, _ in parts) * scale <= _MOST_FACTORS)
+    above, below = (
+        sp.Mul(*(power(log.args[0], side * k * scale) for k, log in parts if side * k > 0))
+        for side in (1, -1)
+    )
+    premises = [goal.asking(domain(term)), goal.given(domain(term)).asking(stating(above - below, allowed))]
+    return Step(premises, "Gather the logarithms of each side into one, and compare their arguments.")
 
 
 @rule("division")

@@ -108,6 +108,7 @@ _SMOOTHING = (
 )
 _ANALYTIC = (
     reshaping.roots,
+    reshaping.exponentials,
     pieces.bisect,
     reshaping.squares,
     derivatives.monotone,

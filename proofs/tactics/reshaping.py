@@ -1,4 +1,4 @@
-"""Reshape a comparison so that its derivative loses something: divide, take logarithms, or square."""
+"""Reshape a comparison so that its derivative loses something: divide, take or undo logarithms, or square."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -11,7 +11,7 @@ from certeq.core.nodes import Less
 from certeq.proofs.kernel import Goal, InapplicableError, Proof
 from certeq.proofs.rules.algebra import compared
 from certeq.proofs.rules.logic import cases
-from certeq.proofs.rules.reshaping import by_division, by_logarithms, by_roots, by_squares
+from certeq.proofs.rules.reshaping import by_division, by_exponentials, by_logarithms, by_roots, by_squares
 from certeq.proofs.rules.ring import Ring
 from certeq.proofs.rules.signs import NEGATIVE, POSITIVE, ZERO, signs_from
 from certeq.proofs.search import Search, first
@@ -68,6 +68,10 @@ def logarithms(goal: Goal, search: Search) -> Proof | None:
         if positive and (proof := search.apply(by_logarithms, goal, left, right, by=provers)):
             return proof
     return None
+
+
+def exponentials(goal: Goal, search: Search) -> Proof | None:
+    return search.apply(by_exponentials, goal, by=search.shallower.prove)
 
 
 def _has_power(product: Expr) -> bool:

@@ -185,6 +185,11 @@ CASES = [
         ["x > y > 0 | x^3 > y^3", x**3, y**3],
         ["x > y > 0 | x^3 > 2*y^3", x**3, y**3],
     ),
+    (
+        reshaping.by_exponentials,
+        ["x > 1 | log(x^2 + 1) > 2*log(x)"],
+        ["x < -1 | log(x^2 + 1) > 2*log(x)"],
+    ),
     (reshaping.by_division, ["x > 1 | x^2 > x", x, POSITIVE], ["x < 1 | x^2 > x", x, NEGATIVE]),
     (reshaping.by_division, ["x < 0 | x^2 > x", x, NEGATIVE], ["x <= 0 | x^2 > x", x, NEGATIVE | ZERO]),
     (reshaping.by_squares, ["x > 1 | x > 1", x], ["x < -1 | x > 1", x]),

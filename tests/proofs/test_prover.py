@@ -145,3 +145,8 @@ def test_unknown_says_what_was_tried():
 
 def test_a_proof_cites_only_the_lemmas_that_it_needs():
     assert verdict("1 + x <= exp(x)").explain().count("has the sign of") == 1
+
+
+@pytest.mark.parametrize(("relation", "expected"), [("<=", "proved"), ("<", "refuted")])
+def test_logarithms_are_gathered(relation, expected):
+    assert verdict(f"log(1 + x*y) {relation} log(1 + x) + log(1 + y)", "x >= 0, y >= 0").verdict == expected
