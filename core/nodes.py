@@ -51,7 +51,10 @@ class Whole(Boolean):
     """The argument is an integer. A negative base has a power only then."""
 
     def __new__(cls, number: Expr) -> Any:
-        return sp.S(bool(number.is_Integer)) if number.is_Rational else sp.Basic.__new__(cls, number)
+        if number.is_Rational:
+            return sp.S(bool(number.is_Integer))
+        shift, rest = number.as_coeff_Add(rational=True)  # so that x^n and x^(n-1) have one condition
+        return sp.Basic.__new__(cls, rest if shift.is_Integer else number)
 
 
 class If(Expr):

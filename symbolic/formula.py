@@ -182,6 +182,15 @@ class _Power(sp.Function):
         return exponent * _Power(base, exponent - 1)
 
 
+def _slope(expr: Expr, variable: sp.Symbol) -> Expr:
+    def is_plain_power(node: Any) -> bool:
+        if not node.is_Pow or node.exp.is_Integer or (node.exp.is_Rational and node.exp < 1):
+            return False
+        return variable in node.base.free_symbols - node.exp.free_symbols
+
+    return expr.replace(is_plain_power, lambda node: _Power(*node.args)).diff(variable).replace(_Power, power)
+
+
 def derivative(formula: Formula, variable: sp.Symbol) -> Formula:
     """By the rules of calculus, so defined where each piece is smooth: not at a kink or a switch."""
 
@@ -191,13 +200,7 @@ def derivative(formula: Formula, variable: sp.Symbol) -> Formula:
         calls = {node: sp.Function(f"_{i}")(variable) for i, node in enumerate(moving)}
         back = {call: node for node, call in calls.items()}
         back |= {call.diff(variable): _across_ends(node, variable) for node, call in calls.items()}
-        ready = formula.expr.xreplace(calls).replace(is_plain_power, lambda node: _Power(*node.args))
-        return require_defined(ready.diff(variable).replace(_Power, power).xreplace(back))
-
-    def is_plain_power(node: Any) -> bool:
-        if not node.is_Pow or node.exp.is_Integer or (node.exp.is_Rational and node.exp < 1):
-            return False
-        return variable in node.base.free_symbols - node.exp.free_symbols
+        return require_defined(_slope(formula.expr.xreplace(calls), variable).xreplace(back))
 
     moving = [node for node in formula.expr.atoms(binders.Binder) if variable in node.free_symbols]
     for node in moving:
@@ -214,7 +217,7 @@ def derivative(formula: Formula, variable: sp.Symbol) -> Formula:
 def _across_ends(node: binders.Integral, variable: sp.Symbol) -> Expr:
     ends = ((end, side) for end, side in zip(node.outer, (-1, 1), strict=True) if end.has(variable))
     return sp.Add(
-        *(side * substitute(node.body, {node.variable: end}) * end.diff(variable) for end, side in ends)
+        *(side * substitute(node.body, {node.variable: end}) * _slope(end, variable) for end, side in ends)
     )
 
 

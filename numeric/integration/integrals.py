@@ -94,11 +94,11 @@ class _Point(Point):
         if isinstance(atom, Throughout):
             if atom.body.has(Throughout) or any(e.free_symbols for e in atom.body.atoms(Exists)):
                 raise _double_integral()
-            side, *span = _oriented(*atom.outer)
+            side, low, high = _oriented(*atom.outer)
             if not side:
                 return True
             claim = Formula(_constants(atom.body, self.ceiling))
-            pieces = chart(claim, atom.variable, *span, helper=Inverter())
+            pieces = chart(claim, atom.variable, low, high, helper=Inverter())
             ends = pieces[0].low, pieces[-1].high
             outcomes = {
                 piece.outcome for piece in pieces if piece.low is not piece.high or piece.low not in ends

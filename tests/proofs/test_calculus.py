@@ -139,6 +139,8 @@ def test_bounds_on_an_integral_agree_with_quadrature(body, low, high):
         ("n >= 1 and x >= 0 => diff(x^n, x) = n*x^(n - 1)", "proved"),
         ("n > 0 and x >= 0 => diff(x^n, x) = n*x^(n - 1)", "undefined"),
         ("x = 0 => diff((x^2)^(3/2), x) = 0", "proved"),
+        ("n >= 1 and x >= 0 => diff(integral(exp(t^2), t, 0, x^n), x) >= 0", "proved"),
+        ("n > 1 => limit(diff(x^n, x), x, 0) = 0", "proved"),
         ("x < 0 => 0^(-x) = 0", "proved"),
     ],
 )
