@@ -16,6 +16,7 @@ import sys
 import threading
 import traceback
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import CancelledError, ThreadPoolExecutor
 from functools import partial
 from types import ModuleType
 from typing import IO, Any, TypeVar
@@ -48,10 +49,9 @@ def stream(
 ) -> Iterator[T]:
     """The items of `function(*args)` as they come. The time limit is on each wait for the next.
 
-    Ctrl-C reaches only the main thread. So that it can kill this one's process, that is in `busy` meanwhile.
+    The worker's process is in `busy` meanwhile.
     """
-    if not seconds > 0:
-        raise InputError("the time limit must be a positive number of seconds")
+    check_seconds(seconds)
     if _serving:  # the outer call's limit already holds
         yield from function(*args)
         return
@@ -71,6 +71,35 @@ def stream(
     _idle.append(worker)
     if reply[0] == "error":
         raise reply[1]
+
+
+def check_seconds(seconds: float) -> None:
+    if not seconds > 0:
+        raise InputError("the time limit must be a positive number of seconds")
+
+
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+class Crew(ThreadPoolExecutor):
+    """A thread for each core, to drive a worker. Only the main thread sees Ctrl-C, so it kills them all."""
+
+    def __init__(self, most: int) -> None:
+        super().__init__(min(cores(), most))
+        self.busy: set[subprocess.Popen[bytes]] = set()
+        self.dismissed = False
+
+    def stream(self, function: Callable[..., Iterable[T]], *args: Any, seconds: float) -> Iterator[T]:
+        if self.dismissed:
+            raise CancelledError
+        return stream(function, *args, seconds=seconds, busy=self.busy)
+
+    def __exit__(self, *_: object) -> None:
+        self.dismissed = True
+        self.shutdown(wait=False, cancel_futures=True)
+        for process in self.busy.copy():
+            process.kill()
 
 
 def warm_up() -> None:

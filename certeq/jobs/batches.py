@@ -6,9 +6,8 @@ a time limit of its own.
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
@@ -53,20 +52,13 @@ def certainty_equivalents(
     """
     worker.warm_up()
     check_digits(digits)
-    if not timeout > 0:
-        raise InputError("the time limit must be a positive number of seconds")
-    inputs.concrete(theory := inputs.theory(theory))
+    worker.check_seconds(timeout)
+    inputs.concrete(theory := inputs.theory(theory, timeout))
     rows, size = _rows(lotteries), _EXACT_BATCH if exact else _BATCH
-    job = _Job(theory, digits, exact, timeout, lambda done: progress(done, len(rows)))
-    pool = ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_WORKERS))
-    try:
-        batches = pool.map(job.run, (rows[start : start + size] for start in range(0, len(rows), size)))
+    with worker.Crew(_MOST_WORKERS) as crew:
+        job = _Job(theory, digits, exact, timeout, crew, lambda done: progress(done, len(rows)))
+        batches = crew.map(job.run, (rows[start : start + size] for start in range(0, len(rows), size)))
         return [result for batch in batches for result in batch]
-    finally:
-        job.stopped = True
-        pool.shutdown(wait=False, cancel_futures=True)
-        for process in job.busy.copy():  # after Ctrl-C
-            process.kill()
 
 
 def _rows(source: Any) -> list[tuple[str | None, Any] | Failure]:
@@ -89,10 +81,9 @@ class _Job:
     digits: int
     exact: bool
     timeout: float
+    crew: worker.Crew
     report: Callable[[int], None]
     done: int = 0
-    stopped: bool = False
-    busy: set[Any] = field(default_factory=set)
 
     def run(self, rows: list[Any]) -> list[Any]:
         """Each row is replaced by its result as that comes."""
@@ -111,7 +102,7 @@ class _Job:
                     for i, found in block.items():
                         rows[i] = self._result(rows[i][0], waiting.pop(i), found)
                     self._count(len(block))
-        while waiting and not self.stopped:
+        while waiting:
             try:
                 for outcome in self._stream(_one_by_one, list(waiting.values()), self.exact):
                     self._settle_first(rows, waiting, outcome)
@@ -138,7 +129,7 @@ class _Job:
         return Equivalent(self.theory, lottery, **outcome, name=name)
 
     def _stream(self, function: Callable[..., Iterator[Any]], *args: Any) -> Iterator[Any]:
-        return worker.stream(function, self.theory, self.digits, *args, seconds=self.timeout, busy=self.busy)
+        return self.crew.stream(function, self.theory, self.digits, *args, seconds=self.timeout)
 
     def _count(self, more: int) -> None:
         self.done += more

@@ -3,7 +3,6 @@
 import os
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from importlib.resources import files
 from textwrap import indent
@@ -164,26 +163,19 @@ def check(
 
     `timeout` is for each claim. `theories` gives names to Python classes, for claims to use.
     """
-    if not timeout > 0:
-        raise InputError("the time limit must be a positive number of seconds")
+    worker.check_seconds(timeout)
     source, text = _opened(worksheet)
-    lines, start = statements(text), Context(inputs.scope(theories))
+    lines, start = statements(text), Context(inputs.scope(theories, timeout))
     limits.STATEMENTS.check(len(lines))
     if not any(line.keyword == "claim" or line.error for line in lines):
         raise InputError(f'{source} has no claims; write one as `claim "name": x^2 >= 0`')
-    pool = ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_WORKERS))
-    busy: set[Any] = set()
-    try:
-        pending = [pool.submit(_settled, *task, timeout, busy) for task in _tasks(lines, start, timeout)]
+    with worker.Crew(_MOST_WORKERS) as crew:
+        pending = [crew.submit(_settled, *task, timeout, crew) for task in _tasks(lines, start, timeout)]
         claims = []
         for each in pending:
             claims.append(each.result())
             if progress:
                 progress(len(claims), len(pending))
-    finally:
-        pool.shutdown(wait=False, cancel_futures=True)
-        for process in busy.copy():  # after Ctrl-C
-            process.kill()
     return Check(source, tuple(claims), tuple(lines))
 
 
@@ -221,11 +213,11 @@ def _tasks(
             yield replace(claim, assumptions=context.assumptions, functions=context.functions), context, line
 
 
-def _settled(claim: Claim, context: Context, line: Statement, timeout: float, busy: set[Any]) -> Claim:
+def _settled(claim: Claim, context: Context, line: Statement, timeout: float, crew: worker.Crew) -> Claim:
     if claim.error:
         return claim
     try:
-        for news in worker.stream(_work, context, line, timeout, seconds=timeout + _GRACE, busy=busy):
+        for news in crew.stream(_work, context, line, timeout, seconds=timeout + _GRACE):
             claim = replace(claim, **news)
     except InputError as error:
         return replace(claim, error=str(error))

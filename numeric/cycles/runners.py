@@ -1,7 +1,6 @@
 """Where tiles run: on this machine's cores, or on a Dask cluster. Their results add up in any order."""
 
 import logging
-import os
 import pickle
 import threading
 import time
@@ -17,6 +16,7 @@ from typing import Any
 import cloudpickle
 
 from certeq.core.errors import CerteqError, InputError, UndecidedError
+from certeq.core.worker import cores
 from certeq.numeric.cycles.judges import Judge, judge_for
 
 Task = Callable[..., Any]
@@ -51,7 +51,7 @@ class Runner:
         return ThreadPoolExecutor(self.threads())
 
     def threads(self) -> int:
-        return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+        return cores()
 
     def call(self, task: Task) -> tuple[Any, ...]:
         return task, self.judge

@@ -1,4 +1,5 @@
 import os
+import queue
 import signal
 import subprocess
 import sys
@@ -52,3 +53,20 @@ def test_an_unguarded_script_works_and_ctrl_c_leaves_no_worker(tmp_path):
         child = psutil.Process(int(parent.stdout.readline()))
         parent.send_signal(signal.SIGINT)
     assert not psutil.wait_procs([child], timeout=60)[1]
+
+
+def test_ctrl_c_stops_the_workers_of_other_threads():
+    def sleep():
+        yield os.getpid()
+        time.sleep(600)
+
+    def drive(crew, pids):
+        for pid in crew.stream(sleep, seconds=600):
+            pids.put(pid)
+
+    pids = queue.SimpleQueue()
+    with pytest.raises(KeyboardInterrupt), worker.Crew(1) as crew:
+        task = crew.submit(drive, crew, pids)
+        pid = pids.get(timeout=60)
+        raise KeyboardInterrupt
+    assert isinstance(task.exception(timeout=60), cq.UndecidedError) and not psutil.pid_exists(pid)
