@@ -17,9 +17,11 @@ from typing import Any
 
 import sympy as sp
 
+from certeq.core import worker
 from certeq.core.errors import CerteqError, InputError
 from certeq.core.sign import Point
 from certeq.symbolic import margins
+from certeq.symbolic.antisymmetry import check_antisymmetric
 from certeq.symbolic.chain import ChainTheory
 from certeq.symbolic.formula import Formula, record
 from certeq.symbolic.lottery import Finite, finite
@@ -33,9 +35,20 @@ _ROUNDING = 1e-9  # Python's floats round as they meet numbers, but not as they 
 
 
 @lru_cache(maxsize=256)
-def check_class(theory: Theory) -> None:
-    if theory.is_built_in() or isinstance(theory, ChainTheory | Population):
-        return
+def check_theory(theory: Theory, seconds: float) -> None:
+    if theory.is_built_in():
+        check_antisymmetric(theory)
+    else:  # its methods may never return
+        worker.call(_check_own, theory, seconds=seconds)
+
+
+def _check_own(theory: Theory) -> None:
+    if not isinstance(theory, ChainTheory | Population):
+        _check_class(theory)
+    check_antisymmetric(theory)
+
+
+def _check_class(theory: Theory) -> None:
     with ThreadPoolExecutor(1) as apart:  # a thread has a trace function of its own, so a debugger's stays
         for left, right in apart.submit(_missed_equations, theory).result()[:1]:
             raise InputError(

@@ -17,9 +17,8 @@ from certeq.core.errors import InputError, UndefinedError
 from certeq.core.nodes import adopt
 from certeq.core.sign import holds
 from certeq.symbolic.algebra import exact
-from certeq.symbolic.antisymmetry import check_antisymmetric
 from certeq.symbolic.binders import Expectation, RandomVariable
-from certeq.symbolic.classes import check_class
+from certeq.symbolic.classes import check_theory
 from certeq.symbolic.formula import Formula, record, require_defined
 from certeq.symbolic.function import Function, Weighting
 from certeq.symbolic.lottery import Branch, Finite, Lottery, finite, sure
@@ -111,6 +110,7 @@ def _numeral(number: float | str) -> Any:
 
 def as_theory(value: Any, scope: Scope | None = None) -> Theory:
     """From text, a theory, or its class."""
+    scope = scope or Scope()
     if isinstance(value, str):
         theory: Theory = _checked(read(value, "theory", scope)).expr
         return theory
@@ -121,8 +121,7 @@ def as_theory(value: Any, scope: Scope | None = None) -> Theory:
     if not isinstance(value, Theory):
         raise InputError(f"expected a theory, such as 'rps' or a subclass of certeq.Theory, not {value!r}")
     theory = value.current()
-    check_class(theory)
-    check_antisymmetric(theory)
+    check_theory(theory, scope.seconds)
     return theory
 
 

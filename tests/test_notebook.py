@@ -13,14 +13,17 @@ class Stuck(cq.ValueTheory):
     def value(self, lottery):
         time.sleep(600)
 
-print(cq.compare(Stuck(), 1, gamble, timeout=0.5).note)
+try:
+    cq.compare(Stuck(), 1, gamble, timeout=0.5)
+except cq.UndecidedError as error:
+    print(error)
 """
 
 
 def test_the_tour_is_typeset_and_time_limits_hold_in_a_notebook(tmp_path):
     notebook = nbformat.read(TOUR, as_version=4)
     notebook.cells.append(nbformat.v4.new_code_cell(HANG))
-    NotebookClient(notebook, timeout=300, resources={"metadata": {"path": str(tmp_path)}}).execute()
+    NotebookClient(notebook, timeout=120, resources={"metadata": {"path": str(tmp_path)}}).execute()
     *results, figure, stuck = (cell.outputs for cell in notebook.cells if cell.cell_type == "code")
 
     typeset = [output.data.get("text/latex") or output.data["text/html"] for (output,) in results]

@@ -108,7 +108,7 @@ def audit(
     """Prove or refute each axiom for each theory, over a range of payoffs. `timeout` is for each cell."""
     worker.warm_up()
     given = [each for part in theories for each in (part if isinstance(part, list | tuple) else [part])]
-    read, within, wanted = list(map(inputs.theory, given)), _payoffs(payoffs), _axioms(axioms)
+    read, within, wanted = [inputs.theory(t, timeout) for t in given], _payoffs(payoffs), _axioms(axioms)
     if not read:
         raise InputError("an audit needs a theory, such as 'rps'")
     inputs.concrete(*read)

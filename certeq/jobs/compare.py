@@ -51,7 +51,7 @@ def compare(
     """Exact where the margin is rational, and otherwise by balls. What is not settled is "undecided"."""
     worker.warm_up()
     check_digits(digits)
-    given = inputs.theory(theory), inputs.lottery(a), inputs.lottery(b)
+    given = inputs.theory(theory, timeout), inputs.lottery(a), inputs.lottery(b)
     try:
         inputs.concrete(*given)
     except InputError as error:

@@ -68,7 +68,7 @@ def find_cycles(
     source: Grid | Span | list[Lottery]
     names, rescaled = {}, 0
     worker.warm_up()
-    read = inputs.theory(theory)
+    read = inputs.theory(theory, timeout)
     inputs.concrete(read)
     examples = inputs.whole(examples, 0, "the number of examples")
     length = inputs.whole(length, 3, "the length of a cycle")

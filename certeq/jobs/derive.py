@@ -103,7 +103,10 @@ def derive(
     check_digits(digits)
     if (a is None) != (b is None):
         raise InputError("derive takes two lotteries, or none")
-    model, lotteries = inputs.theory(theory), () if a is None else (inputs.lottery(a), inputs.lottery(b))
+    model, lotteries = (
+        inputs.theory(theory, timeout),
+        () if a is None else (inputs.lottery(a), inputs.lottery(b)),
+    )
     return Derivation(
         model, lotteries, tuple(worker.stream(_steps, model, lotteries, digits, timeout, seconds=timeout))
     )

@@ -94,7 +94,7 @@ def certainty_equivalent(
     """With its exact form, and whether it is unique. Raises `NoEquivalentError` if there is none."""
     worker.warm_up()
     check_digits(digits)
-    given = inputs.theory(theory), inputs.lottery(lottery)
+    given = inputs.theory(theory, timeout), inputs.lottery(lottery)
     if any(each.free_symbols for each in given):
         if isinstance(given[0], Population):  # its median member has no formula
             inputs.concrete(*given)

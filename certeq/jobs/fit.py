@@ -127,7 +127,7 @@ def fit(
     `table` is a file or a DataFrame. `timeout` bounds each search for an optimum, not the whole fit.
     """
     worker.warm_up()
-    model, ranges = _freed(inputs.theory(theory), _ranges(free or ()))
+    model, ranges = _freed(inputs.theory(theory, timeout), _ranges(free or ()))
     if rule not in _RULES:
         raise InputError(f"the rule must be {' or '.join(_RULES)}, not {rule!r}")
     if rule == "share" and not margins.has_share(model):

@@ -12,6 +12,7 @@ from typing import Any
 
 import sympy as sp
 
+from certeq.core import limits
 from certeq.core.errors import CerteqError, InputError
 from certeq.core.nodes import Less
 from certeq.core.sign import holds
@@ -32,15 +33,15 @@ def lottery(value: Any) -> Lottery:
     return as_lottery(value)
 
 
-def theory(value: Any) -> Theory:
+def theory(value: Any, timeout: float = limits.SECONDS) -> Theory:
     """From text such as "rps(u=sqrt(x))" or "mine.py:Mine(a=2)", a theory, or its class."""
-    if not (isinstance(value, str) and (match := _IN_FILE.fullmatch(value))):
-        return as_theory(value)
-    found = _loaded(match)
-    return as_theory(match["call"], Scope({match["name"]: found})) if _is_class(found) else as_theory(found)
+    names = Scope(seconds=timeout)
+    if isinstance(value, str) and (match := _IN_FILE.fullmatch(value)) and _is_class(value := _loaded(match)):
+        return as_theory(match["call"], names.bind(match["name"], value))
+    return as_theory(value, names)
 
 
-def scope(theories: Mapping[str, Any] | Iterable[str] | None) -> Scope:
+def scope(theories: Mapping[str, Any] | Iterable[str] | None, timeout: float) -> Scope:
     """Names for theories in a claim: a dict, or texts such as "mine.py:Mine" and "T=mine.py:Mine(a=2)".
 
     A name for a class takes arguments, as a library theory's does.
@@ -52,7 +53,7 @@ def scope(theories: Mapping[str, Any] | Iterable[str] | None) -> Scope:
             raise InputError(f"{name!r} cannot name a theory: choose a word that the notation does not use")
         match = _IN_FILE.fullmatch(value) if isinstance(value, str) else None
         found = _loaded(match) if match and match["call"] == match["name"] else value
-        names = names.bind(name, found if _is_class(found) else Formula(theory(found)))
+        names = names.bind(name, found if _is_class(found) else Formula(theory(found, timeout)))
     return names
 
 

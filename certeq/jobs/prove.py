@@ -86,7 +86,7 @@ def prove(claim: Any, assume: Any = (), timeout: float = limits.SECONDS, theorie
     ]
     if any(isinstance(each, bool | sp.logic.boolalg.BooleanAtom) for each in (claim, *assumed)):
         raise InputError("Python or SymPy has already turned this claim into True or False; pass it as text")
-    read, names = Decision(str(claim)), inputs.scope(theories)
+    read, names = Decision(str(claim)), inputs.scope(theories, timeout)
     try:  # two calls, so that the reading outlives a search that has to be stopped
         read, problem, spent = worker.call(_reading, claim, assumed, names, seconds=timeout)
         left = max(timeout - spent, timeout / 10)

@@ -68,7 +68,7 @@ def simulate(
 ) -> Simulation:
     """Play the process of a theory such as "rps(k=100)". `timeout` bounds each stretch, not the whole run."""
     worker.warm_up()
-    learner, first, second = inputs.theory(theory), inputs.lottery(a), inputs.lottery(b)
+    learner, first, second = inputs.theory(theory, timeout), inputs.lottery(a), inputs.lottery(b)
     if not isinstance(learner, Learner):
         raise InputError(f"{learner.title} describes no learning process to simulate; rps does")
     if not (isinstance(first, Finite) and isinstance(second, Finite)):

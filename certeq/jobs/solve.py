@@ -125,7 +125,7 @@ def solve(
     worker.warm_up()
     check_digits(digits)
     return worker.call(
-        _solve, claim, inputs.scope(theories), unknown, low, high, digits, timeout, seconds=timeout
+        _solve, claim, inputs.scope(theories, timeout), unknown, low, high, digits, timeout, seconds=timeout
     )
 
 

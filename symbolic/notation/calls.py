@@ -16,8 +16,7 @@ from certeq.core import limits
 from certeq.core.errors import InputError
 from certeq.core.nodes import Abs, Equal, If, Less, Max, Min, fold
 from certeq.symbolic import binders, families, margins, mixtures
-from certeq.symbolic.antisymmetry import check_antisymmetric
-from certeq.symbolic.classes import check_class
+from certeq.symbolic.classes import check_theory
 from certeq.symbolic.distributions import DISTRIBUTIONS
 from certeq.symbolic.formula import (
     Formula,
@@ -115,8 +114,7 @@ def theory(reader: Reader, name: str, nodes: list[Node]) -> Theory:
             raise InputError(f"{name} takes {', '.join(keys) or 'no arguments'}, each at most once")
         named |= dict(zip(keys, given, strict=False))
         made = kind.create(**{key: parameter(reader, kind, key, node) for key, node in named.items()})
-    check_class(made)
-    check_antisymmetric(made)
+    check_theory(made, reader.scope.seconds)
     return made
 
 

@@ -6,6 +6,7 @@ from typing import Any
 
 import sympy as sp
 
+from certeq.core import limits
 from certeq.core.errors import InputError
 from certeq.symbolic.binders import RandomVariable
 from certeq.symbolic.formula import Formula
@@ -30,6 +31,7 @@ class Scope:
     names: Mapping[str, Any] = field(default_factory=dict)
     argument: sp.Symbol | None = None  # the variable in which a family such as tk(0.61) is written
     in_theory: bool = False  # a claim takes its expectations to be finite, but a theory must require it
+    seconds: float = limits.SECONDS  # for the trial of a user's class
     hidden: frozenset[sp.Symbol] = frozenset()  # here they are not what a `let` above meant by them
 
     def bind(self, name: str, meaning: Any) -> "Scope":
