@@ -18,7 +18,7 @@ def seconds(time):
 def ratio(ours, peers):
     if peers is None:
         return ""
-    return f"{peers / ours:.1f}× faster" if ours < peers else f"{ours / peers:.2f}× its time"
+    return f"{peers / ours:.1f}× faster" if 1.5 * ours < peers else f"{ours / peers:.2f}× its time"
 
 
 def report(name):

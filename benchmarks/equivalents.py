@@ -90,6 +90,7 @@ def race(work):
     assert not any(result.error for result in certified)
     found, peers, peer_cpu = timed(findroot_loop, rule, lotteries, digits)
     yield work, "a loop of `mpmath.findroot`", ours, peers, "8× faster"
+    yield from growth(work, peers)
     with mpmath.workdps(digits + 10):
         errors = [
             abs(x - r.mpf) / (abs(r.mpf) or 1) for x, r in zip(found, certified, strict=True) if x is not None
@@ -110,16 +111,21 @@ def first_call(work, factor):
     return *times, sum(process.memory_info().rss for process in processes()) / 1e6
 
 
-def growth(work):
+def growth(work, peers):
     for factor, size in ((1, "The same, first call"), (10, "Ten times the lotteries, first call")):
         with ProcessPoolExecutor(1, get_context("spawn")) as fresh:
             seconds, cpu, megabytes = fresh.submit(first_call, work, factor).result()
-        yield f"{size} ({megabytes:.0f} MB, {cpu:.1f} CPU s)", None, seconds, None, None
+        yield (
+            f"{size} ({megabytes:.0f} MB, {cpu:.1f} CPU s)",
+            None,
+            seconds,
+            peers if factor == 1 else None,
+            None,
+        )
 
 
 def rows():
     for work, (_, _, make, _, _) in WORKS.items():
         if make is not choices13k or CHOICES13K.exists():
             yield from race(work)
-            yield from growth(work)
     yield "- Both sides start from lotteries in memory. A first call also starts certeq's workers."

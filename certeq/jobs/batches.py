@@ -15,7 +15,7 @@ from certeq.core import limits, worker
 from certeq.core.errors import CerteqError, InputError
 from certeq.jobs import inputs
 from certeq.jobs.equivalents import Equivalent, solve
-from certeq.numeric.equivalents.plain import Found, Plain, number, plain
+from certeq.numeric.equivalents.plain import Found, Plain, number, plain, uncollected
 from certeq.numeric.number import DIGITS, check_digits
 from certeq.symbolic.lottery import Lottery
 from certeq.symbolic.theory import Theory
@@ -55,7 +55,7 @@ def certainty_equivalents(
     worker.check_seconds(timeout)
     inputs.concrete(theory := inputs.theory(theory, timeout))
     rows, size = _rows(lotteries), _EXACT_BATCH if exact else _BATCH
-    with worker.Crew(_MOST_WORKERS) as crew:
+    with worker.Crew(_MOST_WORKERS) as crew, uncollected():
         job = _Job(theory, digits, exact, timeout, crew, lambda done: progress(done, len(rows)))
         batches = crew.map(job.run, (rows[start : start + size] for start in range(0, len(rows), size)))
         return [result for batch in batches for result in batch]

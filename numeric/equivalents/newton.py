@@ -5,10 +5,8 @@ The interval Newton step then decides: if x - f(x)/f'(X) lies in a ball X around
 in X. A lottery that this does not settle is left to the slower, complete search.
 """
 
-import gc
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
 from fractions import Fraction
 from functools import lru_cache
 from itertools import chain
@@ -22,7 +20,7 @@ from numpy.typing import NDArray
 from certeq.core.balls import ends
 from certeq.core.sign import Point
 from certeq.numeric.equivalents.compiled import Compiled, compiled
-from certeq.numeric.equivalents.plain import Found, Plain
+from certeq.numeric.equivalents.plain import Found, Plain, uncollected
 from certeq.numeric.number import bits, boundary, rounded, settled, writable
 from certeq.symbolic import margins
 from certeq.symbolic.chain import ChainTheory
@@ -58,21 +56,9 @@ def solve(theory: Theory, lotteries: Sequence[Plain | None], digits: int) -> Ite
         size = 1 + _WORK // (max(digits, 50) * shape.branches)
         for start in range(0, len(members), size):
             indices, block = zip(*members[start : start + size], strict=True)
-            with ctx.workprec(family.precision), _uncollected():
+            with ctx.workprec(family.precision), uncollected():
                 found = family.solve(block)
             yield {indices[row]: each for row, each in found.items()}
-
-
-@contextmanager
-def _uncollected() -> Iterator[None]:
-    """A block makes many objects and no cycles, so the collector would only take time."""
-    collecting = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if collecting:
-            gc.enable()
 
 
 def _ranked(lottery: Plain) -> Plain:

@@ -1,5 +1,8 @@
 """Lotteries and equivalents in plain integers, which pass between processes far faster than SymPy's."""
 
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
 from fractions import Fraction
 
 import sympy as sp
@@ -26,3 +29,15 @@ def number(found: Found) -> Number:
     decimal, lower, upper, bottom, _ = found
     form = sp.Rational(lower, bottom) if lower == upper else None
     return Number(decimal, Fraction(lower, bottom), Fraction(upper, bottom), form)
+
+
+@contextmanager
+def uncollected() -> Iterator[None]:
+    """A batch makes many objects and no cycles, so the collector would only take time."""
+    collecting = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if collecting:
+            gc.enable()
