@@ -5,6 +5,7 @@ are their quantiles at one level, and so are ordered. Within one expectation no 
 """
 
 from collections.abc import Collection, Iterable, Iterator, Mapping
+from functools import lru_cache
 from itertools import count
 from typing import Any
 
@@ -42,9 +43,14 @@ def finite(expectation: Expr) -> Boolean:
     return Integrable(*expectation.args) if isinstance(expectation, Expectation) else sp.true
 
 
+@lru_cache(maxsize=1 << 14)
+def _names(term: Any) -> frozenset[str]:
+    return frozenset(symbol.name for symbol in term.atoms(sp.Symbol))
+
+
 def fresh(goal: Goal, name: str, taken: Iterable[Expr] = ()) -> sp.Symbol:
     """A symbol whose name the goal does not use, not even for a bound variable."""
-    used = {s.name for part in (goal.claim, *goal.facts, *taken) for s in part.atoms(sp.Symbol)}
+    used = {name for part in (goal.claim, *goal.facts, *taken) for name in _names(part)}
     names = (name + (f"_{i}" if i else "") for i in count())
     return sp.Symbol(next(each for each in names if each not in used))
 
