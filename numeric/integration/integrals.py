@@ -22,7 +22,7 @@ from certeq.numeric.analysis.charts import BUDGET, Cell, Helper, NeedsSignError,
 from certeq.numeric.analysis.roots import Root, between
 from certeq.numeric.integration.quadrature import Half
 from certeq.numeric.number import bits
-from certeq.symbolic.algebra import apply
+from certeq.symbolic.algebra import apply, substitute
 from certeq.symbolic.binders import Binder, Exists, Integral, Throughout
 from certeq.symbolic.formula import Formula, Requirement
 from certeq.symbolic.inversion import preimages
@@ -92,11 +92,14 @@ class _Point(Point):
 
     def _atom(self, atom: Boolean) -> Truth:
         if isinstance(atom, Throughout):
-            if atom.body.has(Throughout) or any(e.free_symbols for e in atom.body.atoms(Exists)):
-                raise _double_integral()
             side, low, high = _oriented(*atom.outer)
             if not side:
                 return True
+            if atom.body.has(Throughout) or any(e.free_symbols for e in atom.body.atoms(Exists)):
+                # It cannot be charted, but one point refutes it, as where the inner integral diverges.
+                if self.holds(substitute(atom.body, {atom.variable: _within(low, high)})) is False:
+                    return False
+                raise _double_integral()
             claim = Formula(_constants(atom.body, self.ceiling))
             pieces = chart(claim, atom.variable, low, high, helper=Inverter())
             ends = pieces[0].low, pieces[-1].high
@@ -155,6 +158,14 @@ def _oriented(start: Expr, stop: Expr) -> tuple[int, Expr, Expr]:
     if start in (sp.oo, -sp.oo) or not holds(Equal(start, stop)):
         raise UndecidedError("could not put an integral's ends in order")
     return 0, start, stop
+
+
+def _within(low: Expr, high: Expr) -> Expr:
+    """A point between the two, off the middle, where an integrand may be singular by itself."""
+    step = sp.Rational(3, 7)
+    if low is -sp.oo:
+        return step if high is sp.oo else high - step
+    return low + step * (1 if high is sp.oo else high - low)
 
 
 def _pieces(body: Expr, t: sp.Symbol, low: Expr, high: Expr) -> Iterator[tuple[Expr, Root, Root]]:

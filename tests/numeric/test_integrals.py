@@ -143,3 +143,9 @@ def test_the_textbook_equivalents_in_symbols():
     crra = cq.certainty_equivalent("eu(u=crra(r))", "lognormal(m, s)")
     assert float(crra.exact.subs({"r": 3, "m": 1, "s": 2})) == pytest.approx(float(exp(1 - 2**2)))
     assert crra.to_json()["provided"] == "s > 0"
+
+
+@pytest.mark.parametrize("a", ["lomax(2, 1)", "normal(2, 1)", "uniform(0, 1)"])
+def test_a_double_integral_diverges_with_its_inner_one(a):
+    with pytest.raises(cq.UndefinedError, match="diverges"):  # there is no third moment
+        compare.preference(cq.theory("regret(q=d^3)"), cq.lottery(a), cq.lottery("lomax(2.5, 3)"))
