@@ -66,6 +66,8 @@ class Numerals:
                 readings = {mark: readings[mark] for mark in readings if mark in match["digits"]}
             elif len(self.marks) == 1 and not odd:
                 readings = {mark: readings[mark] for mark in self.marks}
+            elif not self.marks and re.search(r"[$£][^.]*,", cell):  # written as in English, so a thousand
+                readings = {".": readings["."]}
             else:
                 either = " or ".join(f"{value.normalize():f}" for value in readings.values())
                 raise InputError(f"{cell!r} could be {either}; write it without a thousands mark or padding")

@@ -191,3 +191,10 @@ def test_out_keeps_long_integers_and_equations(run, tmp_path):
     assert f"[1, -5{'0' * 4999}]" in path.read_text()
     run("ce", "rps", "(x, 1/2; 0)", "--out", str(path))
     assert "16*c^3 + 16*c^2*x - 4*c*x^2 - 3*x^3 = 0" in path.read_text()
+
+
+def test_dollars_with_a_comma_are_thousands_unless_the_table_has_decimal_commas(saved):
+    header = "lottery\toutcome\tprobability\n"
+    assert branches(saved(header + "a\t-$1,250\t100%")) == {"a": ((-1250, 1),)}
+    assert "could be" in branches(saved(header + "a\t$1,250\t1,0"))["a"]
+    assert "could be" in branches(saved(header + "a\t1,250 $\t1"))["a"]
