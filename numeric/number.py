@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import lru_cache
-from math import floor, log10
+from math import floor, isfinite, log10
+from numbers import Rational
 from typing import Any
 
 import mpmath
@@ -58,7 +59,33 @@ class Number:
         """A rational number equals its value."""
         if isinstance(other, Number):
             return (self.lower, self.upper) == (other.lower, other.upper)
-        return self.lower == self.upper and bool(sp.Rational(self.lower) == other)
+        return self.lower == self.upper and bool(sp.Rational(self.lower) == _as_printed(other))
+
+    def __lt__(self, other: Any) -> bool:
+        return self._side(other) < 0
+
+    def __le__(self, other: Any) -> bool:
+        return self._side(other) <= 0
+
+    def __gt__(self, other: Any) -> bool:
+        return self._side(other) > 0
+
+    def __ge__(self, other: Any) -> bool:
+        return self._side(other) >= 0
+
+    def _side(self, other: Any) -> int:
+        """The sign of the difference from a `Number` or a fraction, if the enclosures show it."""
+        if not isinstance(other := _as_printed(other), Number | Rational | float):
+            raise TypeError(f"a Number cannot be ordered against {type(other).__name__}")
+        low, high = (other.lower, other.upper) if isinstance(other, Number) else (other, other)
+        if self.lower > high or self.upper < low:
+            return 1 if self.lower > high else -1
+        if self.lower == self.upper and low == high:
+            return 0
+        raise UndecidedError(f"{self} is too close to {other} to put them in order; ask for more digits")
+
+    def _mpmath_(self, *_: Any) -> mpmath.mpf:
+        return self.mpf
 
     def __hash__(self) -> int:
         return hash(self.lower)
@@ -76,6 +103,11 @@ class Number:
     @property
     def _short_fraction(self) -> bool:
         return self.form is not None and self.form.is_Rational and self.form.q < 10**30
+
+
+def _as_printed(value: Any) -> Any:
+    """A float means the decimal that it prints as."""
+    return Fraction(str(value)) if isinstance(value, float) and isfinite(value) else value
 
 
 def check_digits(digits: int) -> None:

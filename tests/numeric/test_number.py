@@ -9,7 +9,7 @@ from flint import arb, ctx, fmpq
 from hypothesis import given
 from hypothesis import strategies as st
 
-from certeq.core.errors import LimitError
+from certeq.core.errors import LimitError, UndecidedError
 from certeq.numeric.forms import exactly
 from certeq.numeric.number import certify, rational_number, rounded, settled
 from certeq.symbolic.inputs import as_number
@@ -83,3 +83,12 @@ def test_a_rational_number_equals_its_value():
 def test_a_number_too_large_to_write_is_refused():
     with pytest.raises(LimitError):
         certify(as_number("exp(exp(30))"))
+
+
+def test_numbers_are_ordered_by_their_enclosures():
+    tenth, root = rational_number(Fraction(1, 10)), exactly(as_number("sqrt(2)"), 5)
+    assert tenth == 0.1 and 0.1 <= tenth <= Fraction(1, 10) and not tenth < 0.1
+    assert max(tenth, root) is root and 1.414 < root < as_number("3/2") and root < float("inf")
+    assert abs(mpmath.mpf(root) ** 2 - 2) < 1e-4
+    with pytest.raises(UndecidedError):
+        assert root < (root.lower + root.upper) / 2
