@@ -39,6 +39,8 @@ class Theory:
                 f"{cls.__name__} must not define __init__: "
                 "declare its parameters as the fields of a @dataclass(frozen=True)"
             )
+        if "__repr__" not in vars(cls):  # or else `dataclass` writes one that spells out every formula's tree
+            cls.__repr__ = cls.__str__  # type: ignore[method-assign, assignment]
         # Send a worker the class itself. By its name, it would import a stale copy or none.
         if not cls.is_built_in() and cls.__module__ in sys.modules:
             cloudpickle.register_pickle_by_value(sys.modules[cls.__module__])

@@ -58,7 +58,7 @@ def ce(
     elif not file:
         print(results[0])
     else:
-        _print_table(results, out)
+        _print_table(results, out, exact)
     if failed := [result for result in results if result.error]:
         first = f"{failed[0].name}: {failed[0].error}"
         raise InputError(
@@ -87,13 +87,15 @@ def _write(out: Path, results: list[Any], source: Path | None) -> None:
     write_table(out, rows, [source])
 
 
-def _print_table(results: list[Any], out: Path | None) -> None:
+def _print_table(results: list[Any], out: Path | None, exact: bool) -> None:
     done = [result for result in results if not result.error]
     width = min(max(len(result.name) for result in results), 40)
     if done:
         print(f"theory: {done[0].theory}")
     for result in [] if out else results:
         print(result.name.ljust(width), f"error: {result.error}" if result.error else result.row(), sep="  ")
+    if not exact and any(result.unique is None for result in done):
+        print("Other equivalents are not ruled out; --exact looks for them.")
     rescaled = sum(getattr(result.lottery, "rescaled", False) for result in done)
     note = f", {rescaled:,} with probabilities rescaled to sum to 1" * bool(rescaled)
     print(f"{len(done):,} certified{note}" + f"; written to {out}" * bool(out))

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from fractions import Fraction
 from typing import Any, Literal
 
 from certeq.core import limits, worker
@@ -16,6 +17,8 @@ from certeq.symbolic.theory import Theory
 Prefers = Literal["A", "B", "neither", "undecided"]
 _PREFERS: dict[int | None, Prefers] = {1: "A", -1: "B", 0: "neither", None: "undecided"}
 _TOO_CLOSE = "the margin is too close to 0 to tell its sign, and no exact tie could be shown"
+_UNHEEDED = "the preference is the theory's valuation; its rule of choice does not favour the better lottery"
+_HALF = Fraction(1, 2)
 
 
 @dataclass(frozen=True, repr=False)
@@ -26,7 +29,7 @@ class Comparison(Summary):
     prefers: Prefers = "undecided"
     share: Number | None = None  # A's, if the theory gives one
     margin: Number | None = None  # positive when A is preferred
-    note: str | None = None  # why something was not settled
+    note: str | None = None  # why something was not settled, or why the share does not follow the preference
 
     def to_json(self) -> dict[str, Any]:
         numbers = {name: n and n.to_json() for name, n in (("share", self.share), ("margin", self.margin))}
@@ -73,6 +76,8 @@ def _findings(theory: Theory, a: Lottery, b: Lottery, digits: int) -> Iterator[t
     if sign is None:
         yield "note", _TOO_CLOSE
     yield "share", (share := compare.share(theory, a, b, digits))
+    if sign and share and (share.upper <= _HALF if sign > 0 else share.lower >= _HALF):
+        yield "note", _UNHEEDED
     if sign is not None and share is None:
         with suppress(LimitError):
             yield "margin", compare.margin(theory, a, b, digits)

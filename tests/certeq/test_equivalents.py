@@ -178,3 +178,12 @@ def test_just_one_symbolic_case_applies_to_each_lottery_and_gives_its_equivalent
         point = dict(zip(sp.symbols("x y p"), map(sp.S, (x, y, p)), strict=True))
         (case,) = (case for case in found.cases if holds(case.condition & found.provided, point))
         assert substitute(case.right, point) == max(value, value / 2)
+
+
+def test_a_preference_that_choices_ignore_gets_a_note():
+    assert "rule of choice" in cq.compare("magnitude(epsilon=1)", 2, 3).note
+    assert cq.compare("magnitude(epsilon=0.999)", 2, 3, digits=1).note is None
+
+
+def test_a_theory_shows_as_it_is_written():
+    assert repr(cq.theory("rps(u=sqrt(x), k=3)")) == "rps(u=sqrt(x), phi=s, k=3)"
