@@ -9,8 +9,9 @@ from certeq.core.nodes import Equal, If, Less
 from certeq.proofs.prover import decide
 from certeq.proofs.verdict import Verdict
 from certeq.symbolic.binders import Exists, Integral, Limit
+from certeq.symbolic.calculus.derivatives import derivative
 from certeq.symbolic.derivation.stages import Named, Stage
-from certeq.symbolic.formula import Formula, derivative, record, require, require_defined
+from certeq.symbolic.formula import Formula, record, require, require_defined
 from certeq.symbolic.mixtures import Mixture, m
 
 

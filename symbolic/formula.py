@@ -18,7 +18,7 @@ from certeq.core.errors import InputError, UndecidedError, UndefinedError
 from certeq.core.nodes import AtMost, Equal, Held, If, Kink, Less, Whole, adopt
 from certeq.core.sign import Point
 from certeq.symbolic import binders
-from certeq.symbolic.algebra import apply, power, substitute
+from certeq.symbolic.algebra import apply, substitute
 
 KNOWN_FUNCTIONS = (sp.exp, sp.log, sp.tanh, sp.erf, sp.gamma, sp.besselk, Kink, sp.core.function.AppliedUndef)
 
@@ -172,87 +172,6 @@ def require_defined(expr: Any) -> Any:
     expr = adopt(expr)
     visit(expr, sp.true)
     return expr
-
-
-class _Power(sp.Function):
-    """b^n, with the derivative n b^(n-1). SymPy's n b^n / b has no value at b = 0."""
-
-    def fdiff(self, argindex: int = 1) -> Expr:
-        base, exponent = self.args
-        return exponent * _Power(base, exponent - 1)
-
-
-def _slope(expr: Expr, variable: sp.Symbol) -> Expr:
-    def is_plain_power(node: Any) -> bool:
-        if not node.is_Pow or node.exp.is_Integer or (node.exp.is_Rational and node.exp < 1):
-            return False
-        return variable in node.base.free_symbols - node.exp.free_symbols
-
-    return expr.replace(is_plain_power, lambda node: _Power(*node.args)).diff(variable).replace(_Power, power)
-
-
-def derivative(formula: Formula, variable: sp.Symbol) -> Formula:
-    """By the rules of calculus, so defined where each piece is smooth: not at a kink or a switch."""
-
-    def build() -> Expr:
-        _require_smooth(formula.use(), variable)
-        # An integral stands in as an unknown function, whose derivative the fundamental theorem gives.
-        calls = {node: sp.Function(f"_{i}")(variable) for i, node in enumerate(moving)}
-        back = {call: node for node, call in calls.items()}
-        back |= {call.diff(variable): _across_ends(node, variable) for node, call in calls.items()}
-        return require_defined(_slope(formula.expr.xreplace(calls), variable).xreplace(back))
-
-    moving = [node for node in formula.expr.atoms(binders.Binder) if variable in node.free_symbols]
-    for node in moving:
-        inner = any(part.has(binders.Binder) for part in node.args)
-        if (
-            inner
-            or not isinstance(node, binders.Integral)
-            or variable in node.body.free_symbols - {node.variable}
-        ):
-            raise InputError("diff cannot pass through E[…], limit or ce, nor under an integral's sign")
-    return record(build)
-
-
-def _across_ends(node: binders.Integral, variable: sp.Symbol) -> Expr:
-    ends = ((end, side) for end, side in zip(node.outer, (-1, 1), strict=True) if end.has(variable))
-    return sp.Add(
-        *(side * substitute(node.body, {node.variable: end}) * _slope(end, variable) for end, side in ends)
-    )
-
-
-def _continuous(body: Expr, variable: sp.Symbol) -> Expr:
-    _require_smooth(require_defined(body), variable)
-    for node in (node for node in body.atoms(sp.Pow) if node.exp.has(variable)):
-        require(Less(0, node.base), "diff needs an integrand that is continuous at the end")
-    return body
-
-
-def _require_smooth(node: Any, variable: sp.Symbol) -> None:
-    if variable not in node.free_symbols:
-        return
-    if isinstance(node, binders.Integral):
-        for end in (end for end in node.outer if end.has(variable)):
-            _require_smooth(end, variable)
-            record(lambda: _continuous(node.body, node.variable)).use({node.variable: end})
-        return
-    if isinstance(node, If):
-        condition, then, otherwise = node.args
-        _require_smooth(condition, variable)
-        for guard, branch in ((condition, then), (~condition, otherwise)):
-            with guarded(guard):
-                _require_smooth(branch, variable)
-        return
-    for arg in node.args:
-        _require_smooth(arg, variable)
-    if isinstance(node, Kink):
-        node = node.branches(*node.args)[0]
-    if isinstance(node, Less | AtMost | Equal):
-        require(sp.Not(Equal(*node.args)), "diff is undefined where a formula switches branches")
-    elif isinstance(node, sp.core.function.AppliedUndef):
-        raise InputError(
-            f"diff cannot be applied to the unknown function {node.func}, which need not be smooth"
-        )
 
 
 def switch(cases: Iterable[tuple[Boolean, Callable[[], Expr]]]) -> Expr:

@@ -16,11 +16,11 @@ from certeq.core import limits
 from certeq.core.errors import InputError
 from certeq.core.nodes import Abs, Equal, If, Less, Max, Min, fold
 from certeq.symbolic import binders, families, margins, mixtures
+from certeq.symbolic.calculus.derivatives import derivative
 from certeq.symbolic.classes import check_theory
 from certeq.symbolic.distributions import DISTRIBUTIONS
 from certeq.symbolic.formula import (
     Formula,
-    derivative,
     guarded,
     operate,
     quantified,

@@ -153,3 +153,21 @@ def test_quadrature_minds_the_order_of_the_ends(low, high):
     node = as_formula(f"integral(abs(x)*exp(x^3), x, {low}, {high})").expr
     expected = mp.quad(lambda x: abs(x) * mp.exp(x**3), [low, 0, high])
     assert float(Point().ball(quadrature(node), 60)) == pytest.approx(float(expected))
+
+
+@pytest.mark.parametrize(
+    ("claim", "expected"),
+    [
+        ("x = 0 => diff(x + sqrt(-x^2) - sqrt(-x^2), x) = 1", "undefined"),
+        ("x = 0 => diff(x^(3/2) + (-x)^(3/2), x) = 0", "undefined"),
+        ("x = 0 => diff((-x^4)^(3/2), x) = 0", "undefined"),
+        ("x = 0 => diff(integral(sqrt(-t^2), t, 0, x), x) = 0", "undefined"),
+        ("x = 1 => diff(x + (-2)^x - (-2)^x, x) = 1", "undefined"),
+        ("x = 0 => diff(x + log(if(x = 0, 1, -1)) - log(if(x = 0, 1, -1)), x) = 1", "undefined"),
+        ("x = 0 => diff((-x^3)^(3/2), x) = 0", "proved"),
+        ("0 <= x <= 1 => diff(x^(5/2) + (1 - x)^(5/2), x, 2) > 0", "proved"),
+        ("a >= 0 and x >= 0 => diff((a*(exp(x) - 1))^(3/2), x) >= 0", "proved"),
+    ],
+)
+def test_no_derivative_at_an_isolated_point_of_the_domain(claim, expected):
+    assert verdict(claim) == expected
