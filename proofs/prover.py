@@ -20,8 +20,8 @@ from certeq.proofs.tactics.samples import is_concrete
 from certeq.proofs.verdict import Name, Verdict
 from certeq.proofs.witnesses.calculus import witness as calculus_witness
 from certeq.proofs.witnesses.expectation import witness as lottery_witness
-from certeq.proofs.witnesses.real import Kind, Witness, find_witness
-from certeq.symbolic.binders import conventions
+from certeq.proofs.witnesses.real import Kind, Witness, find_witness, swarm
+from certeq.symbolic.binders import Expectation, conventions
 from certeq.symbolic.formula import Formula
 
 EFFORTS = (0, 1, 2, 3, 5, 8)
@@ -83,9 +83,13 @@ class _Inquiry:
             self.defined = bool(_in_turn(problem.goal.asking(sp.And(*needs)), needs, search))
         if not self.defined and (gap := witness(problem, "undefined", search)):
             return Verdict("undefined", problem, None, gap.values, gap.reason, gap.notes, gap.point)
+        # About lotteries, even the first search for a proof takes long to fail.
+        doubted = not search.effort and problem.claim.expr.has(Expectation) and any(swarm(problem, 0))
+        if doubted:
+            self.counterexample = witness(problem, "refuted", search)
         if self.defined and not (self.proof or self.counterexample):
             self.proof = _in_turn(problem.goal, parts, search)
-        if not (self.proof or self.counterexample):
+        if not (self.proof or self.counterexample or doubted):
             self.counterexample = witness(problem, "refuted", search)
         if self.counterexample:
             # A point outside the domain would come first, so look a little longer for one.

@@ -128,6 +128,10 @@ class Signs:
             return atom in self.facts
         if isinstance(atom, Whole) and _is_constant(atom):
             return Point().holds(atom)
+        if isinstance(atom, Whole) and any(
+            self.positive(side * atom.args[0]) and self.positive(1 - side * atom.args[0]) for side in (1, -1)
+        ):
+            return False
         if isinstance(atom, Relation) and (ends := {sp.oo, -sp.oo} & set(atom.args)):
             return (
                 None

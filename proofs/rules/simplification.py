@@ -14,7 +14,7 @@ from certeq.proofs.rules.domain import domain, instance, unreal
 from certeq.proofs.rules.draws import fresh
 from certeq.proofs.rules.signs import Signs, signs_from, stating
 from certeq.symbolic.algebra import apply
-from certeq.symbolic.binders import Binder, Equivalent, Exists
+from certeq.symbolic.binders import Binder, Equivalent, Exists, Expectation, Integrable, Surely, Throughout
 
 
 @rule("cases")
@@ -33,9 +33,14 @@ def _settled(node: Any, signs: Signs, bound: frozenset[Expr]) -> Any:
     if isinstance(node, Relation) and not node.has(If, Binder):
         truth = None if node.free_symbols & bound else signs.holds(node)
         return node if truth is None else sp.S(truth)
-    if isinstance(node, Equivalent) and not any(part.has(Binder) for part in node.args):
-        inner = (_settled(part, signs, bound | {node.variable}) for part in node.inner)
-        return Equivalent(node.variable, *inner, *node.outer)
+    everywhere = isinstance(node, Throughout) and node.outer == (-sp.oo, sp.oo)
+    if everywhere or isinstance(node, Equivalent | Expectation | Integrable | Surely):
+        inner = [_settled(part, signs, bound | {node.variable}) for part in node.inner]
+        joined = isinstance(inner[0], Expectation) and not isinstance(node.body, Expectation)
+        return node if joined else node.func(node.variable, *inner, *node.outer)  # nested means are joint
+    roots = [factor for factor in node.args if factor.has(Equivalent)] if node.is_Mul else []
+    if len(roots) == 1 and isinstance(roots[0], Equivalent):  # nothing can cancel it
+        return node.func(*(_settled(f, signs, bound) if f in roots else f for f in node.args))
     multiple = node.is_Mul and len(node.args) == 2 and node.args[0].is_Rational
     if multiple or isinstance(node, BooleanFunction | Relation | If | Exists | sp.Add):
         args = tuple(_settled(arg, signs, bound) for arg in node.args)

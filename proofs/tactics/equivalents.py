@@ -13,13 +13,14 @@ from certeq.proofs.kernel import Goal, Proof, Prover
 from certeq.proofs.rules.arithmetic import by_arithmetic
 from certeq.proofs.rules.draws import Draws, as_numbers, either_side, finite, fresh, straddling
 from certeq.proofs.rules.equivalents import across, name_root, one_root
-from certeq.proofs.rules.logic import branch, cases, cut
+from certeq.proofs.rules.logic import branch, cases, cut, rewrite
 from certeq.proofs.rules.signs import signs_from
 from certeq.proofs.search import Search, first
 from certeq.proofs.tactics.budgets import z3_budget
 from certeq.proofs.tactics.moments import averaged, laws
 from certeq.proofs.tactics.numbers import covering, outermost
 from certeq.proofs.tactics.ranges import bounds, zeros
+from certeq.proofs.tactics.samples import is_concrete, samples
 from certeq.proofs.tactics.worlds import seems_false
 from certeq.symbolic.algebra import substitute
 from certeq.symbolic.binders import Equivalent, Exists, Expectation, expectations
@@ -49,13 +50,44 @@ def equivalents(goal: Goal, search: Search) -> Proof | None:
     if proof := _by_sign(goal, root, search):
         return proof
     amounts = dict.fromkeys(side for atom in atoms if root in atom.args for side in atom.args if side != root)
+    by = [search.prove, search.prove, lambda premise: _rising(premise, search)]
+    several = sum(isinstance(fact, Exists) for fact in goal.facts) > 1
+    if several and root in claim.atoms(Equivalent) and (proof := _in_closed_form(goal, root, search, by)):
+        return proof
     if zeros(root.body, root.variable) and (proof := search.apply(name_root, goal, root)):
         return proof
-    by = [search.prove, search.prove, lambda premise: _rising(premise, search)]
     crossed = (
         search.apply(across, goal, root, amount, by=by) for amount in amounts if not amount.has(Equivalent)
     )
     return first(crossed) or _solved(goal, root, search) or search.apply(name_root, goal, root)
+
+
+def _in_closed_form(goal: Goal, root: Expr, search: Search, by: list[Prover]) -> Proof | None:
+    """To compare the equivalents of two finite lotteries, put in the formula of each."""
+    if goal.has(Expectation, AppliedUndef) or not isinstance(goal.claim, Relation):
+        return None
+    if not all(_closed_forms(each)[0] for each in goal.claim.atoms(Equivalent)):
+        return None
+    where = samples(goal.asking(sp.true))
+
+    def equation(premise: Goal) -> Proof | None:
+        return search.apply(across, _unburdened(premise), root, premise.claim.rhs, by=by)
+
+    for value in _closed_forms(root)[0]:
+        margin = substitute(root.body, {root.variable: value})
+        if where and all(point.sign(margin) == 0 for point in where[:6]):
+            return search.apply(rewrite, goal, root, value, by=[equation, search.prove, search.prove])
+    return None
+
+
+def _closed_forms(root: Expr) -> tuple[list[Expr], bool]:
+    """The zeros of the margin's branches, and whether it has several branches."""
+    branches = [root.body]
+    for margin in branches:
+        for fork in outermost(margin, If)[:1] if len(branches) < 16 else ():
+            branches += [substitute(margin, {fork: value}) for value in fork.args[1:]]
+    closed = (z for margin in branches if not outermost(margin, If) for z in zeros(margin, root.variable))
+    return list(dict.fromkeys(closed)), len(branches) > 1
 
 
 def _unburdened(goal: Goal) -> Goal:
@@ -127,14 +159,8 @@ def _brackets(goal: Goal, root: Expr) -> Iterator[tuple[Expr, Expr]]:
     signs = signs_from(goal.facts)
     if any(signs.holds(AtMost(mean, 0)) for mean in _in_tests(root)):
         yield sp.S.Zero, sp.S.Zero
-    branches = [root.body]
-    for margin in branches:
-        for fork in outermost(margin, If)[:1] if len(branches) < 16 else ():
-            branches += [substitute(margin, {fork: value}) for value in fork.args[1:]]
-    closed = dict.fromkeys(
-        z for margin in branches if not outermost(margin, If) for z in zeros(margin, root.variable)
-    )
-    yield from ((z, z) for z in closed if len(branches) == 1)
+    closed, forked = _closed_forms(root)
+    yield from ((z, z) for z in closed if not forked)
     ends, draws = list(root.outer), Draws(goal)
     for law in dict.fromkeys(law for mean in expectations(root.body) for law in laws(mean)):
         x = draws.of(law)
@@ -146,7 +172,7 @@ def _brackets(goal: Goal, root: Expr) -> Iterator[tuple[Expr, Expr]]:
         extreme = all(signs.holds(AtMost(low, x) & AtMost(x, high)) for x in root.outer)
         if extreme and not signs.holds(Less(high, low)):
             yield low, high
-    yield from ((z, z) for z in dict.fromkeys([*closed, *ends]) if len(branches) > 1 or z not in closed)
+    yield from ((z, z) for z in dict.fromkeys([*closed, *ends]) if forked or z not in closed)
 
 
 def _between(goal: Goal, root: Expr, low: Expr, high: Expr, search: Search) -> Proof | None:
@@ -170,14 +196,17 @@ def _rising(goal: Goal, search: Search) -> Proof | None:
         a, b = order.args
         terms = [term for term in sp.Add.make_args(goal.claim.lhs) if a in term.free_symbols]
         pairs = [(term, term.xreplace({a: b})) for term in terms]
-        if len(pairs) < 2 or (
+        if not (pairs and goal.claim.lhs.is_Add) or (
             goal.claim.has(If) and not all(high in goal.claim.rhs.args for _, high in pairs)
         ):
             return None
+        utility = len(pairs) == 1 and is_concrete(terms[0])  # a real claim, which samples keep in check
+        prove = search.at(max(search.effort, int(utility))).prove
         proofs: list[Proof] = []
         for pair in sorted(pairs, key=lambda pair: (pair[0].has(Expectation), sp.count_ops(pair[0]))):
             weak = any(isinstance(proof.goal.claim, Less) for proof in proofs)
-            if not (proof := first(search.prove(goal.asking(r(*pair))) for r in (Less, AtMost)[weak:])):
+            relations = (Less, AtMost)[weak : len(pairs)]
+            if not (proof := first(prove(goal.asking(r(*pair))) for r in relations)):
                 return None
             proofs.append(proof)
         lemmas = [proof.goal.claim for proof in proofs]

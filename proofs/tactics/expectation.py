@@ -10,7 +10,7 @@ from sympy import Expr
 from sympy.core.function import AppliedUndef
 from sympy.logic.boolalg import Boolean
 
-from certeq.core.nodes import Relation
+from certeq.core.nodes import Equal, Relation
 from certeq.proofs.kernel import Goal, Proof, negation
 from certeq.proofs.rules.draws import ABOUT_LAWS, either_side, pointwise
 from certeq.proofs.rules.logic import cases, contradiction, cut, suppose
@@ -18,7 +18,7 @@ from certeq.proofs.rules.pruning import forks
 from certeq.proofs.rules.signs import signs_from
 from certeq.proofs.search import Search, first
 from certeq.proofs.tactics.equivalents import equivalents
-from certeq.proofs.tactics.jensen import by_jensen
+from certeq.proofs.tactics.jensen import by_jensen, by_tangents
 from certeq.proofs.tactics.lemmas import Lemmas
 from certeq.proofs.tactics.moments import depth, numerator, parted, sides
 from certeq.proofs.tactics.numbers import as_real, outermost, recalled
@@ -66,6 +66,9 @@ def by_lemmas(goal: Goal, search: Search) -> Proof | None:
     lemmas, known = Lemmas(goal, search), -1
     if not lemmas.is_likely(goal.claim) and goal.claim is not sp.false:
         return None
+    lone = isinstance(goal.claim, Equal) and len(outermost(goal.claim, Expectation)) == 1
+    if lone and (proof := as_real(goal, search.quick)):  # such as a root in closed form, put back in
+        return proof
     for seek in chain([lambda: None], _rounds(lemmas)):  # the facts alone may do
         seek()
         if len(lemmas.found) > known and _all_met(lemmas) and (proof := _concluded(lemmas, search.quick)):
@@ -92,6 +95,7 @@ def _rounds(lemmas: Lemmas) -> Iterator[Callable[[], object]]:
         lemmas.transfer()
     if isinstance(claim, Relation) and own:
         yield partial(lemmas.attempt, claim.func(*parted(claim)), lemmas.by_draws)
+    yield partial(by_tangents, lemmas, every)
     coupled, jensen = partial(lemmas.pairs, coupled=True), partial(by_jensen, lemmas)
     for pool in [own, every] if set(own) != set(every) else [own]:
         levels = [list(level) for _, level in groupby(pool, key=depth)]
@@ -101,7 +105,8 @@ def _rounds(lemmas: Lemmas) -> Iterator[Callable[[], object]]:
         yield partial(_comparisons, lemmas, [claim])
         yield from (partial(seek, level) for level in levels[-1:] for seek in (lemmas.signs, coupled))
         yield from (partial(seek, pool) for seek in (lemmas.linear, lemmas.twins, jensen))
-    yield from (partial(_comparisons, lemmas, [negation(fact)]) for fact in stated)
+    doubted = [fact for fact in stated if not (isinstance(fact, Equal) and seems_false(goal, ~fact))]
+    yield from (partial(_comparisons, lemmas, [negation(fact)]) for fact in doubted)
     pool = lemmas.extended(every)
     if set(pool) != set(every):
         yield partial(lemmas.signs, [e for e in pool if e not in every])

@@ -1,6 +1,7 @@
 """Lemmas by Jensen's inequality: one integrand may be a convex or a concave function of another."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from itertools import permutations
 
 import sympy as sp
@@ -8,21 +9,19 @@ from sympy import Expr
 from sympy.core.function import AppliedUndef
 from sympy.logic.boolalg import Boolean
 
-from certeq.core.nodes import If, Kink
-from certeq.proofs.kernel import Goal, Proof
+from certeq.core.nodes import AtMost, Equal, If, Kink, Less
+from certeq.proofs.kernel import Goal, Proof, Prover
 from certeq.proofs.rules.algebra import Bound, Range
 from certeq.proofs.rules.domain import unreal
 from certeq.proofs.rules.draws import Draws, finite, fresh, integrand
-from certeq.proofs.rules.expectation import (
-    Curve,
-    Term,
-    dominated,
-    jensen,
-)
+from certeq.proofs.rules.expectation import Curve, Manner, Term, dominated, jensen, take_expectations, total
+from certeq.proofs.rules.mean_value import slope
+from certeq.proofs.rules.signs import signs_from
 from certeq.proofs.search import first
 from certeq.proofs.tactics.lemmas import Lemmas
 from certeq.proofs.tactics.moments import in_terms_of, laws
-from certeq.proofs.tactics.ranges import bounds, linear
+from certeq.proofs.tactics.ranges import bounds, by_name, linear
+from certeq.proofs.tactics.samples import is_concrete
 from certeq.symbolic.algebra import substitute
 from certeq.symbolic.binders import Constant, Expectation, Surely, expectations
 
@@ -35,6 +34,44 @@ def by_jensen(lemmas: Lemmas, pool: Sequence[Expr]) -> None:
             for f in in_terms_of(body, g, t, set(inner)):
                 if not linear(f, t) and (sp.count_ops(g) <= sp.count_ops(body)):
                     _curve(lemmas, outer, mean, f, _range(lemmas, outer, mean, t), pool)
+
+
+def by_tangents(lemmas: Lemmas, pool: Sequence[Expr]) -> None:
+    """After Pratt: if g(c) = E[g(X)], a utility f may lie on one side of the a*g + b that touches it at c."""
+    goal = lemmas.goal
+    utilities = [e for e in pool if is_concrete(e.body)]
+    pairs = [
+        (outer, mean, c)
+        for mean, outer in permutations(utilities, 2)
+        if mean.variable == outer.variable and not linear(mean.body, mean.variable)
+        for c in by_name(goal.claim.free_symbols - mean.free_symbols)
+        if Equal(substitute(mean.body, {mean.variable: c}) - mean, 0) in goal.facts
+    ]
+    leaf = Lemmas(goal, lemmas.search.at(max(lemmas.search.effort, 1))).leaf  # it takes a derivative
+    for _, mean, c in pairs:
+        if not signs_from(goal.facts).defined(
+            substitute(slope(mean.body, mean.variable), {mean.variable: c})
+        ):
+            lemmas.signs([mean])
+            lemmas.attempt(Less(0, c), leaf)  # a root has no slope at 0
+    any(_touching(lemmas, *pair, leaf) for pair in pairs)
+
+
+def _touching(lemmas: Lemmas, outer: Expr, mean: Expr, c: Expr, leaf: Prover) -> bool:
+    x, f, g = mean.variable, outer.body, mean.body
+    f_c, g_c, ratio = (substitute(h, {x: c}) for h in (f, g, slope(f, x) / slope(g, x)))
+    sides = [Term(sp.S.One, (outer,))], [Term(f_c - ratio * g_c), Term(ratio, (mean,))]
+    strict = (varies := ~Constant(x.law)) in lemmas.goal.facts
+    relation, manner = (Less, Manner(evidence=varies, point=c)) if strict else (AtMost, Manner())
+
+    def prove(left: list[Term], right: list[Term], goal: Goal) -> Proof | None:
+        loose = goal.keeping(lambda fact: not (isinstance(fact, Equal) and fact.has(Expectation)))
+        return lemmas.search.apply(take_expectations, loose, left, right, manner, by=leaf)
+
+    return not unreal(ratio) and any(
+        lemmas.attempt(relation(total(left), total(right)), partial(prove, left, right))
+        for left, right in permutations(sides)
+    )
 
 
 def _range(lemmas: Lemmas, outer: Expr, mean: Expr, t: sp.Symbol) -> Range:

@@ -5,6 +5,7 @@ They tell the search which lemmas are not worth trying, and propose witnesses. T
 
 import math
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from fractions import Fraction
 from functools import lru_cache
 from random import Random
@@ -15,7 +16,7 @@ from sympy import Expr
 from sympy.core.function import AppliedUndef
 from sympy.logic.boolalg import Boolean
 
-from certeq.core.nodes import Abs, Held, If, Max, Min, Relation, Whole
+from certeq.core.nodes import Abs, Equal, Held, If, Max, Min, Relation, Whole
 from certeq.proofs.kernel import Goal
 from certeq.proofs.witnesses.catalogue import X, fitting
 from certeq.symbolic.binders import (
@@ -73,15 +74,29 @@ class World:
         except (ArithmeticError, ValueError, LookupError):
             return None
 
-    def meets(self, facts: list[Boolean]) -> bool:
-        """Choose again something in a fact that fails, until none does."""
+    def meets(self, facts: list[Boolean], solving: bool = False) -> bool:
+        """Choose again something in a fact that fails, until none does; or solve it, if it is an equation."""
         for _ in range(_FLIPS):
             if (broken := next((fact for fact in facts if not self.holds(fact)), None)) is None:
                 return True
             if not (own := [key for key in _unknowns(broken) if key in self.chosen]):
                 break
+            if solving and isinstance(broken, Equal) and self._solved(broken):
+                continue
             del self.chosen[self.random.choice(own)]
             self._known.clear()
+        return False
+
+    def _solved(self, equation: Boolean) -> bool:
+        """For a number that lies among the payoffs, as an equivalent does."""
+        numbers = [x for x in _unknowns(equation) if type(x) is sp.Symbol]
+        laws = [x for x in _unknowns(equation) if isinstance(x, RandomVariable)]
+        payoffs = [float(x) for law in laws for x, _ in self.of(law)]
+        for x in numbers if len(payoffs) > 1 else ():
+            with suppress(ArithmeticError, ValueError, LookupError):
+                self.chosen[x] = self._crossing(equation.lhs - equation.rhs, x, payoffs, {})
+                self._known.clear()
+                return True
         return False
 
     def shrink(self, conditions: list[Boolean]) -> None:
@@ -183,14 +198,17 @@ class World:
         return math.fsum(value * p for value, p in values)
 
     def _root(self, node: Any, draws: Mapping[Expr, float]) -> float:
-        """By bisection, if it lies among the payoffs."""
         laws = (key for key in _unknowns(node) if isinstance(key, RandomVariable))
         payoffs = [float(x) for law in laws for x, _ in self.of(law)]
         payoffs += [self._value(x, draws) for x in node.outer]
+        return self._crossing(node.body, node.variable, payoffs, draws)
+
+    def _crossing(self, term: Expr, x: Expr, payoffs: list[float], draws: Mapping[Expr, float]) -> float:
+        """Where the term rises through 0, by bisection, if that is among the payoffs."""
         low, high = min(payoffs), max(payoffs)
 
         def margin(c: float) -> float:
-            return float(self._value(node.body, {**draws, node.variable: c}))
+            return float(self._value(term, {**draws, x: c}))
 
         if margin(low) > _TIE or margin(high) < -_TIE:
             raise LookupError
@@ -216,16 +234,16 @@ def counterexamples(goal: Goal, tries: int, wide: bool) -> Iterator[World]:
         goal = goal.given(goal.claim.args[0]).asking(goal.claim.args[1])
     for world in _worlds(goal, tries, wide):
         if world.holds(goal.claim) is False:
-            world.shrink([*_testable(goal), ~goal.claim])
+            world.shrink([*testable(goal), ~goal.claim])
             yield world
 
 
-def _worlds(goal: Goal, tries: int, wide: bool = False) -> Iterator[World]:
-    made, facts = (World(goal.functions, seed, wide) for seed in range(tries)), _testable(goal)
-    return (world for world in made if world.meets(facts))
+def _worlds(goal: Goal, tries: int, wide: bool = False, solving: bool = False) -> Iterator[World]:
+    made, facts = (World(goal.functions, seed, wide) for seed in range(tries)), testable(goal)
+    return (world for world in made if world.meets(facts, solving))
 
 
-def _testable(goal: Goal) -> list[Boolean]:
+def testable(goal: Goal) -> list[Boolean]:
     """Finite lotteries meet all that asks for finiteness."""
     return sorted((fact for fact in goal.facts if not fact.has(Integrable, Throughout, Exists)), key=_size)
 
@@ -237,7 +255,8 @@ def _size(term: Any) -> int:
 
 @lru_cache(maxsize=64)
 def _samples(goal: Goal) -> list[World]:
-    return [] if any(fact.has(Equivalent) for fact in _testable(goal)) else list(_worlds(goal, 20))
+    implicit = any(fact.has(Equivalent) for fact in testable(goal))
+    return [] if implicit else list(_worlds(goal, 20, solving=True))
 
 
 def seems_false(goal: Goal, claim: Boolean) -> bool:

@@ -18,9 +18,9 @@ from certeq.core.nodes import AtMost, If, Less, adopt
 from certeq.proofs.problem import Problem, conditions
 from certeq.proofs.search import Search
 from certeq.proofs.tactics.ranges import by_name
-from certeq.proofs.tactics.worlds import World, counterexamples
+from certeq.proofs.tactics.worlds import World, counterexamples, testable
 from certeq.proofs.witnesses.catalogue import X, examples, fitting
-from certeq.proofs.witnesses.real import Kind, Witness, find_witness, replay
+from certeq.proofs.witnesses.real import Kind, Witness, find_witness, replay, swarm
 from certeq.proofs.witnesses.roots import WithRoots
 from certeq.symbolic.algebra import apply, exact, substitute
 from certeq.symbolic.binders import (
@@ -76,7 +76,12 @@ def _sampled(problem: Problem, kind: Kind, effort: int) -> list[World]:
     if goal.claim is sp.true:
         return []
     found = islice(counterexamples(goal, 60 * (1 + effort), wide=effort > 0), 4 if needs or claim.args else 1)
-    return sorted(found, key=lambda world: len(str(world.chosen)))[: 1 + effort]
+    worlds = sorted(found, key=lambda world: len(str(world.chosen)))[: 1 + effort]
+    for point in swarm(problem, effort) if kind == "refuted" and not worlds else ():
+        worlds.append(world := World(goal.functions, 0))
+        world.chosen = point
+        world.shrink([*testable(goal), ~claim])
+    return worlds
 
 
 def _replayed(

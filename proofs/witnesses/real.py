@@ -1,9 +1,9 @@
-"""Real witnesses. Samples, z3's models, descents and charts propose points; `replay` accepts one, exactly."""
+"""Real witnesses. Samples, floats, z3's models and charts propose points; `replay` accepts one, exactly."""
 
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Any, Literal
 
 import sympy as sp
 from sympy import Expr
@@ -71,6 +71,14 @@ def find_witness(problem: Problem, kind: Kind, search: Search, point: Pointer = 
     return None
 
 
+def swarm(problem: Problem, effort: int) -> Iterator[dict[Expr, Any]]:
+    """NumPy is slow to import, and most claims are settled without it."""
+    if problem.claim.expr is not sp.false:
+        from certeq.proofs.witnesses import swarms
+
+        yield from swarms.swarm(problem, effort)
+
+
 def _proposals(problem: Problem, kind: Kind, search: Search) -> Iterator[tuple[Values, Root | None]]:
     *needs, claim = conditions(problem.claim)
     symbols, goal = problem.free_symbols, problem.absurdity
@@ -84,6 +92,8 @@ def _proposals(problem: Problem, kind: Kind, search: Search) -> Iterator[tuple[V
         return
     for values in points(goal.facts, symbols, 24 + 40 * search.effort, search.effort, [goal.claim]):
         yield values, None
+    for point in swarm(problem, search.effort) if kind == "refuted" else ():
+        yield {x: sp.Rational(value) for x, value in point.items()}, None
     for model in models(goal, search):
         yield dict.fromkeys(symbols, sp.S.One) | model, None
     if search.effort and all(map(is_concrete, (goal.claim, *goal.facts))):

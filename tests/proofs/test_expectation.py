@@ -237,3 +237,39 @@ def test_the_catalogue_has_the_properties_that_it_declares(body):
     }
     assert set(has) == set(PROPERTIES)
     assert set(CATALOGUE[body].split(", ")) == {name for name in has if has[name]}
+
+
+def test_the_more_concave_utility_has_the_lower_equivalent():
+    harmonic, geometric = (f"ce(eu(u=crra({r})), X)" for r in (2, 1))
+    assert verdict(f"assume X > 0, not constant(X) | {harmonic} < {geometric}").verdict == "proved"
+    assert verdict(f"assume X > 0 | {harmonic} < {geometric}").verdict == "refuted"
+    assert verdict(f"assume X > 0 | {harmonic} >= {geometric}").verdict == "refuted"
+
+
+def test_two_equivalents_in_closed_form():
+    low, high = (f"ce(eu(u=log(x)), ({w} + 1, 1/2; {w} - 1))" for w in "wv")
+    assert verdict(f"assume 1 < w < v | v - {high} < w - {low}").verdict == "proved"
+
+
+def test_a_witness_near_indifference():
+    found = verdict("assume X > 0, Y > 0 | prefers(rps, X, Y) <=> prefers(rps(u=x + 1), X, Y)", effort=0)
+
+    def margin(k):
+        x, y = ([(payoff + k, p) for payoff, p in branches(found.witness[law])] for law in "XY")
+        total = mean(x) + mean(y)
+        return mean(y, lambda t: mean(x) / (total + t)) - mean(x, lambda t: mean(y) / (total + t))
+
+    assert (margin(0) > 0) != (margin(1) > 0)
+
+
+def test_a_claim_that_fails_only_beside_the_diagonal():
+    """Pinsker's inequality, with a constant that is too large."""
+    gap = "p*log(p/q) + (1 - p)*log((1 - p)/(1 - q)) >= 2.01*(p - q)^2"
+    found = verdict(f"assume 0 < p < 1, 0 < q < 1 | {gap}", effort=0)
+    p, q = (Fraction(found.witness[name]) for name in "pq")
+    assert p * math.log(p / q) + (1 - p) * math.log((1 - p) / (1 - q)) < 2.01 * (p - q) ** 2
+
+
+@pytest.mark.parametrize(("powers", "expected"), [("0 < r < 1", "proved"), ("0 < r <= 1", "refuted")])
+def test_an_exponent_within_the_unit_interval_is_not_whole(powers, expected):
+    assert verdict(f"assume {powers}, x^r < 5 | x >= 0").verdict == expected
