@@ -21,7 +21,7 @@ from certeq.proofs.verdict import Name, Verdict
 from certeq.proofs.witnesses.calculus import witness as calculus_witness
 from certeq.proofs.witnesses.expectation import witness as lottery_witness
 from certeq.proofs.witnesses.real import Kind, Witness, find_witness, swarm
-from certeq.symbolic.binders import Expectation, conventions
+from certeq.symbolic.binders import Equivalent, Expectation, conventions
 from certeq.symbolic.formula import Formula
 
 EFFORTS = (0, 1, 2, 3, 5, 8)
@@ -84,7 +84,9 @@ class _Inquiry:
         if not self.defined and (gap := witness(problem, "undefined", search)):
             return Verdict("undefined", problem, None, gap.values, gap.reason, gap.notes, gap.point)
         # About lotteries, even the first search for a proof takes long to fail.
-        doubted = not search.effort and problem.claim.expr.has(Expectation) and any(swarm(problem, 0))
+        doubted = (
+            not search.effort and problem.claim.expr.has(Expectation, Equivalent) and any(swarm(problem, 0))
+        )
         if doubted:
             self.counterexample = witness(problem, "refuted", search)
         if self.defined and not (self.proof or self.counterexample):

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from fractions import Fraction
 from functools import cache, reduce
 from itertools import chain
+from math import isclose
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,7 @@ import sympy as sp
 from sympy import Expr
 from sympy.core.function import AppliedUndef
 
-from certeq.core.nodes import Held, If, Kink, Relation, Whole
+from certeq.core.nodes import Equal, Held, If, Kink, Relation, Whole
 from certeq.proofs.kernel import Goal
 from certeq.proofs.problem import Problem, conditions
 from certeq.proofs.tactics.ranges import by_name, range_of
@@ -23,15 +24,18 @@ from certeq.symbolic.binders import (
     Constant,
     Dominates,
     Equivalent,
+    Exists,
     Expectation,
     Integrable,
     RandomVariable,
     Surely,
+    Throughout,
 )
 
-_SIZE = 8000
+_SIZE = 6000
 _MOST_PROPOSED = 3
-_DIGITS = 3
+_DIGITS = np.resize([2, 3, 6], _SIZE)  # of each point, so that a witness is short where it can be
+_HALVINGS = 44
 _CLEAR = 1e-9  # a relative gap that rounding seldom makes
 _FOLDS: dict[Any, Any] = {
     sp.Add: np.add,
@@ -59,30 +63,30 @@ def swarm(problem: Problem, seed: int) -> Iterator[dict[Expr, Any]]:
     A symbol gets a fraction, and a law two pairs of payoff and probability.
     """
     *needs, claim = conditions(problem.claim)
-    if any(part.has(Equivalent, AppliedUndef) for part in problem.parts):
+    if any(part.has(AppliedUndef) for part in problem.parts):
         return
     goal = problem.absurdity.given(*needs).asking(claim)
     while isinstance(goal.claim, sp.Implies):
         goal = goal.given(goal.claim.args[0]).asking(goal.claim.args[1])
-    random, at = np.random.default_rng(seed), _Swarm()
+    random, at = np.random.default_rng(seed), _Swarm({}, {})
     try:
         with np.errstate(all="ignore"):
             for x in by_name(problem.free_symbols):
                 low, high = (end and at.value(end.at) for end in _range(goal, x, frozenset(at.numbers)))
                 at.numbers[x] = _column(random, low, high, [*at.numbers.values()])
-            for law in by_name(
-                {variable.law for part in problem.parts for variable in part.atoms(RandomVariable)}
-            ):
+            for law in _laws(*problem.parts):
                 at.laws[law] = _lottery(random)
+            for fact in goal.facts:
+                at = at.meeting(fact) if isinstance(fact, Equal) and fact.has(Expectation) else at
             found = np.full(_SIZE, True) & (at.value(goal.claim) < 0)
             for fact in goal.facts if found.any() else ():
                 found &= at.value(fact) >= 0
             columns = chain(at.numbers.values(), *chain(*at.laws.values()))
             extremity = sum((abs(np.log(abs(column))) for column in columns), np.zeros(_SIZE))
-    except KeyError:  # an operation that has no floats here
+    except (KeyError, OverflowError):  # a term that has no floats here
         return
     places = np.flatnonzero(found & np.isfinite(extremity))
-    for i in places[np.argsort(extremity[places])][:_MOST_PROPOSED]:
+    for i in places[np.lexsort((extremity[places], _DIGITS[places]))][:_MOST_PROPOSED]:
         point = {x: _fraction(column[i]) for x, column in at.numbers.items()}
         lotteries = {
             law: [(_fraction(high[i]), chance := _fraction(p[i])), (_fraction(low[i]), 1 - chance)]
@@ -92,10 +96,31 @@ def swarm(problem: Problem, seed: int) -> Iterator[dict[Expr, Any]]:
 
 
 class _Swarm:
-    def __init__(self) -> None:
-        self.numbers: dict[Expr, Any] = {}
-        self.laws: dict[Expr, list[tuple[Any, Any]]] = {}
-        self.value = cache(self._value)
+    def __init__(self, numbers: dict[Expr, Any], laws: dict[Expr, list[tuple[Any, Any]]]) -> None:
+        self.numbers, self.laws, self.value = numbers, laws, cache(self._value)
+
+    def meeting(self, equation: Any) -> "_Swarm":
+        """Solve for one law's chance, in which an expectation is linear."""
+        law = _laws(equation)[-1]
+        (high, _), (low, _) = self.laws[law]
+
+        def at(p: Any) -> _Swarm:
+            return _Swarm(self.numbers, self.laws | {law: [(high, p), (low, 1 - p)]})
+
+        start, end = (at(p).value(equation.lhs - equation.rhs) for p in (0, 1))
+        return at(np.where(start * end < 0, start / (start - end), np.nan))
+
+    def _root(self, node: Any) -> Any:
+        """By bisection among the payoffs."""
+        payoffs = [*map(self.value, node.outer), *(x for law in _laws(node) for x, _ in self.laws[law])]
+        if not payoffs:
+            raise KeyError(node)
+        low, high = reduce(np.minimum, payoffs), reduce(np.maximum, payoffs)
+        for _ in range(_HALVINGS):
+            middle = (low + high) / 2
+            margin = _Swarm(self.numbers | {node.variable: middle}, self.laws).value(node.body)
+            low, high = np.where(margin < 0, middle, low), np.where(margin < 0, high, middle + 0 * margin)
+        return high
 
     def _value(self, node: Any, draws: tuple[tuple[Expr, int], ...] = ()) -> Any:
         """A truth is 1 or -1, and 0 where floats cannot tell. Each draw names its branch."""
@@ -104,8 +129,10 @@ class _Swarm:
             return self.laws[node.law][dict(draws)[node]][0] if drawn else self.numbers[node]
         if node.is_Rational or node.is_NumberSymbol:
             return np.float64(node)
-        if node in (sp.true, sp.false) or isinstance(node, Integrable | Constant):
+        if node in (sp.true, sp.false) or isinstance(node, Integrable | Throughout | Exists | Constant):
             return -1 if node is sp.false or isinstance(node, Constant) else 1
+        if isinstance(node, Equivalent):
+            return self._root(node)
         if isinstance(node, Kink):
             return self.value(node.as_if(), draws)
         if isinstance(node, Dominates):
@@ -119,8 +146,14 @@ class _Swarm:
         if isinstance(node, Relation):
             a, b = args
             clear = abs(a - b) > _CLEAR * (abs(a) + abs(b) + 1e-3)
-            return clear * np.where(a > b, *(1 if side in node.signs else -1 for side in (1, -1)))
+            above, below, tie = (1 if side in node.signs else -1 for side in (1, -1, 0))
+            plain = not (node.lhs.args or node.rhs.args)  # rounding puts many points right on a bound
+            return np.where(clear, np.where(a > b, above, below), tie * plain)
         return reduce(_FOLDS[node.func], args) if node.func in _FOLDS else _FUNCTIONS[node.func](*args)
+
+
+def _laws(*terms: Any) -> list[Expr]:
+    return by_name({variable.law for term in terms for variable in term.atoms(RandomVariable)})
 
 
 def _range(goal: Goal, x: Expr, known: frozenset[Expr]) -> tuple[Any, Any]:
@@ -128,7 +161,8 @@ def _range(goal: Goal, x: Expr, known: frozenset[Expr]) -> tuple[Any, Any]:
 
 
 def _fraction(number: float) -> Fraction:
-    return Fraction(f"{number:.{_DIGITS}g}")
+    short = Fraction(f"{number:.6g}")
+    return short if isclose(short, number, rel_tol=1e-13) else Fraction(number).limit_denominator(10**7)
 
 
 def _lottery(random: np.random.Generator) -> list[tuple[Any, Any]]:
@@ -148,4 +182,4 @@ def _column(random: np.random.Generator, low: Any, high: Any, earlier: list[Any]
         near = other * (1 + random.normal(size=_SIZE) * 10 ** random.uniform(-3, -0.5, _SIZE))
         own = np.where(random.random(_SIZE) < 0.25 / len(earlier), near, own)
     unit = 10 ** (_DIGITS - 1 - np.floor(np.log10(abs(own))))
-    return np.round(own * unit) / unit  # so that a witness is short
+    return np.round(own * unit) / unit

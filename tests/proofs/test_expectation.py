@@ -273,3 +273,16 @@ def test_a_claim_that_fails_only_beside_the_diagonal():
 @pytest.mark.parametrize(("powers", "expected"), [("0 < r < 1", "proved"), ("0 < r <= 1", "refuted")])
 def test_an_exponent_within_the_unit_interval_is_not_whole(powers, expected):
     assert verdict(f"assume {powers}, x^r < 5 | x >= 0").verdict == expected
+
+
+def test_a_witness_with_equal_means():
+    found = verdict("assume X > 0, Y > 0, E[X] = E[Y], E[X^2] < E[Y^2] | E[log(X)] >= E[log(Y)]", effort=0)
+    x, y = (branches(found.witness[law]) for law in "XY")
+    assert mean(x) == mean(y)
+    assert mean(x, lambda t: t * t) < mean(y, lambda t: t * t)
+    assert mean(x, math.log) < mean(y, math.log)
+
+
+def test_a_witness_in_a_sliver_of_a_range():
+    found = verdict("assume 0 < a < 1.01, s > 0, t > 0 | (s + t)^a <= s^a + t^a", effort=0)
+    assert 1 < Fraction(found.witness["a"]) < Fraction("1.01")
