@@ -158,7 +158,8 @@ def test_a_faulty_class_gets_one_line(run, file, which, complaint):
 def test_a_reloaded_module_gives_its_new_theory(tmp_path, monkeypatch):
     monkeypatch.syspath_prepend(tmp_path)
     for g in (2, 3):
-        (tmp_path / "edited.py").write_text(SOURCE.replace("reached**self.g", f"reached**{g}"))
+        padding = "\n" * g  # or Python would reload the cached bytecode of a file with the same size
+        (tmp_path / "edited.py").write_text(SOURCE.replace("reached**self.g", f"reached**{g}") + padding)
         module = importlib.reload(importlib.import_module("edited"))
         assert cq.certainty_equivalent(module.Ranks, GAMBLE).ce == F(4, 2**g)
 
