@@ -10,6 +10,7 @@ from typing import Any
 from certeq.core import limits, worker
 from certeq.core.errors import InputError, LimitError, TimeLimitError, UndecidedError
 from certeq.jobs import inputs
+from certeq.jobs.display import html_table
 from certeq.proofs.axioms.audit import Cell, examine, gap
 from certeq.proofs.axioms.definitions import AXIOMS, Axiom, Payoffs, Statement
 from certeq.symbolic.theory import Theory
@@ -49,7 +50,7 @@ class Row:
             for name, cell in self.axioms.items()
         )
         remark = f". It is {self.gap}." * bool(self.gap)
-        return f"<p>{escape(self.theory._repr_latex_() + remark)}</p>{_table(findings)}"
+        return f"<p>{escape(self.theory._repr_latex_() + remark)}</p>{html_table(findings)}"
 
 
 @dataclass(frozen=True, repr=False)
@@ -88,7 +89,9 @@ class Audit:
     __repr__ = text
 
     def _repr_html_(self) -> str:
-        return _table(self._overview()) * (len(self) > 1) + "".join(row._repr_html_() for row in self.rows)
+        return html_table(self._overview()) * (len(self) > 1) + "".join(
+            row._repr_html_() for row in self.rows
+        )
 
     def _overview(self) -> list[list[str]]:
         """The verdicts side by side, where there are several theories."""
@@ -157,9 +160,3 @@ def _cell(theory: Theory, axiom: Axiom, payoffs: Payoffs, seconds: float) -> Cel
 
 def _brief(cell: Cell) -> str:
     return cell.verdict + f" to {cell.statement.branches} branches" * bool(cell.statement.branches)
-
-
-def _table(lines: Iterable[Iterable[str]]) -> str:
-    cell = '<td style="text-align: left">{}</td>'.format
-    rows = ("".join(cell(escape(text)) for text in line) for line in lines)
-    return f"<table>{''.join(f'<tr>{row}</tr>' for row in rows)}</table>"

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from html import escape
 from typing import Any
 
+from certeq.jobs.display import html_table
 from certeq.numeric.cycles.census import RELATIONS, Census, Cycle
 from certeq.numeric.number import Number
 from certeq.symbolic.lottery import Finite
@@ -101,11 +101,11 @@ class Cycles(Census):
         return self.text()
 
     def _repr_html_(self) -> str:
-        rows = [f"<tr><th>{label}</th><td>{escape(fact)}</td></tr>" for label, fact in self._facts()]
+        rows = list(self._facts())
         for cycle in self.examples:
             links = f"{cycle.measure}s {', '.join(link.decimal for link in cycle.links)}"
-            rows.append(f"<tr><th>example</th><td>{escape(cycle._repr_latex_())}<br>{links}</td></tr>")
-        return f"<table>{''.join(rows)}</table>"
+            rows += [("example", cycle._repr_latex_()), ("", links)]
+        return html_table(rows)
 
     def _facts(self, indifference: bool = False) -> Iterator[tuple[str, str]]:
         yield "theory", str(self.theory)

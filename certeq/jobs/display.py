@@ -1,6 +1,6 @@
 """Results that show as labelled lines: in plain text, and typeset in a notebook."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from html import escape
 from typing import Any, NamedTuple
 
@@ -26,12 +26,17 @@ class Summary:
         return "\n".join(label.ljust(width) + getattr(value, "text", value) for label, value in lines)
 
     def _repr_html_(self) -> str:
-        cell = '<t{0} style="text-align: left">{1}</t{0}>'.format
-        rows = (
-            f"<tr>{cell('h', escape(label))}{cell('d', escape(getattr(value, 'latex', value)))}</tr>"
-            for label, value in self.lines()
-        )
-        return f"<table>{''.join(rows)}</table>"
+        return html_table((label, getattr(value, "latex", value)) for label, value in self.lines())
+
+
+def html_table(rows: Iterable[Iterable[str]]) -> str:
+    """Rows of text, each headed by its first cell."""
+
+    def cell(tag: str, content: str) -> str:
+        return f'<{tag} style="text-align: left">{escape(content)}</{tag}>'
+
+    lines = (cell("th", label) + "".join(cell("td", each) for each in rest) for label, *rest in rows)
+    return f"<table>{''.join(f'<tr>{line}</tr>' for line in lines)}</table>"
 
 
 def as_read(**given: Any) -> Iterator[tuple[str, Typeset]]:
