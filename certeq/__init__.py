@@ -5,10 +5,10 @@ from typing import Any
 
 _HOMES = {
     "core.errors": "CerteqError InputError LimitError NoEquivalentError UndecidedError UndefinedError",
-    "symbolic.formula": "require",
-    "symbolic.function": "Function Weighting",
-    "symbolic.lottery": "Lottery",
-    "symbolic.theory": "Theory ValueTheory",
+    "symbolic.terms.formula": "require",
+    "symbolic.terms.function": "Function Weighting",
+    "symbolic.lotteries.lottery": "Lottery",
+    "symbolic.theories.theory": "Theory ValueTheory",
     "numeric.number": "Number",
     "jobs.inputs": "lottery theory",
     "jobs.derive": "derive",

@@ -82,7 +82,7 @@ def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-class Crew(ThreadPoolExecutor):
+class WorkerPool(ThreadPoolExecutor):
     """A thread for each core, to drive a worker. Only the main thread sees Ctrl-C, so it kills them all."""
 
     def __init__(self, most: int) -> None:

@@ -14,13 +14,13 @@ from certeq.core.sign import Point
 from certeq.numeric.forms import exactly
 from certeq.numeric.integration.integrals import integrated
 from certeq.numeric.number import DIGITS, Number
-from certeq.symbolic import margins
-from certeq.symbolic.binders import Integral
-from certeq.symbolic.chain import ChainTheory
-from certeq.symbolic.lottery import Finite, Lottery
-from certeq.symbolic.population import Population
-from certeq.symbolic.shapes import ranked, values
-from certeq.symbolic.theory import Theory
+from certeq.symbolic.lotteries.lottery import Finite, Lottery
+from certeq.symbolic.lotteries.shapes import ranked, values
+from certeq.symbolic.terms.binders import Integral
+from certeq.symbolic.theories import margins
+from certeq.symbolic.theories.chain import ChainTheory
+from certeq.symbolic.theories.population import Population
+from certeq.symbolic.theories.theory import Theory
 
 _SHORT = 24  # branches
 

@@ -18,8 +18,8 @@ from certeq.core.sign import Point
 from certeq.core.zero import is_zero
 from certeq.numeric.analysis.roots import simplest
 from certeq.numeric.number import Number, certify, rational_number, writable
-from certeq.symbolic.algebra import power, substitute
-from certeq.symbolic.lambdified import uses
+from certeq.symbolic.terms.algebra import power, substitute
+from certeq.symbolic.theories.lambdified import uses
 
 _CONJUGATES = 64  # of all the radicals together
 _DEGREE = 256

@@ -17,7 +17,7 @@ from certeq.core.balls import ends
 from certeq.core.errors import InputError, LimitError, UndecidedError
 from certeq.core.nodes import to_sympy
 from certeq.core.sign import Point, precisions
-from certeq.symbolic.printing import latex, text
+from certeq.symbolic.terms.printing import latex, text
 
 DIGITS = 15
 _SPARE, _TEN = 5, 10**5

@@ -6,8 +6,8 @@ from typing import Any
 
 import sympy as sp
 
-from certeq.proofs.kernel import Goal, Proof, conjuncts
-from certeq.symbolic.printing import latex, text
+from certeq.proofs.trusted.kernel import Goal, Proof, conjuncts
+from certeq.symbolic.terms.printing import latex, text
 
 _IN_TURN = ("conjunction", "lemma")  # rules whose premises each add only the claims before them
 _WIDTH = 400  # characters of a formula in the text; the JSON has it whole

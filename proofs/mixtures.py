@@ -7,12 +7,12 @@ from sympy import Expr
 
 from certeq.core.nodes import Equal, If, Less
 from certeq.proofs.prover import decide
-from certeq.proofs.verdict import Verdict
-from certeq.symbolic.binders import Exists, Integral, Limit
+from certeq.proofs.trusted.verdict import Verdict
 from certeq.symbolic.calculus.derivatives import derivative
+from certeq.symbolic.calculus.mixtures import Mixture, m
 from certeq.symbolic.derivation.stages import Named, Stage
-from certeq.symbolic.formula import Formula, record, require, require_defined
-from certeq.symbolic.mixtures import Mixture, m
+from certeq.symbolic.terms.binders import Exists, Integral, Limit
+from certeq.symbolic.terms.formula import Formula, record, require, require_defined
 
 
 def derived(mixture: Mixture, seconds: float) -> Iterator[tuple[Stage, list[Verdict]]]:

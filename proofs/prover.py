@@ -11,18 +11,18 @@ from sympy.core.function import AppliedUndef
 from certeq.core import limits
 from certeq.core.errors import TimeLimitError
 from certeq.proofs import argument
-from certeq.proofs.kernel import Goal, Proof
-from certeq.proofs.problem import Problem, conditions
-from certeq.proofs.rules.logic import in_turn
+from certeq.proofs.counterexamples.calculus import witness as calculus_witness
+from certeq.proofs.counterexamples.expectation import witness as lottery_witness
+from certeq.proofs.counterexamples.real import Kind, Witness, find_witness, swarm
 from certeq.proofs.search import Search
 from certeq.proofs.tactics import calculus, expectation, real
 from certeq.proofs.tactics.samples import is_concrete
-from certeq.proofs.verdict import Name, Verdict
-from certeq.proofs.witnesses.calculus import witness as calculus_witness
-from certeq.proofs.witnesses.expectation import witness as lottery_witness
-from certeq.proofs.witnesses.real import Kind, Witness, find_witness, swarm
-from certeq.symbolic.binders import Equivalent, Expectation, conventions
-from certeq.symbolic.formula import Formula
+from certeq.proofs.trusted.kernel import Goal, Proof
+from certeq.proofs.trusted.problem import Problem, conditions
+from certeq.proofs.trusted.rules.logic import in_turn
+from certeq.proofs.trusted.verdict import Name, Verdict
+from certeq.symbolic.terms.binders import Equivalent, Expectation, conventions
+from certeq.symbolic.terms.formula import Formula
 
 EFFORTS = (0, 1, 2, 3, 5, 8)
 

@@ -9,7 +9,7 @@ from time import monotonic
 from typing import Any
 
 from certeq.core.errors import InputError, TimeLimitError
-from certeq.proofs.kernel import Goal, InapplicableError, Proof, Prover, Rule, infer
+from certeq.proofs.trusted.kernel import Goal, InapplicableError, Proof, Prover, Rule, infer
 
 Tactic = Callable[[Goal, "Search"], Proof | None]
 

@@ -34,7 +34,7 @@ def axioms(
 
     worker.warm_up()
     from certeq.jobs.audit import audit
-    from certeq.proofs.axioms.definitions import AXIOMS
+    from certeq.proofs.trusted.axioms import AXIOMS
     from certeq.tables.writing import check_table_destination, write_table
 
     if out:

@@ -8,9 +8,9 @@ from typing import Any
 from certeq.figures.panels import COLOURS, Panel, Row, Series, literal
 from certeq.figures.sheets import Sheet, Work
 from certeq.numeric import compare
-from certeq.symbolic.lottery import Lottery
-from certeq.symbolic.margins import has_share
-from certeq.symbolic.theory import Theory
+from certeq.symbolic.lotteries.lottery import Lottery
+from certeq.symbolic.theories.margins import has_share
+from certeq.symbolic.theories.theory import Theory
 
 
 @dataclass(frozen=True)

@@ -20,9 +20,9 @@ from certeq.figures.panels import COLOURS, GUIDE, Panel, Row, Series, literal
 from certeq.numeric import compare
 from certeq.numeric.analysis.crossing import Gauge, crossing
 from certeq.numeric.number import Number, enclosed, rational_number
-from certeq.symbolic.lottery import Finite, finite
-from certeq.symbolic.printing import amount
-from certeq.symbolic.theory import Theory
+from certeq.symbolic.lotteries.lottery import Finite, finite
+from certeq.symbolic.terms.printing import amount
+from certeq.symbolic.theories.theory import Theory
 
 Pair = Callable[[Fraction], tuple[Finite, Finite]]
 _TINY = Fraction(1, 10**40)

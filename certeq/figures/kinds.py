@@ -13,13 +13,13 @@ from certeq.figures.indifference import TrianglePanel
 from certeq.figures.panels import Panel, Row, Series, literal
 from certeq.figures.sheets import Sheet, Work
 from certeq.numeric.chains import shares as chain
-from certeq.numeric.equivalents.search import equivalents
+from certeq.numeric.equivalents.zeros import equivalents
 from certeq.numeric.number import Number, certify, rational_number
-from certeq.symbolic.chain import Learner, longest_memory
-from certeq.symbolic.formula import Formula, record
-from certeq.symbolic.lottery import Finite, Lottery
-from certeq.symbolic.printing import amount
-from certeq.symbolic.theory import Theory
+from certeq.symbolic.lotteries.lottery import Finite, Lottery
+from certeq.symbolic.terms.formula import Formula, record
+from certeq.symbolic.terms.printing import amount
+from certeq.symbolic.theories.chain import Learner, longest_memory
+from certeq.symbolic.theories.theory import Theory
 
 ROUNDS = 10_000_000  # of a simulation, for a chain that is too large to solve
 

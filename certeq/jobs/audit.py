@@ -12,8 +12,8 @@ from certeq.core.errors import InputError, LimitError, TimeLimitError, Undecided
 from certeq.jobs import inputs
 from certeq.jobs.display import html_table
 from certeq.proofs.axioms.audit import Cell, examine, gap
-from certeq.proofs.axioms.definitions import AXIOMS, Axiom, Payoffs, Statement
-from certeq.symbolic.theory import Theory
+from certeq.proofs.trusted.axioms import AXIOMS, Axiom, Payoffs, Statement
+from certeq.symbolic.theories.theory import Theory
 
 _LARGEST = 10**100  # of an end of the range, which floats must hold with room to spare
 _WIDTH = max(map(len, AXIOMS)) + 2

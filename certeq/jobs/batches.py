@@ -17,8 +17,8 @@ from certeq.jobs import inputs
 from certeq.jobs.equivalents import Equivalent, solve
 from certeq.numeric.equivalents.plain import Found, Plain, number, plain, uncollected
 from certeq.numeric.number import DIGITS, check_digits
-from certeq.symbolic.lottery import Lottery
-from certeq.symbolic.theory import Theory
+from certeq.symbolic.lotteries.lottery import Lottery
+from certeq.symbolic.theories.theory import Theory
 
 _BATCH, _EXACT_BATCH = 2500, 100  # lotteries
 _MOST_WORKERS = 8
@@ -55,9 +55,9 @@ def certainty_equivalents(
     worker.check_seconds(timeout)
     inputs.concrete(theory := inputs.theory(theory, timeout))
     rows, size = _rows(lotteries), _EXACT_BATCH if exact else _BATCH
-    with worker.Crew(_MOST_WORKERS) as crew, uncollected():
-        job = _Job(theory, digits, exact, timeout, crew, lambda done: progress(done, len(rows)))
-        batches = crew.map(job.run, (rows[start : start + size] for start in range(0, len(rows), size)))
+    with worker.WorkerPool(_MOST_WORKERS) as workers, uncollected():
+        job = _Job(theory, digits, exact, timeout, workers, lambda done: progress(done, len(rows)))
+        batches = workers.map(job.run, (rows[start : start + size] for start in range(0, len(rows), size)))
         return [result for batch in batches for result in batch]
 
 
@@ -81,7 +81,7 @@ class _Job:
     digits: int
     exact: bool
     timeout: float
-    crew: worker.Crew
+    workers: worker.WorkerPool
     report: Callable[[int], None]
     done: int = 0
 
@@ -129,7 +129,7 @@ class _Job:
         return Equivalent(self.theory, lottery, **outcome, name=name)
 
     def _stream(self, function: Callable[..., Iterator[Any]], *args: Any) -> Iterator[Any]:
-        return self.crew.stream(function, self.theory, self.digits, *args, seconds=self.timeout)
+        return self.workers.stream(function, self.theory, self.digits, *args, seconds=self.timeout)
 
     def _count(self, more: int) -> None:
         self.done += more

@@ -13,10 +13,10 @@ from certeq.core.errors import InputError, UndecidedError
 from certeq.files import read_text
 from certeq.jobs import inputs
 from certeq.proofs.prover import decide
-from certeq.proofs.verdict import Verdict
+from certeq.proofs.trusted.verdict import Verdict
 from certeq.proofs.worksheet.context import Context
 from certeq.proofs.worksheet.lines import Statement, statements
-from certeq.symbolic.formula import Formula
+from certeq.symbolic.terms.formula import Formula
 
 _MOST_WORKERS = 4
 _GRACE = 2.0  # seconds in which the prover may stop by itself, and say what it tried
@@ -169,8 +169,10 @@ def check(
     limits.STATEMENTS.check(len(lines))
     if not any(line.keyword == "claim" or line.error for line in lines):
         raise InputError(f'{source} has no claims; write one as `claim "name": x^2 >= 0`')
-    with worker.Crew(_MOST_WORKERS) as crew:
-        pending = [crew.submit(_settled, *task, timeout, crew) for task in _tasks(lines, start, timeout)]
+    with worker.WorkerPool(_MOST_WORKERS) as workers:
+        pending = [
+            workers.submit(_settled, *task, timeout, workers) for task in _tasks(lines, start, timeout)
+        ]
         claims = []
         for each in pending:
             claims.append(each.result())
@@ -213,11 +215,13 @@ def _tasks(
             yield replace(claim, assumptions=context.assumptions, functions=context.functions), context, line
 
 
-def _settled(claim: Claim, context: Context, line: Statement, timeout: float, crew: worker.Crew) -> Claim:
+def _settled(
+    claim: Claim, context: Context, line: Statement, timeout: float, workers: worker.WorkerPool
+) -> Claim:
     if claim.error:
         return claim
     try:
-        for news in crew.stream(_work, context, line, timeout, seconds=timeout + _GRACE):
+        for news in workers.stream(_work, context, line, timeout, seconds=timeout + _GRACE):
             claim = replace(claim, **news)
     except InputError as error:
         return replace(claim, error=str(error))

@@ -11,8 +11,8 @@ from certeq.core.errors import InputError, LimitError, TimeLimitError, Undecided
 from certeq.jobs import inputs
 from certeq.jobs.display import Summary, as_read, number_line
 from certeq.numeric.number import DIGITS, Number, check_digits
-from certeq.symbolic.lottery import Lottery
-from certeq.symbolic.theory import Theory
+from certeq.symbolic.lotteries.lottery import Lottery
+from certeq.symbolic.theories.theory import Theory
 
 Prefers = Literal["A", "B", "neither", "undecided"]
 _PREFERS: dict[int | None, Prefers] = {1: "A", -1: "B", 0: "neither", None: "undecided"}

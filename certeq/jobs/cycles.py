@@ -20,10 +20,10 @@ from certeq.jobs.cycles_result import Cycles, Interrupted
 from certeq.numeric.cycles.census import Census, Cycle, Progress
 from certeq.numeric.cycles.pool import Grid, Pool, Span, check_sizes
 from certeq.numeric.number import DIGITS, check_digits
-from certeq.symbolic.inputs import as_number
-from certeq.symbolic.lottery import Finite, Lottery
-from certeq.symbolic.margins import has_value
-from certeq.symbolic.theory import Theory
+from certeq.symbolic.lotteries.lottery import Finite, Lottery
+from certeq.symbolic.notation.inputs import as_number
+from certeq.symbolic.theories.margins import has_value
+from certeq.symbolic.theories.theory import Theory
 
 EXAMPLES = Limit(100_000, "the number of examples")
 LENGTH = Limit(12, "the length of a cycle that is asked for")
@@ -237,8 +237,8 @@ def _search(
     timeout: float,
 ) -> Iterator[Progress | Census]:
     from certeq.numeric.cycles.batch import exactly
+    from certeq.numeric.cycles.exhaustive import stages
     from certeq.numeric.cycles.runners import Cluster, Runner, connected
-    from certeq.numeric.cycles.search import stages
 
     certified = cache(partial(Cycle.of, theory, digits=digits))
     census = Census(acyclic=True if has_value(theory) else None)

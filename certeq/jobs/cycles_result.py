@@ -7,10 +7,10 @@ from typing import Any
 from certeq.jobs.display import html_table
 from certeq.numeric.cycles.census import RELATIONS, Census, Cycle
 from certeq.numeric.number import Number
-from certeq.symbolic.lottery import Finite
-from certeq.symbolic.margins import has_value
-from certeq.symbolic.printing import text
-from certeq.symbolic.theory import Theory
+from certeq.symbolic.lotteries.lottery import Finite
+from certeq.symbolic.terms.printing import text
+from certeq.symbolic.theories.margins import has_value
+from certeq.symbolic.theories.theory import Theory
 
 _LEGIBLE = 60  # characters of an exact form that is shown beside its decimal
 

@@ -16,16 +16,16 @@ from certeq.core.sign import holds
 from certeq.jobs import inputs
 from certeq.jobs.display import as_read
 from certeq.numeric.number import DIGITS, certify, check_digits
-from certeq.symbolic import margins
-from certeq.symbolic.algebra import substitute
-from certeq.symbolic.binders import Binder
+from certeq.symbolic.calculus.mixtures import READINGS
 from certeq.symbolic.derivation.stages import Named, Stage
 from certeq.symbolic.derivation.steps import stages
-from certeq.symbolic.lottery import Lottery
-from certeq.symbolic.mixtures import READINGS
-from certeq.symbolic.printing import latex, text
-from certeq.symbolic.theories.magnitude import Magnitude, MagnitudePopulation
-from certeq.symbolic.theory import Theory
+from certeq.symbolic.lotteries.lottery import Lottery
+from certeq.symbolic.terms.algebra import substitute
+from certeq.symbolic.terms.binders import Binder
+from certeq.symbolic.terms.printing import latex, text
+from certeq.symbolic.theories import margins
+from certeq.symbolic.theories.library.magnitude import Magnitude, MagnitudePopulation
+from certeq.symbolic.theories.theory import Theory
 
 _VERDICTS = {
     1: "A is preferred",

@@ -5,7 +5,7 @@ from html import escape
 from typing import Any, NamedTuple
 
 from certeq.numeric.number import Number
-from certeq.symbolic.printing import text
+from certeq.symbolic.terms.printing import text
 
 _WIDE = 200  # characters of an exact form, past which only the JSON has it
 

@@ -13,10 +13,10 @@ from certeq.jobs import inputs
 from certeq.jobs.display import Summary, Typeset, as_read, number_line
 from certeq.jobs.symbolic_equivalents import SymbolicEquivalent
 from certeq.numeric.number import DIGITS, Number, check_digits
-from certeq.symbolic.lottery import Lottery
-from certeq.symbolic.population import Population
-from certeq.symbolic.printing import latex, text
-from certeq.symbolic.theory import Theory
+from certeq.symbolic.lotteries.lottery import Lottery
+from certeq.symbolic.terms.printing import latex, text
+from certeq.symbolic.theories.population import Population
+from certeq.symbolic.theories.theory import Theory
 
 _UNIQUE = {True: "yes, proved", None: "not settled", False: "no"}
 _IN_A_ROW = {True: " (unique)", None: "", False: " (one of several)"}
@@ -104,7 +104,7 @@ def certainty_equivalent(
 
 def solve(theory: Theory, lottery: Lottery, digits: int, exact: bool) -> dict[str, Any]:
     """The fields of an `Equivalent`. The worker alone runs this, and so it alone loads the solvers."""
-    from certeq.numeric.equivalents.search import equivalent
+    from certeq.numeric.equivalents.zeros import equivalent
 
     return vars(equivalent(theory, lottery, digits, exact=exact))
 

@@ -15,10 +15,10 @@ from certeq.core import limits, worker
 from certeq.core.errors import InputError
 from certeq.core.sign import Point
 from certeq.jobs import inputs
-from certeq.symbolic import margins
-from certeq.symbolic.algebra import exact
-from certeq.symbolic.lottery import Finite, Lottery
-from certeq.symbolic.theory import Theory
+from certeq.symbolic.lotteries.lottery import Finite, Lottery
+from certeq.symbolic.terms.algebra import exact
+from certeq.symbolic.theories import margins
+from certeq.symbolic.theories.theory import Theory
 from certeq.tables.choices import Problem, read_choices
 from certeq.tables.writing import write_table
 

@@ -16,12 +16,12 @@ from certeq.core import limits
 from certeq.core.errors import CerteqError, InputError
 from certeq.core.nodes import Less
 from certeq.core.sign import holds
-from certeq.symbolic.formula import Formula
-from certeq.symbolic.inputs import as_lottery, as_number, as_theory
-from certeq.symbolic.lottery import Lottery
+from certeq.symbolic.lotteries.lottery import Lottery
 from certeq.symbolic.notation.calls import NAMES
+from certeq.symbolic.notation.inputs import as_lottery, as_number, as_theory
 from certeq.symbolic.notation.scope import Scope
-from certeq.symbolic.theory import Theory
+from certeq.symbolic.terms.formula import Formula
+from certeq.symbolic.theories.theory import Theory
 
 _INFINITE = {"oo": sp.oo, "inf": sp.oo, "-oo": -sp.oo, "-inf": -sp.oo}
 _IN_FILE = re.compile(r"(?P<path>.+\.py):(?P<call>(?P<name>\w+).*)", re.DOTALL)

@@ -19,12 +19,12 @@ from certeq.figures.papers import PAPERS
 from certeq.figures.sheets import Plot, Sheet, Work, check_picture_destination
 from certeq.jobs import inputs
 from certeq.numeric.number import check_digits
-from certeq.symbolic.chain import Learner
-from certeq.symbolic.distributions import DISTRIBUTIONS
-from certeq.symbolic.inputs import as_number
-from certeq.symbolic.lottery import Finite, Lottery
-from certeq.symbolic.printing import amount
-from certeq.symbolic.theory import Theory
+from certeq.symbolic.lotteries.distributions import DISTRIBUTIONS
+from certeq.symbolic.lotteries.lottery import Finite, Lottery
+from certeq.symbolic.notation.inputs import as_number
+from certeq.symbolic.terms.printing import amount
+from certeq.symbolic.theories.chain import Learner
+from certeq.symbolic.theories.theory import Theory
 
 POINTS = Limit(2_000, "the number of points on a curve")
 CURVES = Limit(40, "the number of curves in a triangle")

@@ -14,15 +14,15 @@ from certeq.core.errors import InputError, TimeLimitError, UndecidedError
 from certeq.core.nodes import AtMost, Equal, Less, Whole
 from certeq.jobs import inputs
 from certeq.proofs import argument
-from certeq.proofs.problem import Problem
 from certeq.proofs.prover import decide
-from certeq.proofs.rules.signs import signs_from
-from certeq.proofs.verdict import Judged, Name
-from certeq.symbolic.formula import Formula
-from certeq.symbolic.inputs import as_formula
+from certeq.proofs.trusted.problem import Problem
+from certeq.proofs.trusted.rules.signs import signs_from
+from certeq.proofs.trusted.verdict import Judged, Name
+from certeq.symbolic.notation.inputs import as_formula
 from certeq.symbolic.notation.reader import read_all
 from certeq.symbolic.notation.scope import Scope
-from certeq.symbolic.printing import latex, text
+from certeq.symbolic.terms.formula import Formula
+from certeq.symbolic.terms.printing import latex, text
 
 _WIDTH = 400  # characters of a formula that are shown
 _MEANINGS: dict[str, Callable[[Expr], Any]] = {

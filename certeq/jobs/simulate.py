@@ -9,8 +9,8 @@ from typing import Any
 from certeq.core import limits, worker
 from certeq.core.errors import InputError
 from certeq.jobs import inputs
-from certeq.symbolic.chain import Learner
-from certeq.symbolic.lottery import Finite
+from certeq.symbolic.lotteries.lottery import Finite
+from certeq.symbolic.theories.chain import Learner
 
 
 @dataclass(frozen=True, repr=False)

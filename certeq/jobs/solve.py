@@ -17,15 +17,15 @@ from certeq.core.nodes import Equal, Less
 from certeq.core.sign import holds
 from certeq.jobs import inputs
 from certeq.numeric.analysis.calculus import CellWithCalculus
-from certeq.numeric.analysis.charts import chart, runs
 from certeq.numeric.analysis.roots import Root
+from certeq.numeric.analysis.solution_sets import chart, runs
 from certeq.numeric.integration.integrals import Inverter
 from certeq.numeric.number import DIGITS, Number, check_digits
-from certeq.symbolic.binders import Binder
-from certeq.symbolic.formula import Formula
-from certeq.symbolic.inputs import as_formula, as_number
+from certeq.symbolic.notation.inputs import as_formula, as_number
 from certeq.symbolic.notation.scope import Scope
-from certeq.symbolic.printing import amount, text
+from certeq.symbolic.terms.binders import Binder
+from certeq.symbolic.terms.formula import Formula
+from certeq.symbolic.terms.printing import amount, text
 
 _RANGE = re.compile(r"(?P<name>[^=]+)(=(?P<low>.+?)\.\.(?P<high>.+))?", re.DOTALL)
 _LONGEST_FORM = 24  # characters of an exact end that is shown
@@ -177,7 +177,7 @@ class _Prover(Inverter):
         return [guess for each in terms for guess in Inverter.zeros(self, each, x)]
 
     def shows(self, condition: Boolean, x: sp.Symbol, low: Root, high: Root) -> bool:
-        from certeq.proofs.kernel import Goal
+        from certeq.proofs.trusted.kernel import Goal
 
         if low is high and low.exact is not None:
             facts = [Equal(x, low.exact)]

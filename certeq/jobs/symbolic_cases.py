@@ -20,17 +20,17 @@ from certeq.core.errors import UndecidedError, UndefinedError
 from certeq.core.nodes import AtMost, Equal, If, Kink, Less
 from certeq.core.sign import Point
 from certeq.jobs.symbolic_equivalents import Case, SymbolicEquivalent
-from certeq.proofs.rules.signs import Signs
-from certeq.symbolic import margins
-from certeq.symbolic.algebra import apply, substitute
-from certeq.symbolic.binders import Binder, Throughout
-from certeq.symbolic.distributions import Continuous
-from certeq.symbolic.formula import Formula
-from certeq.symbolic.indifference import SURE, indifference
-from certeq.symbolic.inversion import preimages
-from certeq.symbolic.lottery import Finite, Lottery, Mixture
-from certeq.symbolic.shapes import Ranked, cases
-from certeq.symbolic.theory import Theory
+from certeq.proofs.trusted.rules.signs import Signs
+from certeq.symbolic.lotteries.distributions import Continuous
+from certeq.symbolic.lotteries.lottery import Finite, Lottery, Mixture
+from certeq.symbolic.lotteries.shapes import Ranked, cases
+from certeq.symbolic.terms.algebra import apply, substitute
+from certeq.symbolic.terms.binders import Binder, Throughout
+from certeq.symbolic.terms.formula import Formula
+from certeq.symbolic.terms.inversion import preimages
+from certeq.symbolic.theories import margins
+from certeq.symbolic.theories.indifference import SURE, indifference
+from certeq.symbolic.theories.theory import Theory
 
 Facts = list[Boolean]
 

@@ -10,9 +10,9 @@ from sympy.logic.boolalg import Boolean
 
 from certeq.core.nodes import If, to_sympy
 from certeq.jobs.display import Summary, Typeset, as_read
-from certeq.symbolic.lottery import Lottery
-from certeq.symbolic.printing import latex, text
-from certeq.symbolic.theory import Theory
+from certeq.symbolic.lotteries.lottery import Lottery
+from certeq.symbolic.terms.printing import latex, text
+from certeq.symbolic.theories.theory import Theory
 
 
 class Case(NamedTuple):

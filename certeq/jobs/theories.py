@@ -10,15 +10,15 @@ from sympy import Expr
 
 from certeq.core.nodes import Less
 from certeq.jobs.display import Summary, Typeset
-from certeq.symbolic import margins
-from certeq.symbolic.families import FAMILIES
-from certeq.symbolic.formula import Formula, Requirement
-from certeq.symbolic.function import Function, p
-from certeq.symbolic.lottery import Branch
-from certeq.symbolic.printing import amount, latex, text
-from certeq.symbolic.shapes import Ranked
-from certeq.symbolic.theories import THEORIES
-from certeq.symbolic.theory import Theory
+from certeq.symbolic.lotteries.lottery import Branch
+from certeq.symbolic.lotteries.shapes import Ranked
+from certeq.symbolic.terms.families import FAMILIES
+from certeq.symbolic.terms.formula import Formula, Requirement
+from certeq.symbolic.terms.function import Function, p
+from certeq.symbolic.terms.printing import amount, latex, text
+from certeq.symbolic.theories import margins
+from certeq.symbolic.theories.library import THEORIES
+from certeq.symbolic.theories.theory import Theory
 
 _EXAMPLE = Ranked(tuple(map(Branch, sp.symbols("x1:4"), sp.symbols("p1:4"))), loss_count=1)
 _KEY = (

@@ -14,13 +14,13 @@ from certeq.core import limits, worker
 from certeq.core.errors import InputError, UndecidedError, UndefinedError
 from certeq.core.nodes import AtMost, If, Less, adopt
 from certeq.core.sign import Point
-from certeq.symbolic.algebra import substitute
-from certeq.symbolic.binders import Integral
-from certeq.symbolic.distributions import DISTRIBUTIONS, PAYOFF, Continuous
-from certeq.symbolic.formula import Formula
-from certeq.symbolic.inputs import as_formula, as_lottery
-from certeq.symbolic.lottery import decided_sign
-from certeq.symbolic.printing import amount, text
+from certeq.symbolic.lotteries.distributions import DISTRIBUTIONS, PAYOFF, Continuous
+from certeq.symbolic.lotteries.lottery import decided_sign
+from certeq.symbolic.notation.inputs import as_formula, as_lottery
+from certeq.symbolic.terms.algebra import substitute
+from certeq.symbolic.terms.binders import Integral
+from certeq.symbolic.terms.formula import Formula
+from certeq.symbolic.terms.printing import amount, text
 
 _SHORT = 200  # operations in a formula that is worth tidying
 _CASES = 12  # how deeply a distribution function may branch
@@ -127,9 +127,9 @@ def _in_pieces(density: Expr, variable: sp.Symbol, x: sp.Symbol, facts: tuple[Bo
 
 def _closed_form(body: Expr, variable: sp.Symbol, high: Expr, facts: tuple[Boolean, ...] = ()) -> Expr:
     """From 0 to `high`. The prover vouches for each condition on which the calculation relies."""
-    from certeq.proofs.kernel import Goal
     from certeq.proofs.prover import new_search
-    from certeq.symbolic.calculus.givens import Givens, StuckError
+    from certeq.proofs.trusted.kernel import Goal
+    from certeq.symbolic.calculus.assumptions import Givens, StuckError
     from certeq.symbolic.calculus.integrals import calculate
 
     node, search = Integral(variable, body, sp.S.Zero, high), new_search(limits.SECONDS).at(1)

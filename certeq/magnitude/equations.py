@@ -15,8 +15,8 @@ from sympy import Expr
 from certeq.core.errors import InputError
 from certeq.magnitude.nesting import nest
 from certeq.magnitude.tables import Chances, Space, Table, number, quotient
-from certeq.symbolic.algebra import apply
-from certeq.symbolic.lottery import decided_sign
+from certeq.symbolic.lotteries.lottery import decided_sign
+from certeq.symbolic.terms.algebra import apply
 
 
 def desirability(best: Any, contexts: Any, present: Any = None) -> Table:

@@ -22,14 +22,14 @@ from certeq.jobs import inputs
 from certeq.magnitude import densities
 from certeq.magnitude.tables import VARIABLES, Space, number
 from certeq.numeric.number import DIGITS, Number, bits, check_digits, enclosed, rational_number
-from certeq.symbolic import margins
-from certeq.symbolic.formula import Formula
-from certeq.symbolic.function import Function, x
-from certeq.symbolic.inputs import as_number, as_parameter
-from certeq.symbolic.lottery import Finite, decided_sign
-from certeq.symbolic.printing import latex
-from certeq.symbolic.theories.magnitude import Magnitude, capped
-from certeq.symbolic.theory import Theory
+from certeq.symbolic.lotteries.lottery import Finite, decided_sign
+from certeq.symbolic.notation.inputs import as_number, as_parameter
+from certeq.symbolic.terms.formula import Formula
+from certeq.symbolic.terms.function import Function, x
+from certeq.symbolic.terms.printing import latex
+from certeq.symbolic.theories import margins
+from certeq.symbolic.theories.library.magnitude import Magnitude, capped
+from certeq.symbolic.theories.theory import Theory
 
 SAMPLES = Limit(200_000, "the number of ways in which the draws can fall between the payoffs")
 DRAWS = Limit(2_000, "the number of draws")

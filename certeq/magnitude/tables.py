@@ -15,10 +15,10 @@ from certeq.core.errors import InputError, UndefinedError
 from certeq.core.nodes import to_sympy
 from certeq.magnitude import densities
 from certeq.magnitude.nesting import entries, nest
-from certeq.symbolic.formula import Formula
-from certeq.symbolic.inputs import as_number
-from certeq.symbolic.lottery import decided_sign
-from certeq.symbolic.printing import amount, latex
+from certeq.symbolic.lotteries.lottery import decided_sign
+from certeq.symbolic.notation.inputs import as_number
+from certeq.symbolic.terms.formula import Formula
+from certeq.symbolic.terms.printing import amount, latex
 
 VARIABLES = {"c": sp.Symbol("c"), "m": sp.Symbol("m")}
 _NOUNS = {"c": "context", "m": "label", "x": "option"}

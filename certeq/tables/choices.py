@@ -5,7 +5,7 @@ from fractions import Fraction
 from typing import Any
 
 from certeq.core.errors import InputError
-from certeq.symbolic.lottery import Lottery
+from certeq.symbolic.lotteries.lottery import Lottery
 from certeq.tables.cells import Layout, Row, blank, read_table
 from certeq.tables.lotteries import lottery_in, naming
 from certeq.tables.numerals import Numerals

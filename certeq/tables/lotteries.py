@@ -8,9 +8,9 @@ from functools import partial
 from typing import Any
 
 from certeq.core.errors import CerteqError, InputError
-from certeq.symbolic.distributions import DISTRIBUTIONS
-from certeq.symbolic.inputs import as_lottery
-from certeq.symbolic.lottery import Lottery, finite, sure
+from certeq.symbolic.lotteries.distributions import DISTRIBUTIONS
+from certeq.symbolic.lotteries.lottery import Lottery, finite, sure
+from certeq.symbolic.notation.inputs import as_lottery
 from certeq.tables.cells import Layout, Row, blank, read_table
 from certeq.tables.numerals import Numerals
 

@@ -11,8 +11,8 @@ from functools import cache
 from sympy import Expr
 
 from certeq.core.errors import InputError
-from certeq.symbolic.algebra import exact
-from certeq.symbolic.inputs import as_number
+from certeq.symbolic.notation.inputs import as_number
+from certeq.symbolic.terms.algebra import exact
 from certeq.tables.cells import Stored, blank
 
 _CURRENCY = r"[$€£¥₹]|US\$|USD|EUR|GBP|CHF"

@@ -13,16 +13,16 @@ from sympy.logic.boolalg import Boolean
 from certeq.core.balls import Truth
 from certeq.core.errors import UndecidedError, UndefinedError
 from certeq.core.sign import sign
-from certeq.numeric.analysis.charts import Helper, UnsettledError, chart
 from certeq.numeric.analysis.implicit import Band, CellWithEquivalents
 from certeq.numeric.analysis.roots import Root
+from certeq.numeric.analysis.solution_sets import Helper, UnsettledError, chart
 from certeq.numeric.analysis.taylor import symbols
 from certeq.numeric.integration.integrals import integrated
-from certeq.symbolic.algebra import substitute
-from certeq.symbolic.binders import Exists, Integral, Limit, Throughout
-from certeq.symbolic.calculus.givens import Givens, StuckError
+from certeq.symbolic.calculus.assumptions import Givens, StuckError
 from certeq.symbolic.calculus.integrals import calculate
-from certeq.symbolic.formula import Formula, record, require, require_defined
+from certeq.symbolic.terms.algebra import substitute
+from certeq.symbolic.terms.binders import Exists, Integral, Limit, Throughout
+from certeq.symbolic.terms.formula import Formula, record, require, require_defined
 
 
 class CellWithCalculus(CellWithEquivalents):

@@ -20,8 +20,8 @@ from certeq.core.nodes import Computed, If, Relation
 from certeq.core.sign import Point
 from certeq.numeric.analysis.roots import between, simplest
 from certeq.numeric.number import Number, bits, boundary, enclosed, rational_number, rounded
-from certeq.symbolic.binders import Binder
-from certeq.symbolic.formula import Formula
+from certeq.symbolic.terms.binders import Binder
+from certeq.symbolic.terms.formula import Formula
 
 _REACH = (1, 4, 32, 1024, 1 << 20)  # how far to look beyond the first bracket, in its widths
 

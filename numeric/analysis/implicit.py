@@ -19,14 +19,14 @@ from sympy.logic.boolalg import Boolean
 from certeq.core.balls import NAN, Box, Truth, ends, join, rational
 from certeq.core.errors import UndecidedError
 from certeq.core.nodes import Held, Kink, Less, Relation
-from certeq.numeric.analysis.charts import Cell, UnsettledError, chart
+from certeq.numeric.analysis.intervals import Span, Spans
 from certeq.numeric.analysis.isolation import ANY, SignSet
 from certeq.numeric.analysis.roots import Root
-from certeq.numeric.analysis.spans import Span, Spans
+from certeq.numeric.analysis.solution_sets import Cell, UnsettledError, chart
 from certeq.numeric.analysis.taylor import Expansion, NotAnalyticError, sign_of, symbols
-from certeq.symbolic.algebra import substitute
-from certeq.symbolic.binders import Binder, Equivalent, Exists
-from certeq.symbolic.formula import Formula, record, require_defined
+from certeq.symbolic.terms.algebra import substitute
+from certeq.symbolic.terms.binders import Binder, Equivalent, Exists
+from certeq.symbolic.terms.formula import Formula, record, require_defined
 
 _FAR = sp.Integer(10) ** 15  # where a root is sought towards an infinite end; its inverse, at a singular one
 

@@ -17,8 +17,8 @@ from sympy import Expr
 
 from certeq.core.balls import Box, ends, join, rational
 from certeq.core.sign import Point
+from certeq.numeric.analysis.intervals import Spans
 from certeq.numeric.analysis.roots import Root, between, sign_at, simplest
-from certeq.numeric.analysis.spans import Spans
 from certeq.numeric.analysis.taylor import ORDER, coefficients, derivatives, sign_of
 
 SignSet = frozenset[int]

@@ -19,7 +19,7 @@ from sympy import Expr
 
 from certeq.core.errors import UndecidedError
 from certeq.core.sign import Point, precisions
-from certeq.symbolic.windows import Side, memories
+from certeq.symbolic.markov.windows import Side, memories
 
 Floats = NDArray[np.float64]
 _FAR = 1 << 50  # beyond any binary exponent that is accepted, and still exact as a float

@@ -18,18 +18,18 @@ from certeq.core.balls import Box, ends, join, rational
 from certeq.core.errors import NoEquivalentError, UndecidedError
 from certeq.core.nodes import AtMost, If, Less
 from certeq.core.sign import Point
-from certeq.numeric.analysis.charts import chart
 from certeq.numeric.analysis.crossing import Gauge, crossing, require_continuous
+from certeq.numeric.analysis.solution_sets import chart
 from certeq.numeric.analysis.taylor import coefficients, sign_of
 from certeq.numeric.chains import shares
 from certeq.numeric.chains.bounds import self_reinforcing
 from certeq.numeric.forms import algebraic
 from certeq.numeric.number import DIGITS, Number, rational_number
-from certeq.symbolic.algebra import substitute
-from certeq.symbolic.chain import EXACT_STATES, Learner, checked_states, outcomes, pulls, side
-from certeq.symbolic.formula import Formula, record
-from certeq.symbolic.lottery import Lottery, sure
-from certeq.symbolic.windows import Side, reduced_share, transitions
+from certeq.symbolic.lotteries.lottery import Lottery, sure
+from certeq.symbolic.markov.windows import Side, reduced_share, transitions
+from certeq.symbolic.terms.algebra import substitute
+from certeq.symbolic.terms.formula import Formula, record
+from certeq.symbolic.theories.chain import EXACT_STATES, Learner, checked_states, outcomes, pulls, side
 
 _C = sp.Symbol("_c")
 _ALGEBRAIC_STATES = 32  # beyond, a minimal polynomial fills pages

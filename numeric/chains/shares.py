@@ -14,9 +14,18 @@ from certeq.core.errors import UndecidedError
 from certeq.core.sign import Point
 from certeq.numeric.chains.bounds import Chains, Sides, margin_bounds, margin_signs
 from certeq.numeric.number import DIGITS, Number, certify, enclosed, rounded
-from certeq.symbolic.chain import EXACT_STATES, FORMULA_STATES, Chain, Learner, chain, defined, outcomes, side
-from certeq.symbolic.formula import record
-from certeq.symbolic.lottery import Lottery
+from certeq.symbolic.lotteries.lottery import Lottery
+from certeq.symbolic.terms.formula import record
+from certeq.symbolic.theories.chain import (
+    EXACT_STATES,
+    FORMULA_STATES,
+    Chain,
+    Learner,
+    chain,
+    defined,
+    outcomes,
+    side,
+)
 
 UNDECIDED = 2  # in a table of preferences
 _PRECISIONS = (256, 2048)  # bits, tried before an exact test for a tie

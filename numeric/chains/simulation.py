@@ -25,9 +25,9 @@ from certeq.core.limits import Limit
 from certeq.core.nodes import to_sympy
 from certeq.core.sign import Point
 from certeq.numeric.chains.bounds import Floats, as_float
-from certeq.symbolic.chain import NO_PULL, Learner, chain, outcomes
-from certeq.symbolic.formula import record
-from certeq.symbolic.lottery import Lottery
+from certeq.symbolic.lotteries.lottery import Lottery
+from certeq.symbolic.terms.formula import record
+from certeq.symbolic.theories.chain import NO_PULL, Learner, chain, outcomes
 
 ROUNDS = Limit(10**12, "the number of rounds")
 CONFIDENCE = 0.99

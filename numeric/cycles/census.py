@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 
 from certeq.numeric import compare
 from certeq.numeric.number import DIGITS, Number
-from certeq.symbolic.lottery import Finite
-from certeq.symbolic.margins import has_share
-from certeq.symbolic.theory import Theory
+from certeq.symbolic.lotteries.lottery import Finite
+from certeq.symbolic.theories.margins import has_share
+from certeq.symbolic.theories.theory import Theory
 
 Lotteries = tuple[Finite, ...]
 

@@ -12,9 +12,9 @@ from certeq.numeric.chains.bounds import Floats
 from certeq.numeric.cycles.census import Lotteries
 from certeq.numeric.cycles.pool import Indices, Span
 from certeq.numeric.cycles.strengths import Strengths
-from certeq.symbolic.algebra import exact
-from certeq.symbolic.lottery import Finite, finite
-from certeq.symbolic.shapes import ranked
+from certeq.symbolic.lotteries.lottery import Finite, finite
+from certeq.symbolic.lotteries.shapes import ranked
+from certeq.symbolic.terms.algebra import exact
 
 LEVELS = 16  # sure amounts
 _FAMILY = 120  # lotteries worth each

@@ -8,8 +8,8 @@ from heapq import nsmallest
 
 import numpy as np
 
-from certeq.numeric.cycles.judges import Judge
 from certeq.numeric.cycles.pool import Indices
+from certeq.numeric.cycles.preferences import Judge
 from certeq.numeric.cycles.scores import Scores
 
 Example = tuple[int, ...]  # places in the pool, each lottery preferred to the next and the last to the first

@@ -21,7 +21,7 @@ from certeq.numeric.cycles.bounds import FALSE, TRUE, UNKNOWN, Code, Term, Test
 from certeq.numeric.cycles.hoisting import FIRST, ROUNDINGS, SECOND, Hoisted, Rounded, rounded
 from certeq.numeric.cycles.kernel import OPEN, Kernel
 from certeq.numeric.cycles.pool import Indices
-from certeq.symbolic.formula import Formula
+from certeq.symbolic.terms.formula import Formula
 
 
 @dataclass(frozen=True)

@@ -18,7 +18,7 @@ from sympy import Expr
 from certeq.numeric.cycles.batch import Batch, Column, side
 from certeq.numeric.cycles.bounds import ANY_SIGN, LARGE, TINY, UNIT
 from certeq.numeric.cycles.pool import Indices, Pool
-from certeq.symbolic.shapes import Shape
+from certeq.symbolic.lotteries.shapes import Shape
 
 FIRST, SECOND = sp.symbols("_first _second")  # the payoffs in a table's formula
 ROUNDINGS = 4

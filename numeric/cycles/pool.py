@@ -19,10 +19,10 @@ from sympy import Expr
 
 from certeq.core.errors import InputError
 from certeq.core.limits import GRID_LOTTERIES, GRID_PAYOFFS, GRID_STEPS
-from certeq.symbolic.inputs import as_number
-from certeq.symbolic.lottery import Branch, Finite, Lottery, decided_sign
-from certeq.symbolic.printing import amount
-from certeq.symbolic.shapes import Ranked, Shape, ranked, template
+from certeq.symbolic.lotteries.lottery import Branch, Finite, Lottery, decided_sign
+from certeq.symbolic.lotteries.shapes import Ranked, Shape, ranked, template
+from certeq.symbolic.notation.inputs import as_number
+from certeq.symbolic.terms.printing import amount
 
 Indices = NDArray[Any]
 _ELABORATE = 1 << 40  # the height of an irrational number, and the cap on any other

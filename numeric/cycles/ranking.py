@@ -16,12 +16,12 @@ from certeq.numeric.cycles.batch import Batch, Real, exactly, side
 from certeq.numeric.cycles.bounds import UNIT
 from certeq.numeric.cycles.census import Progress
 from certeq.numeric.cycles.hoisting import ROUNDINGS, Hoisted
-from certeq.numeric.cycles.judges import naming, verdict
 from certeq.numeric.cycles.kernel import OPEN
 from certeq.numeric.cycles.pool import Indices, Pool
-from certeq.symbolic.margins import needs_branches, shape_value
-from certeq.symbolic.shapes import Shape, values
-from certeq.symbolic.theory import Theory
+from certeq.numeric.cycles.preferences import naming, verdict
+from certeq.symbolic.lotteries.shapes import Shape, values
+from certeq.symbolic.theories.margins import needs_branches, shape_value
+from certeq.symbolic.theories.theory import Theory
 
 _CHUNK = 1 << 17
 

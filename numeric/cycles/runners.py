@@ -17,7 +17,7 @@ import cloudpickle
 
 from certeq.core.errors import CerteqError, InputError, UndecidedError
 from certeq.core.worker import cores
-from certeq.numeric.cycles.judges import Judge, judge_for
+from certeq.numeric.cycles.preferences import Judge, judge_for
 
 Task = Callable[..., Any]
 CONNECT_SECONDS = 5.0

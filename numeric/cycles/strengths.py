@@ -10,12 +10,12 @@ from importlib import import_module
 import numpy as np
 
 from certeq.numeric.chains.bounds import Floats
-from certeq.symbolic import margins
-from certeq.symbolic.chain import ChainTheory
-from certeq.symbolic.lambdified import Evaluator, lambdified
-from certeq.symbolic.population import TRAIT, Population
-from certeq.symbolic.shapes import Shape, template, values
-from certeq.symbolic.theory import Theory
+from certeq.symbolic.lotteries.shapes import Shape, template, values
+from certeq.symbolic.theories import margins
+from certeq.symbolic.theories.chain import ChainTheory
+from certeq.symbolic.theories.lambdified import Evaluator, lambdified
+from certeq.symbolic.theories.population import TRAIT, Population
+from certeq.symbolic.theories.theory import Theory
 
 _CHUNK = 1 << 13  # pairs
 
@@ -58,7 +58,7 @@ class Strengths:
         theory, symbols = self.theory, [*values(template(a, "a"), "a"), *values(template(b, "b"), "b")]
         if isinstance(theory, Population):
             member = lambdified(margins.shape_margin(theory.member(TRAIT), a, b), [TRAIT, *symbols])
-            lead = import_module("certeq.numeric.populations.electorate").estimated_lead
+            lead = import_module("certeq.numeric.populations.majorities").estimated_lead
             return lambda *numbers: lead(theory.law, {}, lambda traits: member(traits, *numbers)) / 2
         if isinstance(theory, ChainTheory):
             share = import_module("certeq.numeric.fits.predictions").long_run_share(theory, (), a, b)

@@ -16,11 +16,11 @@ from certeq.core.errors import UndecidedError, UndefinedError
 from certeq.numeric.chains.bounds import Floats, as_float
 from certeq.numeric.cycles.census import Cycle, Lotteries, Progress
 from certeq.numeric.cycles.climbing import LEVELS, Climber
+from certeq.numeric.cycles.exhaustive import search
 from certeq.numeric.cycles.pool import Grid, Pool, Span
-from certeq.numeric.cycles.search import search
 from certeq.numeric.cycles.strengths import Strengths
-from certeq.symbolic.lottery import Finite
-from certeq.symbolic.theory import Theory
+from certeq.symbolic.lotteries.lottery import Finite
+from certeq.symbolic.theories.theory import Theory
 
 _FINALISTS = 4
 _DENSE = 2_000  # lotteries of a table, among which all cycles are compared

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from certeq.numeric.cycles.judges import Judge
 from certeq.numeric.cycles.pool import Indices
+from certeq.numeric.cycles.preferences import Judge
 
 _SLAB = 1 << 21  # pairs whose signs are held at once
 

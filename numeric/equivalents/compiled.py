@@ -15,8 +15,8 @@ from sympy import Expr
 from certeq.core import balls
 from certeq.core.nodes import AtMost, Equal, If, Kink, Less, Whole
 from certeq.core.sign import Point
-from certeq.symbolic.formula import Formula
-from certeq.symbolic.lambdified import uses
+from certeq.symbolic.terms.formula import Formula
+from certeq.symbolic.theories.lambdified import uses
 
 # The code for a relation that surely holds, and for one that surely fails.
 _RELATIONS = {

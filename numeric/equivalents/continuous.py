@@ -18,18 +18,18 @@ from certeq.core.errors import InputError, UndecidedError, UndefinedError
 from certeq.core.nodes import Equal, If, Kink
 from certeq.core.sign import Point
 from certeq.numeric import compare
-from certeq.numeric.analysis.charts import chart, runs
 from certeq.numeric.analysis.crossing import Gauge, Hull, crossing, require_continuous
-from certeq.numeric.analysis.spans import Spans
+from certeq.numeric.analysis.intervals import Spans
+from certeq.numeric.analysis.solution_sets import chart, runs
 from certeq.numeric.integration.integrals import integrated
 from certeq.numeric.number import Number
-from certeq.symbolic.binders import Binder, Integral
-from certeq.symbolic.distributions import Continuous
-from certeq.symbolic.formula import Formula
-from certeq.symbolic.indifference import SURE, indifference
-from certeq.symbolic.lottery import Finite, Lottery, Mixture, sure
-from certeq.symbolic.population import TRAIT, Population
-from certeq.symbolic.theory import Theory
+from certeq.symbolic.lotteries.distributions import Continuous
+from certeq.symbolic.lotteries.lottery import Finite, Lottery, Mixture, sure
+from certeq.symbolic.terms.binders import Binder, Integral
+from certeq.symbolic.terms.formula import Formula
+from certeq.symbolic.theories.indifference import SURE, indifference
+from certeq.symbolic.theories.population import TRAIT, Population
+from certeq.symbolic.theories.theory import Theory
 
 
 def extent(lottery: Lottery) -> tuple[Fraction, Fraction]:

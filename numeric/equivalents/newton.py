@@ -22,13 +22,13 @@ from certeq.core.sign import Point
 from certeq.numeric.equivalents.compiled import Compiled, compiled
 from certeq.numeric.equivalents.plain import Found, Plain, uncollected
 from certeq.numeric.number import bits, boundary, rounded, settled, writable
-from certeq.symbolic import margins
-from certeq.symbolic.chain import ChainTheory
-from certeq.symbolic.indifference import SURE, shape_indifference
-from certeq.symbolic.lambdified import lambdified
-from certeq.symbolic.population import Population
-from certeq.symbolic.shapes import Shape, template
-from certeq.symbolic.theory import Theory
+from certeq.symbolic.lotteries.shapes import Shape, template
+from certeq.symbolic.theories import margins
+from certeq.symbolic.theories.chain import ChainTheory
+from certeq.symbolic.theories.indifference import SURE, shape_indifference
+from certeq.symbolic.theories.lambdified import lambdified
+from certeq.symbolic.theories.population import Population
+from certeq.symbolic.theories.theory import Theory
 
 Floats = NDArray[np.float64]
 Signs = Callable[[NDArray[np.intp], Floats], Floats]  # for each lottery and sure amount; NaN if undefined

@@ -8,7 +8,7 @@ from fractions import Fraction
 import sympy as sp
 
 from certeq.numeric.number import Number
-from certeq.symbolic.lottery import Finite, Lottery
+from certeq.symbolic.lotteries.lottery import Finite, Lottery
 
 Plain = tuple[tuple[int, int], ...]  # payoff, probability, payoff, …, each as numerator and denominator
 # The decimal, the enclosure's ends over their denominator, and whether another equivalent was certified.

@@ -14,10 +14,10 @@ from certeq.core.sign import Point
 from certeq.numeric.chains.bounds import Floats
 from certeq.numeric.fits.likelihood import Likelihood, Optimum, distinct, standard_errors
 from certeq.numeric.fits.predictions import Pairs, Prediction, Symbols, predicted_margins, predicted_shares
-from certeq.symbolic import margins
-from certeq.symbolic.algebra import exact
-from certeq.symbolic.antisymmetry import check_antisymmetric
-from certeq.symbolic.theory import Theory
+from certeq.symbolic.terms.algebra import exact
+from certeq.symbolic.theories import margins
+from certeq.symbolic.theories.antisymmetry import check_antisymmetric
+from certeq.symbolic.theories.theory import Theory
 
 SENSITIVITY = "sensitivity"
 _RIVALS = 3  # optima from which each fold starts

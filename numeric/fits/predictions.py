@@ -14,15 +14,15 @@ import sympy as sp
 
 from certeq.core.limits import Limit
 from certeq.numeric.chains.bounds import Floats, as_float
-from certeq.symbolic import margins
-from certeq.symbolic.chain import ChainTheory, Learner, pulls
-from certeq.symbolic.formula import Formula, record
-from certeq.symbolic.lambdified import Evaluator, lambdified
-from certeq.symbolic.lottery import Finite, sure
-from certeq.symbolic.population import TRAIT, Population, chosen
-from certeq.symbolic.shapes import Shape, ranked, template, values
-from certeq.symbolic.theory import Theory
-from certeq.symbolic.windows import Side, reduced_share, transitions
+from certeq.symbolic.lotteries.lottery import Finite, sure
+from certeq.symbolic.lotteries.shapes import Shape, ranked, template, values
+from certeq.symbolic.markov.windows import Side, reduced_share, transitions
+from certeq.symbolic.terms.formula import Formula, record
+from certeq.symbolic.theories import margins
+from certeq.symbolic.theories.chain import ChainTheory, Learner, pulls
+from certeq.symbolic.theories.lambdified import Evaluator, lambdified
+from certeq.symbolic.theories.population import TRAIT, Population, chosen
+from certeq.symbolic.theories.theory import Theory
 
 Pairs = Sequence[tuple[Finite, Finite]]
 Symbols = tuple[sp.Symbol, ...]
@@ -135,7 +135,7 @@ def long_run_share(theory: Learner, symbols: Symbols, *shapes: Shape) -> Evaluat
 
 
 def _lead(theory: Population, pairs: Pairs, symbols: Symbols) -> Prediction:
-    from certeq.numeric.populations.electorate import estimated_lead
+    from certeq.numeric.populations.majorities import estimated_lead
 
     members = predicted_margins(theory.member(TRAIT), pairs, (*symbols, TRAIT))
 

@@ -18,15 +18,15 @@ from certeq.core.balls import NAN, Truth, logic
 from certeq.core.errors import CerteqError, UndecidedError, UndefinedError
 from certeq.core.nodes import Computed, Equal, Less
 from certeq.core.sign import Point, holds
-from certeq.numeric.analysis.charts import BUDGET, Cell, Helper, NeedsSignError, UnsettledError, chart
 from certeq.numeric.analysis.roots import Root, between
+from certeq.numeric.analysis.solution_sets import BUDGET, Cell, Helper, NeedsSignError, UnsettledError, chart
 from certeq.numeric.integration.quadrature import Half
 from certeq.numeric.number import bits
-from certeq.symbolic.algebra import apply, substitute
-from certeq.symbolic.binders import Binder, Exists, Integral, Throughout
-from certeq.symbolic.formula import Formula, Requirement
-from certeq.symbolic.inversion import preimages
-from certeq.symbolic.moments import closed_form, elementary
+from certeq.symbolic.lotteries.moments import closed_form, elementary
+from certeq.symbolic.terms.algebra import apply, substitute
+from certeq.symbolic.terms.binders import Binder, Exists, Integral, Throughout
+from certeq.symbolic.terms.formula import Formula, Requirement
+from certeq.symbolic.terms.inversion import preimages
 
 _LEAST_CEILING = 512  # bits; beyond its ceiling an integral gives no ball, so that a tie ends as undecided
 

@@ -16,7 +16,7 @@ from sympy import Expr
 from certeq.core.balls import NAN
 from certeq.core.sign import Point
 from certeq.numeric.integration.tails import Tail
-from certeq.symbolic.algebra import substitute
+from certeq.symbolic.terms.algebra import substitute
 
 Integrand = Callable[[acb, bool], acb]  # with the flag set, it must not be finite unless analytic on the ball
 

@@ -14,7 +14,7 @@ from sympy import Expr
 from certeq.core.balls import NAN, exp, join
 from certeq.core.sign import sign
 from certeq.numeric.analysis.taylor import constant, sign_of
-from certeq.symbolic.lottery import decided_sign
+from certeq.symbolic.lotteries.lottery import decided_sign
 
 Powers = dict[Expr, Expr]  # Σ k b^t, as k by b
 

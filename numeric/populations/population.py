@@ -20,16 +20,16 @@ from certeq.core.errors import InputError, UndecidedError, UndefinedError
 from certeq.core.nodes import Less
 from certeq.core.sign import Point, precisions
 from certeq.core.zero import is_zero
-from certeq.numeric.analysis.spans import INFINITY
+from certeq.numeric.analysis.intervals import INFINITY
 from certeq.numeric.number import DIGITS, Number, bits, certify, enclosed, rounded
 from certeq.numeric.populations.thresholds import Cell, Curve
-from certeq.symbolic import margins
-from certeq.symbolic.algebra import substitute
-from certeq.symbolic.distributions import Continuous
-from certeq.symbolic.formula import record
-from certeq.symbolic.lottery import Finite, Lottery, decided_sign
-from certeq.symbolic.population import NOBODY, TRAIT, Population, chosen
-from certeq.symbolic.shapes import ranked, values
+from certeq.symbolic.lotteries.distributions import Continuous
+from certeq.symbolic.lotteries.lottery import Finite, Lottery, decided_sign
+from certeq.symbolic.lotteries.shapes import ranked, values
+from certeq.symbolic.terms.algebra import substitute
+from certeq.symbolic.terms.formula import record
+from certeq.symbolic.theories import margins
+from certeq.symbolic.theories.population import NOBODY, TRAIT, Population, chosen
 
 STEPS = 2_000  # divisions of cells, at each precision
 NEGLIGIBLE = -100_000  # bits, below which a cell's weight is no longer chased

@@ -15,7 +15,7 @@ from sympy import Expr
 from certeq.core.balls import NAN, join
 from certeq.core.errors import UndecidedError
 from certeq.core.sign import sign
-from certeq.numeric.analysis.spans import INFINITY
+from certeq.numeric.analysis.intervals import INFINITY
 from certeq.numeric.analysis.taylor import ORDER, Expansion, NotAnalyticError, sign_of
 from certeq.numeric.populations.exponential_sums import ExponentialSum
 

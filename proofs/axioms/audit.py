@@ -13,15 +13,15 @@ from typing import Any, Literal
 from certeq.core.errors import TimeLimitError, UndecidedError, UndefinedError
 from certeq.numeric.compare import preference
 from certeq.proofs import argument
-from certeq.proofs.axioms import arguments
-from certeq.proofs.axioms.definitions import Axiom, Payoffs, Satisfies, Statement
-from certeq.proofs.axioms.search import Hunt, far_grids, plain_grids, sure_amounts
 from certeq.proofs.axioms.witness import Witness
-from certeq.proofs.kernel import Goal, Proof
+from certeq.proofs.counterexamples.axioms.grids import Hunt, far_grids, plain_grids, sure_amounts
 from certeq.proofs.prover import new_search
-from certeq.symbolic import margins
-from certeq.symbolic.lottery import sure
-from certeq.symbolic.theory import Theory
+from certeq.proofs.tactics import axioms as tactics
+from certeq.proofs.trusted.axioms import Axiom, Payoffs, Satisfies, Statement
+from certeq.proofs.trusted.kernel import Goal, Proof
+from certeq.symbolic.lotteries.lottery import sure
+from certeq.symbolic.theories import margins
+from certeq.symbolic.theories.theory import Theory
 
 _FEW = {True: 6, False: 3}  # branches, for a theory with a value and for a pairwise one
 
@@ -136,7 +136,7 @@ def _prove(statement: Statement, effort: int, seconds: float) -> Proof | None:
     search = new_search(seconds)
     with suppress(TimeLimitError):
         for level in range(effort + 1):
-            if proof := arguments.prove(_goals(statement)[0], search.at(level)):
+            if proof := tactics.prove(_goals(statement)[0], search.at(level)):
                 return proof
     return None
 

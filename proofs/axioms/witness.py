@@ -11,20 +11,12 @@ from sympy import Rational
 
 from certeq.core.errors import CerteqError
 from certeq.numeric.compare import preference
-from certeq.proofs.axioms.definitions import (
-    COALESCING,
-    NAMES,
-    ORDERS,
-    Axiom,
-    Operations,
-    Payoffs,
-    ordering,
-)
-from certeq.symbolic.antisymmetry import not_antisymmetric
-from certeq.symbolic.lottery import Branch, Finite, finite, mix
-from certeq.symbolic.printing import amount, latex, text
-from certeq.symbolic.shapes import ranked
-from certeq.symbolic.theory import Theory
+from certeq.proofs.trusted.axioms import COALESCING, NAMES, ORDERS, Axiom, Operations, Payoffs, ordering
+from certeq.symbolic.lotteries.lottery import Branch, Finite, finite, mix
+from certeq.symbolic.lotteries.shapes import ranked
+from certeq.symbolic.terms.printing import amount, latex, text
+from certeq.symbolic.theories.antisymmetry import not_antisymmetric
+from certeq.symbolic.theories.theory import Theory
 
 RELATIONS = {1: "≻", 0: "~", -1: "≺"}
 _TYPESET = {1: r" \succ ", 0: r" \sim ", -1: r" \prec "}

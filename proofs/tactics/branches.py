@@ -8,15 +8,15 @@ from sympy import Expr
 from sympy.logic.boolalg import Boolean
 
 from certeq.core.nodes import Equal, If, Kink, Less, Relation
-from certeq.proofs.kernel import Goal, Proof, negation
-from certeq.proofs.rules.algebra import compared
-from certeq.proofs.rules.logic import alternatives, cases, cut, eliminate, suppose
-from certeq.proofs.rules.pruning import forks, prune
-from certeq.proofs.rules.signs import NEGATIVE, POSITIVE, comparison, signs_from, stating
 from certeq.proofs.search import Search, first
 from certeq.proofs.tactics.ranges import by_name, zeros
 from certeq.proofs.tactics.samples import is_concrete, samples, signs_at
-from certeq.symbolic.binders import Binder
+from certeq.proofs.trusted.kernel import Goal, Proof, negation
+from certeq.proofs.trusted.rules.algebra import compared
+from certeq.proofs.trusted.rules.logic import alternatives, cases, cut, eliminate, suppose
+from certeq.proofs.trusted.rules.pruning import forks, prune
+from certeq.proofs.trusted.rules.signs import NEGATIVE, POSITIVE, comparison, signs_from, stating
+from certeq.symbolic.terms.binders import Binder
 
 
 def settle_branches(goal: Goal, search: Search) -> Proof | None:

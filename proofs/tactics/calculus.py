@@ -7,9 +7,10 @@ from sympy.logic.boolalg import Boolean
 
 from certeq.core.nodes import Equal, Relation
 from certeq.core.zero import is_zero
-from certeq.proofs.kernel import Goal, Proof, negation
-from certeq.proofs.rules.algebra import by_factors, compared, factored
-from certeq.proofs.rules.calculus import (
+from certeq.proofs.search import Search, first
+from certeq.proofs.trusted.kernel import Goal, Proof, negation
+from certeq.proofs.trusted.rules.algebra import by_factors, compared, factored
+from certeq.proofs.trusted.rules.calculus import (
     Oracle,
     by_calculation,
     by_quadrature,
@@ -17,12 +18,11 @@ from certeq.proofs.rules.calculus import (
     pointwise,
     throughout,
 )
-from certeq.proofs.rules.logic import cases, cut, rewrite, suppose
-from certeq.proofs.rules.signs import ANY, ZERO, comparison, signs_from
-from certeq.proofs.search import Search, first
-from certeq.symbolic.binders import Binder, Exists, Integral, Limit, Throughout
-from certeq.symbolic.calculus.givens import Givens, StuckError
+from certeq.proofs.trusted.rules.logic import cases, cut, rewrite, suppose
+from certeq.proofs.trusted.rules.signs import ANY, ZERO, comparison, signs_from
+from certeq.symbolic.calculus.assumptions import Givens, StuckError
 from certeq.symbolic.calculus.integrals import calculate
+from certeq.symbolic.terms.binders import Binder, Exists, Integral, Limit, Throughout
 
 _NODES = (Integral, Limit)
 

@@ -8,16 +8,16 @@ from sympy import Expr
 
 from certeq.core.nodes import AtMost
 from certeq.core.sign import Point
-from certeq.proofs.kernel import Goal, InapplicableError, Proof, Prover
-from certeq.proofs.rules.algebra import Bound, compared, factored
-from certeq.proofs.rules.logic import cases
-from certeq.proofs.rules.mean_value import from_anchor, from_limit, regular, slope
-from certeq.proofs.rules.signs import ZERO, SignSet, comparison, product_of, signs_from
+from certeq.proofs.counterexamples.points import Glance
 from certeq.proofs.search import Search, first
 from certeq.proofs.tactics.polynomials import factors
 from certeq.proofs.tactics.ranges import bounds, by_name, zeros
 from certeq.proofs.tactics.samples import samples, signs_at
-from certeq.proofs.witnesses.points import Glance
+from certeq.proofs.trusted.kernel import Goal, InapplicableError, Proof, Prover
+from certeq.proofs.trusted.rules.algebra import Bound, compared, factored
+from certeq.proofs.trusted.rules.logic import cases
+from certeq.proofs.trusted.rules.mean_value import from_anchor, from_limit, regular, slope
+from certeq.proofs.trusted.rules.signs import ZERO, SignSet, comparison, product_of, signs_from
 
 _MOST_SIZE = 400  # operations in a term that is differentiated
 _MOST_ORDER = 8  # of a run of derivatives at one anchor

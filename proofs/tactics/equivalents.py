@@ -9,12 +9,6 @@ from sympy import Expr
 from sympy.core.function import AppliedUndef
 
 from certeq.core.nodes import AtMost, If, Less, Relation
-from certeq.proofs.kernel import Goal, Proof, Prover
-from certeq.proofs.rules.arithmetic import by_arithmetic
-from certeq.proofs.rules.draws import Draws, as_numbers, either_side, finite, fresh, straddling
-from certeq.proofs.rules.equivalents import across, name_root, one_root
-from certeq.proofs.rules.logic import branch, cases, cut, rewrite
-from certeq.proofs.rules.signs import signs_from
 from certeq.proofs.search import Search, first
 from certeq.proofs.tactics.budgets import z3_budget
 from certeq.proofs.tactics.moments import averaged, laws
@@ -22,8 +16,14 @@ from certeq.proofs.tactics.numbers import covering, outermost
 from certeq.proofs.tactics.ranges import bounds, zeros
 from certeq.proofs.tactics.samples import is_concrete, samples
 from certeq.proofs.tactics.worlds import seems_false
-from certeq.symbolic.algebra import substitute
-from certeq.symbolic.binders import Equivalent, Exists, Expectation, expectations
+from certeq.proofs.trusted.kernel import Goal, Proof, Prover
+from certeq.proofs.trusted.rules.arithmetic import by_arithmetic
+from certeq.proofs.trusted.rules.draws import Draws, as_numbers, either_side, finite, fresh, straddling
+from certeq.proofs.trusted.rules.equivalents import across, name_root, one_root
+from certeq.proofs.trusted.rules.logic import branch, cases, cut, rewrite
+from certeq.proofs.trusted.rules.signs import signs_from
+from certeq.symbolic.terms.algebra import substitute
+from certeq.symbolic.terms.binders import Equivalent, Exists, Expectation, expectations
 
 
 def equivalents(goal: Goal, search: Search) -> Proof | None:

@@ -11,11 +11,6 @@ from sympy.core.function import AppliedUndef
 from sympy.logic.boolalg import Boolean
 
 from certeq.core.nodes import Equal, Relation
-from certeq.proofs.kernel import Goal, Proof, negation
-from certeq.proofs.rules.draws import ABOUT_LAWS, either_side, pointwise
-from certeq.proofs.rules.logic import cases, contradiction, cut, suppose
-from certeq.proofs.rules.pruning import forks
-from certeq.proofs.rules.signs import signs_from
 from certeq.proofs.search import Search, first
 from certeq.proofs.tactics.equivalents import equivalents
 from certeq.proofs.tactics.jensen import by_jensen, by_tangents
@@ -24,8 +19,13 @@ from certeq.proofs.tactics.moments import depth, numerator, parted, sides
 from certeq.proofs.tactics.numbers import as_real, outermost, recalled
 from certeq.proofs.tactics.simplification import in_logarithms, in_roots, on_a_curve, simplified
 from certeq.proofs.tactics.worlds import seems_false
-from certeq.symbolic.algebra import substitute
-from certeq.symbolic.binders import (
+from certeq.proofs.trusted.kernel import Goal, Proof, negation
+from certeq.proofs.trusted.rules.draws import ABOUT_LAWS, either_side, pointwise
+from certeq.proofs.trusted.rules.logic import cases, contradiction, cut, suppose
+from certeq.proofs.trusted.rules.pruning import forks
+from certeq.proofs.trusted.rules.signs import signs_from
+from certeq.symbolic.terms.algebra import substitute
+from certeq.symbolic.terms.binders import (
     Equivalent,
     Exists,
     Expectation,

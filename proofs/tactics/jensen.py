@@ -10,20 +10,28 @@ from sympy.core.function import AppliedUndef
 from sympy.logic.boolalg import Boolean
 
 from certeq.core.nodes import AtMost, Equal, If, Kink, Less
-from certeq.proofs.kernel import Goal, Proof, Prover
-from certeq.proofs.rules.algebra import Bound, Range
-from certeq.proofs.rules.domain import unreal
-from certeq.proofs.rules.draws import Draws, finite, fresh, integrand
-from certeq.proofs.rules.expectation import Curve, Manner, Term, dominated, jensen, take_expectations, total
-from certeq.proofs.rules.mean_value import slope
-from certeq.proofs.rules.signs import signs_from
 from certeq.proofs.search import first
 from certeq.proofs.tactics.lemmas import Lemmas
 from certeq.proofs.tactics.moments import in_terms_of, laws
 from certeq.proofs.tactics.ranges import bounds, by_name, linear
 from certeq.proofs.tactics.samples import is_concrete
-from certeq.symbolic.algebra import substitute
-from certeq.symbolic.binders import Constant, Expectation, Surely, expectations
+from certeq.proofs.trusted.kernel import Goal, Proof, Prover
+from certeq.proofs.trusted.rules.algebra import Bound, Range
+from certeq.proofs.trusted.rules.domain import unreal
+from certeq.proofs.trusted.rules.draws import Draws, finite, fresh, integrand
+from certeq.proofs.trusted.rules.expectation import (
+    Curve,
+    Manner,
+    Term,
+    dominated,
+    jensen,
+    take_expectations,
+    total,
+)
+from certeq.proofs.trusted.rules.mean_value import slope
+from certeq.proofs.trusted.rules.signs import signs_from
+from certeq.symbolic.terms.algebra import substitute
+from certeq.symbolic.terms.binders import Constant, Expectation, Surely, expectations
 
 
 def by_jensen(lemmas: Lemmas, pool: Sequence[Expr]) -> None:

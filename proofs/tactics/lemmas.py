@@ -16,11 +16,16 @@ from sympy.core.function import AppliedUndef
 from sympy.logic.boolalg import Boolean
 
 from certeq.core.nodes import AtMost, Equal, Less
-from certeq.proofs.kernel import Goal, InapplicableError, Proof, Prover, conjuncts
-from certeq.proofs.rules.algebra import Bound
-from certeq.proofs.rules.domain import unreal
-from certeq.proofs.rules.draws import Draws, finite, integrand, pointwise
-from certeq.proofs.rules.expectation import (
+from certeq.proofs.search import Search
+from certeq.proofs.tactics.moments import as_terms, averaged, depth, laws, relations
+from certeq.proofs.tactics.numbers import as_real, outermost
+from certeq.proofs.tactics.ranges import bounds, zeros
+from certeq.proofs.tactics.worlds import seems_false
+from certeq.proofs.trusted.kernel import Goal, InapplicableError, Proof, Prover, conjuncts
+from certeq.proofs.trusted.rules.algebra import Bound
+from certeq.proofs.trusted.rules.domain import unreal
+from certeq.proofs.trusted.rules.draws import Draws, finite, integrand, pointwise
+from certeq.proofs.trusted.rules.expectation import (
     Manner,
     Term,
     dominated,
@@ -30,15 +35,10 @@ from certeq.proofs.rules.expectation import (
     total,
     vanishing,
 )
-from certeq.proofs.rules.logic import assumption, in_turn, suppose
-from certeq.proofs.rules.signs import by_signs
-from certeq.proofs.search import Search
-from certeq.proofs.tactics.moments import as_terms, averaged, depth, laws, relations
-from certeq.proofs.tactics.numbers import as_real, outermost
-from certeq.proofs.tactics.ranges import bounds, zeros
-from certeq.proofs.tactics.worlds import seems_false
-from certeq.symbolic.algebra import substitute
-from certeq.symbolic.binders import Constant, Dominates, Expectation, Surely, expectations
+from certeq.proofs.trusted.rules.logic import assumption, in_turn, suppose
+from certeq.proofs.trusted.rules.signs import by_signs
+from certeq.symbolic.terms.algebra import substitute
+from certeq.symbolic.terms.binders import Constant, Dominates, Expectation, Surely, expectations
 
 
 class Lemmas:

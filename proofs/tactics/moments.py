@@ -11,16 +11,16 @@ from sympy import Expr
 from sympy.polys.matrices import DomainMatrix
 
 from certeq.core.errors import InputError
-from certeq.proofs.kernel import Goal, InapplicableError
-from certeq.proofs.rules.domain import unreal
-from certeq.proofs.rules.draws import Draws, integrand
-from certeq.proofs.rules.expectation import Term
-from certeq.proofs.rules.ring import Ring
-from certeq.proofs.rules.signs import signs_from
 from certeq.proofs.tactics.numbers import outermost
 from certeq.proofs.tactics.ranges import linear, zeros
-from certeq.symbolic.algebra import substitute
-from certeq.symbolic.binders import Expectation, RandomVariable, expectations
+from certeq.proofs.trusted.kernel import Goal, InapplicableError
+from certeq.proofs.trusted.rules.domain import unreal
+from certeq.proofs.trusted.rules.draws import Draws, integrand
+from certeq.proofs.trusted.rules.expectation import Term
+from certeq.proofs.trusted.rules.ring import Ring
+from certeq.proofs.trusted.rules.signs import signs_from
+from certeq.symbolic.terms.algebra import substitute
+from certeq.symbolic.terms.binders import Expectation, RandomVariable, expectations
 
 _MOST_DEGREE = 4  # of a power of expectations that is multiplied out
 _MOST_RELATED = 14  # expectations and products among which relations are sought

@@ -10,16 +10,16 @@ from sympy import Expr
 from sympy.core.function import AppliedUndef
 from sympy.logic.boolalg import Boolean
 
-from certeq.proofs.kernel import Goal, Proof
-from certeq.proofs.rules.algebra import identity
-from certeq.proofs.rules.arithmetic import by_arithmetic
-from certeq.proofs.rules.draws import ABOUT_LAWS, as_numbers, fresh
-from certeq.proofs.rules.functions import Instance, declared, properties, stated
-from certeq.proofs.rules.signs import essential, signs_from
 from certeq.proofs.search import Search, first
 from certeq.proofs.tactics import real
 from certeq.proofs.tactics.budgets import z3_budget
-from certeq.symbolic.binders import (
+from certeq.proofs.trusted.kernel import Goal, Proof
+from certeq.proofs.trusted.rules.algebra import identity
+from certeq.proofs.trusted.rules.arithmetic import by_arithmetic
+from certeq.proofs.trusted.rules.draws import ABOUT_LAWS, as_numbers, fresh
+from certeq.proofs.trusted.rules.functions import Instance, declared, properties, stated
+from certeq.proofs.trusted.rules.signs import essential, signs_from
+from certeq.symbolic.terms.binders import (
     Binder,
     Equivalent,
     Exists,

@@ -9,16 +9,16 @@ from sympy import Expr
 
 from certeq.core.nodes import AtMost, Less
 from certeq.numeric.analysis.roots import simplest
-from certeq.proofs.kernel import Goal, Proof
-from certeq.proofs.rules.algebra import Bound, compared
-from certeq.proofs.rules.bisection import by_bisection
-from certeq.proofs.rules.logic import cases
-from certeq.proofs.rules.mean_value import regular, slope
+from certeq.proofs.counterexamples.points import Glance, approximate
 from certeq.proofs.search import Search
 from certeq.proofs.tactics.derivatives import differentiating, turning_points
 from certeq.proofs.tactics.ranges import by_name, range_of
 from certeq.proofs.tactics.samples import samples, signs_at
-from certeq.proofs.witnesses.points import Glance, approximate
+from certeq.proofs.trusted.kernel import Goal, Proof
+from certeq.proofs.trusted.rules.algebra import Bound, compared
+from certeq.proofs.trusted.rules.bisection import by_bisection
+from certeq.proofs.trusted.rules.logic import cases
+from certeq.proofs.trusted.rules.mean_value import regular, slope
 
 
 def bisect(goal: Goal, search: Search) -> Proof | None:

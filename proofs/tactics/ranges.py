@@ -9,10 +9,10 @@ from sympy.logic.boolalg import Boolean
 
 from certeq.core.errors import InputError
 from certeq.core.nodes import Abs, Kink
-from certeq.proofs.rules.algebra import Bound, Range
-from certeq.proofs.rules.domain import unreal
-from certeq.proofs.rules.signs import NEGATIVE, POSITIVE, ZERO, comparison, product_of, signs_from
-from certeq.symbolic.algebra import apply, power
+from certeq.proofs.trusted.rules.algebra import Bound, Range
+from certeq.proofs.trusted.rules.domain import unreal
+from certeq.proofs.trusted.rules.signs import NEGATIVE, POSITIVE, ZERO, comparison, product_of, signs_from
+from certeq.symbolic.terms.algebra import apply, power
 
 
 @lru_cache(maxsize=1 << 14)

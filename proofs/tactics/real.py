@@ -5,15 +5,15 @@ from collections.abc import Sequence
 import sympy as sp
 
 from certeq.core.nodes import If, Kink
-from certeq.proofs.kernel import Goal, Proof, conjuncts
-from certeq.proofs.rules.algebra import identity
-from certeq.proofs.rules.arithmetic import by_arithmetic
-from certeq.proofs.rules.logic import assumption, contradiction, in_turn, suppose
-from certeq.proofs.rules.signs import by_signs, comparison, essential
 from certeq.proofs.search import Search, Tactic, first
 from certeq.proofs.tactics import branches, derivatives, pieces, polynomials, reshaping
 from certeq.proofs.tactics.budgets import z3_budget
 from certeq.proofs.tactics.samples import is_concrete, seems_false
+from certeq.proofs.trusted.kernel import Goal, Proof, conjuncts
+from certeq.proofs.trusted.rules.algebra import identity
+from certeq.proofs.trusted.rules.arithmetic import by_arithmetic
+from certeq.proofs.trusted.rules.logic import assumption, contradiction, in_turn, suppose
+from certeq.proofs.trusted.rules.signs import by_signs, comparison, essential
 
 
 def evident(goal: Goal, search: Search) -> Proof | None:

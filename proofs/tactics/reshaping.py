@@ -8,16 +8,22 @@ import sympy as sp
 from sympy import Expr
 
 from certeq.core.nodes import Less
-from certeq.proofs.kernel import Goal, InapplicableError, Proof
-from certeq.proofs.rules.algebra import compared
-from certeq.proofs.rules.logic import cases
-from certeq.proofs.rules.reshaping import by_division, by_exponentials, by_logarithms, by_roots, by_squares
-from certeq.proofs.rules.ring import Ring
-from certeq.proofs.rules.signs import NEGATIVE, POSITIVE, ZERO, signs_from
 from certeq.proofs.search import Search, first
 from certeq.proofs.tactics.derivatives import differentiating
 from certeq.proofs.tactics.ranges import by_name
 from certeq.proofs.tactics.samples import samples, signs_at
+from certeq.proofs.trusted.kernel import Goal, InapplicableError, Proof
+from certeq.proofs.trusted.rules.algebra import compared
+from certeq.proofs.trusted.rules.logic import cases
+from certeq.proofs.trusted.rules.reshaping import (
+    by_division,
+    by_exponentials,
+    by_logarithms,
+    by_roots,
+    by_squares,
+)
+from certeq.proofs.trusted.rules.ring import Ring
+from certeq.proofs.trusted.rules.signs import NEGATIVE, POSITIVE, ZERO, signs_from
 
 _MOST_DIVISORS = 3
 _MOST_DEGREE = 6  # of a root that becomes a variable

@@ -9,10 +9,10 @@ from sympy.core.function import AppliedUndef
 from sympy.logic.boolalg import Boolean
 
 from certeq.core.sign import Point
-from certeq.proofs.kernel import Goal
-from certeq.proofs.rules.signs import SignSet, comparison, essential
-from certeq.proofs.witnesses.points import Glance, points
-from certeq.symbolic.binders import Binder, LawPredicate
+from certeq.proofs.counterexamples.points import Glance, points
+from certeq.proofs.trusted.kernel import Goal
+from certeq.proofs.trusted.rules.signs import SignSet, comparison, essential
+from certeq.symbolic.terms.binders import Binder, LawPredicate
 
 _TRIES = 20
 

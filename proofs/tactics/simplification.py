@@ -6,17 +6,22 @@ from itertools import permutations
 import sympy as sp
 
 from certeq.core.nodes import AtMost, Equal, If, Less
-from certeq.proofs.kernel import Goal, Proof, Prover
-from certeq.proofs.rules.logic import contradiction, cut
-from certeq.proofs.rules.pruning import prune
-from certeq.proofs.rules.signs import essential
-from certeq.proofs.rules.simplification import fractional_powers, name_logarithm, name_roots, possible_cases
 from certeq.proofs.search import Search, first
 from certeq.proofs.tactics.derivatives import monotone
 from certeq.proofs.tactics.numbers import linked
 from certeq.proofs.tactics.ranges import linear
 from certeq.proofs.tactics.real import arithmetic, evident
-from certeq.symbolic.binders import Binder, Equivalent
+from certeq.proofs.trusted.kernel import Goal, Proof, Prover
+from certeq.proofs.trusted.rules.logic import contradiction, cut
+from certeq.proofs.trusted.rules.pruning import prune
+from certeq.proofs.trusted.rules.signs import essential
+from certeq.proofs.trusted.rules.simplification import (
+    fractional_powers,
+    name_logarithm,
+    name_roots,
+    possible_cases,
+)
+from certeq.symbolic.terms.binders import Binder, Equivalent
 
 _ON_A_CURVE = 4  # the effort at which z3 settles a comparison along an indifference curve
 

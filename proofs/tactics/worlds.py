@@ -17,9 +17,9 @@ from sympy.core.function import AppliedUndef
 from sympy.logic.boolalg import Boolean
 
 from certeq.core.nodes import Abs, Equal, Held, If, Max, Min, Relation, Whole
-from certeq.proofs.kernel import Goal
-from certeq.proofs.witnesses.catalogue import X, fitting
-from certeq.symbolic.binders import (
+from certeq.proofs.counterexamples.catalogue import X, fitting
+from certeq.proofs.trusted.kernel import Goal
+from certeq.symbolic.terms.binders import (
     Constant,
     Dominates,
     Equivalent,

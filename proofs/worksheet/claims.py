@@ -7,10 +7,10 @@ from lark import Token
 from sympy.logic.boolalg import Boolean, BooleanFunction
 
 from certeq.core.errors import InputError
-from certeq.symbolic.binders import Expectation, RandomVariable, Surely
-from certeq.symbolic.formula import Formula, quantified, record
 from certeq.symbolic.notation.reader import Reader, pointing_at
 from certeq.symbolic.notation.syntax import Node
+from certeq.symbolic.terms.binders import Expectation, RandomVariable, Surely
+from certeq.symbolic.terms.formula import Formula, quantified, record
 
 _CONNECTIVES = ("disjunction", "denial", "implication", "equivalence")
 

@@ -11,18 +11,18 @@ from lark import Token
 
 from certeq.core import limits
 from certeq.core.errors import InputError, NotationError
-from certeq.proofs.rules.functions import PROPERTIES
+from certeq.proofs.trusted.rules.functions import PROPERTIES
 from certeq.proofs.worksheet.claims import ClaimReader
 from certeq.proofs.worksheet.lines import Statement
-from certeq.symbolic.binders import RandomVariable
-from certeq.symbolic.formula import Formula
-from certeq.symbolic.lottery import Lottery
+from certeq.symbolic.lotteries.lottery import Lottery
 from certeq.symbolic.notation.calls import RESERVED
 from certeq.symbolic.notation.reader import read, read_all
 from certeq.symbolic.notation.scope import Definition, Scope
 from certeq.symbolic.notation.tokens import tokenize
-from certeq.symbolic.theories import THEORIES
-from certeq.symbolic.theory import Theory
+from certeq.symbolic.terms.binders import RandomVariable
+from certeq.symbolic.terms.formula import Formula
+from certeq.symbolic.theories.library import THEORIES
+from certeq.symbolic.theories.theory import Theory
 
 _OF_LOTTERIES = {"ce", "share", "prefers", "indifferent"}
 

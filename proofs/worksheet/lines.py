@@ -7,7 +7,7 @@ from difflib import get_close_matches
 from functools import reduce
 
 from certeq.core import limits
-from certeq.proofs.verdict import NAMES
+from certeq.proofs.trusted.verdict import NAMES
 
 KEYWORDS = ("section", "assume", "let", "function", "random", "claim", "steps")
 _QUOTED = r"""["“”„«][^"“”»]*["“”»]|['‘‚].*?['’](?=\s*(?::|$|#))"""

@@ -8,9 +8,9 @@ from sympy.logic.boolalg import Boolean
 
 from certeq.core.errors import InputError
 from certeq.core.nodes import AtMost, Equal, If, Kink, Less, Relation, Whole
-from certeq.symbolic import binders
-from certeq.symbolic.algebra import power, substitute
-from certeq.symbolic.formula import Formula, guarded, record, require, require_defined
+from certeq.symbolic.terms import binders
+from certeq.symbolic.terms.algebra import power, substitute
+from certeq.symbolic.terms.formula import Formula, guarded, record, require, require_defined
 
 _ISOLATED = "diff needs a formula that is seen to be defined on one side of the point"
 _MOST_ORDER = 8  # of the derivatives that tell a polynomial's sign beside a root

@@ -17,16 +17,16 @@ from sympy.logic.boolalg import Boolean
 
 from certeq.core.nodes import Equal, If, Kink, Less, Relation
 from certeq.core.zero import is_zero
-from certeq.symbolic.algebra import apply, substitute
-from certeq.symbolic.binders import Binder, Integral, Limit
 from certeq.symbolic.calculus.antiderivatives import antiderivatives
-from certeq.symbolic.calculus.givens import Givens, StuckError, check, domain
+from certeq.symbolic.calculus.assumptions import Givens, StuckError, check, domain
 from certeq.symbolic.calculus.limits import is_integrable, limit, one_sided
 from certeq.symbolic.calculus.recurrences import reductions
 from certeq.symbolic.calculus.table import tabled, terms
-from certeq.symbolic.formula import record, require_operands
-from certeq.symbolic.inversion import preimages
-from certeq.symbolic.printing import text
+from certeq.symbolic.terms.algebra import apply, substitute
+from certeq.symbolic.terms.binders import Binder, Integral, Limit
+from certeq.symbolic.terms.formula import record, require_operands
+from certeq.symbolic.terms.inversion import preimages
+from certeq.symbolic.terms.printing import text
 
 _SMOOTH = (sp.Add, sp.Mul, sp.Pow, sp.exp, sp.log, sp.tanh, sp.erf, sp.gamma, sp.besselk, sp.atan)
 

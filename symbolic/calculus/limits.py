@@ -11,9 +11,7 @@ from sympy.logic.boolalg import Boolean
 from certeq.core.balls import Truth, logic
 from certeq.core.nodes import Held, If, Kink, Less, Relation, Whole
 from certeq.core.zero import is_zero
-from certeq.symbolic.algebra import apply, power, substitute
-from certeq.symbolic.binders import Limit
-from certeq.symbolic.calculus.givens import Givens, StuckError, check
+from certeq.symbolic.calculus.assumptions import Givens, StuckError, check
 from certeq.symbolic.calculus.series import (
     ONE,
     Algebra,
@@ -24,6 +22,8 @@ from certeq.symbolic.calculus.series import (
     monomial,
     raised,
 )
+from certeq.symbolic.terms.algebra import apply, power, substitute
+from certeq.symbolic.terms.binders import Limit
 
 T = TypeVar("T")
 _LENGTHS = (2, 4, 7, 12)

@@ -10,8 +10,8 @@ import sympy as sp
 from sympy import Expr
 
 from certeq.core.nodes import If
-from certeq.symbolic.algebra import apply, power
-from certeq.symbolic.binders import Binder
+from certeq.symbolic.terms.algebra import apply, power
+from certeq.symbolic.terms.binders import Binder
 
 _MOST_STEPS = 30
 _SINES = {3: sp.sqrt(3) / 2, 4: sp.sqrt(2) / 2, 6: sp.S.Half}  # n: sin(π/n)

@@ -14,8 +14,8 @@ import sympy as sp
 from sympy import Expr
 
 from certeq.core.zero import is_zero
-from certeq.symbolic.algebra import apply, power
-from certeq.symbolic.calculus.givens import Givens, StuckError, check
+from certeq.symbolic.calculus.assumptions import Givens, StuckError, check
+from certeq.symbolic.terms.algebra import apply, power
 
 Monomial = frozenset[tuple[Any, Expr]]  # pairs of scale and exponent; the scale n is the nth logarithm of t
 ONE: Monomial = frozenset()

@@ -18,8 +18,8 @@ from sympy import Expr
 
 from certeq.core.nodes import Less
 from certeq.core.zero import is_zero
-from certeq.symbolic.algebra import apply, power, substitute
-from certeq.symbolic.calculus.givens import Givens, StuckError, check
+from certeq.symbolic.calculus.assumptions import Givens, StuckError, check
+from certeq.symbolic.terms.algebra import apply, power, substitute
 
 _MOST_TERMS = 200
 _MOST_FACTORS = 12  # of a whole power that is multiplied out

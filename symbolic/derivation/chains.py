@@ -8,8 +8,6 @@ from sympy import Expr
 
 from certeq.core.nodes import Less
 from certeq.core.sign import holds
-from certeq.symbolic import margins, windows
-from certeq.symbolic.chain import ChainTheory, Learner, side
 from certeq.symbolic.derivation.stages import (
     CHAIN,
     MARGIN,
@@ -25,9 +23,12 @@ from certeq.symbolic.derivation.stages import (
     abstract,
     domain_stage,
 )
-from certeq.symbolic.lottery import Finite, Lottery
-from certeq.symbolic.markov import ALPHA, BETA, long_run
-from certeq.symbolic.theories.rps import RATIO_RULE, RPS
+from certeq.symbolic.lotteries.lottery import Finite, Lottery
+from certeq.symbolic.markov import windows
+from certeq.symbolic.markov.two_states import ALPHA, BETA, long_run
+from certeq.symbolic.theories import margins
+from certeq.symbolic.theories.chain import ChainTheory, Learner, side
+from certeq.symbolic.theories.library.rps import RATIO_RULE, RPS
 
 _MOST_STATES = 8  # of a transition matrix that is written out
 

@@ -8,12 +8,12 @@ import sympy as sp
 from sympy import Expr
 
 from certeq.core.nodes import Less
-from certeq.symbolic.binders import RandomVariable
-from certeq.symbolic.conditions import essential
-from certeq.symbolic.formula import Formula, Requirement
-from certeq.symbolic.function import Function
-from certeq.symbolic.markov import ALPHA, BETA
-from certeq.symbolic.theory import Theory
+from certeq.symbolic.markov.two_states import ALPHA, BETA
+from certeq.symbolic.terms.binders import RandomVariable
+from certeq.symbolic.terms.conditions import essential
+from certeq.symbolic.terms.formula import Formula, Requirement
+from certeq.symbolic.terms.function import Function
+from certeq.symbolic.theories.theory import Theory
 
 
 class Name(sp.Symbol):

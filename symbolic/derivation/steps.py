@@ -8,8 +8,6 @@ from sympy import Expr
 from sympy.logic.boolalg import Boolean
 
 from certeq.core.errors import InputError
-from certeq.symbolic import margins
-from certeq.symbolic.chain import ChainTheory, Learner
 from certeq.symbolic.derivation.chains import learner_stages
 from certeq.symbolic.derivation.stages import (
     MARGIN,
@@ -21,13 +19,15 @@ from certeq.symbolic.derivation.stages import (
     abstract,
     domain_stage,
 )
-from certeq.symbolic.formula import Formula
-from certeq.symbolic.function import Function
-from certeq.symbolic.lottery import Branch, Finite, Lottery
-from certeq.symbolic.population import TRAIT, Population, chosen
-from certeq.symbolic.printing import text
-from certeq.symbolic.shapes import Ranked
-from certeq.symbolic.theory import Theory
+from certeq.symbolic.lotteries.lottery import Branch, Finite, Lottery
+from certeq.symbolic.lotteries.shapes import Ranked
+from certeq.symbolic.terms.formula import Formula
+from certeq.symbolic.terms.function import Function
+from certeq.symbolic.terms.printing import text
+from certeq.symbolic.theories import margins
+from certeq.symbolic.theories.chain import ChainTheory, Learner
+from certeq.symbolic.theories.population import TRAIT, Population, chosen
+from certeq.symbolic.theories.theory import Theory
 
 # For a theory, what builds its formula, and lotteries: each case's conditions and formula, and what all need.
 Split = Callable[..., tuple[list[tuple[list[Boolean], Expr]], list[Boolean]]]

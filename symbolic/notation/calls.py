@@ -15,11 +15,14 @@ from sympy import Expr
 from certeq.core import limits
 from certeq.core.errors import InputError
 from certeq.core.nodes import Abs, Equal, If, Less, Max, Min, fold
-from certeq.symbolic import binders, families, margins, mixtures
+from certeq.symbolic.calculus import mixtures
 from certeq.symbolic.calculus.derivatives import derivative
-from certeq.symbolic.classes import check_theory
-from certeq.symbolic.distributions import DISTRIBUTIONS
-from certeq.symbolic.formula import (
+from certeq.symbolic.lotteries.distributions import DISTRIBUTIONS
+from certeq.symbolic.lotteries.lottery import Lottery, mix
+from certeq.symbolic.notation.scope import CONSTANTS, Definition
+from certeq.symbolic.notation.syntax import Node
+from certeq.symbolic.terms import binders, families
+from certeq.symbolic.terms.formula import (
     Formula,
     guarded,
     operate,
@@ -28,12 +31,11 @@ from certeq.symbolic.formula import (
     require,
     require_defined,
 )
-from certeq.symbolic.function import Function
-from certeq.symbolic.lottery import Lottery, mix
-from certeq.symbolic.notation.scope import CONSTANTS, Definition
-from certeq.symbolic.notation.syntax import Node
-from certeq.symbolic.theories import THEORIES, written
-from certeq.symbolic.theory import Theory
+from certeq.symbolic.terms.function import Function
+from certeq.symbolic.theories import margins, written
+from certeq.symbolic.theories.classes import check_theory
+from certeq.symbolic.theories.library import THEORIES
+from certeq.symbolic.theories.theory import Theory
 
 if TYPE_CHECKING:
     from certeq.symbolic.notation.reader import Reader

@@ -16,15 +16,15 @@ from sympy.logic.boolalg import Boolean
 from certeq.core import limits
 from certeq.core.errors import InputError, NotationError
 from certeq.core.nodes import AtMost, Equal, Less
-from certeq.symbolic.algebra import exact, settled
-from certeq.symbolic.binders import Expectation, Integrable, RandomVariable
-from certeq.symbolic.formula import Formula, guarded, operate, record, require
-from certeq.symbolic.lottery import Lottery, Random, finite, sure
+from certeq.symbolic.lotteries.lottery import Lottery, Random, finite, sure
 from certeq.symbolic.notation import calls
 from certeq.symbolic.notation.scope import CONSTANTS, Definition, Scope
 from certeq.symbolic.notation.syntax import Node, column, parse
-from certeq.symbolic.printing import text as written
-from certeq.symbolic.theory import Theory
+from certeq.symbolic.terms.algebra import exact, settled
+from certeq.symbolic.terms.binders import Expectation, Integrable, RandomVariable
+from certeq.symbolic.terms.formula import Formula, guarded, operate, record, require
+from certeq.symbolic.terms.printing import text as written
+from certeq.symbolic.theories.theory import Theory
 
 _RELATIONS: dict[str, Callable[[Expr, Expr], Boolean]] = {
     "<": Less,

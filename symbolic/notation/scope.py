@@ -8,8 +8,8 @@ import sympy as sp
 
 from certeq.core import limits
 from certeq.core.errors import InputError
-from certeq.symbolic.binders import RandomVariable
-from certeq.symbolic.formula import Formula
+from certeq.symbolic.terms.binders import RandomVariable
+from certeq.symbolic.terms.formula import Formula
 
 CONSTANTS = {"e": sp.E, "pi": sp.pi, "oo": sp.oo}
 

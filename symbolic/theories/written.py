@@ -7,12 +7,12 @@ import sympy as sp
 from sympy import Expr
 
 from certeq.core.errors import InputError
-from certeq.symbolic.algebra import apply
-from certeq.symbolic.binders import Binder, Expectation, Integrable, RandomVariable, Surely
-from certeq.symbolic.formula import Formula, record, require
-from certeq.symbolic.lottery import Lottery
-from certeq.symbolic.printing import text
-from certeq.symbolic.theory import Theory, ValueTheory
+from certeq.symbolic.lotteries.lottery import Lottery
+from certeq.symbolic.terms.algebra import apply
+from certeq.symbolic.terms.binders import Binder, Expectation, Integrable, RandomVariable, Surely
+from certeq.symbolic.terms.formula import Formula, record, require
+from certeq.symbolic.terms.printing import text
+from certeq.symbolic.theories.theory import Theory, ValueTheory
 
 X, Y = RandomVariable("X"), RandomVariable("Y")
 

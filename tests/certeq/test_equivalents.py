@@ -14,7 +14,7 @@ from openpyxl import load_workbook
 import certeq as cq
 from certeq.core.sign import holds
 from certeq.jobs.symbolic_cases import symbolic_equivalent
-from certeq.symbolic.algebra import substitute
+from certeq.symbolic.terms.algebra import substitute
 
 G, WORTH = "(200, 1/2; 0)", "91.0044687187393839145481993977"
 TABLE = "lottery,outcome,probability\ncoin,200,.5\ncoin,0,.5\nloss,-5,1\nshort,3,.9\n=1+1,7,1\n"

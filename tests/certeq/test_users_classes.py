@@ -10,8 +10,8 @@ import pytest
 
 import certeq as cq
 from certeq.core import worker
-from certeq.symbolic import margins
-from certeq.symbolic.shapes import Shape, template
+from certeq.symbolic.lotteries.shapes import Shape, template
+from certeq.symbolic.theories import margins
 
 SOURCE = """
 from dataclasses import dataclass

@@ -60,13 +60,13 @@ def test_ctrl_c_stops_the_workers_of_other_threads():
         yield os.getpid()
         time.sleep(600)
 
-    def drive(crew, pids):
-        for pid in crew.stream(sleep, seconds=600):
+    def drive(workers, pids):
+        for pid in workers.stream(sleep, seconds=600):
             pids.put(pid)
 
     pids = queue.SimpleQueue()
-    with pytest.raises(KeyboardInterrupt), worker.Crew(1) as crew:
-        task = crew.submit(drive, crew, pids)
+    with pytest.raises(KeyboardInterrupt), worker.WorkerPool(1) as workers:
+        task = workers.submit(drive, workers, pids)
         pid = pids.get(timeout=60)
         raise KeyboardInterrupt
     assert isinstance(task.exception(timeout=60), cq.UndecidedError) and not psutil.pid_exists(pid)

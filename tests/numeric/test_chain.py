@@ -13,8 +13,8 @@ from certeq.core.sign import Point
 from certeq.numeric.chains import shares as chain
 from certeq.numeric.chains.bounds import margin_bounds
 from certeq.numeric.chains.equivalent import equivalent
-from certeq.symbolic import chain as chains
-from certeq.symbolic import margins
+from certeq.symbolic.theories import chain as chains
+from certeq.symbolic.theories import margins
 
 G = [(200, F(1, 2)), (0, F(1, 2))]
 

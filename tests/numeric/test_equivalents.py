@@ -18,7 +18,7 @@ import certeq as cq
 from certeq.numeric.compare import preference
 from certeq.numeric.equivalents import newton
 from certeq.numeric.equivalents.plain import number, plain
-from certeq.numeric.equivalents.search import equivalent, equivalents
+from certeq.numeric.equivalents.zeros import equivalent, equivalents
 
 G = "(200, 1/2; 0)"
 

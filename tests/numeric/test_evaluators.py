@@ -15,8 +15,8 @@ import certeq as cq
 from certeq.core.balls import ends, rational
 from certeq.core.sign import Point
 from certeq.numeric.equivalents.compiled import Compiled, compiled
-from certeq.symbolic.inputs import as_formula
-from certeq.symbolic.lambdified import lambdified
+from certeq.symbolic.notation.inputs import as_formula
+from certeq.symbolic.theories.lambdified import lambdified
 
 X, Y = sp.symbols("x y")
 LEAVES = {

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from certeq.core.errors import LimitError, UndecidedError
 from certeq.numeric.forms import exactly
 from certeq.numeric.number import certify, rational_number, rounded, settled
-from certeq.symbolic.inputs import as_number
+from certeq.symbolic.notation.inputs import as_number
 
 MODES = {"nearest": ROUND_HALF_EVEN, "down": ROUND_FLOOR, "up": ROUND_CEILING}
 # Short decimals fall on rounding boundaries, and a nudge puts them just beside one.

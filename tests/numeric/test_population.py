@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 import certeq as cq
-from certeq.numeric.populations import electorate, population
-from certeq.symbolic.population import TRAIT
+from certeq.numeric.populations import majorities, population
+from certeq.symbolic.theories.population import TRAIT
 
 PANEL = {
     100: ".3140 .3063 .1815 .3210 .1250 .1283 .1250 .1250",
@@ -83,7 +83,7 @@ def test_shares_agree_with_thresholds_found_by_mpmath(law, weights):
         first, second = cq.lottery(a), cq.lottery(b)
         assert float(population.share(theory, first, second)) == pytest.approx(expected, abs=1e-7)
         assert population.preference(theory, first, second) == np.sign(expected - 0.5)
-        lead = electorate.estimated_lead(theory.law, {}, theory.member(TRAIT).evaluator(first, second))
+        lead = majorities.estimated_lead(theory.law, {}, theory.member(TRAIT).evaluator(first, second))
         assert lead == pytest.approx([2 * expected - 1], abs=0.01)
 
 
@@ -119,7 +119,7 @@ def test_a_tournament_agrees_with_each_pair(law):
     each = [
         population.preference(theory, lotteries[i], lotteries[j]) for i, j in zip(first, second, strict=True)
     ]
-    assert electorate.Tournament(theory, lotteries).preferences(first, second).tolist() == each
+    assert majorities.Tournament(theory, lotteries).preferences(first, second).tolist() == each
 
 
 @pytest.mark.parametrize(("wealth", "worth"), [(1000, "692.570"), (10000, "1264.59")])

@@ -9,12 +9,12 @@ import pytest
 import sympy as sp
 
 import certeq as cq
-from certeq.proofs.axioms import arguments
 from certeq.proofs.axioms.audit import Cell, examine
-from certeq.proofs.axioms.definitions import AXIOMS, Payoffs, Satisfies, Statement
 from certeq.proofs.axioms.witness import Case, replay
-from certeq.proofs.kernel import Goal
 from certeq.proofs.prover import new_search
+from certeq.proofs.tactics import axioms as tactics
+from certeq.proofs.trusted.axioms import AXIOMS, Payoffs, Satisfies, Statement
+from certeq.proofs.trusted.kernel import Goal
 from tests import theory_oracle as oracle
 from tests.theory_oracle import mp, powered, same, sign
 
@@ -123,7 +123,7 @@ def proof(theory, name, within, branches=None, effort=0):
     """With no search for a witness before it, which would hide a rule that proves too much."""
     goal = Goal((), Satisfies(Statement(cq.theory(theory), AXIOMS[name], within, branches)))
     search = new_search(600)
-    return arguments.prove(goal, search) or arguments.prove(goal, search.at(effort))
+    return tactics.prove(goal, search) or tactics.prove(goal, search.at(effort))
 
 
 # For the eight axioms in order: + is proved, - is refuted, and . is left out to save time.

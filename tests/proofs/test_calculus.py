@@ -7,10 +7,10 @@ from hypothesis import strategies as st
 
 from certeq.core.sign import Point
 from certeq.numeric.analysis.calculus import quadrature
-from certeq.proofs.kernel import Goal, infer
 from certeq.proofs.prover import decide, new_search
-from certeq.proofs.rules.calculus import by_calculation
-from certeq.symbolic.inputs import as_formula
+from certeq.proofs.trusted.kernel import Goal, infer
+from certeq.proofs.trusted.rules.calculus import by_calculation
+from certeq.symbolic.notation.inputs import as_formula
 
 
 def verdict(claim):

@@ -7,9 +7,9 @@ from random import Random
 
 import pytest
 
+from certeq.proofs.counterexamples.catalogue import CATALOGUE
 from certeq.proofs.prover import decide
-from certeq.proofs.rules.functions import PROPERTIES
-from certeq.proofs.witnesses.catalogue import CATALOGUE
+from certeq.proofs.trusted.rules.functions import PROPERTIES
 from certeq.proofs.worksheet.context import Context
 from certeq.proofs.worksheet.lines import statements
 

@@ -7,16 +7,16 @@ import pytest
 import sympy as sp
 
 from certeq.core.nodes import AtMost, Less
-from certeq.proofs.kernel import Goal, infer
-from certeq.proofs.problem import Problem
 from certeq.proofs.prover import new_search
-from certeq.proofs.rules import draws, equivalents, expectation, functions, simplification
-from certeq.proofs.rules.algebra import Bound, Range
-from certeq.proofs.rules.expectation import Curve, Manner, Term
+from certeq.proofs.trusted.kernel import Goal, infer
+from certeq.proofs.trusted.problem import Problem
+from certeq.proofs.trusted.rules import draws, equivalents, expectation, functions, simplification
+from certeq.proofs.trusted.rules.algebra import Bound, Range
+from certeq.proofs.trusted.rules.expectation import Curve, Manner, Term
 from certeq.proofs.worksheet.context import Context
 from certeq.proofs.worksheet.lines import statements
-from certeq.symbolic.binders import Constant, Equivalent, Exists, Integrable, RandomVariable, finiteness
 from certeq.symbolic.notation.reader import read
+from certeq.symbolic.terms.binders import Constant, Equivalent, Exists, Integrable, RandomVariable, finiteness
 
 X = RandomVariable("X")
 c, t = sp.symbols("c t")

@@ -6,16 +6,16 @@ from time import monotonic
 import pytest
 import sympy as sp
 
-from certeq.proofs.kernel import Goal, InapplicableError, Proof, Step, infer, rule
-from certeq.proofs.problem import Problem
 from certeq.proofs.prover import decide, new_search
-from certeq.proofs.rules import algebra, logic, mean_value, reshaping
-from certeq.proofs.rules.algebra import Bound, Range
-from certeq.proofs.rules.arithmetic import by_arithmetic
-from certeq.proofs.rules.bisection import by_bisection
-from certeq.proofs.rules.pruning import prune
-from certeq.proofs.rules.signs import NEGATIVE, POSITIVE, ZERO, by_signs
-from certeq.proofs.verdict import Verdict
+from certeq.proofs.trusted.kernel import Goal, InapplicableError, Proof, Step, infer, rule
+from certeq.proofs.trusted.problem import Problem
+from certeq.proofs.trusted.rules import algebra, logic, mean_value, reshaping
+from certeq.proofs.trusted.rules.algebra import Bound, Range
+from certeq.proofs.trusted.rules.arithmetic import by_arithmetic
+from certeq.proofs.trusted.rules.bisection import by_bisection
+from certeq.proofs.trusted.rules.pruning import prune
+from certeq.proofs.trusted.rules.signs import NEGATIVE, POSITIVE, ZERO, by_signs
+from certeq.proofs.trusted.verdict import Verdict
 from certeq.symbolic.notation.reader import read
 
 x, y = sp.symbols("x y")

@@ -8,7 +8,7 @@ import pytest
 import sympy as sp
 
 from certeq.core.nodes import to_sympy
-from certeq.proofs.rules import lemmas
+from certeq.proofs.trusted.rules import lemmas
 
 VALUES = [mpmath.mpf(n) / 8 for n in (-400, -24, -8, -3, 0, 1, 4, 7, 8, 9, 12, 16, 21, 22, 24, 64)]
 FEW = [VALUES[i] for i in (1, 3, 4, 6, 8, 10, 11, 14)]

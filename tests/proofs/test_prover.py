@@ -7,9 +7,9 @@ import pytest
 import sympy as sp
 
 from certeq.core.sign import Point
-from certeq.proofs.problem import Problem
+from certeq.proofs.counterexamples.real import replay
 from certeq.proofs.prover import decide
-from certeq.proofs.witnesses.real import replay
+from certeq.proofs.trusted.problem import Problem
 from certeq.symbolic.notation.reader import read, read_all
 
 

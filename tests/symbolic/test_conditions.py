@@ -1,7 +1,7 @@
 """Shortened conditions mean what they meant."""
 
-from certeq.symbolic.conditions import essential
-from certeq.symbolic.inputs import as_formula
+from certeq.symbolic.notation.inputs import as_formula
+from certeq.symbolic.terms.conditions import essential
 
 
 def read(text):

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 import certeq as cq
 from certeq.core.sign import Point
-from certeq.symbolic.shapes import cases
+from certeq.symbolic.lotteries.shapes import cases
 
 R = sp.Rational
 

@@ -11,10 +11,10 @@ import certeq as cq
 from certeq.core.errors import NotationError
 from certeq.core.nodes import Abs, AtMost, If, Less, Max
 from certeq.core.sign import Point, holds
-from certeq.symbolic.binders import Expectation, Integral, Limit, RandomVariable
 from certeq.symbolic.notation.reader import read
 from certeq.symbolic.notation.scope import Scope
-from certeq.symbolic.printing import latex, text
+from certeq.symbolic.terms.binders import Expectation, Integral, Limit, RandomVariable
+from certeq.symbolic.terms.printing import latex, text
 
 a, b, c, p, x, y = sp.symbols("a b c p x y")
 X, Y = RandomVariable("X"), RandomVariable("Y")

@@ -16,9 +16,9 @@ from certeq.numeric.cycles import bounds, kernel
 from certeq.numeric.cycles.batch import Column, exactly
 from certeq.numeric.cycles.bounds import UNIT, Code
 from certeq.numeric.cycles.hoisting import ROUNDINGS, rounded
-from certeq.numeric.cycles.judges import judge_for
 from certeq.numeric.cycles.kernel import OPEN
 from certeq.numeric.cycles.pool import Pool
+from certeq.numeric.cycles.preferences import judge_for
 
 POSITIVE = frozenset({1})
 mp = mpmath.mp.clone()

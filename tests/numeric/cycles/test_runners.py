@@ -15,7 +15,7 @@ import certeq as cq
 from certeq.core.errors import InputError, UndecidedError, UndefinedError
 from certeq.numeric.cycles import runners
 from certeq.numeric.cycles.census import Progress
-from certeq.numeric.cycles.search import search, stages
+from certeq.numeric.cycles.exhaustive import search, stages
 
 distributed = pytest.importorskip("distributed")
 

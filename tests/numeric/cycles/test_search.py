@@ -12,13 +12,12 @@ from hypothesis import strategies as st
 
 import certeq as cq
 from certeq.core.errors import InputError, UndefinedError
-from certeq.numeric.cycles import judges
-from certeq.numeric.cycles import search as searching
+from certeq.numeric.cycles import exhaustive, preferences
 from certeq.numeric.cycles.census import Census
+from certeq.numeric.cycles.exhaustive import Search, search, stages
 from certeq.numeric.cycles.kernel import OPEN
 from certeq.numeric.cycles.pool import Pool
 from certeq.numeric.cycles.runners import Runner
-from certeq.numeric.cycles.search import Search, search, stages
 
 
 def branches(lottery):
@@ -107,22 +106,22 @@ def check(census, signs, pool, wanted):
     ],
 )
 def test_counts_and_examples_agree_with_brute_force(theory, margin, grid, monkeypatch):
-    monkeypatch.setattr(searching, "_FIRST_STAGE", 16)
+    monkeypatch.setattr(exhaustive, "_FIRST_STAGE", 16)
     pool = cq.grid(*grid).pool()
     check(search(cq.theory(theory), pool, 5), signs_of(margin, pool), pool, 5)
 
 
 def test_the_compiled_kernel_gives_the_same_signs(monkeypatch, tmp_path):
-    monkeypatch.setattr(judges, "COMPILED_PAIRS", 0)
+    monkeypatch.setattr(preferences, "COMPILED_PAIRS", 0)
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
     pool = cq.grid(range(7), 4).pool()
     everyone = np.arange(len(pool))
-    signs = judges.judge_for(cq.theory("rps"), pool).signs(everyone, everyone)
+    signs = preferences.judge_for(cq.theory("rps"), pool).signs(everyone, everyone)
     assert (signs == signs_of(rps, pool)).all()
     assert list((tmp_path / "certeq").glob("*.py"))
 
 
-class Table(judges.Judge):
+class Table(preferences.Judge):
     """Any relation at all, in small tiles."""
 
     tile = 8
@@ -156,7 +155,7 @@ def census_of(signs, wanted, length=3):
 @given(relations())
 def test_any_relation_is_counted_right(signs):
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(searching, "_FIRST_STAGE", 8)
+        patch.setattr(exhaustive, "_FIRST_STAGE", 8)
         census, pool = census_of(signs, 4)
     check(census, signs, pool, 4)
 

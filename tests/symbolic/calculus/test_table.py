@@ -10,11 +10,11 @@ from hypothesis import strategies as st
 from certeq.core.balls import besselk
 from certeq.core.nodes import If, Less, to_sympy
 from certeq.numeric.analysis.calculus import truth
-from certeq.symbolic.calculus.givens import Givens, StuckError
+from certeq.symbolic.calculus.assumptions import Givens, StuckError
 from certeq.symbolic.calculus.integrals import calculate
 from certeq.symbolic.calculus.recurrences import reductions
 from certeq.symbolic.calculus.table import tabled
-from certeq.symbolic.inputs import as_formula
+from certeq.symbolic.notation.inputs import as_formula
 
 x, k = sp.symbols("x k")
 NOTHING = Givens(lambda _: False)

@@ -1,0 +1,218 @@
+"""Exact preferences between blocks of a pool's lotteries. There is a judge for each kind of theory."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache, lru_cache, partial
+from importlib import import_module
+from itertools import pairwise
+from math import comb
+
+import numpy as np
+
+from certeq.core.errors import UndecidedError, UndefinedError
+from certeq.core.limits import Limit
+from certeq.numeric.compare import preference
+from certeq.numeric.cycles.batch import Batch, exactly, side
+from certeq.numeric.cycles.generation import Side, generate
+from certeq.numeric.cycles.hoisting import Hoisted
+from certeq.numeric.cycles.kernel import OPEN, Kernel
+from certeq.numeric.cycles.pool import Indices, Pool
+from certeq.symbolic.lotteries.lottery import Finite
+from certeq.symbolic.lotteries.shapes import template
+from certeq.symbolic.terms.formula import Formula
+from certeq.symbolic.theories.antisymmetry import (
+    not_antisymmetric,
+    proved_antisymmetric,
+    renaming,
+    reversed_margin,
+)
+from certeq.symbolic.theories.chain import ChainTheory
+from certeq.symbolic.theories.margins import needs_branches, shape_margin
+from certeq.symbolic.theories.population import Population
+from certeq.symbolic.theories.theory import Theory
+
+CHAIN_STATES = Limit(2_000_000_000, "in a search for cycles, the number of pairs times the states of a chain")
+POPULATION_LOTTERIES = Limit(2_000, "in a search for cycles, the number of lotteries put to a population")
+COMPILED_PAIRS = 20_000_000  # from here on, Numba repays the time that it takes to load
+_TABLE_WIDTH = 400  # payoffs
+_BATCH = 1 << 15  # pairs
+_SAMPLE = 40  # lotteries of each shape, among which a witness against antisymmetry is sought
+
+
+class Judge(ABC):
+    tile: int  # the side of a square of pairs that takes well under a second
+
+    def __init__(self, theory: Theory, pool: Pool) -> None:
+        self.theory, self.pool = theory, pool
+        self.kinds = np.zeros(len(pool), np.intp)  # lotteries are fastest judged in this order
+
+    @abstractmethod
+    def signs(self, rows: Indices, columns: Indices) -> Indices:
+        """1 where the row is preferred, -1 where the column is, 0 for a tie, and OPEN if undecided."""
+
+
+def judge_for(theory: Theory, pool: Pool) -> Judge:
+    with exactly():
+        return (_Delegate if isinstance(theory, ChainTheory | Population) else _FormulaJudge)(theory, pool)
+
+
+def verdict(theory: Theory, a: Finite, b: Finite) -> int:
+    """One pair, by the exact sign of its margin."""
+    try:
+        with exactly(), naming(f"A = {a} and B = {b}"):
+            sign = preference(theory, a, b)
+    except UndecidedError:
+        return OPEN
+    return OPEN if sign is None else sign
+
+
+@contextmanager
+def naming(lotteries: str) -> Iterator[None]:
+    try:
+        yield
+    except UndefinedError as error:
+        raise UndefinedError(f"the theory is undefined at {lotteries}: {error}") from None
+
+
+class _FormulaJudge(Judge):
+    """Floats decide where their error bound allows, then fractions and balls, then the test for zero."""
+
+    def __init__(self, theory: Theory, pool: Pool) -> None:
+        super().__init__(theory, pool)
+        self.shapes, self.kinds = pool.shapes(padded=not needs_branches(theory))
+        self.members = [np.flatnonzero(self.kinds == kind) for kind in range(len(self.shapes))]
+        self.seats = np.zeros(len(pool), np.intp)  # among the lotteries of the same kind
+        for members in self.members:
+            self.seats[members] = np.arange(len(members))
+        self.hoisted = [
+            Hoisted.lotteries(pool, *each) for each in zip(self.shapes, self.members, strict=True)
+        ]
+        self.amounts = np.unique(pool.payoffs)
+        tabulated = len(self.amounts) <= min(_TABLE_WIDTH, len(pool) // 2)
+        self.tables = Hoisted.payoffs(pool, self.amounts) if tabulated else None
+        self.tile = 8192 if comb(len(pool), 2) >= COMPILED_PAIRS else 2048
+        self.margins, self.kernel = cache(self._margins), cache(self._kernel)
+        self.domain = cache(lambda margin: margin.domain)
+        self.verdict = lru_cache(_BATCH)(partial(verdict, theory))
+        self.ready: dict[tuple[int, int], Kernel] = {}
+
+    def signs(self, rows: Indices, columns: Indices) -> Indices:
+        kinds = self.kinds[rows], self.kinds[columns]
+        if any(np.any(each[:-1] > each[1:]) for each in kinds):
+            i, j = (np.argsort(each, kind="stable") for each in kinds)
+            return self.signs(rows[i], columns[j])[np.ix_(np.argsort(i), np.argsort(j))]
+        out = np.empty((len(rows), len(columns)), np.int8)
+        for g, down in _runs(kinds[0]):
+            for h, across in _runs(kinds[1]):
+                if g <= h:
+                    block = self._block(g, h, rows[down], columns[across])
+                else:
+                    block = self._block(h, g, columns[across], rows[down]).T
+                    np.negative(block, out=block, where=block != OPEN)
+                if block.shape == out.shape:
+                    return block
+                out[down, across] = block
+        return out
+
+    def _block(self, g: int, h: int, rows: Indices, columns: Indices) -> Indices:
+        if (g, h) not in self.ready:  # else no thread need wait for another's exact work
+            with exactly():
+                self.ready[g, h] = self.kernel(g, h)
+        pairs = len(self.members[g]) * len(self.members[h]) // (1 + (g == h))
+        signs = self.ready[g, h].signs(
+            self.seats[rows], self.seats[columns], compiled=pairs >= COMPILED_PAIRS
+        )
+        if signs.max() < OPEN:
+            return signs
+        i, j = np.divmod(np.flatnonzero(signs == OPEN), len(columns))
+        signs[i, j] = 0
+        i, j = i[rows[i] != columns[j]], j[rows[i] != columns[j]]
+        for part in (slice(start, start + _BATCH) for start in range(0, len(i), _BATCH)):
+            with exactly():
+                signs[i[part], j[part]] = self._settled(g, h, rows[i[part]], columns[j[part]])
+        return signs
+
+    def _margins(self, g: int, h: int) -> tuple[Formula, ...]:
+        """One margin if antisymmetry is proved. Otherwise each pair is judged both ways."""
+        a, b = self.shapes[g], self.shapes[h]
+        forth, back = shape_margin(self.theory, a, b), reversed_margin(self.theory, a, b)
+        needs = tuple(dict.fromkeys(forth.requirements + back.requirements))
+        if proved_antisymmetric(self.theory, a, b):
+            return (Formula(forth.expr, needs),)
+        samples = (self.members[k][:: len(self.members[k]) // _SAMPLE + 1] for k in (g, h))
+        first, second = (each.ravel() for each in np.meshgrid(*samples))
+        batch = self._batch(g, h, first, second)
+        unequal = batch(forth.expr - back.expr).array(side, bool)
+        for i in np.flatnonzero(unequal & batch(Formula(0, needs).domain).array(bool, bool)):
+            raise not_antisymmetric(self.pool[first[i]], self.pool[second[i]])
+        return forth, back
+
+    def _kernel(self, g: int, h: int) -> Kernel:
+        return generate(
+            self.margins(g, h), self._side(g, "a"), self._side(h, "b"), self.tables, len(self.amounts)
+        )
+
+    def _side(self, kind: int, name: str) -> Side:
+        shape, members = self.shapes[kind], self.members[kind]
+        payoffs = enumerate(template(shape, name).payoffs if self.tables else ())
+        amounts = {x: np.searchsorted(self.amounts, self.pool.payoffs[members, j]) for j, x in payoffs}
+        return Side(self.hoisted[kind], renaming(shape, name, "a"), amounts)
+
+    def _batch(self, g: int, h: int, first: Indices, second: Indices) -> Batch:
+        places = self.pool.places(self.shapes[g], "a", first) | self.pool.places(self.shapes[h], "b", second)
+        return Batch(self.pool.numbers, places)
+
+    def _settled(self, g: int, h: int, first: Indices, second: Indices) -> Indices:
+        batch, margins = self._batch(g, h, first, second), self.margins(g, h)
+        signs, *others = (
+            batch(m.expr).array(lambda x: OPEN if (s := side(x)) is None else s, np.int8) for m in margins
+        )
+        if not others:  # tables repeat lotteries, and no ball shows that margin(A, A) is 0
+            signs[self.pool.same(first, second)] = 0
+        for other in others:
+            signs[signs != other] = OPEN
+        for margin in margins:
+            signs[~batch(self.domain(margin)).array(bool, bool)] = OPEN
+        for i in np.flatnonzero(signs == OPEN):
+            a, b = self.pool[first[i]], self.pool[second[i]]
+            forth = self.verdict(a, b)
+            mirrored = not others and batch(self.domain(margins[0])).at(i)
+            back = -forth if mirrored else self.verdict(b, a)
+            if OPEN not in (forth, back):
+                if forth != -back:
+                    raise not_antisymmetric(a, b)
+                signs[i] = forth
+        return signs
+
+
+class _Delegate(Judge):
+    """Chains and populations have solvers of their own, and are antisymmetric by construction."""
+
+    tile = 128
+
+    def __init__(self, theory: Theory, pool: Pool) -> None:
+        super().__init__(theory, pool)
+        if isinstance(theory, ChainTheory):
+            states = (2 * int(pool.branches.max(initial=1))) ** min(theory.memory, 64)
+            CHAIN_STATES.check(comb(len(pool), 2) * states)
+            solver = import_module("certeq.numeric.chains.shares")
+        else:
+            POPULATION_LOTTERIES.check(len(pool))
+            solver = import_module("certeq.numeric.populations.majorities")
+        self.tournament = solver.Tournament(theory, [pool[i] for i in range(len(pool))])
+
+    def signs(self, rows: Indices, columns: Indices) -> Indices:
+        later, earlier = np.maximum.outer(rows, columns), np.minimum.outer(rows, columns)
+        pairs, places = np.unique(later * len(self.pool) + earlier, return_inverse=True)
+        first, second = np.divmod(pairs, len(self.pool))
+        signs, apart = np.zeros(len(pairs), np.int8), first != second
+        with exactly():
+            signs[apart] = self.tournament.preferences(first[apart], second[apart])
+        table = signs[places].reshape(later.shape)
+        return np.where((rows[:, None] < columns) & (table != OPEN), -table, table)
+
+
+def _runs(kinds: Indices) -> Iterator[tuple[int, slice]]:
+    starts = np.flatnonzero(np.diff(kinds, prepend=-1, append=-1)).tolist()
+    return ((int(kinds[start]), slice(start, stop)) for start, stop in pairwise(starts))

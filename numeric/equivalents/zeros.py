@@ -1,0 +1,175 @@
+"""Certainty equivalents: the zeros of f(c), the margin of the sure amount c over a lottery.
+
+Where c occurs once, f is inverted in closed form. Otherwise its sign is charted over all the reals. Both
+find every zero, so both can show that there is just one. Of several, *the* equivalent is the one nearest
+to the lottery's payoffs and then, among those within their range, to their middle.
+"""
+
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from fractions import Fraction
+from itertools import pairwise
+
+import sympy as sp
+from sympy import Expr
+
+from certeq.core.errors import CerteqError, NoEquivalentError, UndecidedError, UndefinedError
+from certeq.core.nodes import Equal, Less
+from certeq.numeric.analysis.roots import Root
+from certeq.numeric.analysis.solution_sets import Run, chart, runs
+from certeq.numeric.compare import is_short
+from certeq.numeric.equivalents.continuous import by_bracketing, extent, of_population, under_integrals
+from certeq.numeric.equivalents.plain import number, plain
+from certeq.numeric.forms import algebraic, exactly
+from certeq.numeric.integration.integrals import Inverter, integrated
+from certeq.numeric.number import DIGITS, Number
+from certeq.symbolic.lotteries.lottery import Finite, Lottery
+from certeq.symbolic.lotteries.shapes import ranked, values
+from certeq.symbolic.terms.binders import Binder
+from certeq.symbolic.terms.formula import Formula
+from certeq.symbolic.terms.inversion import preimages
+from certeq.symbolic.theories.chain import ChainTheory
+from certeq.symbolic.theories.indifference import SURE, indifference, shape_indifference
+from certeq.symbolic.theories.population import Population
+from certeq.symbolic.theories.theory import Theory
+
+_ISOLATING = 40  # digits with which a minimal polynomial is sought
+
+
+@dataclass(frozen=True)
+class Solution:
+    ce: Number
+    polynomial: list[int] | None = None  # minimal, highest power first; `ce` encloses no other root of it
+    unique: bool | None = None  # None: not settled
+    others: tuple[str, ...] = ()  # amounts, or stretches of them, that are also as good as the lottery
+
+
+def equivalent(theory: Theory, lottery: Lottery, digits: int = DIGITS, *, exact: bool = True) -> Solution:
+    """Raises `NoEquivalentError` at a jump or a flat stretch. Without `exact`, no polynomial is sought."""
+    if isinstance(theory, ChainTheory):
+        from certeq.numeric.chains.equivalent import equivalent as of_chain  # it loads NumPy
+
+        return Solution(*of_chain(theory, lottery, digits))
+    if isinstance(theory, Population) and not isinstance(theory.law, Finite):
+        return Solution(of_population(theory, lottery, digits))
+    formula = integrated(_margin(theory, lottery), digits)
+    if any(part.has(Binder) for part in (formula.expr, formula.domain)):
+        ce, unique = under_integrals(theory, lottery, formula, digits)
+        return Solution(ce, unique=unique)
+    if (zeros := _inverted(formula)) is None and isinstance(lottery, Finite) and not is_short(lottery):
+        with suppress(UndecidedError, UndefinedError):  # a chart is slow on so many terms
+            ce, unique = by_bracketing(lottery, formula, digits)
+            return Solution(ce, unique=unique)
+    roots, flat, complete = _zeros(formula) if zeros is None else (zeros, [], True)
+    if not roots:
+        raise _failure(formula, lottery, flat, complete)
+    low, high = extent(lottery)
+    root, *others = sorted(roots, key=lambda root: _remoteness(root, low, high)) if roots[1:] else roots
+    ce, polynomial = _number(root, digits), None
+    if exact:
+        sharp = ce if digits >= _ISOLATING or ce.lower == ce.upper else _number(root, _ISOLATING)
+        sharp, polynomial = algebraic(
+            formula.expr if ce.form is None else SURE - ce.form, SURE, sharp, digits
+        )
+        ce = sharp if sharp.lower == sharp.upper else Number(ce.decimal, sharp.lower, sharp.upper, sharp.form)
+    rivals = (*(_number(other, digits).decimal for other in others), *map(_stretch, flat))
+    return Solution(ce, polynomial, False if rivals else complete or None, rivals)
+
+
+def equivalents(
+    theory: Theory, lotteries: Sequence[Lottery], digits: int = DIGITS
+) -> list[Number | CerteqError]:
+    """Many at once, without exact forms. A lottery that fails gives its error."""
+    from certeq.numeric.equivalents import newton  # it loads NumPy
+
+    blocks = newton.solve(theory, [plain(lottery) for lottery in lotteries], digits)
+    found = {
+        index: UndefinedError(each) if isinstance(each, str) else number(each)
+        for block in blocks
+        for index, each in block.items()
+    }
+
+    def alone(lottery: Lottery) -> Number | CerteqError:
+        try:
+            return equivalent(theory, lottery, digits, exact=False).ce
+        except CerteqError as error:
+            return error
+
+    return [found.get(index) or alone(lottery) for index, lottery in enumerate(lotteries)]
+
+
+def _margin(theory: Theory, lottery: Lottery) -> Formula:
+    """By its shape where that is quick: given symbols, a user's `Piecewise` cannot misjudge a constant."""
+    if not is_short(lottery):
+        return indifference(theory, lottery)
+    lottery = ranked(lottery)
+    return shape_indifference(theory, lottery.shape).at(values(lottery, "b"))
+
+
+def _inverted(formula: Formula) -> list[Root | Expr] | None:
+    found = preimages(formula.expr, SURE, *(need.condition for need in formula.requirements))
+    return None if found is None else [each.value for each in found]
+
+
+def _zeros(formula: Formula) -> tuple[list[Root | Expr], list[Run], bool]:
+    """The isolated zeros, the stretches of zeros, and whether there are surely no more."""
+    parts = _chart(formula, Equal(formula.expr, 0))
+    zeros = [run for run in parts if run.outcome == "true"]
+    complete = all(run.outcome != "undecided" for run in parts)
+    return (
+        [run.low for run in zeros if run.low is run.high],
+        [r for r in zeros if r.low is not r.high],
+        complete,
+    )
+
+
+def _chart(formula: Formula, claim: Expr) -> list[Run]:
+    return list(runs(chart(Formula(claim, formula.requirements), SURE, -sp.oo, sp.oo, helper=Inverter())))
+
+
+def _number(root: Root | Expr, digits: int) -> Number:
+    if isinstance(root, Root) and root.exact is None:
+        return root.number(digits)
+    return exactly(root.exact if isinstance(root, Root) else root, digits)
+
+
+def _remoteness(root: Root | Expr, low: Fraction, high: Fraction) -> tuple[Fraction, ...]:
+    at = Fraction(_number(root, DIGITS).decimal)
+    return max(low - at, at - high, Fraction(0)), abs(2 * at - low - high), -at
+
+
+def _failure(formula: Formula, lottery: Lottery, flat: Iterable[Run], complete: bool) -> CerteqError:
+    if stretches := " and ".join(map(_stretch, flat)):
+        return NoEquivalentError(
+            f"there is no single certainty equivalent: {stretches} is as good as the lottery"
+        )
+    if not complete:
+        return UndecidedError("found no certainty equivalent, and could not rule one out")
+    parts = _chart(formula, Less(0, formula.expr))
+    outcomes = {run.outcome for run in parts} - {"undefined"}
+    if not outcomes:
+        integrated(formula.at({SURE: sp.Rational(extent(lottery)[1])}), DIGITS)  # for the reason
+    reason = {
+        frozenset({"true"}): "every sure amount on which the theory is defined is better than the lottery",
+        frozenset({"false"}): "every sure amount on which the theory is defined is worse than the lottery",
+    }.get(frozenset(outcomes), "no sure amount is just as good as the lottery")
+    for left, right in pairwise(parts):
+        if {left.outcome, right.outcome} == {"true", "false"}:
+            reason = (
+                f"the preference jumps at the sure amount {_amount(left.high)}, and is never indifference"
+            )
+    return NoEquivalentError(f"there is no certainty equivalent: {reason}")
+
+
+def _stretch(run: Run) -> str:
+    if run.low.finite and run.high.finite:
+        return f"every sure amount between {_amount(run.low)} and {_amount(run.high)}"
+    if run.low.finite or run.high.finite:
+        side, end = ("above", run.low) if run.low.finite else ("below", run.high)
+        return f"every sure amount {side} {_amount(end)}"
+    return "every sure amount"
+
+
+def _amount(root: Root) -> str:
+    return _number(root, DIGITS).decimal

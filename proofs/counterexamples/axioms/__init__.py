@@ -1,0 +1,1 @@
+"""The search for lotteries that break an axiom."""

@@ -1,0 +1,41 @@
+"""A claim as typed, with its assumptions, and the goals that would settle it."""
+
+from dataclasses import dataclass
+
+import sympy as sp
+from sympy.logic.boolalg import Boolean
+
+from certeq.proofs.trusted.kernel import Goal
+from certeq.symbolic.terms.binders import finiteness
+from certeq.symbolic.terms.formula import Formula
+
+
+def conditions(formula: Formula) -> tuple[Boolean, ...]:
+    """What it takes for a claim to be defined, in order, and then true."""
+    return (*(need.condition for need in formula.requirements), formula.expr)
+
+
+@dataclass(frozen=True)
+class Problem:
+    claim: Formula
+    assumptions: tuple[Formula, ...] = ()
+    functions: frozenset[tuple[str, str]] = frozenset()
+
+    @property
+    def free_symbols(self) -> set[sp.Symbol]:
+        return self.claim.free_symbols.union(*(each.free_symbols for each in self.assumptions))
+
+    @property
+    def parts(self) -> list[Boolean]:
+        return [part for formula in (*self.assumptions, self.claim) for part in conditions(formula)]
+
+    @property
+    def absurdity(self) -> Goal:
+        """The assumptions contradict each other. Points where one is undefined are left out."""
+        facts = (part for assumption in self.assumptions for part in conditions(assumption))
+        return Goal((), sp.false, self.functions).given(*facts, *finiteness(*self.parts))
+
+    @property
+    def goal(self) -> Goal:
+        """The claim is defined and true."""
+        return self.absurdity.asking(sp.And(*conditions(self.claim)))

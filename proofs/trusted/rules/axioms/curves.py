@@ -1,0 +1,74 @@
+"""That a function of one variable is nondecreasing, or concave, on the set where a condition holds."""
+
+from typing import Any, ClassVar
+
+import sympy as sp
+from sympy import Expr
+from sympy.logic.boolalg import Boolean
+
+from certeq.core.nodes import AtMost, Less
+from certeq.proofs.trusted.kernel import Goal, Step, need, rule
+from certeq.proofs.trusted.rules.mean_value import regular, slope
+
+
+class Curve(Boolean):
+    """(x, f, condition). The set need not be an interval."""
+
+    word: ClassVar[str]
+
+    def _notation(self, printer: Any) -> str:
+        x, f, region = map(printer._print, self.args)
+        return f"{f} is {self.word} in {x}" + f" where {region}" * (self.args[2] is not sp.true)
+
+    def _latex(self, printer: Any) -> str:
+        x, f, region = map(printer._print, self.args)
+        return rf"{f} \text{{ is {self.word} in }} {x}" + rf" \text{{ where }} {region}" * (
+            self.args[2] is not sp.true
+        )
+
+
+class Rising(Curve):
+    word = "nondecreasing"
+
+
+class Concave(Curve):
+    word = "concave"
+
+
+def _parts(goal: Goal) -> tuple[sp.Symbol, Expr, Boolean]:
+    need(isinstance(goal.claim, Curve) and not any(fact.has(goal.claim.args[0]) for fact in goal.facts))
+    x, f, region = goal.claim.args
+    return x, f, region
+
+
+@rule("definition")
+def by_points(goal: Goal) -> Step:
+    x, f, region = _parts(goal)
+    a, b, c = points = [sp.Symbol(x.name + "'" * n) for n in range(3)]
+    need(type(x) is sp.Symbol and not goal.has(b, c))
+    (fa, fb, fc), inside = ([part.xreplace({x: point}) for point in points] for part in (f, region))
+    if isinstance(goal.claim, Rising):
+        return Step([goal.given(*inside[:2], Less(a, b)).asking(AtMost(fa, fb))], "Compare any two points.")
+    chords = AtMost((fc - fb) * (b - a), (fb - fa) * (c - b))
+    return Step(
+        [goal.given(*inside, Less(a, b), Less(b, c)).asking(chords)], "Compare the slopes of two chords."
+    )
+
+
+@rule("mean value theorem")
+def by_derivative(goal: Goal, low: Expr, high: Expr) -> Step:
+    """The set lies between these ends, at which the function need only be continuous."""
+    x, f, region = _parts(goal)
+    need(all(end.is_Rational or end is infinity for end, infinity in ((low, -sp.oo), (high, sp.oo))))
+    ends = [pair for pair, end in (((low, x), low), ((x, high), high)) if end.is_Rational]
+    inside = goal.given(*(Less(*pair) for pair in ends))
+    rise, rising = slope(f, x), isinstance(goal.claim, Rising)
+    smooth = regular(f, x, True) & (sp.true if rising else regular(rise, x, True))
+    premises = [
+        goal.given(region).asking(sp.And(*(AtMost(*pair) for pair in ends), regular(f, x, False))),
+        inside.asking(smooth),
+        inside.given(smooth).asking(AtMost(0, rise) if rising else AtMost(slope(rise, x), 0)),
+    ]
+    return Step(
+        premises, f"It is continuous, and its {'first' if rising else 'second'} derivative has that sign."
+    )

@@ -1,0 +1,126 @@
+"""Integrals and limits. Where one does not exist it has, like any undefined term, some unknown value."""
+
+from collections.abc import Callable
+from typing import Any
+
+import sympy as sp
+from sympy.logic.boolalg import Boolean
+
+from certeq.core.balls import ends
+from certeq.core.errors import InputError, UndecidedError
+from certeq.core.nodes import AtMost, Equal, Less
+from certeq.core.sign import Point
+from certeq.numeric.analysis.calculus import quadrature
+from certeq.numeric.number import bits, rounded
+from certeq.proofs.trusted.kernel import Goal, InapplicableError, Step, need, rule
+from certeq.proofs.trusted.rules.algebra import compared
+from certeq.proofs.trusted.rules.domain import domain, instance
+from certeq.proofs.trusted.rules.signs import stating
+from certeq.symbolic.calculus.assumptions import Givens, StuckError
+from certeq.symbolic.calculus.integrals import calculate
+from certeq.symbolic.calculus.recurrences import reductions
+from certeq.symbolic.terms.binders import Exists, Integral, Limit, Throughout
+from certeq.symbolic.terms.printing import amount
+
+Oracle = Callable[[Boolean], Any]  # guesses which conditions can be proved; each that is used is a premise
+
+
+@rule("calculus")
+def by_calculation(goal: Goal, node: Integral | Limit, oracle: Oracle, guess: sp.Expr | None) -> Step:
+    """The claim gives the value of the integral or limit, or says whether it exists."""
+    need(isinstance(node, Integral | Limit))
+    givens = Givens(oracle, guess)
+    try:
+        exists, value, how = calculate(node, givens, value=isinstance(goal.claim, Equal))
+    except StuckError:
+        raise InapplicableError from None
+    need(
+        goal.claim == (Equal(node, value) if value is not None else Exists(node) if exists else ~Exists(node))
+    )
+    return Step(map(goal.asking, givens.used), "{}.", (sentence := "; ".join(how))[0].upper() + sentence[1:])
+
+
+@rule("quadrature")
+def by_quadrature(goal: Goal, node: Integral, digits: int) -> Step:
+    """An integral without symbols lies between the ends of its ball."""
+    need(isinstance(node, Integral) and not node.free_symbols)
+    try:
+        ball = Point().ball(quadrature(node), bits(digits))
+    except (InputError, UndecidedError):
+        raise InapplicableError from None
+    need(ball.is_finite() and abs(ball) < 1e300 and (ball.is_exact() or ball.rad() > 1e-300))
+    low, high = (
+        sp.Rational(rounded(end, digits, way)) for end, way in zip(ends(ball), ("down", "up"), strict=True)
+    )
+    facts = (Exists(node), AtMost(low, node), AtMost(node, high))
+    need(not set(facts) <= set(goal.facts))
+    return Step(
+        [goal.given(*facts)],
+        "By rigorous integration, {} lies between {} and {}.",
+        node,
+        amount(low),
+        amount(high),
+    )
+
+
+@rule("any point of the range")
+def throughout(goal: Goal) -> Step:
+    need(isinstance(claim := goal.claim, Throughout))
+    x = claim.variable
+    while (
+        goal.asking(sp.true).has(x)
+        or any(end.has(x) for end in claim.outer)
+        or (x != claim.variable and claim.has(x))
+    ):
+        x = sp.Symbol(f"{x.name}'")
+    alike = [fact for fact in goal.facts if isinstance(fact, Throughout) and fact.outer == claim.outer]
+    known = goal.given(*(fact.body.xreplace({fact.variable: x}) for fact in alike))
+    premises = []
+    for low, high in (claim.outer, claim.outer[::-1]):
+        if low is not sp.oo and high is not -sp.oo and Less(low, high) is not sp.false:
+            bounds = (
+                bound for bound in (Less(low, x), Less(x, high)) if not {sp.oo, -sp.oo} & set(bound.args)
+            )
+            premises.append(known.given(*bounds).asking(claim.body.xreplace({claim.variable: x})))
+    return Step(premises, "Let {} lie strictly between {} and {}.", x, *claim.outer)
+
+
+@rule("monotonicity of the integral")
+def pointwise(goal: Goal, integrals: list[Integral]) -> Step:
+    """The claim is linear in integrals over one range, and holds of their integrands."""
+    term, allowed = compared(goal)
+    need(allowed != {-1, 1} and len({node.outer for node in integrals}) == 1)
+    (low, high), names = integrals[0].outer, {node: sp.Dummy() for node in integrals}
+    line = term.xreplace(names)
+    need(line.is_polynomial(*names.values()))
+    weights, rest = (
+        [line.diff(name) for name in names.values()],
+        line.xreplace(dict.fromkeys(names.values(), 0)),
+    )
+    need(not any(weight.has(*names.values()) for weight in weights))
+    finite = not {low, high} & {sp.oo, -sp.oo}
+    need(finite or rest == 0)
+
+    def at(x: sp.Symbol) -> Boolean:
+        bodies = [node.body.xreplace({node.variable: x}) for node in integrals]
+        total = sp.Add(
+            *(w * body for w, body in zip(weights, bodies, strict=True)), rest / (high - low) if finite else 0
+        )
+        return sp.And(*map(domain, bodies), stating(total, allowed))
+
+    ready = sp.And(domain(term), Less(low, high), *map(Exists, integrals))
+    premises = [
+        goal.asking(ready),
+        goal.given(ready).asking(Throughout.bind(integrals[0].variable, at, low, high)),
+    ]
+    return Step(premises, "Compare the integrands.")
+
+
+@rule("recurrences")
+def by_recurrences(goal: Goal, oracle: Oracle) -> Step:
+    givens = Givens(oracle)
+    need(changes := reductions(goal.claim, lambda a, b: givens.holds(Equal(a, b))))
+    claim, defined = instance(goal.claim, changes)
+    calls = sp.And(*map(domain, goal.claim.atoms(sp.gamma, sp.besselk)))
+    premises = map(goal.asking, (calls, *givens.used, defined, claim))
+    return Step(premises, "Use {}.", [Equal(*change) for change in changes.items()])

@@ -1,0 +1,1 @@
+"""Finite, continuous and arbitrary lotteries."""

@@ -1,0 +1,130 @@
+"""Continuous lotteries, each given by its density. An expectation is in closed form, or else an integral."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import sympy as sp
+from sympy import Expr
+from sympy.logic.boolalg import Boolean
+
+from certeq.core.nodes import Less
+from certeq.core.zero import is_zero
+from certeq.symbolic.lotteries import moments
+from certeq.symbolic.lotteries.lottery import Lottery
+from certeq.symbolic.terms.algebra import power, substitute
+from certeq.symbolic.terms.binders import Exists, Integral, Throughout
+from certeq.symbolic.terms.formula import Requirement, quantified, require
+from certeq.symbolic.terms.printing import amount, latex
+
+PAYOFF = sp.Symbol("_t")
+_MOMENTS: dict[str, Callable[..., Expr]] = {
+    "uniform": moments.uniform,
+    "exponential": moments.exponential,
+    "normal": moments.normal,
+    "lognormal": moments.normal,
+    "lomax": moments.lomax,
+}
+
+
+@dataclass(frozen=True, repr=False)
+class Continuous(Lottery):
+    family: str
+    parameters: tuple[Expr, ...]
+    density: Expr  # in PAYOFF, between the two ends
+    low: Expr
+    high: Expr
+    need: Requirement  # on its parameters
+
+    def __post_init__(self) -> None:
+        require(self.need.condition, self.need.reason)
+
+    @property
+    def free_symbols(self) -> set[sp.Symbol]:
+        return set().union(*(parameter.free_symbols for parameter in self.parameters))
+
+    @property
+    def typical(self) -> tuple[Expr, Expr]:
+        """Two payoffs with much of the law between them, for a search to start from."""
+        first, last = self.parameters[0], self.parameters[-1]
+        if self.family in ("normal", "lognormal"):
+            place = sp.exp if self.family == "lognormal" else sp.S
+            return place(first - last), place(first + last)
+        return self.low, {"exponential": 2 / first, "lomax": 2 * last / first}.get(self.family, self.high)
+
+    def at(self, values: Mapping[sp.Symbol, Expr]) -> "Continuous":
+        return DISTRIBUTIONS[self.family](*(substitute(parameter, values) for parameter in self.parameters))
+
+    def expect(self, f: Callable[[Expr], Any] = lambda x: x) -> Expr:
+        plain = self._bind(Integral, f)
+        t, body = plain.variable, plain.body
+        moment = partial(_MOMENTS[self.family], *self.parameters)
+        if (
+            exact := moments.closed_form(body, t, moment, logarithmic=self.family == "lognormal")
+        ) is not None:
+            return exact
+        mean = Integral.bind(t, lambda v: substitute(body, {t: v}) * self._density_at(v), self.low, self.high)
+        require(Exists(mean), f"an expectation over {self} diverges")
+        return central if (central := self._by_symmetry(body, t)) is not None else mean
+
+    def _density_at(self, payoff: Expr) -> Expr:
+        return substitute(self.density, {PAYOFF: payoff})
+
+    def _by_symmetry(self, body: Expr, t: sp.Symbol) -> Expr | None:
+        """Under a symmetric law, a function that is odd about its central value has that mean."""
+        if self.family not in ("normal", "uniform") or body.free_symbols != {t} or self.free_symbols:
+            return None
+        centre = self.parameters[0] if self.family == "normal" else (self.low + self.high) / 2
+        central, right, left = (substitute(body, {t: centre + offset}) for offset in (0, t, -t))
+        return central if is_zero(left + right - 2 * central) else None
+
+    def surely(self, condition: Callable[[Expr], Any]) -> Boolean:
+        return self._bind(Throughout, condition)
+
+    def _bind(self, binder: Any, body: Callable[[Expr], Any]) -> Any:
+        return quantified(binder, Throughout, sp.Symbol("t"), body, self.low, self.high)
+
+    def __str__(self) -> str:
+        return f"{self.family}({', '.join(map(amount, self.parameters))})"
+
+    def latex(self) -> str:
+        return rf"\operatorname{{{self.family}}}\left({', '.join(map(latex, self.parameters))}\right)"
+
+
+def uniform(a: Expr, b: Expr) -> Continuous:
+    need = Requirement(Less(a, b), "uniform(a, b) needs a < b")
+    return Continuous("uniform", (a, b), 1 / (b - a), a, b, need)
+
+
+def exponential(rate: Expr) -> Continuous:
+    need = Requirement(Less(0, rate), "exponential(rate) needs a positive rate")
+    return Continuous("exponential", (rate,), rate * sp.exp(-rate * PAYOFF), sp.S.Zero, sp.oo, need)
+
+
+def normal(mean: Expr, sd: Expr) -> Continuous:
+    need = Requirement(Less(0, sd), "normal(mean, sd) needs a positive sd")
+    return Continuous("normal", (mean, sd), _bell(PAYOFF, mean, sd), -sp.oo, sp.oo, need)
+
+
+def lognormal(mu: Expr, sigma: Expr) -> Continuous:
+    need = Requirement(Less(0, sigma), "lognormal(mu, sigma) needs a positive sigma")
+    density = _bell(sp.log(PAYOFF), mu, sigma) / PAYOFF
+    return Continuous("lognormal", (mu, sigma), density, sp.S.Zero, sp.oo, need)
+
+
+def lomax(shape: Expr, scale: Expr) -> Continuous:
+    need = Requirement(
+        Less(0, shape) & Less(0, scale), "lomax(shape, scale) needs a positive shape and scale"
+    )
+    density = shape / scale * power(1 + PAYOFF / scale, -shape - 1)
+    return Continuous("lomax", (shape, scale), density, sp.S.Zero, sp.oo, need)
+
+
+def _bell(z: Expr, mean: Expr, sd: Expr) -> Expr:
+    return sp.exp(-((z - mean) ** 2) / (2 * sd**2)) / (sd * sp.sqrt(2 * sp.pi))
+
+
+DISTRIBUTIONS: dict[str, Callable[..., Continuous]] = {
+    family.__name__: family for family in (uniform, exponential, normal, lognormal, lomax)
+}
