@@ -139,7 +139,7 @@ def triangle(
 
 def memory(theory: Learner, title: str, a: Finite, b: Finite, ks: Sequence[int], digits: int) -> Work:
     """Certified where the chain can be solved, and simulated beyond."""
-    from certeq.jobs.simulate import simulate
+    from certeq.numeric.chains.simulation import Estimate, simulate  # Numba is slow to load
 
     solved: list[Row] = []
     simulated: list[Row] = []
@@ -148,7 +148,10 @@ def memory(theory: Learner, title: str, a: Finite, b: Finite, ks: Sequence[int],
         if k <= longest_memory(theory, a, b):
             solved.append({"k": k, "share": next(chain.shares(theory, a, b, [k], digits))})
         else:
-            run = simulate(type(theory).create(**theory.parameters | {"k": k}), a, b, max(ROUNDS, 1000 * k))
+            learner = type(theory).create(**theory.parameters | {"k": k})
+            assert isinstance(learner, Learner)
+            *_, run = simulate(learner, a, b, max(ROUNDS, 1000 * k), seed=0)
+            assert isinstance(run, Estimate)
             simulated.append({"k": k, "share": run.share, "low": run.interval[0], "high": run.interval[1]})
             notes += [f"at k = {k}, {run.warning}"] * bool(run.warning)
         yield

@@ -1,9 +1,8 @@
 """`check`: a verdict for each claim of a worksheet."""
 
 import os
-from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from importlib.resources import files
 from textwrap import indent
 from typing import Any
@@ -16,68 +15,10 @@ from certeq.proofs.prover import decide
 from certeq.proofs.trusted.verdict import Verdict
 from certeq.proofs.worksheet.context import Context
 from certeq.proofs.worksheet.lines import Statement, statements
-from certeq.symbolic.terms.formula import Formula
+from certeq.proofs.worksheet.outcomes import INDENT, Claim, tally
 
 _MOST_WORKERS = 4
 _GRACE = 2.0  # seconds in which the prover may stop by itself, and say what it tried
-_MARGIN = " " * 17  # the width of a row's line number and verdict
-
-
-@dataclass(frozen=True, repr=False)
-class Claim:
-    """A claim and its verdict, or else a line that could not be read, with its `error`."""
-
-    name: str
-    line: int
-    section: str
-    text: str
-    expected: str = "proved"
-    formula: Formula | None = None
-    assumptions: tuple[Formula, ...] = ()
-    functions: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
-    result: Verdict | None = None
-    error: str | None = None
-
-    @property
-    def verdict(self) -> str | None:
-        return None if self.result is None else self.result.verdict
-
-    @property
-    def witness(self) -> Mapping[str, str] | None:
-        return None if self.result is None else self.result.witness
-
-    @property
-    def status(self) -> int:
-        if self.verdict == self.expected:
-            return 0
-        return {None: 2, "unknown": 3}.get(self.verdict, 1)
-
-    def to_json(self) -> dict[str, Any]:
-        unread = {"verdict": None, "witness": None, "proof": None}
-        own = {key: getattr(self, key) for key in ("name", "line", "section", "text", "expected", "error")}
-        return own | (unread if self.result is None else self.result.to_json())
-
-    def details(self) -> list[str]:
-        """What a reader needs beside the verdict."""
-        if self.result is None:
-            return [str(self.error)]
-        point = ", ".join(f"{name} = {value}" for name, value in (self.witness or {}).items())
-        evidence = ": ".join(filter(None, [point and f"at {point}", self.result.reason]))
-        surprise = self.expected != "proved" and self.status and f"it was expected to be {self.expected}"
-        return [line for line in (evidence, surprise) if isinstance(line, str) and line]
-
-    @property
-    def outcome(self) -> str:
-        expected = not self.status and self.verdict != "proved"
-        return (self.verdict or "not checked") + " as expected" * expected
-
-    @property
-    def title(self) -> str:
-        return self.name + " (as expected)" * (self.expected != "proved" and not self.status)
-
-    def __repr__(self) -> str:
-        rest = (_MARGIN + line for line in (self.text, *self.details()) if line)
-        return "\n".join([f"{self.line:>4}  {self.verdict or 'error':<11}{self.title}", *rest])
 
 
 @dataclass(frozen=True, repr=False)
@@ -96,7 +37,7 @@ class Check:
 
     @property
     def counts(self) -> dict[str, int]:
-        return dict(Counter(claim.outcome for claim in self.claims).most_common())
+        return tally(self.claims)
 
     @property
     def summary(self) -> str:
@@ -125,7 +66,7 @@ class Check:
                 parts.append("\n" + (section := claim.section))
             parts.append(repr(claim))
             if explain and claim.result is not None and claim.result.proof:
-                parts.append(indent(claim.result.explain(), _MARGIN) + "\n")
+                parts.append(indent(claim.result.explain(), INDENT) + "\n")
         notes = [
             f"Line{'s' * (len(lines) > 1)} {', '.join(map(str, lines))}: {note}"
             for note, lines in self.notes.items()
@@ -138,13 +79,13 @@ class Check:
     def _repr_html_(self) -> str:
         from certeq.report import as_html
 
-        return as_html(self)
+        return as_html(self.claims, self.statements)
 
     def report(self, path: str | os.PathLike[str]) -> None:
         """Write one HTML page that can be sent to an author."""
         from certeq.report import write_report
 
-        write_report(self, path)
+        write_report(path, self.source, self.claims, self.statements)
 
 
 def bundled() -> dict[str, Any]:

@@ -2,12 +2,13 @@
 
 import os
 import platform
+from collections.abc import Sequence
 from contextlib import suppress
 from datetime import date
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from latex2mathml.converter import convert
@@ -15,28 +16,30 @@ from markupsafe import Markup
 
 from certeq.core.errors import InputError
 from certeq.files import replacing
+from certeq.proofs.worksheet.lines import Statement
+from certeq.proofs.worksheet.outcomes import Claim, tally
 from certeq.symbolic.notation.typesetting import typeset
-
-if TYPE_CHECKING:
-    from certeq.jobs.check import Check
 
 _LIBRARIES = ("certeq", "sympy", "python-flint", "z3-solver", "mpmath")
 _LONGEST = 2_000  # characters of LaTeX, past which a formula reads better as text
 
 
-def write_report(check: "Check", path: str | os.PathLike[str]) -> None:
+def write_report(
+    path: str | os.PathLike[str], source: str, claims: Sequence[Claim], statements: Sequence[Statement]
+) -> None:
     versions = {name: version(name) for name in _LIBRARIES} | {"Python": platform.python_version()}
-    page = _render("page.html", check, versions=versions, today=date.today())
-    with replacing(path, [check.source]) as draft:
+    name = Path(source).name  # its folder is no business of whoever receives the page
+    page = _render("page.html", claims, statements, name=name, versions=versions, today=date.today())
+    with replacing(path, [source]) as draft:
         draft.write_text(page, encoding="utf-8")
 
 
-def as_html(check: "Check") -> str:
+def as_html(claims: Sequence[Claim], statements: Sequence[Statement]) -> str:
     """The page's body alone, for a notebook."""
-    return _render("claims.html", check)
+    return _render("claims.html", claims, statements)
 
 
-def _render(template: str, check: "Check", **more: Any) -> str:
+def _render(template: str, claims: Sequence[Claim], statements: Sequence[Statement], **more: Any) -> str:
     pages = Environment(
         loader=PackageLoader(__name__, "."),
         autoescape=True,
@@ -45,11 +48,11 @@ def _render(template: str, check: "Check", **more: Any) -> str:
         lstrip_blocks=True,
     )
     pages.filters |= {"mathml": _mathml, "typeset": _typeset}
-    claims = {claim.line for claim in check.claims}
+    claimed = {claim.line for claim in claims}
     return pages.get_template(template).render(
-        check=check,
-        name=Path(check.source).name,  # its folder is no business of whoever receives the page
-        declarations=[line for line in check.statements if line.line not in claims],
+        claims=claims,
+        counts=tally(claims),
+        declarations=[line for line in statements if line.line not in claimed],
         **more,
     )
 

@@ -1,0 +1,73 @@
+"""What came of each claim of a worksheet."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from certeq.proofs.trusted.verdict import Verdict
+from certeq.symbolic.terms.formula import Formula
+
+INDENT = " " * 17  # the width of a row's line number and verdict
+
+
+@dataclass(frozen=True, repr=False)
+class Claim:
+    """A claim and its verdict, or else a line that could not be read, with its `error`."""
+
+    name: str
+    line: int
+    section: str
+    text: str
+    expected: str = "proved"
+    formula: Formula | None = None
+    assumptions: tuple[Formula, ...] = ()
+    functions: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    result: Verdict | None = None
+    error: str | None = None
+
+    @property
+    def verdict(self) -> str | None:
+        return None if self.result is None else self.result.verdict
+
+    @property
+    def witness(self) -> Mapping[str, str] | None:
+        return None if self.result is None else self.result.witness
+
+    @property
+    def status(self) -> int:
+        if self.verdict == self.expected:
+            return 0
+        return {None: 2, "unknown": 3}.get(self.verdict, 1)
+
+    def to_json(self) -> dict[str, Any]:
+        unread = {"verdict": None, "witness": None, "proof": None}
+        own = {key: getattr(self, key) for key in ("name", "line", "section", "text", "expected", "error")}
+        return own | (unread if self.result is None else self.result.to_json())
+
+    def details(self) -> list[str]:
+        """What a reader needs beside the verdict."""
+        if self.result is None:
+            return [str(self.error)]
+        point = ", ".join(f"{name} = {value}" for name, value in (self.witness or {}).items())
+        evidence = ": ".join(filter(None, [point and f"at {point}", self.result.reason]))
+        surprise = self.expected != "proved" and self.status and f"it was expected to be {self.expected}"
+        return [line for line in (evidence, surprise) if isinstance(line, str) and line]
+
+    @property
+    def outcome(self) -> str:
+        expected = not self.status and self.verdict != "proved"
+        return (self.verdict or "not checked") + " as expected" * expected
+
+    @property
+    def title(self) -> str:
+        return self.name + " (as expected)" * (self.expected != "proved" and not self.status)
+
+    def __repr__(self) -> str:
+        rest = (INDENT + line for line in (self.text, *self.details()) if line)
+        return "\n".join([f"{self.line:>4}  {self.verdict or 'error':<11}{self.title}", *rest])
+
+
+def tally(claims: Iterable[Claim]) -> dict[str, int]:
+    """How many claims have each outcome, the commonest first."""
+    return dict(Counter(claim.outcome for claim in claims).most_common())
