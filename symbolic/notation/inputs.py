@@ -17,10 +17,11 @@ from certeq.core.errors import InputError, UndefinedError
 from certeq.core.nodes import adopt
 from certeq.core.sign import holds
 from certeq.symbolic.lotteries.lottery import Branch, Finite, Lottery, finite, sure
-from certeq.symbolic.notation.calls import arguments, parameter
 from certeq.symbolic.notation.reader import Reader, read
 from certeq.symbolic.notation.scope import Scope
 from certeq.symbolic.notation.syntax import parse
+from certeq.symbolic.notation.words.arguments import arguments
+from certeq.symbolic.notation.words.theories import parameter
 from certeq.symbolic.terms.algebra import exact
 from certeq.symbolic.terms.binders import Expectation, RandomVariable
 from certeq.symbolic.terms.formula import Formula, record, require_defined

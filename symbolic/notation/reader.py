@@ -20,6 +20,8 @@ from certeq.symbolic.lotteries.lottery import Lottery, Random, finite, sure
 from certeq.symbolic.notation import calls
 from certeq.symbolic.notation.scope import CONSTANTS, Definition, Scope
 from certeq.symbolic.notation.syntax import Node, column, parse
+from certeq.symbolic.notation.words import theories
+from certeq.symbolic.notation.words.arguments import arguments
 from certeq.symbolic.terms.algebra import exact, settled
 from certeq.symbolic.terms.binders import Expectation, Integrable, RandomVariable
 from certeq.symbolic.terms.formula import Formula, guarded, operate, record, require
@@ -71,6 +73,9 @@ class Reader:
         names = self.scope.names
         return (calls.NAMES - names.keys()) | {n for n in names if isinstance(names[n], Definition | type)}
 
+    def in_scope(self, scope: Scope) -> "Reader":
+        return Reader(scope)
+
     def within(self, *variables: sp.Symbol) -> "Reader":
         return Reader(self.scope.within(*variables))
 
@@ -113,7 +118,7 @@ class Reader:
         name = node.children[0]
         with pointing_at(node):
             if node.data in ("name", "call") and not isinstance(self.scope.names.get(str(name)), Formula):
-                return calls.theory(self, str(name), calls.arguments(*node.children[1:]))
+                return theories.theory(self, str(name), arguments(*node.children[1:]))
         theory: Theory = _expect(self.read_any(node), Theory, "a theory", node)
         return theory
 
@@ -136,7 +141,7 @@ class Reader:
         return meaning.use()
 
     def _call(self, name: Token, *row: Node) -> Any:
-        return calls.call(self, str(name), calls.arguments(*row))
+        return calls.call(self, str(name), arguments(*row))
 
     def _expectation(self, _: Token, body: Node) -> Expr:
         inside = record(lambda: self.read_number(body))

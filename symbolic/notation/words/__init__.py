@@ -1,0 +1,1 @@
+"""The built-in words, by topic. Each file ends with its table, and `calls.py` joins the tables."""

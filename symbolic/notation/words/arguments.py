@@ -1,0 +1,75 @@
+"""A call's arguments: by position and by name, as numbers, or as a formula in a variable."""
+
+from collections.abc import Callable
+from difflib import get_close_matches
+from inspect import signature
+from typing import Any
+
+import sympy as sp
+
+from certeq.core.errors import InputError
+from certeq.symbolic.notation.reading import Reading, Word
+from certeq.symbolic.notation.scope import CONSTANTS
+from certeq.symbolic.notation.syntax import Node
+from certeq.symbolic.terms.formula import (
+    Formula,
+    record,
+)
+
+
+def arguments(*row: Any) -> list[Node]:
+    return list(row[0].children) if row else []
+
+
+def split(nodes: list[Node]) -> tuple[list[Node], dict[str, Node]]:
+    """Arguments by position and by name."""
+    given: list[Node] = []
+    named: dict[str, Node] = {}
+    for node in nodes:
+        parts: list[Any] = node.children
+        if node.data == "relation" and len(parts) == 3 and parts[1] == "=" and parts[0].data == "name":
+            if (key := str(parts[0].children[0])) in named:
+                raise InputError(f"{key} is given twice")
+            named[key] = parts[2]
+        elif named:
+            raise InputError("an argument without a name cannot follow a named one; decimals take a point")
+        else:
+            given.append(node)
+    return given, named
+
+
+def invoke(name: str, function: Callable[..., Any], values: list[Any], keywords: dict[str, Any]) -> Any:
+    try:
+        signature(function).bind(*values, **keywords)
+    except TypeError:
+        raise InputError(f"write {name}({', '.join(signature(function).parameters)})") from None
+    return function(*values, **keywords)
+
+
+def on_numbers(name: str, function: Callable[..., Any]) -> Word:
+    """The word for a function whose arguments are all numbers."""
+
+    def word(reader: Reading, *nodes: Node) -> Any:
+        given, named = split(list(nodes))
+        values = [reader.read_number(node) for node in given]
+        return invoke(name, function, values, {key: reader.read_number(node) for key, node in named.items()})
+
+    return word
+
+
+def suggestion(name: str, known: Any) -> str:
+    close = [k for k in known if k.lower() == name.lower()] or get_close_matches(name, known, 1, 0.66)
+    return f" (did you mean {close[0]}?)" if close else ""
+
+
+def variable_named(node: Node) -> sp.Symbol:
+    if node.data != "name" or node.children[0] in CONSTANTS:
+        raise InputError("the second argument must be a variable's name")
+    return sp.Symbol(str(node.children[0]))
+
+
+def in_variable(reader: Reading, f: Node, x: Node) -> tuple[sp.Symbol, Formula]:
+    variable = variable_named(x)
+    if not isinstance(reader.scope.names.get(variable.name, variable), sp.Symbol):
+        raise InputError(f"{variable} is defined by `let`, so it cannot vary here")
+    return variable, record(lambda: reader.varying(variable).read_number(f))

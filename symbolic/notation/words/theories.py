@@ -1,0 +1,73 @@
+"""A theory, from its name and its arguments."""
+
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from certeq.core.errors import InputError
+from certeq.symbolic.lotteries.lottery import Lottery
+from certeq.symbolic.notation.reading import Reading
+from certeq.symbolic.notation.syntax import Node, column
+from certeq.symbolic.notation.tokens import token
+from certeq.symbolic.notation.words.arguments import split, suggestion
+from certeq.symbolic.notation.words.mathematics import FAMILIES
+from certeq.symbolic.terms.formula import (
+    record,
+)
+from certeq.symbolic.terms.function import Function
+from certeq.symbolic.theories import written
+from certeq.symbolic.theories.classes import check_theory
+from certeq.symbolic.theories.library import THEORIES
+from certeq.symbolic.theories.theory import Theory
+
+
+def theory(reader: Reading, name: str, nodes: list[Node]) -> Theory:
+    given, named = split(nodes)
+    if name == "theory":
+        if given or not named.keys() <= {"value", "margin"}:
+            raise InputError("theory(…) takes either value=… or margin=…")
+        inside = reader.in_scope(replace(reader.within(written.X, written.Y).scope, in_theory=True))
+        made = written.written(**{key: record(partial(inside.read_number, n)) for key, n in named.items()})
+    else:
+        kind = reader.scope.names.get(name, THEORIES.get(name))
+        if not isinstance(kind, type) or not issubclass(kind, Theory):
+            raise InputError(
+                f"unknown theory {name}{suggestion(name, THEORIES)}; `certeq theories` lists them"
+            )
+        keys = list(kind.kinds())
+        if (
+            len(given) > len(keys)
+            or named.keys() - keys[len(given) :]
+            or {*kind.required()[len(given) :]} - {*named}
+        ):
+            raise InputError(f"{name} takes {', '.join(keys) or 'no arguments'}, each at most once")
+        named |= dict(zip(keys, given, strict=False))
+        made = kind.create(**{key: parameter(reader, kind, key, node) for key, node in named.items()})
+    check_theory(made, reader.scope.seconds)
+    return made
+
+
+def parameter(reader: Reading, owner: type[Theory], key: str, node: Node) -> Any:
+    kind = owner.kinds()[key]
+    word = str(node.children[0]) if node.data == "name" else ""
+    if kind is str:
+        if not word:
+            raise InputError(f"{key} must be a word")
+        return word
+    if not issubclass(kind, Function):
+        value = reader.read_any(node)
+        return value if isinstance(value, Lottery) else reader.read_end(node)
+    variable = owner.variable(key)
+    inside = reader.within(variable)
+    if word in FAMILIES and word not in reader.scope.names:
+        raise InputError(f"{word} needs its parameters, as in {key}={word}(0.7)")
+    if word in inside.functions():  # u=log
+        argument: Any = Node("name", [token("NAME", variable.name, column(node) - 1)])
+        applied = Node("call", [node.children[0], Node("row", [argument])])
+        return kind(variable, record(lambda: inside.read_number(applied)))
+    formula = record(lambda: inside.read_number(node))
+    if variable not in formula.free_symbols and (
+        stray := {"x", "p", "s", "d"} & set(map(str, formula.free_symbols))
+    ):
+        raise InputError(f"{key} is a formula in {variable}, not in {min(stray)}")
+    return kind(variable, formula)
