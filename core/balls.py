@@ -15,10 +15,10 @@ from flint import arb, ctx, fmpq
 from sympy import Expr
 from sympy.logic.boolalg import Boolean
 
+from certeq.core.functions import KNOWN, MONOTONE
 from certeq.core.nodes import Abs, AtMost, Computed, Equal, Held, If, Less, Max, Min, Whole
 
 NAN = arb("nan")
-_BESSEL_PRECISION = 8000  # bits, past which one value takes seconds
 Truth = bool | None  # None: undecided
 
 
@@ -53,7 +53,7 @@ def monotone(function: Callable[[arb], arb]) -> Callable[[arb], arb]:
     return enclosure
 
 
-exp, log, tanh, erf = (monotone(f) for f in (arb.exp, arb.log, arb.tanh, arb.erf))
+exp, log = monotone(arb.exp), monotone(arb.log)
 
 
 def whole_power(base: arb, n: int) -> arb:
@@ -74,18 +74,6 @@ def power(base: arb, exponent: arb) -> arb:
     if base < 0 or not exponent > 0 or (not base >= 0 and exponent.contains_integer()):
         return NAN
     return join(arb(0), power(base.upper(), exponent)) if base.upper() > 0 else arb(0)
-
-
-def besselk(order: arb, x: arb) -> arb:
-    """At two exact corners, as K rises in the order's size and falls in x.
-
-    The spare bits cover the cancellation in Arb's series. Without them it integrates, for minutes.
-    """
-    if not (x.lower() > 0 and x.is_finite() and order.is_finite()) or ctx.prec > _BESSEL_PRECISION:
-        return NAN
-    corners = (x.upper(), order.abs_lower()), (x.lower(), order.abs_upper())
-    with ctx.workprec(ctx.prec if x.mid() > ctx.prec else 3 * ctx.prec + 7 * int(float(x.mid()))):
-        return join(*(at.bessel_k(n) for at, n in corners))
 
 
 def absolute(x: arb) -> arb:
@@ -150,12 +138,7 @@ def logic(condition: Boolean, atom: Callable[[Boolean], Truth]) -> Truth:
 
 
 FUNCTIONS: dict[type, Callable[..., arb]] = {
-    sp.exp: exp,
-    sp.log: log,
-    sp.tanh: tanh,
-    sp.erf: erf,
-    sp.gamma: arb.gamma,
-    sp.besselk: besselk,
+    **{head: monotone(f.ball) if head in MONOTONE else f.ball for head, f in KNOWN.items()},
     Abs: absolute,
     Min: arb.min,
     Max: arb.max,

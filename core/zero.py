@@ -17,6 +17,7 @@ from flint import fmpz
 from sympy import Expr
 from sympy.logic.boolalg import Boolean
 
+from certeq.core.functions import KNOWN
 from certeq.core.balls import Truth
 from certeq.core.nodes import Held, If, Kink, Less
 
@@ -66,6 +67,9 @@ class _NormalForm:
         if not isinstance(expr, sp.Add | sp.Mul | sp.Pow | sp.Function | Held):
             return _atom(("other", expr))
         args = [self.of(arg) for arg in expr.args]
+        known = KNOWN.get(expr.func)
+        if known and known.in_exponentials:
+            return self.of(known.in_exponentials(lambda head, x: head(x, evaluate=False), *expr.args))
         match expr:
             case Held():
                 return args[0]
@@ -77,18 +81,13 @@ class _NormalForm:
                 return self.exp(args[0])
             case sp.log():
                 return self.log(args[0])
-            case sp.tanh():
-                below = _add(self.exp(_scale(args[0], Fraction(2))), _constant(Fraction(1)))
-                return _add(_constant(Fraction(1)), _scale(self.power(below, Fraction(-1)), Fraction(-2)))
             case sp.Pow() if args[1].keys() <= {_ONE}:
                 return self.power(args[0], args[1].get(_ONE, Fraction(0)))
             case sp.Pow() if _positive(args[0]) or self.holds(Less(0, expr.base)):
                 return self.exp(self.times(args[1], self.log(args[0])))
             case sp.Pow() if not args[0] and self.holds(Less(0, expr.exp)):
                 return {}
-            case sp.erf() | sp.gamma() if (
-                args[0].keys() <= {_ONE} and abs(args[0].get(_ONE, Fraction(0))) < 1000
-            ):
+            case _ if known and known.arity == 1 and _is_small_rational(args[0]):
                 if (special := expr.func(sp.Rational(args[0].get(_ONE, 0)))) != expr:
                     return self.of(special)
         return _atom((expr.func, *(frozenset(arg.items()) for arg in args)))
@@ -191,6 +190,10 @@ def _add(*sums: Sum) -> Sum:
         for monomial, c in terms.items():
             total[monomial] = total[monomial] + c if monomial in total else c
     return {monomial: c for monomial, c in total.items() if c}
+
+
+def _is_small_rational(terms: Sum) -> bool:
+    return terms.keys() <= {_ONE} and abs(terms.get(_ONE, Fraction(0))) < 1000
 
 
 def _positive(terms: Sum) -> bool:

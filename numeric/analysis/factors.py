@@ -6,6 +6,7 @@ import sympy as sp
 from flint import fmpq, fmpq_poly
 from sympy import Expr
 
+from certeq.core.functions import KNOWN
 from certeq.numeric.analysis.taylor import symbols
 
 _MOST_DEGREE = 400
@@ -28,10 +29,10 @@ def sign_factors(term: Expr, x: sp.Symbol) -> list[tuple[Expr, int]]:
     if term.is_Pow:
         even = not term.exp.is_Integer or term.exp.is_even
         return [(core, 2 if even else k) for core, k in sign_factors(term.base, x)]
-    if isinstance(term, sp.exp | sp.besselk):
+    if (known := KNOWN.get(term.func)) and known.trend and known.is_positive:
         return []
-    if isinstance(term, sp.log | sp.tanh | sp.erf):
-        return sign_factors(term.args[0] - int(isinstance(term, sp.log)), x)
+    if known and known.zero is not None:
+        return sign_factors(term.args[0] - known.zero, x)
     divisors = [
         f for part in sp.Add.make_args(term) for f in sp.Mul.make_args(part) if f.is_Pow and f.exp == -1
     ]

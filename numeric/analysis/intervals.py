@@ -12,7 +12,8 @@ import sympy as sp
 from flint import arb, ctx
 from sympy import Expr
 
-from certeq.core.balls import besselk, rational
+from certeq.core.functions import KNOWN, KnownFunction
+from certeq.core.balls import rational
 from certeq.numeric.analysis.taylor import constant, symbols
 
 INFINITY = arb.pos_inf()
@@ -66,10 +67,12 @@ class Spans:
             return _whole_power(self._signed(expr.base), int(expr.exp))
         if expr.is_Pow:
             return _exp(_times(self.of(expr.exp), _log(self._signed(expr.base))))
-        if isinstance(expr, sp.besselk) and not symbols(expr.args[0]):
-            return _besselk(constant(expr.args[0], ctx.prec), self._signed(expr.args[1]))
-        if expr.func in _FUNCTIONS:
-            return _FUNCTIONS[expr.func]((self._signed if expr.func is sp.log else self.of)(expr.args[0]))
+        if (known := KNOWN.get(expr.func)) and not any(map(symbols, expr.args[:-1])):
+            argument = (self._signed if known.half_line else self.of)(expr.args[-1])
+            if expr.func in _SHARPER:
+                return _SHARPER[expr.func](argument)
+            if known.trend:
+                return _monotone(known, [constant(arg, ctx.prec) for arg in expr.args[:-1]], argument)
         return Span(-INFINITY, INFINITY)
 
 
@@ -158,10 +161,13 @@ def _log(a: Span) -> Span:
     return _rising(a, arb.log, -INFINITY, INFINITY, 0) if a.sign > 0 else Span(-INFINITY, INFINITY)
 
 
-def _besselk(order: arb, a: Span) -> Span:
-    """It is positive, and falls."""
-    least = besselk(order, a.high) if a.high.is_finite() else arb(0)
-    return _span([least], [besselk(order, a.low)], 1, a.trend and -a.trend)
+def _monotone(known: KnownFunction, parameters: list[arb], a: Span) -> Span:
+    start, end = map(arb, known.bounds[:: known.trend])
+    first = known.ball(*parameters, a.low) if a.low.is_finite() else start
+    last = known.ball(*parameters, a.high) if a.high.is_finite() else end
+    low, high = (first, last)[:: known.trend]
+    sign = a.sign if known.zero == 0 else int(known.is_positive)
+    return _span([low], [high], sign, a.trend and a.trend * known.trend)
 
 
 def _gamma(a: Span) -> Span:
@@ -173,10 +179,4 @@ def _gamma(a: Span) -> Span:
     return _span([arb(0.875)], [a.low.gamma(), a.high.gamma()], 1)
 
 
-_FUNCTIONS: dict[type, Callable[[Span], Span]] = {
-    sp.exp: _exp,
-    sp.log: _log,
-    sp.gamma: _gamma,
-    sp.tanh: lambda a: _rising(a, arb.tanh, arb(-1), arb(1), a.sign),
-    sp.erf: lambda a: _rising(a, arb.erf, arb(-1), arb(1), a.sign),
-}
+_SHARPER: dict[type, Callable[[Span], Span]] = {sp.exp: _exp, sp.log: _log, sp.gamma: _gamma}

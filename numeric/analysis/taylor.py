@@ -5,7 +5,7 @@ Coefficient k encloses f^(k)(x)/k! at every x in the ball. All are finite only i
 
 from collections.abc import Callable, Mapping
 from functools import lru_cache, reduce
-from math import comb, factorial
+from math import factorial
 from operator import add, mul
 from typing import Any
 
@@ -13,11 +13,13 @@ import sympy as sp
 from flint import arb, arb_poly, arb_series, ctx
 from sympy import Expr
 
-from certeq.core.balls import NAN, PREDICATES, besselk, join, logic, rational
+from certeq.core.functions import KNOWN, KnownFunction
+from certeq.core.balls import NAN, PREDICATES, join, logic, rational
 from certeq.core.nodes import If, Kink
 from certeq.core.sign import Point
 
 ORDER = 8  # of a Taylor model; a high one copes with terms that nearly cancel
+_ARGUMENT = sp.Dummy()
 
 
 @lru_cache(maxsize=1 << 16)
@@ -67,11 +69,17 @@ class Expansion:
             return _whole_power(base if expr.exp > 0 else _inverse(base), abs(int(expr.exp)))
         if expr.is_Pow:
             return (self.of(expr.exp) * _log(self.of(expr.base))).exp()
-        if isinstance(expr, sp.besselk) and not expr.args[0].free_symbols:
-            return _besselk(self.of(expr.args[0])[0], self.of(expr.args[1]))
-        if expr.func not in _FUNCTIONS:
+        if expr.func not in KNOWN or any(map(symbols, expr.args[:-1])):
             raise NotAnalyticError
-        return _FUNCTIONS[expr.func](self.of(expr.args[0]))
+        return self._call(KNOWN[expr.func], [self.of(arg) for arg in expr.args])
+
+    def _call(self, known: KnownFunction, args: list[Any]) -> Any:
+        if known.in_exponentials:
+            formula = known.in_exponentials(lambda head, x: head(x), _ARGUMENT)
+            return Expansion({_ARGUMENT: args[0]}, self.length - 1).of(formula)
+        if known.half_line and known.trend and not args[-1][0] > 0:  # a pole shows itself, but not a cut
+            raise NotAnalyticError
+        return known.series(*args)
 
     def _through_gap(self, product: Expr) -> Any:
         """f(x)/(x - a), where f(a) = 0 and the ball holds a: its coefficients are means of the next of f."""
@@ -156,24 +164,3 @@ def _whole_power(series: Any, n: int) -> Any:
         return series
     half = _whole_power(series, n // 2)
     return half * half * series if n % 2 else half * half
-
-
-def _besselk(order: arb, series: Any) -> Any:
-    """From K' = -(K_(n-1) + K_(n+1))/2."""
-    if not series[0] > 0:
-        raise NotAnalyticError
-    step, total = arb_series([0, *series.coeffs()[1:]], prec=series.prec), 0 * series
-    values = {n: besselk(order + n, series[0]) for n in range(1 - series.prec, series.prec)}
-    for k in reversed(range(series.prec)):
-        terms = (comb(k, j) * values[2 * j - k] for j in range(k + 1))
-        total = total * step + sum(terms) / ((-2) ** k * factorial(k))
-    return total
-
-
-_FUNCTIONS: dict[type, Callable[[Any], Any]] = {
-    sp.exp: lambda s: s.exp(),
-    sp.log: _log,
-    sp.tanh: lambda s: 1 - 2 * _inverse((2 * s).exp() + 1),
-    sp.erf: lambda s: s.erf(),
-    sp.gamma: lambda s: s.gamma(),
-}

@@ -20,6 +20,7 @@ import sympy as sp
 from scipy.special import stdtrit
 from sympy.printing.pycode import PythonCodePrinter
 
+from certeq.core.functions import KNOWN
 from certeq.core.errors import InputError, UndefinedError
 from certeq.core.limits import Limit
 from certeq.core.nodes import to_sympy
@@ -216,8 +217,9 @@ def _choice_rule(theory: Learner) -> Any:
     """The chance of the first lottery, from the prior and the remembered mean of each; NaN if undefined."""
     own, own_mean, other, other_mean = symbols = sp.symbols("_:4")
     rule = record(lambda: theory.choice(theory.stimulus(own, own_mean), theory.stimulus(other, other_mean)))
-    if rule.expr.has(sp.besselk) or rule.domain.has(sp.besselk):
-        raise InputError("a choice rule with besselk cannot be simulated")
+    for head, known in KNOWN.items():
+        if not hasattr(math, head.__name__) and (rule.expr.has(head) or rule.domain.has(head)):
+            raise InputError(f"a choice rule with {known.name} cannot be simulated")
     chance = sp.Piecewise((to_sympy(rule.expr), to_sympy(rule.domain)), (sp.nan, True), evaluate=False)
     rule = sp.lambdify(symbols, chance, [{"math": math}], _FloatPrinter)
     return numba.cfunc("f8(f8, f8, f8, f8)", error_model="numpy")(rule)

@@ -13,6 +13,7 @@ import sympy as sp
 from sympy import Expr
 from sympy.logic.boolalg import BooleanFunction
 
+from certeq.core.functions import KNOWN
 from certeq.core.nodes import Abs, Held, If, Max, Min, Relation, Whole
 from certeq.core.sign import holds
 from certeq.numeric.cycles import bounds
@@ -78,7 +79,7 @@ class _Generator:
                 return self._exp(node.exp)
             case sp.log():
                 return code.log(self.term(node.args[0]))
-            case sp.tanh() | sp.erf():
+            case sp.Function() if node.func in KNOWN and KNOWN[node.func].is_sigmoid:
                 return code.sigmoid(node.func.__name__, self.term(node.args[0]))
             case Abs():
                 return code.absolute(self.term(node.args[0]))

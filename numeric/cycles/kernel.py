@@ -19,6 +19,7 @@ from typing import Any
 
 import numpy as np
 
+from certeq.core.functions import KNOWN
 from certeq.numeric.cycles.pool import Indices
 
 OPEN = 2  # in a table of signs: not decided
@@ -27,7 +28,7 @@ _COMPILING = threading.Lock()
 
 # No fastmath: it would void the error bound. Without the interpreter's lock, tiles run in parallel threads.
 _MODULE = """\
-from math import erf, exp, inf, log, nan, sqrt, tanh
+from math import *
 from math import pow as power
 
 from numba import njit
@@ -92,14 +93,9 @@ class Kernel:
 
 @cache
 def vectorised(source: str) -> Callable[..., Any]:
-    names = {
-        name: getattr(np, name) for name in ("exp", "log", "sqrt", "tanh", "power", "where", "inf", "nan")
-    }
+    names = {name: getattr(np, name) for name in ("sqrt", "power", "where", "inf", "nan")}
+    names |= {head.__name__: known.floats for head, known in KNOWN.items()}
     names["index"] = lambda place: place.astype(np.intp)
-    if "erf" in source:
-        from scipy.special import erf
-
-        names["erf"] = erf
     exec(source, names)
     return names["sign"]
 

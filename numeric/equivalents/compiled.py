@@ -12,6 +12,7 @@ import sympy as sp
 from flint import arb
 from sympy import Expr
 
+from certeq.core.functions import KNOWN
 from certeq.core import balls
 from certeq.core.nodes import AtMost, Equal, If, Kink, Less, Whole
 from certeq.core.sign import Point
@@ -24,14 +25,6 @@ _RELATIONS = {
     AtMost: ("{} <= {}", "{} > {}"),
     Equal: ("{} == {}", "{} != {}"),
     Whole: ("whole({}) is True", "whole({}) is False"),
-}
-# The code for a function of x, and for its derivative given its value y.
-_FUNCTIONS = {
-    sp.exp: ("{x}.exp()", "{y}"),
-    sp.log: ("{x}.log()", "1 / {x}"),
-    sp.tanh: ("{x}.tanh()", "(1 - {y} * {y})"),
-    sp.erf: ("{x}.erf()", "2 * (-{x} * {x}).exp() / arb.pi().sqrt()"),
-    sp.gamma: ("{x}.gamma()", "{y} * {x}.digamma()"),
 }
 
 
@@ -153,10 +146,9 @@ class _Program:
                 return f"{base} ** {node.exp}", f"{exponent} * {base} ** {node.exp - 1} * {rising}"
             drift = f" + {growing} * {base}.log()" if node.exp in self.moving else ""
             return f"{base} ** {exponent}", f"@ * ({exponent} * {rising} / {base}{drift})"
-        if node.func in _FUNCTIONS:
+        if (known := KNOWN.get(node.func)) and known.arity == 1:
             x, rising = self.emit(node.args[0])
-            value, slope = (code.format(x=x, y="@") for code in _FUNCTIONS[node.func])
-            return value, f"{slope} * {rising}"
+            return f"{x}.{known.method}()", f"{known.slope.format(x=x, y='@')} * {rising}"
         return "NAN", "NAN"
 
     def _arithmetic(self, node: Expr) -> tuple[str, str]:

@@ -5,14 +5,14 @@ and the function's growth bounds the rest, or shows that the integral diverges.
 """
 
 from collections.abc import Callable
-from functools import reduce
+from functools import partial, reduce
 from operator import add, mul
-from typing import Any
 
 import sympy as sp
 from flint import acb, arb, ctx
 from sympy import Expr
 
+from certeq.core.functions import KNOWN, KnownFunction
 from certeq.core.balls import NAN
 from certeq.core.sign import Point
 from certeq.numeric.integration.tails import Tail
@@ -82,8 +82,8 @@ class Half:
         if node.is_Add or node.is_Mul:
             operation = add if node.is_Add else mul
             return lambda z, analytic: reduce(operation, [part(z, analytic) for part in parts])
-        function: Callable[..., Any] = _FUNCTIONS.get(node.func, lambda *_: acb(NAN))
-        return lambda z, analytic: function(*[part(z, analytic) for part in parts], analytic)
+        function = _power if node.is_Pow else partial(_call, KNOWN.get(node.func))
+        return lambda z, analytic: function([part(z, analytic) for part in parts], analytic)
 
 
 def _logistic(w: acb) -> acb:
@@ -105,15 +105,18 @@ def _integral(f: Integrand, start: arb, stop: arb, tolerance: arb) -> arb:
     return ball.real if ball.is_finite() and ball.imag.contains(0) else NAN
 
 
-# A pole shows itself by a ball that is not finite; a branch cut has to be asked about.
-_FUNCTIONS: dict[type, Callable[..., Any]] = {
-    sp.Pow: lambda base, exponent, analytic: (
-        base.pow(exponent, analytic=analytic) if base.is_finite() else base
-    ),
-    sp.log: lambda z, analytic: z.log(analytic=analytic),
-    sp.exp: lambda z, _: z.exp(),
-    sp.tanh: lambda z, _: z.tanh(),
-    sp.erf: lambda z, _: z.erf(),
-    sp.gamma: lambda z, _: z.gamma(),
-    sp.besselk: lambda order, z, _: z.bessel_k(order) if z.real > 0 else acb(NAN),
-}
+def _power(args: list[acb], analytic: bool) -> acb:
+    base, exponent = args
+    return base.pow(exponent, analytic=analytic) if base.is_finite() else base
+
+
+def _call(known: KnownFunction | None, args: list[acb], analytic: bool) -> acb:
+    """A pole shows itself by a ball that is not finite. A branch cut, along the negative axis, does not."""
+    *parameters, z = args
+    if known is None:
+        return acb(NAN)
+    if known.head is sp.log:
+        return z.log(analytic=analytic)
+    if known.half_line and known.trend and not z.real > 0:
+        return acb(NAN)
+    return getattr(z, known.method)(*parameters)

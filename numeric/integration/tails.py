@@ -13,6 +13,7 @@ import sympy as sp
 from flint import arb, ctx
 from sympy import Expr
 
+from certeq.core.functions import KNOWN
 from certeq.core import balls
 from certeq.core.balls import NAN, ends, join, rational
 from certeq.core.sign import Point
@@ -85,7 +86,7 @@ class Tail:
         if node.func not in balls.FUNCTIONS:
             raise _UnboundedError
         args = [self._range(self.of(arg)) for arg in node.args]
-        if isinstance(node, sp.tanh | sp.erf) and not args[0].is_finite():
+        if node.func in KNOWN and KNOWN[node.func].is_sigmoid and not args[0].is_finite():
             factor, low, _ = self.of(node.args[0])
             least = factor.abs_lower() / self._most(_scaled(low, -1))
             if not least > 0:

@@ -7,6 +7,7 @@ import sympy as sp
 from sympy import Expr
 from sympy.logic.boolalg import Boolean
 
+from certeq.core.functions import KNOWN
 from certeq.core.errors import InputError
 from certeq.core.nodes import Abs, Kink
 from certeq.proofs.trusted.rules.algebra import Bound, Range
@@ -64,11 +65,10 @@ def _solved(term: Expr, value: Expr, x: Expr) -> list[Expr]:
             for side in ((first, -first) if isinstance(term, Abs) else (first, *rest))
             for z in _solved(side, value, x)
         ]
-    if isinstance(term, sp.exp | sp.log):
-        return _solved(first, apply(sp.log if isinstance(term, sp.exp) else sp.exp, value), x)
-    if isinstance(term, sp.tanh) and value != 1:
-        return _solved(first, apply(sp.log, (1 + value) / (1 - value)) / 2, x)
-    return _solved(first, value, x) if isinstance(term, sp.erf) and value == 0 else []
+    known = KNOWN.get(term.func)
+    if known and known.inverse and not (value.is_Integer and int(value) in known.bounds):
+        return _solved(first, known.inverse(apply, value), x)
+    return _solved(first, sp.S(known.zero), x) if known and known.zero is not None and value == 0 else []
 
 
 def _outermost(term: Expr, x: Expr) -> set[Expr]:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import sympy as sp
 
+from certeq.core.functions import KNOWN
 from certeq.core.nodes import If, Kink
 from certeq.proofs.search import Search, Tactic, first
 from certeq.proofs.tactics import branches, derivatives, pieces, polynomials, reshaping
@@ -93,7 +94,7 @@ def _against_a_fact(goal: Goal, search: Search) -> Proof | None:
 
 def _is_transcendental(term: sp.Basic) -> bool:
     roots = any(not power.exp.is_Integer for power in term.atoms(sp.Pow))
-    return roots or term.has(sp.exp, sp.log, sp.tanh, sp.erf, sp.gamma, sp.besselk)
+    return roots or term.has(*KNOWN)
 
 
 def _size(term: sp.Basic) -> int:

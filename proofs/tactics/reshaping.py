@@ -7,6 +7,7 @@ from math import lcm
 import sympy as sp
 from sympy import Expr
 
+from certeq.core.functions import KNOWN, MONOTONE
 from certeq.core.nodes import Less
 from certeq.proofs.search import Search, first
 from certeq.proofs.tactics.derivatives import differentiating
@@ -53,7 +54,7 @@ def _divisors(goal: Goal) -> Iterator[Expr]:
             degrees = sorted({ks[i] for ks in top.monoms()}) if generator.free_symbols else []
             if generator.is_Symbol or len(degrees) < 2:
                 continue
-            is_log = isinstance(generator, sp.log | sp.erf)
+            is_log = isinstance(generator, MONOTONE) and not KNOWN[generator.func].is_positive
             for degree in degrees[-1:] if is_log else (degrees[-1], degrees[0]):
                 part = ring.context.from_dict({ks: c for ks, c in top.terms() if ks[i] == degree})
                 if is_log:
@@ -90,7 +91,7 @@ def squares(goal: Goal, search: Search) -> Proof | None:
     term, _ = compared(goal)
     rooted = list(filter(_has_power, sp.Add.make_args(term)))
     odd = any(not (2 * power.exp).is_Integer for power in term.atoms(sp.Pow))
-    if not rooted or odd or term.has(sp.exp, sp.log, sp.erf, sp.tanh):
+    if not rooted or odd or term.has(*MONOTONE):
         return None
     above = [part for part in rooted if signs_from(goal.facts).of(part) <= POSITIVE | ZERO]
     left = sp.Add(*above) if above else term - sp.Add(*rooted)

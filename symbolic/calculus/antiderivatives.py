@@ -11,10 +11,11 @@ import sympy as sp
 from sympy import Expr
 from sympy.integrals.manualintegrate import manualintegrate
 
+from certeq.core.functions import KNOWN
 from certeq.core.nodes import adopt, to_sympy
 
 _CALLS = 1_500_000  # of Python functions, for one method
-_KNOWN = (sp.exp, sp.log, sp.tanh, sp.erf, sp.gamma, sp.besselk, sp.atan)
+_KNOWN = (*KNOWN, sp.atan)
 _IN_OUR_TERMS: dict[Any, Callable[..., Expr]] = {
     sp.asin: lambda z: sp.atan(z / sp.sqrt(1 - z**2)),
     sp.acos: lambda z: -sp.atan(z / sp.sqrt(1 - z**2)) + sp.pi / 2,

@@ -15,6 +15,7 @@ import sympy as sp
 from sympy import Expr
 from sympy.logic.boolalg import Boolean
 
+from certeq.core.functions import KNOWN
 from certeq.core.nodes import Equal, If, Kink, Less, Relation
 from certeq.core.zero import is_zero
 from certeq.symbolic.calculus.antiderivatives import antiderivatives
@@ -28,7 +29,7 @@ from certeq.symbolic.terms.formula import record, require_operands
 from certeq.symbolic.terms.inversion import preimages
 from certeq.symbolic.terms.printing import text
 
-_SMOOTH = (sp.Add, sp.Mul, sp.Pow, sp.exp, sp.log, sp.tanh, sp.erf, sp.gamma, sp.besselk, sp.atan)
+_SMOOTH = (sp.Add, sp.Mul, sp.Pow, *KNOWN, sp.atan)
 
 
 class Result(NamedTuple):

@@ -8,6 +8,7 @@ import sympy as sp
 from sympy import Expr
 from sympy.logic.boolalg import Boolean
 
+from certeq.core.functions import KNOWN
 from certeq.core.balls import Truth, logic
 from certeq.core.nodes import Held, If, Kink, Less, Relation, Whole
 from certeq.core.zero import is_zero
@@ -26,6 +27,7 @@ from certeq.symbolic.terms.algebra import apply, power, substitute
 from certeq.symbolic.terms.binders import Limit
 
 T = TypeVar("T")
+_Z = sp.Dummy()
 _LENGTHS = (2, 4, 7, 12)
 _MOST_FACTORS = 8  # of a whole power that is multiplied out
 
@@ -94,13 +96,12 @@ class Approach(Algebra):
                 return self.exp(self.of(expr.args[0]))
             case sp.log():
                 return self.log(self._positive(expr.args[0]))
-            case sp.tanh():
-                return self.of(1 - 2 / (apply(sp.exp, 2 * expr.args[0]) + 1))
-            case sp.erf() | sp.atan() | sp.gamma() | sp.besselk():
-                return self._special(expr)
             case Held():
                 return self.of(expr.args[0])
-        raise StuckError
+        if (known := KNOWN.get(expr.func)) and known.in_exponentials:
+            return self.of(known.in_exponentials(apply, *expr.args))
+        check(known or isinstance(expr, sp.atan))
+        return self._special(expr)
 
     def _positive(self, expr: Expr) -> Any:
         if not (lead := self.lead(self.of(expr))) or self.givens.sign(lead[0]) < 0:
@@ -131,7 +132,7 @@ class Approach(Algebra):
         """Taylor series at a regular point; elsewhere the expansions of DLMF 5.11, 7.12, 10.30 and 10.40."""
         *orders, z = expr.args
         check(not any(self.x in self.givens.defined(order).free_symbols for order in orders))
-        if isinstance(expr, sp.besselk):
+        if expr.func in KNOWN and KNOWN[expr.func].domain(_Z) == Less(0, _Z):
             self._positive(z)
         if (at := self.limit(self.of(z))) in (sp.oo, -sp.oo):
             return self._far_out(expr, z, 1 if at is sp.oo else -1)
@@ -143,6 +144,7 @@ class Approach(Algebra):
         if isinstance(expr, sp.gamma) and not self.givens.decide(Less(0, at)):
             check(at.is_Rational and at > -20)
             return self.times(self.of(sp.gamma(z + 1, evaluate=False)), self.of(1 / z))
+        check(expr.func not in KNOWN or self.givens.decide(KNOWN[expr.func].domain(at)))
         return self.taylor(_derivatives(expr, at), self.parts(self.of(z))[2])
 
     def _far_out(self, expr: Expr, z: Expr, side: int) -> Series:
@@ -156,7 +158,7 @@ class Approach(Algebra):
                 self.of(-apply(sp.exp, -(z**2)) / sp.sqrt(sp.pi)), plus_error(1 / z - 1 / z**3 / 2, 5)
             )
             return self.add(constant(side), tail)
-        check(side > 0)
+        check(side > 0 and isinstance(expr, sp.gamma | sp.besselk))
         if isinstance(expr, sp.gamma):
             return self.exp(
                 plus_error((z - sp.S.Half) * apply(sp.log, z) - z + sp.log(2 * sp.pi) / 2 + 1 / z / 12, 3)
@@ -167,11 +169,10 @@ class Approach(Algebra):
 
 def _derivatives(call: Expr, at: Expr) -> Iterator[Expr]:
     """Taylor coefficients in the last argument. Gamma has only its value, as the notation has no digamma."""
-    z = sp.Dummy()
-    f = call.func(*call.args[:-1], z)
+    f = call.func(*call.args[:-1], _Z)
     for k in range(1, 2 if isinstance(call, sp.gamma) else 8):
-        yield substitute(f, {z: at})
-        f = f.diff(z) / k
+        yield substitute(f, {_Z: at})
+        f = f.diff(_Z) / k
 
 
 def approaching(ask: Callable[[Approach], T], givens: Givens, x: sp.Symbol, at: Expr, side: int) -> T:

@@ -4,6 +4,7 @@ import re
 
 from lark import Token
 
+from certeq.core.functions import MONOTONE
 from certeq.core.errors import NotationError
 from certeq.symbolic.notation.tokens import GREEK, NUMBER, token
 
@@ -31,7 +32,7 @@ LETTERS = GREEK | {f"\\{name}": name for name in GREEK.values()} | _VARIANTS | {
 
 _BAR = r"\s*(?:\||\\vert(?![a-zA-Z]))"
 _STYLES = "left|right|[bB]igg?[lr]?|displaystyle|textstyle|limits"
-_NOT_PRODUCTS = "exp|log|ln|sqrt|abs|min|max|tanh|erf|sin|cos|and|or|not|for"
+_NOT_PRODUCTS = "|".join(head.__name__ for head in MONOTONE) + "|ln|sqrt|abs|min|max|sin|cos|and|or|not|for"
 _KINDS = {
     "lvert": rf"\\(?:left|[bB]igg?l){_BAR}",
     "rvert": rf"\\(?:right|[bB]igg?r){_BAR}",

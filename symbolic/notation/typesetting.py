@@ -4,6 +4,7 @@ from typing import Any
 
 from lark import Token
 
+from certeq.core.functions import KNOWN
 from certeq.symbolic.notation.syntax import Node, parse
 from certeq.symbolic.notation.tokens import GREEK, tokenize
 
@@ -19,7 +20,7 @@ _JOINS = {
 _CALLS = {  # by name and number of arguments
     ("sqrt", 1): r"\sqrt{{{}}}",
     ("abs", 1): r"\left|{}\right|",
-    ("besselk", 2): r"K_{{{}}}\left({}\right)",
+    **{(known.name, known.arity): known.latex for known in KNOWN.values() if known.latex},
     ("if", 3): r"\begin{{cases}} {1} & \text{{if }} {0} \\ {2} & \text{{otherwise}} \end{{cases}}",
     ("diff", 2): r"\frac{{\partial}}{{\partial {1}}} \left[{0}\right]",
     ("diff", 3): r"\frac{{\partial^{{{2}}}}}{{\partial {1}^{{{2}}}}} \left[{0}\right]",

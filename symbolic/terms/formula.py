@@ -14,13 +14,14 @@ import sympy as sp
 from sympy import Expr
 from sympy.logic.boolalg import Boolean
 
+from certeq.core.functions import KNOWN
 from certeq.core.errors import InputError, UndecidedError, UndefinedError
 from certeq.core.nodes import AtMost, Equal, Held, If, Kink, Less, Whole, adopt
 from certeq.core.sign import Point
 from certeq.symbolic.terms import binders
 from certeq.symbolic.terms.algebra import apply, substitute
 
-KNOWN_FUNCTIONS = (sp.exp, sp.log, sp.tanh, sp.erf, sp.gamma, sp.besselk, Kink, sp.core.function.AppliedUndef)
+_FUNCTIONS = (*KNOWN, Kink, sp.core.function.AppliedUndef)
 
 
 @dataclass(frozen=True)
@@ -121,12 +122,8 @@ def quantified(
 
 def require_operands(head: Any, *args: Expr) -> None:
     """State the domain of one operation."""
-    if head is sp.log:
-        require(Less(0, args[0]), "the log of a number that is not positive is undefined")
-    elif head is sp.gamma:
-        require(sp.Or(Less(0, args[0]), sp.Not(Whole(args[0]))), "Gamma is undefined at 0, -1, -2, …")
-    elif head is sp.besselk:
-        require(Less(0, args[1]), "besselk needs a positive argument")
+    if head in KNOWN:
+        require(KNOWN[head].domain(args[-1]), KNOWN[head].undefined)
     elif head is sp.Pow:
         base, exponent = args
         base = base.args[0] if isinstance(base, Held) and base.args[0].is_Rational else base
@@ -160,7 +157,7 @@ def require_defined(expr: Any) -> Any:
                 require_defined(node.body)
         elif node in (sp.nan, sp.zoo, sp.I):
             require(~guard, "the formula has no real value here")
-        elif isinstance(node, sp.Function) and not isinstance(node, KNOWN_FUNCTIONS):
+        elif isinstance(node, sp.Function) and not isinstance(node, _FUNCTIONS):
             raise InputError(f"certeq cannot compute with the function {node.func}")
         elif not isinstance(node, binders.Binder | sp.logic.boolalg.BooleanFunction):
             for arg in node.args:

@@ -1,16 +1,18 @@
 """Solving f(x) = y in closed form, where x occurs once in each branch of f, by undoing each operation."""
 
 from collections.abc import Iterator
+from math import isfinite
 from typing import NamedTuple
 
 import sympy as sp
 from sympy import Expr
 from sympy.logic.boolalg import Boolean
 
+from certeq.core.functions import KNOWN
 from certeq.core.errors import LimitError
 from certeq.core.nodes import AtMost, Equal, If, Kink, Less, Whole
 from certeq.core.sign import holds
-from certeq.symbolic.terms.algebra import apply, power, substitute
+from certeq.symbolic.terms.algebra import apply, exact, power, substitute
 
 
 class Preimage(NamedTuple):
@@ -78,12 +80,8 @@ def _inverses(node: Expr, operand: Expr, y: Expr) -> Iterator[Preimage]:
         yield Preimage(y - sp.Add(*others), ())
     elif node.is_Mul:
         yield Preimage(y / sp.Mul(*others), _needed(~Equal(sp.Mul(*others), 0)))
-    elif isinstance(node, sp.log):
-        yield Preimage(apply(sp.exp, y), ())
-    elif isinstance(node, sp.exp):
-        yield from (Preimage(apply(sp.log, y), c) for c in _open(Less(0, y)))
-    elif isinstance(node, sp.tanh):
-        yield from (Preimage(apply(sp.log, (1 + y) / (1 - y)) / 2, c) for c in _open(Less(y**2, 1)))
+    elif (known := KNOWN.get(node.func)) and known.inverse:
+        yield from (Preimage(known.inverse(apply, y), c) for c in _open(*_between(y, *known.bounds)))
     elif node.is_Pow and operand == node.exp:
         needed = _needed(Less(0, node.base), ~Equal(node.base, 1))
         yield from (
@@ -93,6 +91,11 @@ def _inverses(node: Expr, operand: Expr, y: Expr) -> Iterator[Preimage]:
         yield from _roots(node.exp, y)
     else:
         raise _TangledError
+
+
+def _between(y: Expr, least: float, most: float) -> list[Boolean]:
+    above = [Less(exact(least), y)] if isfinite(least) else []
+    return [*above, Less(y, exact(most))] if isfinite(most) else above
 
 
 def _roots(n: Expr, y: Expr) -> Iterator[Preimage]:

@@ -8,6 +8,7 @@ from sympy.printing.latex import LatexPrinter
 from sympy.printing.precedence import PRECEDENCE
 from sympy.printing.str import StrPrinter
 
+from certeq.core.functions import KNOWN
 from certeq.core.nodes import Equal, Held, If, Less, Relation
 from certeq.symbolic.terms.binders import Expectation
 
@@ -160,7 +161,7 @@ class _Text(_Logic, StrPrinter):
     def _print_Function(self, call: Any) -> str:
         name = call.func.__name__
         if not isinstance(call, sp.core.function.AppliedUndef):
-            name = "Gamma" if name == "gamma" else name.lower()
+            name = KNOWN[call.func].name if call.func in KNOWN else name.lower()
         return f"{name}({self.stringify(call.args, ', ')})"
 
     def _print_Derivative(self, node: sp.Derivative) -> str:

@@ -13,6 +13,7 @@ from typing import Any
 import mpmath
 import sympy as sp
 
+from certeq.core.functions import KNOWN
 from certeq.core.errors import InputError
 from certeq.core.nodes import AtMost, Equal, Held, If, Less, Max, Min, Whole
 from certeq.symbolic.notation.inputs import as_lottery
@@ -141,14 +142,6 @@ def _constants(number: Callable[[str], Any], pi: Any, e: Any) -> dict[str, Any]:
 def _numpy() -> tuple[dict[str, Any], Callable[[Evaluator], Evaluator]]:
     import numpy as np
 
-    def special(name: str) -> Evaluator:
-        def function(*args: Any) -> Any:
-            import scipy.special  # slow to load, and seldom needed
-
-            return getattr(scipy.special, name)(*args)
-
-        return function
-
     def guard(compute: Evaluator) -> Evaluator:
         def evaluate(*args: Any) -> Any:
             arrays = [np.asarray(arg, dtype=float) for arg in args]
@@ -161,8 +154,8 @@ def _numpy() -> tuple[dict[str, Any], Callable[[Evaluator], Evaluator]]:
 
         return evaluate
 
-    functions = {name: getattr(np, name) for name in ["exp", "log", "tanh", "where", "minimum", "maximum"]}
-    functions |= {"erf": special("erf"), "gamma": special("gamma"), "besselk": special("kv"), "Abs": np.abs}
+    functions = {name: getattr(np, name) for name in ["where", "minimum", "maximum"]}
+    functions |= {head.__name__: known.floats for head, known in KNOWN.items()} | {"Abs": np.abs}
     functions |= {"Pow": lambda base, exponent: np.asarray(base) ** exponent}
     functions |= {"ratio": cache(lambda p, q: float(sp.Rational(p, q)))}
     return functions | _constants(float, np.pi, np.e), guard
@@ -192,9 +185,7 @@ def _mpmath() -> tuple[dict[str, Any], Callable[[Evaluator], Evaluator]]:
 
         return evaluate
 
-    functions = {
-        name: total(getattr(mpmath, name)) for name in ["exp", "log", "tanh", "erf", "gamma", "besselk"]
-    }
+    functions = {head.__name__: total(getattr(mpmath, head.__name__)) for head in KNOWN}
     functions |= {"Pow": total(pow), "Abs": abs, "minimum": total(min), "maximum": total(max)}
     functions |= {"where": lambda condition, then, otherwise: then if condition else otherwise}
     functions |= {"ratio": lambda p, q: mpmath.mpf(p) / q}

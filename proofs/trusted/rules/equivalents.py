@@ -8,6 +8,7 @@ from sympy import Expr
 from sympy.core.function import AppliedUndef
 from sympy.logic.boolalg import Boolean
 
+from certeq.core.functions import KNOWN
 from certeq.core.nodes import AtMost, Equal, Held, If, Kink, Less, Relation
 from certeq.proofs.trusted.kernel import Goal, Step, need, rule
 from certeq.proofs.trusted.rules.domain import domain, instance
@@ -24,7 +25,7 @@ from certeq.symbolic.terms.binders import (
     finiteness,
 )
 
-_CONTINUOUS = (sp.Add, sp.Mul, sp.Pow, sp.exp, sp.log, sp.tanh, sp.erf, Kink, Held)
+_CONTINUOUS = (sp.Add, sp.Mul, sp.Pow, *KNOWN, Kink, Held)
 
 
 class Sure(NamedTuple):

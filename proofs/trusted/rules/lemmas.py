@@ -8,7 +8,7 @@ the lower ranks are offered first.
 from collections.abc import Callable, Iterator, Mapping
 from fractions import Fraction
 from functools import cache
-from math import ceil, floor
+from math import ceil, floor, inf
 from typing import Any, NamedTuple
 
 import sympy as sp
@@ -16,6 +16,7 @@ from sympy import Expr
 from sympy.core.function import AppliedUndef
 from sympy.logic.boolalg import Boolean
 
+from certeq.core.functions import KNOWN, MONOTONE, KnownFunction
 from certeq.core.balls import ends
 from certeq.core.nodes import Equal, If, Kink
 from certeq.core.sign import Point
@@ -28,7 +29,6 @@ RANKS = 4
 
 ONE_TERM: dict[Any, list[Row]] = {
     sp.exp: [
-        (0, "", "y", "1"),
         (0, "", "y - 1", "t"),
         (1, "", "y - 1 - t", "t^2"),
         (1, "", "1 - y*(1 - t)", "t^2"),
@@ -38,7 +38,6 @@ ONE_TERM: dict[Any, list[Row]] = {
         (3, "", "y*(12 - 6*t + t^2) - (12 + 6*t + t^2)", "t"),
     ],
     sp.log: [
-        (0, "t > 0", "y", "t - 1"),
         (1, "t > 0", "t - 1 - y", "(t - 1)^2"),
         (1, "t > 0", "t*y - t + 1", "(t - 1)^2"),
         (2, "t > 0", "y*(t + 1) - 2*(t - 1)", "t - 1"),
@@ -57,27 +56,12 @@ ONE_TERM: dict[Any, list[Row]] = {
         (2, "t > 0", "t - y*(1 + (1 - r)*(t - 1))", "r*(r - 1)*(t - 1)^2"),
         (2, "t > 0", "y - t^2", "(r - 2)*(t - 1)"),
     ],
-    sp.tanh: [
-        (0, "", "y", "t"),
-        (0, "", "1 - y", "1"),
-        (0, "", "1 + y", "1"),
-        (1, "", "t - y", "t"),
-    ],
-    sp.erf: [
-        (0, "", "y", "t"),
-        (0, "", "1 - y", "1"),
-        (0, "", "1 + y", "1"),
-        (1, "", "4*t^2 - pi*y^2", "t^2"),
-    ],
-    sp.gamma: [(0, "t > 0", "y", "1")],
-    sp.besselk: [(0, "r > 0", "y", "1")],
+    sp.tanh: [(1, "", "t - y", "t")],
+    sp.erf: [(1, "", "4*t^2 - pi*y^2", "t^2")],
 }
 TWO_TERMS: dict[tuple[Any, Any], list[Row]] = {
-    (sp.exp, sp.exp): [(0, "", "y - z", "t - s"), (2, "", "y - z*(1 + t - s)", "(t - s)^2")],
-    (sp.log, sp.log): [
-        (0, "t > 0 and s > 0", "y - z", "t - s"),
-        (2, "t > 0 and s > 0", "t - s - s*(y - z)", "(t - s)^2"),
-    ],
+    (sp.exp, sp.exp): [(2, "", "y - z*(1 + t - s)", "(t - s)^2")],
+    (sp.log, sp.log): [(2, "t > 0 and s > 0", "t - s - s*(y - z)", "(t - s)^2")],
     (sp.exp, sp.log): [(1, "s > 0", "y - s", "t - z")],
     (sp.Pow, sp.log): [(2, "t > 0 and t = s", "y - 1 - r*z", "r^2*(t - 1)^2")],
     (sp.Pow, sp.Pow): [
@@ -85,8 +69,6 @@ TWO_TERMS: dict[tuple[Any, Any], list[Row]] = {
         (1, "t > 0 and t = s", "y - z", "(r - q)*(t - 1)"),
         (2, "t > 0 and s > 0 and r = q", "s*(y - z) - r*z*(t - s)", "r*(r - 1)*(t - s)^2"),
     ],
-    (sp.tanh, sp.tanh): [(0, "", "y - z", "t - s")],
-    (sp.erf, sp.erf): [(0, "", "y - z", "t - s")],
     (sp.gamma, sp.gamma): [(1, "t > 0 and s = t + 1", "z - t*y", "0"), (1, "t = s", "y - z", "0")],
     (sp.besselk, sp.besselk): [(1, "t^2 = s^2 and r = q and r > 0", "y - z", "0")],
 }
@@ -101,10 +83,27 @@ AT_A_POINT: dict[Any, list[Row]] = {
         (0, "t > 0 and 0 < r < 1", "b*(1 + r*(t/c - 1)) - y", "1"),
         (0, "t > 0 and 0 < r < 1", "y*(c + (1 - r)*(t - c)) - a*t", "1"),
     ],
-    sp.tanh: _STEPS,
-    sp.erf: _STEPS,
 }
 _MOST_ROOT = 10  # the degree up to which a root is defined by its polynomial
+
+
+def _add_plain_lemmas(known: KnownFunction) -> None:
+    """Its sign, its bounds and its trend, which come before the finer lemmas above."""
+    head, (least, most) = known.head, known.bounds
+    guard = f"{'tr'[known.arity - 1]} > 0" if known.half_line else ""
+    rows = [(0, guard, "y", f"t - {known.zero}")] if known.zero is not None else []
+    rows += [(0, guard, f"{most} - y", "1")] if most < inf else []
+    rows += [(0, guard, f"y - ({least})", "1")] if least > -inf else []
+    ONE_TERM[head] = rows + ONE_TERM.get(head, [])
+    if head in MONOTONE:
+        order = (0, guard and "t > 0 and s > 0", "y - z", f"{known.trend}*(t - s)")
+        TWO_TERMS[head, head] = [order, *TWO_TERMS.get((head, head), [])]
+    if head in MONOTONE and known.trend > 0 and not known.half_line:
+        AT_A_POINT.setdefault(head, _STEPS)
+
+
+for _known in KNOWN.values():
+    _add_plain_lemmas(_known)
 
 
 class Lemma(NamedTuple):

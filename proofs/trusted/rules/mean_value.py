@@ -7,6 +7,7 @@ import sympy as sp
 from sympy import Expr
 from sympy.logic.boolalg import Boolean
 
+from certeq.core.functions import MONOTONE
 from certeq.core.nodes import Equal, Less
 from certeq.proofs.trusted.kernel import Goal, Step, need, rule
 from certeq.proofs.trusted.rules.algebra import Bound, compared
@@ -14,7 +15,7 @@ from certeq.proofs.trusted.rules.domain import domain, instance, unreal
 from certeq.proofs.trusted.rules.signs import NEGATIVE, POSITIVE, ZERO, SignSet, product_of, stating, sum_of
 from certeq.symbolic.terms.binders import Exists, Limit
 
-_ELEMENTARY = (sp.Symbol, sp.Add, sp.Mul, sp.Pow, sp.exp, sp.log, sp.tanh, sp.erf)
+_ELEMENTARY = (sp.Symbol, sp.Add, sp.Mul, sp.Pow, *MONOTONE)
 
 
 @lru_cache(maxsize=1 << 14)

@@ -13,6 +13,7 @@ import sympy as sp
 from flint import fmpq, fmpq_mpoly_ctx
 from sympy import Expr
 
+from certeq.core.functions import KNOWN
 from certeq.core.nodes import Held, If
 from certeq.core.zero import is_zero
 from certeq.proofs.trusted.kernel import need
@@ -107,8 +108,9 @@ class Ring:
         if self.laws and isinstance(term, sp.log) and self._is_plainly_positive(term.args[0]):
             logs = (_times(self.of(k), self._logarithm(b)) for b, k in _pieces(term.args[0], self.signs))
             return reduce(_plus, logs, self.of(sp.S.Zero))
-        if self.laws and isinstance(term, sp.tanh) and self.signs.defined(term):
-            return self.of(1 - 2 / (apply(sp.exp, 2 * term.args[0]) + 1))
+        known = KNOWN.get(term.func)
+        if self.laws and known and known.in_exponentials and self.signs.defined(term):
+            return self.of(known.in_exponentials(apply, *term.args))
         return self._generator(term)
 
     def _generator(self, term: Expr) -> Quotient:

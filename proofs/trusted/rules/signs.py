@@ -12,6 +12,7 @@ from sympy import Expr
 from sympy.core.function import AppliedUndef
 from sympy.logic.boolalg import Boolean
 
+from certeq.core.functions import KNOWN
 from certeq.core.balls import Truth, conjunction, disjunction, logic
 from certeq.core.nodes import Abs, AtMost, Equal, Held, If, Less, Max, Min, Relation, Whole
 from certeq.core.sign import Point
@@ -148,6 +149,10 @@ class Signs:
             return _sign(term)
         if _is_constant(term) and (sign := Point().sign(term)) is not None:
             return frozenset({sign})
+        if (known := KNOWN.get(term.func)) and (not known.half_line or self.positive(term.args[-1])):
+            if known.zero is not None:
+                return self.of(term.args[-1] - known.zero)
+            return POSITIVE if known.is_positive else ANY
         match term:
             case sp.Add() | sp.Mul():
                 return reduce(sum_of if term.is_Add else product_of, map(self.of, term.args))
@@ -156,13 +161,7 @@ class Signs:
                 if term.exp.is_Integer and term.exp != 0 and (term.exp > 0 or 0 not in base):
                     return power_of(base, int(term.exp))
                 return base if base <= POSITIVE or (-1 not in base and exponent <= POSITIVE) else ANY
-            case sp.exp():
-                return POSITIVE
-            case sp.log() if self.positive(term.args[0]):
-                return self.of(term.args[0] - 1)
-            case sp.gamma() | sp.besselk() if self.positive(term.args[-1]):
-                return POSITIVE
-            case sp.tanh() | sp.erf() | Held():
+            case Held():
                 return self.of(term.args[0])
             case Abs():
                 return power_of(self.of(term.args[0]), 2)

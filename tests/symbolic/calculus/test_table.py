@@ -7,7 +7,7 @@ from flint import arb, ctx
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from certeq.core.balls import besselk
+from certeq.core.functions import KNOWN
 from certeq.core.nodes import If, Less, to_sympy
 from certeq.numeric.analysis.calculus import truth
 from certeq.symbolic.calculus.assumptions import Givens, StuckError
@@ -144,6 +144,6 @@ def test_a_limit_is_the_value_nearby(body, at, near):
 @pytest.mark.parametrize(("order", "at"), [(4, 312), (6, 30), (-4, 1), (0, 2), (101, 2000)])
 def test_a_bessel_ball_is_tight_where_arbs_series_cancels(order, at):
     with ctx.workprec(300), mp.workdps(110):
-        ball = besselk(arb(1) / 3 * order, arb(at) / 7 * 7)
+        ball = KNOWN[sp.besselk].ball(arb(1) / 3 * order, arb(at) / 7 * 7)
         assert ball.rel_accuracy_bits() > 270
         assert ball.overlaps(arb(mp.nstr(mp.besselk(mp.mpf(order) / 3, at), 105)))
