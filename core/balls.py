@@ -11,7 +11,7 @@ from operator import add, mul
 from typing import Any
 
 import sympy as sp
-from flint import arb, ctx, fmpq
+from flint import arb, fmpq
 from sympy import Expr
 from sympy.logic.boolalg import Boolean
 

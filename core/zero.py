@@ -17,8 +17,8 @@ from flint import fmpz
 from sympy import Expr
 from sympy.logic.boolalg import Boolean
 
-from certeq.core.functions import KNOWN
 from certeq.core.balls import Truth
+from certeq.core.functions import KNOWN
 from certeq.core.nodes import Held, If, Kink, Less
 
 Atom = tuple[Any, ...]

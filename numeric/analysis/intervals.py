@@ -12,8 +12,8 @@ import sympy as sp
 from flint import arb, ctx
 from sympy import Expr
 
-from certeq.core.functions import KNOWN, KnownFunction
 from certeq.core.balls import rational
+from certeq.core.functions import KNOWN, KnownFunction
 from certeq.numeric.analysis.taylor import constant, symbols
 
 INFINITY = arb.pos_inf()

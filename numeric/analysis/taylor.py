@@ -3,7 +3,7 @@
 Coefficient k encloses f^(k)(x)/k! at every x in the ball. All are finite only if f is analytic there.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from functools import lru_cache, reduce
 from math import factorial
 from operator import add, mul
@@ -13,8 +13,8 @@ import sympy as sp
 from flint import arb, arb_poly, arb_series, ctx
 from sympy import Expr
 
-from certeq.core.functions import KNOWN, KnownFunction
 from certeq.core.balls import NAN, PREDICATES, join, logic, rational
+from certeq.core.functions import KNOWN, KnownFunction
 from certeq.core.nodes import If, Kink
 from certeq.core.sign import Point
 

@@ -20,8 +20,8 @@ import sympy as sp
 from scipy.special import stdtrit
 from sympy.printing.pycode import PythonCodePrinter
 
-from certeq.core.functions import KNOWN
 from certeq.core.errors import InputError, UndefinedError
+from certeq.core.functions import KNOWN
 from certeq.core.limits import Limit
 from certeq.core.nodes import to_sympy
 from certeq.core.sign import Point

@@ -12,8 +12,8 @@ import sympy as sp
 from flint import arb
 from sympy import Expr
 
-from certeq.core.functions import KNOWN
 from certeq.core import balls
+from certeq.core.functions import KNOWN
 from certeq.core.nodes import AtMost, Equal, If, Kink, Less, Whole
 from certeq.core.sign import Point
 from certeq.symbolic.terms.formula import Formula

@@ -12,8 +12,8 @@ import sympy as sp
 from flint import acb, arb, ctx
 from sympy import Expr
 
-from certeq.core.functions import KNOWN, KnownFunction
 from certeq.core.balls import NAN
+from certeq.core.functions import KNOWN, KnownFunction
 from certeq.core.sign import Point
 from certeq.numeric.integration.tails import Tail
 from certeq.symbolic.terms.algebra import substitute

@@ -13,9 +13,9 @@ import sympy as sp
 from flint import arb, ctx
 from sympy import Expr
 
-from certeq.core.functions import KNOWN
 from certeq.core import balls
 from certeq.core.balls import NAN, ends, join, rational
+from certeq.core.functions import KNOWN
 from certeq.core.sign import Point
 
 Monomial = tuple[Fraction | int, Fraction | int, Fraction | int]  # in this order they compare by growth

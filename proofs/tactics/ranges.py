@@ -7,8 +7,8 @@ import sympy as sp
 from sympy import Expr
 from sympy.logic.boolalg import Boolean
 
-from certeq.core.functions import KNOWN
 from certeq.core.errors import InputError
+from certeq.core.functions import KNOWN
 from certeq.core.nodes import Abs, Kink
 from certeq.proofs.trusted.rules.algebra import Bound, Range
 from certeq.proofs.trusted.rules.domain import unreal

@@ -8,8 +8,8 @@ import sympy as sp
 from sympy import Expr
 from sympy.logic.boolalg import Boolean
 
-from certeq.core.functions import KNOWN
 from certeq.core.balls import Truth, logic
+from certeq.core.functions import KNOWN
 from certeq.core.nodes import Held, If, Kink, Less, Relation, Whole
 from certeq.core.zero import is_zero
 from certeq.symbolic.calculus.assumptions import Givens, StuckError, check

@@ -4,8 +4,8 @@ import re
 
 from lark import Token
 
-from certeq.core.functions import MONOTONE
 from certeq.core.errors import NotationError
+from certeq.core.functions import MONOTONE
 from certeq.symbolic.notation.tokens import GREEK, NUMBER, token
 
 _SYNONYMS = {

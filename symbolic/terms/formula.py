@@ -14,8 +14,8 @@ import sympy as sp
 from sympy import Expr
 from sympy.logic.boolalg import Boolean
 
-from certeq.core.functions import KNOWN
 from certeq.core.errors import InputError, UndecidedError, UndefinedError
+from certeq.core.functions import KNOWN
 from certeq.core.nodes import AtMost, Equal, Held, If, Kink, Less, Whole, adopt
 from certeq.core.sign import Point
 from certeq.symbolic.terms import binders

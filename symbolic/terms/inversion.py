@@ -8,8 +8,8 @@ import sympy as sp
 from sympy import Expr
 from sympy.logic.boolalg import Boolean
 
-from certeq.core.functions import KNOWN
 from certeq.core.errors import LimitError
+from certeq.core.functions import KNOWN
 from certeq.core.nodes import AtMost, Equal, If, Kink, Less, Whole
 from certeq.core.sign import holds
 from certeq.symbolic.terms.algebra import apply, exact, power, substitute

@@ -13,8 +13,8 @@ from typing import Any
 import mpmath
 import sympy as sp
 
-from certeq.core.functions import KNOWN
 from certeq.core.errors import InputError
+from certeq.core.functions import KNOWN
 from certeq.core.nodes import AtMost, Equal, Held, If, Less, Max, Min, Whole
 from certeq.symbolic.notation.inputs import as_lottery
 from certeq.symbolic.terms.formula import Formula

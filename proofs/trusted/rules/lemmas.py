@@ -16,8 +16,8 @@ from sympy import Expr
 from sympy.core.function import AppliedUndef
 from sympy.logic.boolalg import Boolean
 
-from certeq.core.functions import KNOWN, MONOTONE, KnownFunction
 from certeq.core.balls import ends
+from certeq.core.functions import KNOWN, MONOTONE, KnownFunction
 from certeq.core.nodes import Equal, If, Kink
 from certeq.core.sign import Point
 from certeq.proofs.trusted.rules.domain import domain

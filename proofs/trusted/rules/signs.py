@@ -12,8 +12,8 @@ from sympy import Expr
 from sympy.core.function import AppliedUndef
 from sympy.logic.boolalg import Boolean
 
-from certeq.core.functions import KNOWN
 from certeq.core.balls import Truth, conjunction, disjunction, logic
+from certeq.core.functions import KNOWN
 from certeq.core.nodes import Abs, AtMost, Equal, Held, If, Less, Max, Min, Relation, Whole
 from certeq.core.sign import Point
 from certeq.proofs.trusted.kernel import Goal, Step, conjuncts, need, rule
