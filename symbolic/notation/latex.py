@@ -7,10 +7,11 @@ from lark import Token
 
 from certeq.core import limits
 from certeq.core.errors import NotationError
+from certeq.core.functions import MONOTONE
 from certeq.symbolic.notation.latex_words import LETTERS, latex_words
 from certeq.symbolic.notation.tokens import NUMBER, SIGNS, token
 
-_FUNCTIONS = {rf"\{name}" for name in ("exp", "log", "ln", "tanh", "min", "max")}
+_FUNCTIONS = {rf"\{name}" for name in (*(head.__name__ for head in MONOTONE), "ln", "min", "max")}
 _FONTS = {r"\mathrm", r"\operatorname", r"\text", r"\textrm", r"\mathit", r"\mathbb", r"\mathbf"}
 _CLOSERS = {"(": ")", "[": "]", "{": "}", r"\{": r"\}", "|": "|", r"\lvert": r"\rvert"}
 _BARS = ("|", r"\lvert")

@@ -44,7 +44,7 @@ def reference(known):
 
 
 def verdict(claim):
-    return decide(read(claim, "claim"), effort=1).name
+    return decide(read(claim, "claim"), effort=1).verdict
 
 
 def test_it_prints_as_it_is_read(known):

@@ -7,6 +7,7 @@ import sympy as sp
 from sympy import Expr
 
 from certeq.core.errors import InputError
+from certeq.core.functions import KNOWN, KnownFunction
 from certeq.core.nodes import Abs, Max, Min, fold
 from certeq.symbolic.calculus import mixtures
 from certeq.symbolic.notation.reading import Reading, Word
@@ -19,18 +20,22 @@ from certeq.symbolic.terms.formula import (
 )
 
 FAMILIES = families.FAMILIES | mixtures.FAMILIES
+
+
+def _operation(known: KnownFunction) -> Callable[..., Expr]:
+    """With named parameters, for the message about a wrong call."""
+    if known.arity == 2:
+        return lambda order, x: operate(known.head, order, x)
+    return lambda x: operate(known.head, x)
+
+
 MATHEMATICS: dict[str, Callable[..., Expr]] = {
-    "exp": lambda x: operate(sp.exp, x),
-    "log": lambda x: operate(sp.log, x),
+    **{known.name: _operation(known) for known in KNOWN.values()},
     "ln": lambda x: operate(sp.log, x),
     "sqrt": lambda x: operate(sp.Pow, x, sp.S.Half),
     "abs": lambda x: Abs(x),
     "min": lambda a, b, *more: fold(Min, [a, b, *more]),
     "max": lambda a, b, *more: fold(Max, [a, b, *more]),
-    "tanh": lambda x: operate(sp.tanh, x),
-    "erf": lambda x: operate(sp.erf, x),
-    "Gamma": lambda x: operate(sp.gamma, x),
-    "besselk": lambda order, x: operate(sp.besselk, order, x),
 }
 
 
