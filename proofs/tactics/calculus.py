@@ -1,5 +1,6 @@
 """Work out each integral and limit, so that a claim about real numbers is left."""
 
+from collections.abc import Callable
 from typing import Any
 
 import sympy as sp
@@ -11,7 +12,6 @@ from certeq.proofs.search import Search, first
 from certeq.proofs.trusted.kernel import Goal, Proof, negation
 from certeq.proofs.trusted.rules.algebra import by_factors, compared, factored
 from certeq.proofs.trusted.rules.calculus import (
-    Oracle,
     by_calculation,
     by_quadrature,
     by_recurrences,
@@ -22,6 +22,7 @@ from certeq.proofs.trusted.rules.logic import cases, cut, rewrite, suppose
 from certeq.proofs.trusted.rules.signs import ANY, ZERO, comparison, signs_from
 from certeq.symbolic.calculus.assumptions import Givens, StuckError
 from certeq.symbolic.calculus.integrals import calculate
+from certeq.symbolic.calculus.recurrences import reductions
 from certeq.symbolic.terms.binders import Binder, Exists, Integral, Limit, Throughout
 
 _NODES = (Integral, Limit)
@@ -66,8 +67,12 @@ def calculus(goal: Goal, search: Search) -> Proof | None:
 def recurrences(goal: Goal, search: Search) -> Proof | None:
     if not (comparison(goal.claim) and goal.claim.has(sp.gamma, sp.besselk)) or nodes(goal.claim):
         return None
-    oracle = _oracle(goal, search)
-    return search.apply(by_recurrences, goal, oracle, by=lambda g: _vanishing(g, search) or search.prove(g))
+    givens = Givens(_oracle(goal, search))
+    if not reductions(goal.claim, lambda a, b: givens.holds(Equal(a, b))):
+        return None
+    return search.apply(
+        by_recurrences, goal, givens.used, by=lambda g: _vanishing(g, search) or search.prove(g)
+    )
 
 
 def _vanishing(goal: Goal, search: Search) -> Proof | None:
@@ -78,7 +83,7 @@ def _vanishing(goal: Goal, search: Search) -> Proof | None:
     return search.apply(by_factors, goal, [ZERO if is_zero(factor) else ANY for factor, _ in factors])
 
 
-def _oracle(goal: Goal, search: Search) -> Oracle:
+def _oracle(goal: Goal, search: Search) -> Callable[[Boolean], Any]:
     return lambda condition: not nodes(condition) and search.shallower.prove(goal.asking(condition))
 
 
@@ -86,13 +91,14 @@ def _worked_out(goal: Goal, node: Any, search: Search, *, value: bool = True) ->
     search.trying("series, the table of integrals and antiderivatives")
     oracle, sides = _oracle(goal, search), goal.claim.args if isinstance(goal.claim, Equal) else ()
     guess = next((side for side in sides if node in sides and not nodes(side)), None)
+    givens = Givens(oracle, guess)
     try:
-        result = calculate(node, Givens(oracle, guess), value=value)
+        result = calculate(node, givens, value=value)
     except StuckError as stuck:
         return _by_cases(goal, search, *stuck.args)
 
     def calculated(premise: Goal) -> Proof | None:
-        return search.apply(by_calculation, premise, node, oracle, guess)
+        return search.apply(by_calculation, premise, node, givens.used, guess)
 
     def onwards(premise: Goal) -> Proof | None:
         return (

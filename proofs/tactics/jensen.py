@@ -20,7 +20,7 @@ from certeq.proofs.trusted.rules.algebra import Bound, Range
 from certeq.proofs.trusted.rules.domain import unreal
 from certeq.proofs.trusted.rules.draws import Draws, finite, fresh, integrand
 from certeq.proofs.trusted.rules.expectation import (
-    Curve,
+    Convexity,
     Manner,
     Term,
     dominated,
@@ -114,7 +114,7 @@ def _curve(lemmas: Lemmas, outer: Expr, mean: Expr, f: Expr, span: Range, pool: 
     by_chords = any(node.has(span.variable) for node in f.atoms(AppliedUndef, If, Kink))
     varies = ~Constant(laws(mean)[0]) in lemmas.goal.facts and len(laws(mean)) == 1
     for side in (1, -1):
-        curve = Curve(outer, mean, f, span, side)
+        curve = Convexity(outer, mean, f, span, side)
         if unreal(centre := curve.at_the_mean):
             return
         if curve.others and not lemmas.attempt(
@@ -123,7 +123,7 @@ def _curve(lemmas: Lemmas, outer: Expr, mean: Expr, f: Expr, span: Range, pool: 
             return
         for strict in (True, False) if varies else (False,):
 
-            def prove(goal: Goal, curve: Curve = curve, strict: bool = strict) -> Proof | None:
+            def prove(goal: Goal, curve: Convexity = curve, strict: bool = strict) -> Proof | None:
                 return lemmas.search.apply(jensen, goal, curve, strict, by_chords, by=lemmas.leaf)
 
             if lemmas.attempt(curve.claim(strict), prove):

@@ -6,16 +6,19 @@ some real value about which nothing is known. So a rule that needs a term to be 
 rebuilding by SymPy does, must ask for that in a premise.
 
 A rule reduces a goal to premises that imply it. Rules live in `proofs/trusted/rules`, and do not search.
+What had to be found is an argument, which the proof keeps, so that it can be saved and checked again.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, MappingView, Sequence
 from dataclasses import InitVar, dataclass, replace
-from typing import Any, TypeVar
+from typing import Annotated, Any, TypeVar
 
 import sympy as sp
 from sympy.logic.boolalg import Boolean
 
 from certeq.core.nodes import AtMost, Less
+
+Integrand = Annotated[sp.Expr, "in which a random variable may be free"]
 
 
 @dataclass(frozen=True)
@@ -93,6 +96,16 @@ _RULES: dict[Rule, str] = {}
 _SEAL = object()
 
 
+def key(inference: Rule) -> str:
+    """What a saved proof calls the rule, such as "logic.cut"."""
+    return f"{inference.__module__.rpartition('.')[2]}.{inference.__name__}"
+
+
+def admitted() -> dict[str, Rule]:
+    """The rules that have been imported, by their keys."""
+    return {key(inference): inference for inference in _RULES}
+
+
 def rule(name: str) -> Callable[[R], R]:
     """Admit a function from a goal, and any arguments, to a `Step`."""
 
@@ -108,9 +121,11 @@ def rule(name: str) -> Callable[[R], R]:
 @dataclass(frozen=True, eq=False, repr=False)
 class Proof:
     goal: Goal
-    rule: str
+    rule: str  # as a reader knows it
     step: Step
     premises: tuple["Proof", ...]
+    key: str
+    arguments: tuple[Any, ...]
     seal: InitVar[object]
 
     def __post_init__(self, seal: object) -> None:
@@ -122,11 +137,13 @@ class Proof:
 
 
 Prover = Callable[[Goal], Proof | None]
+_CHANGING = (Iterator, list, MappingView)  # arguments that would not stay as the rule saw them
 
 
 def infer(inference: Rule, goal: Goal, *args: Any, by: Prover | Sequence[Prover]) -> Proof | None:
     """Apply a rule, and prove its premises in order, with one prover for all or one for each."""
     name = _RULES[inference]
+    args = tuple(tuple(arg) if isinstance(arg, _CHANGING) else arg for arg in args)
     try:
         step = inference(goal, *args)
     except InapplicableError:
@@ -137,4 +154,4 @@ def infer(inference: Rule, goal: Goal, *args: Any, by: Prover | Sequence[Prover]
         if not isinstance(proof, Proof) or not proof.goal.covers(premise):
             return None
         proofs.append(proof)
-    return Proof(goal, name, step, tuple(proofs), _SEAL)
+    return Proof(goal, name, step, tuple(proofs), key(inference), args, _SEAL)

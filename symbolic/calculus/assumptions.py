@@ -69,7 +69,8 @@ class Givens:
 
     def within(self, x: sp.Symbol, low: Expr, high: Expr) -> "Givens":
         """For every x strictly between the two."""
-        return Givens(lambda c: self.holds(Throughout.bind(x, lambda t: c.xreplace({x: t}), low, high)))
+        named = sp.Symbol(x.name)  # not a dummy, so that the same question is the same term each time
+        return Givens(lambda c: self.holds(Throughout.bind(named, lambda t: c.xreplace({x: t}), low, high)))
 
 
 @lru_cache(maxsize=4096)

@@ -10,6 +10,8 @@ from certeq.numeric.analysis.calculus import quadrature
 from certeq.proofs.prover import decide, new_search
 from certeq.proofs.trusted.kernel import Goal, infer
 from certeq.proofs.trusted.rules.calculus import by_calculation
+from certeq.symbolic.calculus.assumptions import Givens
+from certeq.symbolic.calculus.integrals import calculate
 from certeq.symbolic.notation.inputs import as_formula
 
 
@@ -99,12 +101,15 @@ def test_false_claims_are_refuted(claim):
     assert verdict(claim) == "refuted"
 
 
-def test_an_oracle_that_lies_proves_nothing():
+def test_a_condition_that_is_only_assumed_proves_nothing():
     claim = as_formula("integral(x^a*exp(-x), x, 0, oo) = Gamma(a + 1)", "claim").expr
+
+    calculate(claim.lhs, credulous := Givens(lambda _: True))
+    assumed = credulous.used
 
     def attempt(assumption):
         goal = Goal((), claim).given(as_formula(assumption, "claim").expr)
-        return infer(by_calculation, goal, claim.lhs, lambda _: True, None, by=new_search(120).prove)
+        return infer(by_calculation, goal, claim.lhs, assumed, None, by=new_search(120).prove)
 
     assert attempt("a > -1")
     assert not attempt("a > -2")

@@ -12,7 +12,7 @@ from certeq.proofs.trusted.kernel import Goal, infer
 from certeq.proofs.trusted.problem import Problem
 from certeq.proofs.trusted.rules import draws, equivalents, expectation, functions, simplification
 from certeq.proofs.trusted.rules.algebra import Bound, Range
-from certeq.proofs.trusted.rules.expectation import Curve, Manner, Term
+from certeq.proofs.trusted.rules.expectation import Convexity, Manner, Term
 from certeq.proofs.worksheet.context import Context
 from certeq.proofs.worksheet.lines import statements
 from certeq.symbolic.notation.reader import read
@@ -95,7 +95,7 @@ def test_an_expectation_must_be_known_to_be_finite():
 )
 def test_jensen_needs_convexity_on_the_range_of_the_payoffs(text, low, strict, sound):
     span = Range(t, None if low is None else Bound(sp.S(low), False), None)
-    curve = Curve(term("E[X^3]"), term("E[X]"), t**3, span, 1)
+    curve = Convexity(term("E[X^3]"), term("E[X]"), t**3, span, 1)
     assert holds(expectation.jensen, text, curve, strict, False) == sound
 
 

@@ -54,7 +54,7 @@ def applied(inference, text, *args):
 
 def test_a_proof_cannot_be_made_by_hand_or_moved_to_another_goal():
     with pytest.raises(TypeError, match="only the kernel"):
-        Proof(goal("x > 0"), "assumption", Step([], ""), (), object())
+        Proof(goal("x > 0"), "assumption", Step([], ""), (), "", (), object())
     with pytest.raises((TypeError, ValueError), match="seal"):
         replace(applied(logic.assumption, "x > 0 | x > 0"), goal=goal("x > 0"))
 

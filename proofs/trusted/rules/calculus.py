@@ -1,7 +1,6 @@
 """Integrals and limits. Where one does not exist it has, like any undefined term, some unknown value."""
 
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Sequence
 
 import sympy as sp
 from sympy.logic.boolalg import Boolean
@@ -22,14 +21,14 @@ from certeq.symbolic.calculus.recurrences import reductions
 from certeq.symbolic.terms.binders import Exists, Integral, Limit, Throughout
 from certeq.symbolic.terms.printing import amount
 
-Oracle = Callable[[Boolean], Any]  # guesses which conditions can be proved; each that is used is a premise
-
 
 @rule("calculus")
-def by_calculation(goal: Goal, node: Integral | Limit, oracle: Oracle, guess: sp.Expr | None) -> Step:
-    """The claim gives the value of the integral or limit, or says whether it exists."""
+def by_calculation(
+    goal: Goal, node: Integral | Limit, assumed: Sequence[Boolean], guess: sp.Expr | None
+) -> Step:
+    """The claim gives the value of the integral or limit, or says whether it exists, on these conditions."""
     need(isinstance(node, Integral | Limit))
-    givens = Givens(oracle, guess)
+    givens = Givens(assumed.__contains__, guess)
     try:
         exists, value, how = calculate(node, givens, value=isinstance(goal.claim, Equal))
     except StuckError:
@@ -37,7 +36,7 @@ def by_calculation(goal: Goal, node: Integral | Limit, oracle: Oracle, guess: sp
     need(
         goal.claim == (Equal(node, value) if value is not None else Exists(node) if exists else ~Exists(node))
     )
-    return Step(map(goal.asking, givens.used), "{}.", (sentence := "; ".join(how))[0].upper() + sentence[1:])
+    return Step(map(goal.asking, assumed), "{}.", (sentence := "; ".join(how))[0].upper() + sentence[1:])
 
 
 @rule("quadrature")
@@ -86,7 +85,7 @@ def throughout(goal: Goal) -> Step:
 
 
 @rule("monotonicity of the integral")
-def pointwise(goal: Goal, integrals: list[Integral]) -> Step:
+def pointwise(goal: Goal, integrals: Sequence[Integral]) -> Step:
     """The claim is linear in integrals over one range, and holds of their integrands."""
     term, allowed = compared(goal)
     need(allowed != {-1, 1} and len({node.outer for node in integrals}) == 1)
@@ -117,10 +116,10 @@ def pointwise(goal: Goal, integrals: list[Integral]) -> Step:
 
 
 @rule("recurrences")
-def by_recurrences(goal: Goal, oracle: Oracle) -> Step:
-    givens = Givens(oracle)
+def by_recurrences(goal: Goal, assumed: Sequence[Boolean]) -> Step:
+    givens = Givens(assumed.__contains__)
     need(changes := reductions(goal.claim, lambda a, b: givens.holds(Equal(a, b))))
     claim, defined = instance(goal.claim, changes)
     calls = sp.And(*map(domain, goal.claim.atoms(sp.gamma, sp.besselk)))
-    premises = map(goal.asking, (calls, *givens.used, defined, claim))
+    premises = map(goal.asking, (calls, *assumed, defined, claim))
     return Step(premises, "Use {}.", [Equal(*change) for change in changes.items()])

@@ -9,7 +9,7 @@ from sympy import Expr
 from sympy.logic.boolalg import Boolean
 
 from certeq.core.nodes import Abs, AtMost, Equal, Less, Relation
-from certeq.proofs.trusted.kernel import Goal, Step, need, rule
+from certeq.proofs.trusted.kernel import Goal, Integrand, Step, need, rule
 from certeq.proofs.trusted.rules.algebra import Bound, Range
 from certeq.proofs.trusted.rules.domain import domain, instance, unreal
 from certeq.proofs.trusted.rules.draws import Draws, finite, fresh, integrand
@@ -125,7 +125,7 @@ def vanishing(goal: Goal, joint: Expr, variable: RandomVariable) -> Step:
     return Step(premises, "Average over {} first.", variable)
 
 
-class Curve(NamedTuple):
+class Convexity(NamedTuple):
     """The integrand of `outer` is f(t) at t = the integrand of `mean`, and t stays in a range.
 
     f may hold the variables that `outer` has and `mean` has not. Side 1 is for a convex f, -1 for a concave.
@@ -133,7 +133,7 @@ class Curve(NamedTuple):
 
     outer: Expr
     mean: Expr
-    f: Expr
+    f: Integrand
     range: Range
     side: int
 
@@ -155,7 +155,7 @@ class Curve(NamedTuple):
 
 
 @rule("Jensen's inequality")
-def jensen(goal: Goal, curve: Curve, strict: bool, by_chords: bool) -> Step:
+def jensen(goal: Goal, curve: Convexity, strict: bool, by_chords: bool) -> Step:
     """Curvature is shown by the second derivative, or else by the chords that define it."""
     outer, mean, f, span, side = curve
     (variables, body), (inner, g), t = integrand(outer), integrand(mean), span.variable
