@@ -4,7 +4,8 @@ from importlib import import_module
 from typing import Any
 
 _HOMES = {
-    "core.errors": "CerteqError InputError LimitError NoEquivalentError UndecidedError UndefinedError",
+    "core.errors": "CerteqError InputError LimitError NoEquivalentError UndecidedError UndefinedError "
+    "Interrupted",
     "symbolic.terms.formula": "require",
     "symbolic.terms.function": "Function Weighting",
     "symbolic.lotteries.lottery": "Lottery",
@@ -16,7 +17,6 @@ _HOMES = {
     "jobs.equivalents": "certainty_equivalent",
     "jobs.batches": "certainty_equivalents",
     "jobs.cycles": "find_cycles grid strongest_cycle",
-    "jobs.cycles_result": "Interrupted",
     "jobs.prove": "prove",
     "jobs.check": "check",
     "jobs.solve": "solve",

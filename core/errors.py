@@ -1,8 +1,12 @@
 """The errors that certeq raises on purpose. Each message is one line that a user can act on."""
 
+from typing import Any
+
 
 class CerteqError(Exception):
     """The base of all of them."""
+
+    result: Any = None  # of a long job that this error stopped: what was settled until then
 
 
 class InputError(CerteqError, ValueError):
@@ -40,3 +44,19 @@ class UndecidedError(CerteqError):
 
 class TimeLimitError(UndecidedError):
     """Work that was stopped at its time limit."""
+
+
+class Interrupted(KeyboardInterrupt):
+    """Ctrl-C in a long job, with what was settled until then."""
+
+    def __init__(self, result: Any) -> None:
+        super().__init__(result)
+        self.result = result
+
+    def __str__(self) -> str:
+        return "what was settled is in this exception's `result`"
+
+
+def crash(error: BaseException) -> str:
+    """What to say of an error that was not raised on purpose."""
+    return f"certeq failed here with {error!r}"

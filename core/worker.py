@@ -14,9 +14,10 @@ import signal
 import subprocess
 import sys
 import threading
+import time
 import traceback
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import CancelledError, ThreadPoolExecutor
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor, wait
 from functools import partial
 from types import ModuleType
 from typing import IO, Any, TypeVar
@@ -29,6 +30,7 @@ from certeq.core.errors import CerteqError, InputError, LimitError, TimeLimitErr
 T = TypeVar("T")
 _START = "import sys; sys.path[:] = sys.argv[1:]; from certeq.core.worker import _serve; _serve()"
 _START_SECONDS = 120
+_WAIT = 0.1  # seconds at a time: on Windows, Ctrl-C does not end a wait
 _idle: list["_Worker"] = []
 _serving = False
 _specs: dict[str, object] = {}  # a module gets a new one when it is reloaded
@@ -95,6 +97,12 @@ class WorkerPool(ThreadPoolExecutor):
             raise CancelledError
         return stream(function, *args, seconds=seconds, busy=self.busy)
 
+    @staticmethod
+    def result(task: Future[T]) -> T:
+        while not wait([task], _WAIT).done:
+            pass
+        return task.result()
+
     def __exit__(self, *_: object) -> None:
         self.dismissed = True
         self.shutdown(wait=False, cancel_futures=True)
@@ -154,14 +162,26 @@ class _Worker:
             _write(self.process.stdin, request)
 
     def receive(self, seconds: float) -> tuple[str, Any]:
-        try:
-            reply = self.replies.get(timeout=min(seconds, threading.TIMEOUT_MAX))
-        except queue.Empty:
-            raise TimeLimitError(f"not settled within the time limit of {seconds:g} s") from None
-        if reply is None:
-            raise UndecidedError("the worker process died, most likely for lack of memory")
+        if (reply := self._next(seconds)) is None:
+            raise UndecidedError(f"the worker process died{self._cause()}")
         answer: tuple[str, Any] = _Reply(io.BytesIO(reply)).load()
         return answer
+
+    def _next(self, seconds: float) -> bytes | None:
+        deadline = time.monotonic() + seconds
+        while (left := deadline - time.monotonic()) > 0:
+            with contextlib.suppress(queue.Empty):
+                return self.replies.get(timeout=min(left, _WAIT))
+        raise TimeLimitError(f"not settled within the time limit of {seconds:g} s")
+
+    def _cause(self) -> str:
+        try:
+            status = self.process.wait(1)
+        except subprocess.TimeoutExpired:
+            return ""
+        if status == -9:
+            return ": it was killed, as the system does when memory runs out"
+        return f" ({signal.strsignal(-status)})" if status < 0 else f" with status {status}"
 
     def kill(self) -> None:
         assert self.process.stdin
@@ -211,7 +231,11 @@ def _serve() -> None:
     os.dup2(2, 1)  # a stray print must not reach the pipe
     requests: queue.SimpleQueue[bytes] = queue.SimpleQueue()
     arguments = (os.fdopen(os.dup(0), "rb"), requests, lambda: os._exit(0))  # we end with our parent
+    # On Windows, loading NumPy inspects standard input, and hangs if a thread is waiting on that pipe.
+    with open(os.devnull, "rb") as nothing:
+        os.dup2(nothing.fileno(), 0)
     threading.Thread(target=_relay, args=arguments, daemon=True).start()
+    sys.set_int_max_str_digits(0)  # we have limits of our own, on digits and on time
     import sympy  # noqa: F401 (all work needs it)
 
     while True:

@@ -1,12 +1,13 @@
 """`certeq ce`."""
 
 import sys
+from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
-from certeq.cli.common import Digits, Json, TheoryText, Timeout, print_json, progress
+from certeq.cli.common import Digits, Json, TheoryText, Timeout, deliver, print_json
 from certeq.core import limits
 from certeq.core.errors import InputError
 
@@ -43,22 +44,28 @@ def ce(
         from certeq.tables.writing import check_table_destination
 
         check_table_destination(out, [file])
-    if file is None:
-        results: list[Any] = [certainty_equivalent(theory, lottery, digits, timeout=timeout)]
-    else:
-        with progress("Certifying") as report:
-            results = certainty_equivalents(
-                theory, file, digits, exact=exact, timeout=timeout, progress=report
-            )
-    sys.set_int_max_str_digits(0)  # a polynomial's integers may be longer than Python writes by default
-    if out:
-        _write(out, results, file)
-    if json:
-        print_json([result.to_json() for result in results] if file else results[0].to_json())
-    elif not file:
-        print(results[0])
-    else:
-        _print_table(results, out, exact)
+    written = None
+
+    def certify(report: Callable[[int, int], None]) -> list[Any]:
+        if file is None:
+            return [certainty_equivalent(theory, lottery, digits, timeout=timeout)]
+        return certainty_equivalents(theory, file, digits, exact=exact, timeout=timeout, progress=report)
+
+    def save(results: list[Any]) -> None:
+        nonlocal written
+        if out:
+            _write(out, results, file)
+            written = out
+
+    def show(results: list[Any]) -> None:
+        if json:
+            print_json([result.to_json() for result in results] if file else results[0].to_json())
+        elif not file:
+            print(results[0])
+        else:
+            _print_table(results, written, exact)
+
+    results = deliver("Certifying", certify, save, show)
     if failed := [result for result in results if result.error]:
         first = f"{failed[0].name}: {failed[0].error}"
         raise InputError(
@@ -77,6 +84,7 @@ def _write(out: Path, results: list[Any], source: Path | None) -> None:
             lines = (case["equation"] + f" where {case['where']}" * bool(case["where"]) for case in cases)
             extras |= {"cases": "; ".join(lines), "provided": row["provided"]}
         extras |= {"rescaled": row.get("rescaled") or None, "error": row.get("error")}
+        extras |= {"partial": "yes" if row.get("partial") else None}
         return {"lottery": row["lottery"], "ce": number.get("decimal"), **extras}
 
     rows = [result.to_json() for result in results]
@@ -99,4 +107,6 @@ def _print_table(results: list[Any], out: Path | None, exact: bool) -> None:
     rescaled = sum(getattr(result.lottery, "rescaled", False) for result in done)
     note = f", {rescaled:,} with probabilities rescaled to sum to 1" * bool(rescaled)
     print(f"{len(done):,} certified{note}" + f"; written to {out}" * bool(out))
+    if left := sum(getattr(result, "partial", False) for result in results):
+        print(f"partial: interrupted, with {left:,} of {len(results):,} lotteries not reached")
     sys.stdout.flush()

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from certeq.cli.common import Json, Timeout, print_json, progress
+from certeq.cli.common import Json, Timeout, deliver, print_json
 from certeq.core import limits
 
 
@@ -32,12 +32,15 @@ def check(
     warm_up()
     from certeq.jobs import check as job
 
-    with progress("Checking") as advance:
-        result = job.check(worksheet, timeout, advance, theory)
-    if json:
-        print_json(result.to_json())
-    else:
-        print(result.text(explain))
-    if report:
-        result.report(report)
+    def show(result: job.Check) -> None:
+        if json:
+            print_json(result.to_json())
+        else:
+            print(result.text(explain))
+
+    def save(result: job.Check) -> None:
+        if report:
+            result.report(report)
+
+    result = deliver("Checking", lambda advance: job.check(worksheet, timeout, advance, theory), save, show)
     raise typer.Exit(result.status)

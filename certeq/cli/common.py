@@ -2,12 +2,15 @@
 
 import json
 import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from typing import Annotated, Any
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from typing import Annotated, Any, TypeVar
 
 import typer
 
+from certeq.core.errors import CerteqError, Interrupted
+
+T = TypeVar("T")
 TheoryText = Annotated[
     str, typer.Argument(metavar="THEORY", help='Such as rps, "cpt(w=tk(0.7))" or mine.py:Mine.')
 ]
@@ -29,3 +32,23 @@ def progress(title: str) -> Iterator[Callable[[int, int], None]]:
     with Progress(console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty()) as bar:
         task = bar.add_task(title, total=None)
         yield lambda done, total: bar.update(task, completed=done, total=total)
+
+
+def deliver(title: str, job: Callable[[Callable[[int, int], None]], T], *outputs: Callable[[T], None]) -> T:
+    """Run a long job under a progress bar. Each output gets its result, or what it settled before a stop."""
+    try:
+        with progress(title) as report:
+            result = job(report)
+    except (Interrupted, CerteqError) as stop:
+        if stop.result is not None:
+            _each(outputs, stop.result)
+        raise
+    _each(outputs, result)
+    return result
+
+
+def _each(outputs: Sequence[Callable[[T], None]], result: T) -> None:
+    """A closed terminal must not cost the file, nor a full disk the terminal's copy."""
+    with ExitStack() as stack:
+        for output in reversed(outputs):
+            stack.callback(output, result)

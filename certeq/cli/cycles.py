@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
-from certeq.cli.common import Digits, Json, TheoryText, print_json, progress
+from certeq.cli.common import Digits, Json, TheoryText, deliver, print_json
 from certeq.core import limits, worker
 from certeq.core.errors import InputError
 
@@ -48,27 +48,29 @@ def cycles(
     if indifference and (strongest or length != 3):
         raise InputError("--indifference cannot be combined with --strongest or --length")
     worker.warm_up()
-    from certeq.jobs.cycles import find_cycles, grid, strongest_cycle
-    from certeq.jobs.cycles_result import Interrupted
+    from certeq.jobs.cycles import Reporter, find_cycles, grid, strongest_cycle
+    from certeq.jobs.cycles_result import Cycles
     from certeq.tables.writing import check_table_destination, write_table
 
     if out is not None:
         check_table_destination(out, [file])
     payoffs = "0..20" if payoffs is None else payoffs
     options: dict[str, Any] = {"examples": examples, "length": length, "digits": digits, "timeout": timeout}
-    try:
-        with progress("Searching") as report:
-            options |= {"scheduler": scheduler, "progress": report}
-            if strongest and file is None:
-                result = strongest_cycle(theory, payoffs, **given, **options)
-            else:
-                result = find_cycles(theory, file or grid(payoffs, **given), strongest=strongest, **options)
-    except Interrupted as stop:
-        result = stop.result
-    if json:
-        print_json(result.to_json())
-    else:
-        print(result.text(indifference=indifference))
-    if out is not None:
-        write_table(out, result.rows(indifference=indifference), [file])
-    raise typer.Exit(130 if result.partial else 3 if result.acyclic is None else 0)
+
+    def search(report: Reporter) -> Cycles:
+        options.update(scheduler=scheduler, progress=report)
+        if strongest and file is None:
+            return strongest_cycle(theory, payoffs, **given, **options)
+        return find_cycles(theory, file or grid(payoffs, **given), strongest=strongest, **options)
+
+    def show(result: Cycles) -> None:
+        if json:
+            print_json(result.to_json())
+        else:
+            print(result.text(indifference=indifference))
+
+    def save(result: Cycles) -> None:
+        if out is not None:
+            write_table(out, result.rows(indifference=indifference), [file])
+
+    raise typer.Exit(3 if deliver("Searching", search, save, show).acyclic is None else 0)

@@ -1,15 +1,19 @@
 """The `certeq` command."""
 
+import os
+import signal
 import sys
+import traceback
 from importlib import import_module
 from io import TextIOWrapper
-from typing import Annotated, NoReturn
+from typing import Annotated
 
 import typer
 
-from certeq.core.errors import CerteqError, UndecidedError
+from certeq.core.errors import CerteqError, UndecidedError, crash
 
 COMMANDS = "check prove solve derive compare ce cycles axioms simulate fit plot theories"
+_BROKEN_PIPE = 141  # as a shell reports it
 
 app = typer.Typer(
     help="Check derivations, get exact certainty equivalents, and find preference cycles.",
@@ -39,17 +43,49 @@ def _options(
 
 
 def main() -> None:
-    if isinstance(sys.stdout, TextIOWrapper):  # a terminal that lacks ≻ must not cost the result
-        sys.stdout.reconfigure(errors="backslashreplace")
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, TextIOWrapper):  # a terminal that lacks ≻ must not cost the result
+            stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="backslashreplace")
+    sys.set_int_max_str_digits(0)  # exact numbers may be longer than Python writes by default
+    received: list[int] = []
+
+    def interrupt(number: int, _: object) -> None:
+        received.append(number)
+        if len(received) == 1:  # `timeout` sends it twice, and the second must not stop the saving
+            raise KeyboardInterrupt
+
+    handlers = {
+        number: signal.signal(number, interrupt)
+        for number in signal.Signals
+        if number.name in ("SIGTERM", "SIGHUP") and signal.getsignal(number) == signal.SIG_DFL
+    }
+    try:
+        status = _run()
+    except KeyboardInterrupt:
+        status = 128 + signal.SIGINT
+    finally:
+        for number, handler in handlers.items():
+            signal.signal(number, handler)
+    sys.exit(128 + received[0] if received else status)
+
+
+def _run() -> int:
+    """The exit status. 1 means `refuted`, so no failure may give it, though Python's and Typer's would."""
     try:
         # Given no list, Typer on Windows would expand a formula's * and $ as a shell does.
-        sys.exit(app(sys.argv[1:] or ["--help"], prog_name="certeq", standalone_mode=False))
+        return app(sys.argv[1:] or ["--help"], prog_name="certeq", standalone_mode=False) or 0
     except typer.TyperException as error:
-        _fail(error.format_message(), 2)
+        return _fail(error.format_message(), 2)
     except CerteqError as error:
-        _fail(str(error), 3 if isinstance(error, UndecidedError) else 2)
+        return _fail(str(error), 3 if isinstance(error, UndecidedError) else 2)
+    except (Exception, SystemExit) as error:
+        if isinstance(error.__context__, BrokenPipeError):  # the reader has left, as `head` does
+            os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+            return _BROKEN_PIPE
+        traceback.print_exc()
+        return _fail(f"nothing is settled: {crash(error)}", 3)
 
 
-def _fail(message: str, status: int) -> NoReturn:
+def _fail(message: str, status: int) -> int:
     print("certeq:", " ".join(message.splitlines()), file=sys.stderr)
-    sys.exit(status)
+    return status

@@ -6,13 +6,14 @@ a time limit of its own.
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from concurrent.futures import CancelledError
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
 from certeq.core import limits, worker
-from certeq.core.errors import CerteqError, InputError
+from certeq.core.errors import CerteqError, InputError, Interrupted, crash
 from certeq.jobs import inputs
 from certeq.jobs.equivalents import Equivalent, solve
 from certeq.numeric.equivalents.plain import Found, Plain, number, plain, uncollected
@@ -30,10 +31,11 @@ class Failure:
 
     name: str
     error: str
+    partial: bool = False  # the run was interrupted before it
     ce = None
 
     def to_json(self) -> dict[str, Any]:
-        return {"lottery": self.name, "error": self.error}
+        return {"lottery": self.name, "error": self.error} | ({"partial": True} if self.partial else {})
 
 
 def certainty_equivalents(
@@ -48,7 +50,7 @@ def certainty_equivalents(
     """For a list of lotteries, a dict of named ones, a table's file or a DataFrame.
 
     A failure spares the other results, and `timeout` is for each lottery. `exact` also seeks each exact form
-    and settles uniqueness, which is far slower.
+    and settles uniqueness, which is far slower. Ctrl-C raises `Interrupted`, which has the results so far.
     """
     worker.warm_up()
     check_digits(digits)
@@ -57,8 +59,20 @@ def certainty_equivalents(
     rows, size = _rows(lotteries), _EXACT_BATCH if exact else _BATCH
     with worker.WorkerPool(_MOST_WORKERS) as workers, uncollected():
         job = _Job(theory, digits, exact, timeout, workers, lambda done: progress(done, len(rows)))
-        batches = workers.map(job.run, (rows[start : start + size] for start in range(0, len(rows), size)))
+        batches = [rows[start : start + size] for start in range(0, len(rows), size)]
+        try:
+            for task in [workers.submit(job.run, batch) for batch in batches]:
+                workers.result(task)
+        except KeyboardInterrupt:
+            so_far = [row for batch in batches for row in batch]
+            raise Interrupted([*map(_if_reached, so_far)]) from None
         return [result for batch in batches for result in batch]
+
+
+def _if_reached(row: Any) -> Equivalent | Failure:
+    if isinstance(row, Equivalent | Failure):
+        return row
+    return Failure(row[0] or str(row[1]), "not reached: the run was interrupted", partial=True)
 
 
 def _rows(source: Any) -> list[tuple[str | None, Any] | Failure]:
@@ -85,7 +99,7 @@ class _Job:
     report: Callable[[int], None]
     done: int = 0
 
-    def run(self, rows: list[Any]) -> list[Any]:
+    def run(self, rows: list[Any]) -> None:
         """Each row is replaced by its result as that comes."""
         waiting: dict[int, Lottery] = {}
         for i, row in enumerate(rows):
@@ -97,7 +111,7 @@ class _Job:
         self._count(len(rows) - len(waiting))
         if not self.exact:
             quick = [plain(waiting[i]) if i in waiting else None for i in range(len(rows))]
-            with suppress(CerteqError):  # what is left over is tried one by one
+            with suppress(Exception):  # what is left over is tried one by one
                 for block in self._stream(_in_blocks, quick):
                     for i, found in block.items():
                         rows[i] = self._result(rows[i][0], waiting.pop(i), found)
@@ -108,7 +122,10 @@ class _Job:
                     self._settle_first(rows, waiting, outcome)
             except CerteqError as error:  # that lottery has cost its worker, and another takes up the rest
                 self._settle_first(rows, waiting, str(error))
-        return rows
+            except CancelledError:
+                raise
+            except Exception as error:  # a fault of ours on one lottery must not cost the others
+                self._settle_first(rows, waiting, crash(error))
 
     def _settle_first(
         self, rows: list[Any], waiting: dict[int, Lottery], outcome: dict[str, Any] | str

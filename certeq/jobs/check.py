@@ -2,13 +2,14 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from concurrent.futures import Future
 from dataclasses import dataclass, replace
 from importlib.resources import files
 from textwrap import indent
 from typing import Any
 
 from certeq.core import limits, worker
-from certeq.core.errors import InputError, UndecidedError
+from certeq.core.errors import InputError, Interrupted, UndecidedError, crash
 from certeq.files import read_text
 from certeq.jobs import inputs
 from certeq.proofs.prover import decide
@@ -26,10 +27,13 @@ class Check:
     source: str
     claims: tuple[Claim, ...]
     statements: tuple[Statement, ...]
+    partial: bool = False  # interrupted: the claims that were not reached are `unknown`
 
     @property
     def status(self) -> int:
         """The command line's exit status: a bad line comes first, then a failure, then `unknown`."""
+        if self.partial:
+            return 130
         return min((claim.status for claim in self.claims), key=(2, 1, 3, 0).index)
 
     def __bool__(self) -> bool:
@@ -43,9 +47,8 @@ class Check:
     def summary(self) -> str:
         counts = ", ".join(f"{n} {name}" for name, n in self.counts.items())
         lines = [str(claim.line) for claim in self.claims if claim.status]
-        return f"{self.source}: {counts}." + f" See line{'s' * (len(lines) > 1)} {', '.join(lines)}." * bool(
-            lines
-        )
+        see = f" See line{'s' * (len(lines) > 1)} {', '.join(lines)}." if lines else ""
+        return f"{self.source}{' (partial: interrupted)' * self.partial}: {counts}.{see}"
 
     @property
     def notes(self) -> dict[str, list[int]]:
@@ -57,7 +60,8 @@ class Check:
         return notes
 
     def to_json(self) -> dict[str, Any]:
-        return {"source": self.source, "claims": [claim.to_json() for claim in self.claims]}
+        claims = [claim.to_json() for claim in self.claims]
+        return {"source": self.source, "partial": self.partial, "claims": claims}
 
     def text(self, explain: bool = False) -> str:
         parts, section = [], ""
@@ -79,13 +83,13 @@ class Check:
     def _repr_html_(self) -> str:
         from certeq.report import as_html
 
-        return as_html(self.claims, self.statements)
+        return as_html(self.claims, self.statements, self.partial)
 
     def report(self, path: str | os.PathLike[str]) -> None:
         """Write one HTML page that can be sent to an author."""
         from certeq.report import write_report
 
-        write_report(path, self.source, self.claims, self.statements)
+        write_report(path, self.source, self.claims, self.statements, self.partial)
 
 
 def bundled() -> dict[str, Any]:
@@ -103,6 +107,7 @@ def check(
     """Check a file, a bundled worksheet such as "rps", or text of several lines.
 
     `timeout` is for each claim. `theories` gives names to Python classes, for claims to use.
+    Ctrl-C raises `Interrupted`, which has the verdicts so far.
     """
     worker.check_seconds(timeout)
     source, text = _opened(worksheet)
@@ -111,15 +116,30 @@ def check(
     if not any(line.keyword == "claim" or line.error for line in lines):
         raise InputError(f'{source} has no claims; write one as `claim "name": x^2 >= 0`')
     with worker.WorkerPool(_MOST_WORKERS) as workers:
-        pending = [
-            workers.submit(_settled, *task, timeout, workers) for task in _tasks(lines, start, timeout)
-        ]
-        claims = []
-        for each in pending:
-            claims.append(each.result())
-            if progress:
-                progress(len(claims), len(pending))
-    return Check(source, tuple(claims), tuple(lines))
+        pending: dict[int, Future[Claim]] = {}
+        try:
+            for claim, context, line in _tasks(lines, start, timeout):
+                pending[line.line] = workers.submit(_settled, claim, context, line, timeout, workers)
+            for done, task in enumerate(pending.values(), 1):
+                workers.result(task)
+                if progress:
+                    progress(done, len(pending))
+        except KeyboardInterrupt:
+            settled = {number: task.result() for number, task in pending.items() if task.done()}
+            claims = tuple(_so_far(lines, settled))
+            raise Interrupted(Check(source, claims, tuple(lines), partial=True)) from None
+    return Check(source, tuple(task.result() for task in pending.values()), tuple(lines))
+
+
+def _so_far(lines: list[Statement], settled: Mapping[int, Claim]) -> Iterator[Claim]:
+    section, unreached = "", Verdict("unknown", reason="not reached: the run was interrupted")
+    for line in lines:
+        if line.line in settled:
+            yield settled[line.line]
+        elif line.keyword == "claim":
+            yield Claim(line.name or f"line {line.line}", line.line, section, line.text, result=unreached)
+        elif line.keyword == "section":
+            section = line.text
 
 
 def _opened(worksheet: Any) -> tuple[str, str]:
@@ -169,7 +189,7 @@ def _settled(
     except UndecidedError as error:
         return replace(claim, result=Verdict("unknown", reason=str(error)))
     except Exception as error:  # a fault of ours on one claim must not cost the others their verdicts
-        return replace(claim, result=Verdict("unknown", reason=f"certeq failed here with {error!r}"))
+        return replace(claim, result=Verdict("unknown", reason=crash(error)))
     return claim
 
 

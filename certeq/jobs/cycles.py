@@ -13,10 +13,10 @@ from typing import Any
 import sympy as sp
 
 from certeq.core import limits, worker
-from certeq.core.errors import InputError
+from certeq.core.errors import InputError, Interrupted, LimitError, UndecidedError, crash
 from certeq.core.limits import Limit
 from certeq.jobs import inputs
-from certeq.jobs.cycles_result import Cycles, Interrupted
+from certeq.jobs.cycles_result import Cycles
 from certeq.numeric.cycles.census import Census, Cycle, Progress
 from certeq.numeric.cycles.pool import Grid, Pool, Span, check_sizes
 from certeq.numeric.number import DIGITS, check_digits
@@ -63,7 +63,8 @@ def find_cycles(
 
     `length` is that of the examples. With `strongest`, the one example is the strongest found; a grid then
     stands for its range of payoffs, as in `strongest_cycle`. `scheduler` is a Dask address or client.
-    `timeout` bounds each step, not the whole search. Ctrl-C raises `Interrupted`, which has a partial result.
+    `timeout` bounds each step, not the whole search. Ctrl-C raises `Interrupted`, whose `result` is
+    partial. An error that stops the search midway has such a `result` too.
     """
     source: Grid | Span | list[Lottery]
     names, rescaled = {}, 0
@@ -87,7 +88,9 @@ def find_cycles(
         rescaled = sum(each.rescaled for _, each in finite)
     _check_scheduler(scheduler, source)
 
-    def result(census: Census, *, partial: bool = False) -> Cycles:
+    def result(census: Census, stopped: str = "") -> Cycles:
+        if stopped:
+            census = replace(census, acyclic=False if census.acyclic is False else None)
         shown = (each for ring in census.examples + census.indifferences for each in ring)
         labels = {each: names[_key(each)] for each in shown if _key(each) in names}
         total = None if isinstance(source, Span) else len(source)
@@ -98,7 +101,7 @@ def find_cycles(
             total=total,
             strongest=strongest,
             length=length,
-            partial=partial,
+            stopped=stopped,
             names=labels,
             rescaled=rescaled,
         )
@@ -115,8 +118,16 @@ def find_cycles(
                 else:
                     progress(*report)
     except KeyboardInterrupt:
-        known = replace(census, acyclic=False if census.acyclic is False else None)
-        raise Interrupted(result(known, partial=True)) from None
+        raise Interrupted(result(census, "interrupted")) from None
+    except (UndecidedError, LimitError) as error:
+        error.result = result(census, str(error)) if census.lotteries else None
+        raise
+    except Exception as error:
+        if isinstance(error, InputError) or not census.lotteries:
+            raise
+        failure = UndecidedError(crash(error))
+        failure.result = result(census, str(failure))
+        raise failure from error
     return result(census)
 
 

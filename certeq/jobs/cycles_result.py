@@ -24,9 +24,13 @@ class Cycles(Census):
     total: int | None  # lotteries to search; None for a range of payoffs, where the counts are of the example
     strongest: bool
     length: int  # that was asked of the examples
-    partial: bool  # stopped early: the counts are exact for the simplest `lotteries` of the total
+    stopped: str  # why it ended early, if it did: the counts are then of the simplest `lotteries`
     names: Mapping[Finite, str]  # the user's, for lotteries in the examples
     rescaled: int  # lotteries whose probabilities were rescaled to sum to 1
+
+    @property
+    def partial(self) -> bool:
+        return bool(self.stopped)
 
     @property
     def conclusion(self) -> str:
@@ -60,7 +64,7 @@ class Cycles(Census):
         return {
             "theory": str(self.theory),
             "searched": self.searched,
-            **{name: getattr(self, name) for name in (*counts, "rescaled", "conclusion")},
+            **{name: getattr(self, name) for name in (*counts, "stopped", "rescaled", "conclusion")},
             "examples": [[*map(str, cycle)] for cycle in self.examples],
             "links": [[{c.measure: link.to_json()} for link in c.links] for c in self.examples],
             "indifferences": [[*map(str, triple)] for triple in self.indifferences],
@@ -68,8 +72,9 @@ class Cycles(Census):
         }
 
     def rows(self, *, indifference: bool = False) -> list[dict[str, Any]]:
-        """A row for each link of each example."""
-        return [
+        """A row for each link of each example. A partial result says so, even with no example."""
+        scope = {"partial": "yes", "lotteries": self.lotteries, "cycles": self.cycles} if self.partial else {}
+        rows = [
             {"example": number}
             | ({"name": self.names.get(a, "")} if self.names else {})
             | {
@@ -78,10 +83,11 @@ class Cycles(Census):
                 "preferred": {1: "lottery", -1: "against"}.get(sign, "neither"),
             }
             | {cycle.measure: link.decimal, "exact": link.to_json()["exact"]}
-            | ({"partial": "yes"} if self.partial else {})
+            | scope
             for number, cycle in enumerate(self.indifferences if indifference else self.examples, 1)
             for a, sign, b, link in _links(cycle)
         ]
+        return [scope] if scope and not rows else rows
 
     def text(self, *, indifference: bool = False) -> str:
         """With `indifference`, the examples are those of A ~ B ~ C where A is preferred to C."""
@@ -120,7 +126,7 @@ class Cycles(Census):
             scope = f"; what follows is exact for the {self.lotteries:,} simplest lotteries" * bool(
                 self.total
             )
-            yield "partial", f"interrupted{scope}"
+            yield "partial", self.stopped + scope
         if self.total is not None:
             shown = len(self.examples) if self.length == 3 and not (self.strongest or indifference) else 0
             bound = "at least " * bool(self.undecided and not self.acyclic)
@@ -136,14 +142,6 @@ class Cycles(Census):
 
     def _named(self, lottery: Finite) -> str:
         return f"{self.names[lottery]} = {lottery}" if lottery in self.names else str(lottery)
-
-
-class Interrupted(KeyboardInterrupt):
-    """Ctrl-C, with what was certified until then."""
-
-    def __init__(self, result: Cycles) -> None:
-        super().__init__(result)
-        self.result = result
 
 
 def _links(cycle: Cycle) -> Iterator[tuple[Finite, Any, Finite, Number]]:

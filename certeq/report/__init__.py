@@ -25,18 +25,24 @@ _LONGEST = 2_000  # characters of LaTeX, past which a formula reads better as te
 
 
 def write_report(
-    path: str | os.PathLike[str], source: str, claims: Sequence[Claim], statements: Sequence[Statement]
+    path: str | os.PathLike[str],
+    source: str,
+    claims: Sequence[Claim],
+    statements: Sequence[Statement],
+    partial: bool = False,
 ) -> None:
     versions = {name: version(name) for name in _LIBRARIES} | {"Python": platform.python_version()}
     name = Path(source).name  # its folder is no business of whoever receives the page
-    page = _render("page.html", claims, statements, name=name, versions=versions, today=date.today())
+    page = _render(
+        "page.html", claims, statements, name=name, versions=versions, today=date.today(), partial=partial
+    )
     with replacing(path, [source]) as draft:
         draft.write_text(page, encoding="utf-8")
 
 
-def as_html(claims: Sequence[Claim], statements: Sequence[Statement]) -> str:
+def as_html(claims: Sequence[Claim], statements: Sequence[Statement], partial: bool = False) -> str:
     """The page's body alone, for a notebook."""
-    return _render("claims.html", claims, statements)
+    return _render("claims.html", claims, statements, partial=partial)
 
 
 def _render(template: str, claims: Sequence[Claim], statements: Sequence[Statement], **more: Any) -> str:

@@ -1,5 +1,6 @@
 """Where tiles run: on this machine's cores, or on a Dask cluster. Their results add up in any order."""
 
+import hashlib
 import logging
 import pickle
 import threading
@@ -8,9 +9,11 @@ import zlib
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, CancelledError, Executor, Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
-from functools import lru_cache
+from functools import cache, lru_cache
 from importlib.metadata import version
+from importlib.resources import files
 from itertools import islice
+from pathlib import Path
 from typing import Any
 
 import cloudpickle
@@ -85,7 +88,7 @@ class Cluster(Runner):
         return max(self.count, 1)
 
     def call(self, task: Task) -> tuple[Any, ...]:
-        return _on_worker, version("certeq"), self.recipe, task
+        return _on_worker, edition(), self.recipe, task
 
 
 @contextmanager
@@ -121,6 +124,17 @@ def _reported() -> Iterator[None]:
         ) from error
 
 
+@cache
+def edition() -> str:
+    """What two machines must share to sign pairs alike. Two checkouts may differ under one version."""
+    digest = hashlib.sha256()
+    for package in ("core", "symbolic", "numeric"):
+        folder = Path(str(files(f"certeq.{package}")))
+        for name in sorted(path.relative_to(folder).as_posix() for path in folder.rglob("*.py")):
+            digest.update(f"{name}\n{(folder / name).read_text(encoding='utf-8')}".encode())
+    return f"certeq {version('certeq')} (code {digest.hexdigest()[:12]}) with SymPy {version('sympy')}"
+
+
 def _on_worker(wanted: str, recipe: bytes, task: Task, *arguments: Any) -> Any:
     with _BUILDING:
         judge = _judge(wanted, recipe)
@@ -129,6 +143,6 @@ def _on_worker(wanted: str, recipe: bytes, task: Task, *arguments: Any) -> Any:
 
 @lru_cache(maxsize=1)
 def _judge(wanted: str, recipe: bytes) -> Judge:
-    if (found := version("certeq")) != wanted:
-        raise InputError(f"a Dask worker has certeq {found}, but this search needs {wanted}")
+    if (found := edition()) != wanted:
+        raise InputError(f"a Dask worker has {found}, but this search needs {wanted}")
     return judge_for(*pickle.loads(zlib.decompress(recipe)))
