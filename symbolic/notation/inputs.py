@@ -39,6 +39,7 @@ def as_formula(value: Any, kind: str = "number", scope: Scope | None = None) -> 
     if isinstance(value, str):
         return read(value, kind, scope)
     if isinstance(value, sp.Basic | bool):
+        _refuse_calculus(sp.sympify(value))
         expr = adopt(value)
         plain = {s: sp.Symbol(s.name) for s in expr.free_symbols if not isinstance(s, RandomVariable)}
         if isinstance(expr, Expr) == (kind == "number"):
@@ -46,6 +47,15 @@ def as_formula(value: Any, kind: str = "number", scope: Scope | None = None) -> 
     elif kind == "number" and isinstance(value, Real | Decimal):
         return Formula(exact(value))
     raise InputError(f"expected a {kind}, not {value!r}")
+
+
+def _refuse_calculus(expr: sp.Basic) -> None:
+    for node in sp.preorder_traversal(expr):
+        if isinstance(node, sp.Integral | sp.Sum | sp.Product | sp.Limit | sp.Derivative | sp.Subs | sp.Set):
+            raise InputError(
+                f"certeq does not read SymPy's {type(node).__name__}; "
+                'give the formula as text, such as "integral(x^2, x, 0, 1) > 0"'
+            )
 
 
 def as_number(value: Any) -> Expr:
