@@ -2,7 +2,8 @@
 
 Floats scan the margin f of a sure amount over all lotteries of one shape, and bisect where it changes sign.
 The interval Newton step then decides: if x - f(x)/f'(X) lies in a ball X around x, it holds the only zero
-in X. A lottery that this does not settle is left to the slower, complete search.
+in X. If f is monotone too, it has no other zero. A lottery that this does not settle is left to the slower,
+complete search.
 """
 
 from collections import defaultdict
@@ -21,6 +22,7 @@ from certeq.core.balls import ends
 from certeq.core.sign import Point
 from certeq.numeric.equivalents.compiled import Compiled, compiled
 from certeq.numeric.equivalents.plain import Found, Plain, uncollected
+from certeq.numeric.equivalents.uniqueness import Monotone
 from certeq.numeric.number import bits, boundary, rounded, settled, writable
 from certeq.symbolic.lotteries.shapes import Shape, template
 from certeq.symbolic.theories import margins
@@ -42,7 +44,7 @@ _WORK = 300_000  # digits times branches, in one block
 
 
 def solve(theory: Theory, lotteries: Sequence[Plain | None], digits: int) -> Iterator[dict[int, Found | str]]:
-    """Block by block, by the lottery's index: its equivalent, or why the theory is undefined on it."""
+    """Block by block, by the lottery's index: its only equivalent, or why the theory is undefined on it."""
     if isinstance(theory, ChainTheory | Population):
         return
     ranks = margins.needs_branches(theory)
@@ -80,6 +82,7 @@ class _Family:
         self.symbols = tuple(part if part.is_Symbol else sp.Dummy() for part in parts)
         self.estimate = lambdified(self.formula, (SURE, *self.symbols))
         self.bind = compiled(self.formula, SURE, self.symbols, self.precision)
+        self.monotone = Monotone(self.formula, self.symbols, self.precision)
         self.ball = lru_cache(1 << 14)(lambda ratio: arb(ratio[0]) / ratio[1])
         self.steps = 0 if digits <= 25 else 1 if digits <= 40 else 2  # each gains about 15 digits
         self.float = lru_cache(1 << 14)(_float)
@@ -89,7 +92,7 @@ class _Family:
         floats = np.fromiter(map(self.float, chain.from_iterable(block)), float)
         columns = floats.reshape(len(block), -1).T.copy()
         widths = np.abs(columns[::2]).max(axis=0).tolist()
-        curves: list[Any] = [self.bind(*map(self.ball, lottery)) for lottery in block]
+        curves = list(map(self._curve, block))
 
         def estimated(rows: NDArray[np.intp], amounts: Floats) -> Floats:
             return self.estimate(amounts, *columns[:, rows])
@@ -101,11 +104,16 @@ class _Family:
         found: dict[int, Found | str] = {row: why for row, why in enumerate(curves) if isinstance(why, str)}
         for signs in (estimated, np.vectorize(enclosed, otypes=[float])):  # floats may underflow or cancel
             rows = np.array([r for r, curve in enumerate(curves) if curve and r not in found], np.intp)
-            for row, (first, *others) in _guesses(signs, rows, columns[::2, rows]).items():
-                if root := self._certify(curves[row], first, widths[row], block[row]):
-                    rivals = (self._certify(curves[row], x, widths[row], block[row]) for x in others)
-                    found[row] = *root, bool(others) and any(r and r[0] != root[0] for r in rivals)
+            for row, guess in _guesses(signs, rows, columns[::2, rows]).items():
+                if root := self._certify(curves[row], guess, widths[row], block[row]):
+                    found[row] = *root, False
         return found
+
+    def _curve(self, lottery: Plain) -> Any:
+        """The margin, if it is shown to be monotone; or why it is undefined; or None."""
+        balls = tuple(map(self.ball, lottery))
+        curve = self.bind(*balls)
+        return curve if isinstance(curve, str) or (curve and self.monotone(lottery, balls)) else None
 
     def _certify(
         self, curve: Compiled, guess: float, width: float, lottery: Plain
@@ -150,8 +158,8 @@ def _float(ratio: tuple[int, int]) -> float:
     return ratio[0] / ratio[1] if ratio[0].bit_length() - ratio[1].bit_length() < 900 else np.nan
 
 
-def _guesses(signs: Signs, rows: NDArray[np.intp], payoffs: Floats) -> dict[int, list[float]]:
-    """Where each margin changes sign: first the one place among the payoffs, or else the only place."""
+def _guesses(signs: Signs, rows: NDArray[np.intp], payoffs: Floats) -> dict[int, float]:
+    """Where each margin changes sign. If rounding gives several places, any may be tried."""
     if not len(rows):
         return {}
     worst, best = payoffs.min(axis=0), payoffs.max(axis=0)
@@ -170,12 +178,4 @@ def _guesses(signs: Signs, rows: NDArray[np.intp], payoffs: Floats) -> dict[int,
         middle = (low + high) / 2
         past = (signs(chosen, middle) > 0) == rising
         low, high = np.where(past, low, middle), np.where(past, middle, high)
-    inside = np.abs(low - np.clip(low, worst[place], best[place])) <= 1e-12 * width[place]
-    among, anywhere = (np.bincount(place[mask], minlength=len(rows)) for mask in (inside, slice(None)))
-    order = np.argsort(~inside, kind="stable")
-    # A sure amount is worth itself, though its margin may only touch 0 there.
-    order = order[((among == 1) | ((anywhere == 1) & (best > worst)))[place[order]]]
-    guesses = defaultdict(list)
-    for row, guess in zip(chosen[order].tolist(), low[order].tolist(), strict=True):
-        guesses[row].append(guess)
-    return guesses
+    return dict(zip(chosen.tolist(), low.tolist(), strict=True))

@@ -1,0 +1,56 @@
+"""That the margin of a sure amount is monotone, proved once for all lotteries of one shape.
+
+A zero at which its slope is not 0 is then the only equivalent. The proof may rest on the signs of a few of
+the lottery's own numbers, such as its mean. Only those are checked for each lottery.
+"""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import sympy as sp
+from flint import arb
+from sympy import Expr
+
+from certeq.core.nodes import Equal, Less
+from certeq.core.sign import Point
+from certeq.numeric.analysis.monotonicity import ANY, POSITIVE, Monotonicity, Signs, known_signs
+from certeq.numeric.equivalents.compiled import compiled
+from certeq.numeric.equivalents.plain import Plain
+from certeq.symbolic.terms.formula import Formula, Requirement
+from certeq.symbolic.theories.indifference import SURE
+
+_ATTEMPTS = 32  # each serves all lotteries with the same signs
+
+
+class Monotone:
+    """`symbols` are those of a shape: payoff, probability, payoff, and so on."""
+
+    def __init__(self, margin: Formula, symbols: tuple[sp.Symbol, ...], precision: int) -> None:
+        self.margin, self.symbols, self.precision = margin, symbols, precision
+        self.known = known_signs(need.condition for need in margin.requirements)
+        self.known |= dict.fromkeys(symbols[1::2], POSITIVE)
+        self.attempts: list[
+            tuple[Callable[..., Any] | None, bool]
+        ] = []  # where each applies, and its outcome
+
+    def __call__(self, lottery: Plain, balls: Sequence[arb]) -> bool:
+        for check, proved in self.attempts:
+            if check is None or isinstance(check(*balls), tuple):
+                return proved
+        return len(self.attempts) < _ATTEMPTS and self._attempt(lottery)
+
+    def _attempt(self, lottery: Plain) -> bool:
+        point = Point({s: sp.Rational(*ratio) for s, ratio in zip(self.symbols, lottery, strict=True)})
+        used: dict[Requirement, None] = {}
+
+        def ask(term: Expr) -> Signs:
+            if (side := point.sign(term)) is None:
+                return ANY
+            if term.free_symbols:
+                used[Requirement(Less(0, side * term) if side else Equal(term, 0), "")] = None
+            return frozenset({side})
+
+        proved = Monotonicity(SURE, self.known, ask).trend(self.margin.expr) is not None
+        check = compiled(Formula(SURE, tuple(used)), SURE, self.symbols, self.precision) if used else None
+        self.attempts.append((check, proved))
+        return proved
