@@ -1,7 +1,6 @@
 """From a claim to its verdict. `vacuous` comes first, then `undefined`, then `refuted`."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Iterable, Mapping, Sequence
 from time import monotonic
 from typing import Any
 
@@ -13,12 +12,14 @@ from certeq.core.errors import TimeLimitError
 from certeq.proofs import argument
 from certeq.proofs.counterexamples.calculus import witness as calculus_witness
 from certeq.proofs.counterexamples.expectation import witness as lottery_witness
-from certeq.proofs.counterexamples.real import Kind, Witness, find_witness, swarm
+from certeq.proofs.counterexamples.real import find_numbers, swarm
+from certeq.proofs.findings import failed
 from certeq.proofs.search import Search
 from certeq.proofs.tactics import calculus, expectation, real
 from certeq.proofs.tactics.samples import is_concrete
 from certeq.proofs.trusted.kernel import Goal, Proof
 from certeq.proofs.trusted.problem import Problem, conditions
+from certeq.proofs.trusted.replay import Counterexample, Failure, replay
 from certeq.proofs.trusted.rules.logic import in_turn
 from certeq.proofs.trusted.verdict import Name, Verdict
 from certeq.symbolic.terms.binders import Equivalent, Expectation, conventions
@@ -53,13 +54,12 @@ def decide(
     return inquiry.unsettled("not settled", search)
 
 
-def witness(problem: Problem, kind: Kind, search: Search) -> Witness | None:
-    """A replayed point at which the assumptions hold and the claim is `undefined`, or false."""
-    plain = not problem.functions and all(map(is_concrete, problem.parts))
-    finders: list[Callable[[Problem, Kind, Search], Witness | None]] = (
-        [find_witness] if plain else [lottery_witness, calculus_witness]
-    )
-    return next(filter(None, (find(problem, kind, search) for find in finders)), None)
+def counterexample(problem: Problem, failure: Failure, search: Search) -> Counterexample | None:
+    """A replayed witness at which the assumptions hold and the claim is `undefined`, or false."""
+    if problem.functions or not all(map(is_concrete, problem.parts)):
+        return lottery_witness(problem, failure, search) or calculus_witness(problem, failure, search)
+    numbers = find_numbers(problem, failure, search)
+    return numbers and replay(problem, failure, numbers)
 
 
 class _Inquiry:
@@ -69,30 +69,32 @@ class _Inquiry:
         self.problem = problem
         self.consistent = not (problem.assumptions or problem.functions)
         self.defined = False
-        self.counterexample: Witness | None = None
+        self.example: Counterexample | None = None  # of the assumptions
+        self.counterexample: Counterexample | None = None
         self.proof: Proof | None = None
 
     def round(self, search: Search) -> Verdict | None:
         problem = self.problem
         if not self.consistent:
-            self.consistent = bool(witness(replace(problem, claim=Formula(sp.false)), "refuted", search))
+            self.example = counterexample(problem.denial, "refuted", search)
+            self.consistent = self.example is not None
         if not self.consistent and (proof := search.prove(problem.absurdity)):
             return self._shown("vacuous", proof, "the assumptions contradict each other")
         *needs, _ = parts = conditions(problem.claim)
         if not self.defined:
             self.defined = bool(_in_turn(problem.goal.asking(sp.And(*needs)), needs, search))
-        if not self.defined and (gap := witness(problem, "undefined", search)):
-            return Verdict("undefined", problem, None, gap.values, gap.reason, gap.notes, gap.point)
+        if not self.defined and (gap := counterexample(problem, "undefined", search)):
+            return failed(gap)
         # About lotteries, even the first search for a proof takes long to fail.
         doubted = (
             not search.effort and problem.claim.expr.has(Expectation, Equivalent) and any(swarm(problem, 0))
         )
         if doubted:
-            self.counterexample = witness(problem, "refuted", search)
+            self.counterexample = counterexample(problem, "refuted", search)
         if self.defined and not (self.proof or self.counterexample):
             self.proof = _in_turn(problem.goal, parts, search)
         if not (self.proof or self.counterexample or doubted):
-            self.counterexample = witness(problem, "refuted", search)
+            self.counterexample = counterexample(problem, "refuted", search)
         if self.counterexample:
             # A point outside the domain would come first, so look a little longer for one.
             return self._refuted(self.counterexample) if self.defined or search.effort >= 2 else None
@@ -111,13 +113,11 @@ class _Inquiry:
 
     def _shown(self, name: Name, proof: Proof, reason: str = "") -> Verdict:
         notes = tuple(dict.fromkeys((*conventions(*self.problem.parts), *argument.notes(proof))))
-        return Verdict(name, self.problem, proof, None, reason, notes)
+        return Verdict(name, self.problem, proof, reason=reason, notes=notes, example=self.example)
 
-    def _refuted(self, found: Witness) -> Verdict:
+    def _refuted(self, found: Counterexample) -> Verdict:
         doubt = () if self.defined else ("The claim may also be undefined at other points.",)
-        return Verdict(
-            "refuted", self.problem, None, found.values, found.reason, found.notes + doubt, found.point
-        )
+        return failed(found, doubt)
 
 
 def _in_turn(goal: Goal, parts: Sequence[Any], search: Search) -> Proof | None:

@@ -13,12 +13,12 @@ from typing import Any, Literal
 from certeq.core.errors import TimeLimitError, UndecidedError, UndefinedError
 from certeq.numeric.compare import preference
 from certeq.proofs import argument
-from certeq.proofs.axioms.witness import Witness
 from certeq.proofs.counterexamples.axioms.grids import Hunt, far_grids, plain_grids, sure_amounts
 from certeq.proofs.prover import new_search
 from certeq.proofs.tactics import axioms as tactics
 from certeq.proofs.trusted.axioms import Axiom, Payoffs, Satisfies, Statement
 from certeq.proofs.trusted.kernel import Goal, Proof
+from certeq.proofs.trusted.violation import Violation
 from certeq.symbolic.lotteries.lottery import sure
 from certeq.symbolic.theories import margins
 from certeq.symbolic.theories.theory import Theory
@@ -30,7 +30,7 @@ _FEW = {True: 6, False: 3}  # branches, for a theory with a value and for a pair
 class Cell:
     statement: Statement
     proof: Proof | None = None
-    witness: Witness | None = None
+    witness: Violation | None = None
     searched: str = ""  # what was tried in vain
     defined: Proof | None = None  # that the theory is defined throughout the scope
 
@@ -40,6 +40,9 @@ class Cell:
                 isinstance(proof, Proof) and proof.goal in _goals(self.statement._replace(axiom=axiom))
             ):
                 raise TypeError("`proved` needs the kernel's proof of this very statement")
+        found = self.witness
+        if found and not (isinstance(found, Violation) and found.statement == self.statement):
+            raise TypeError("`refuted` needs the replay of a witness against this very statement")
 
     @property
     def verdict(self) -> Literal["proved", "refuted", "unknown"]:

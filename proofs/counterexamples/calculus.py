@@ -2,43 +2,30 @@
 
 from collections.abc import Mapping
 from contextlib import suppress
-from functools import lru_cache
 
 import sympy as sp
-from sympy.logic.boolalg import Boolean
 
-from certeq.core.balls import Truth
-from certeq.core.errors import InputError
 from certeq.core.sign import Point
-from certeq.numeric.analysis.calculus import truth
-from certeq.proofs.counterexamples.real import Kind, Witness, find_witness, replay
+from certeq.proofs.counterexamples.real import find_numbers
 from certeq.proofs.search import Search
+from certeq.proofs.trusted.evaluation import Evaluation
 from certeq.proofs.trusted.problem import Problem, conditions
+from certeq.proofs.trusted.replay import Counterexample, Failure, fails, replay
 from certeq.proofs.trusted.rules.logic import in_turn
-from certeq.symbolic.terms.algebra import substitute
-from certeq.symbolic.terms.binders import Integral, Limit, Throughout
-
-
-class CalculusPoint(Point):
-    def _atom(self, atom: Boolean) -> Truth:
-        if not atom.has(Integral, Limit, Throughout):
-            return super()._atom(atom)
-        return _truth(atom, frozenset(item for item in self.values.items() if item[0] in atom.free_symbols))
-
-
-@lru_cache(maxsize=4096)
-def _truth(atom: Boolean, values: frozenset[tuple[sp.Expr, sp.Expr]]) -> Truth:
-    with suppress(InputError):
-        return truth(substitute(atom, dict(values)))
-    return None
+from certeq.proofs.trusted.witness import functions_of, laws_of
+from certeq.symbolic.terms.binders import Integral, Limit
 
 
 class _EnoughError(Exception):
     """A point is costly, so a round tries few."""
 
 
-def witness(problem: Problem, kind: Kind, search: Search) -> Witness | None:
-    if problem.functions or not any(part.has(Integral, Limit) for part in problem.parts):
+def witness(problem: Problem, kind: Failure, search: Search) -> Counterexample | None:
+    if (
+        laws_of(*problem.parts)
+        or functions_of(problem)
+        or not any(part.has(Integral, Limit) for part in problem.parts)
+    ):
         return None
     parts = conditions(problem.claim)[: -1 if kind == "undefined" else None]
     goal = problem.goal.asking(sp.And(*parts))
@@ -51,10 +38,11 @@ def witness(problem: Problem, kind: Kind, search: Search) -> Witness | None:
         left -= goal.claim.has(Integral, Limit) and not found
         if left < 0:
             raise _EnoughError
-        here = CalculusPoint(values)
-        found = found or replay(problem, kind, here) is not None
+        here = Evaluation(values)
+        found = found or fails(problem, kind, here)
         return here
 
     with suppress(_EnoughError):
-        return find_witness(problem, kind, search, point)
+        numbers = find_numbers(problem, kind, search, point)
+        return numbers and replay(problem, kind, numbers, search.prove)
     return None

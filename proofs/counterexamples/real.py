@@ -1,19 +1,13 @@
-"""Real witnesses. Samples, floats, z3's models and charts propose points; `replay` accepts one, exactly."""
+"""Real witnesses. Samples, floats, z3's models and searches along lines propose points."""
 
-from collections.abc import Iterator, Mapping
-from contextlib import suppress
-from dataclasses import dataclass, field
-from typing import Any, Literal
+from collections.abc import Iterator
+from typing import Any
 
 import sympy as sp
 from sympy import Expr
-from sympy.logic.boolalg import Boolean
 
-from certeq.core.errors import CerteqError
-from certeq.core.nodes import Relation, to_sympy
 from certeq.core.sign import Point
 from certeq.numeric.analysis.roots import Root, simplest
-from certeq.numeric.number import certify
 from certeq.proofs.counterexamples.crossings import crossings
 from certeq.proofs.counterexamples.descents import descents
 from certeq.proofs.counterexamples.models import models
@@ -22,52 +16,26 @@ from certeq.proofs.search import Search
 from certeq.proofs.tactics.ranges import by_name
 from certeq.proofs.tactics.samples import is_concrete
 from certeq.proofs.trusted.problem import Problem, conditions
-from certeq.symbolic.terms.printing import amount, text
+from certeq.proofs.trusted.replay import Failure, fails
+from certeq.proofs.trusted.witness import IsolatedRoot, Witness, shortest
 
-Kind = Literal["refuted", "undefined"]
 _SMALL = [sp.Rational(n) for n in "0 1 -1 2 1/2 -2 -1/2 3 1/3 2/3 4 1/4 3/4 5 10".split()]  # noqa: SIM905
 
 
-@dataclass(frozen=True)
-class Witness:
-    values: Mapping[str, str]
-    reason: str = ""
-    notes: tuple[str, ...] = ()
-    point: Mapping[Expr, Expr] = field(default_factory=dict)
-
-
-def replay(problem: Problem, kind: Kind, point: Point) -> Witness | None:
-    """Exactly, against the claim as typed: every assumption is defined and true, and the claim fails."""
-    if not _fails(problem, kind, point):
-        return None
-    broken = (need.reason for need in problem.claim.requirements if point.holds(need.condition) is False)
-    values = {text(x): _written(point.values[x]) for x in by_name(point.values)}
-    reason = next(broken) if kind == "undefined" else _sides(problem.claim.expr, point)
-    return Witness(values, reason, (), {x: to_sympy(value) for x, value in point.values.items()})
-
-
-def _fails(problem: Problem, kind: Kind, point: Point) -> bool:
-    *needs, claim = conditions(problem.claim)
-    if kind == "undefined":
-        failed = any(point.holds(need) is False for need in needs)
-    else:
-        failed = all(map(point.holds, needs)) and point.holds(claim) is False
-    return failed and all(point.holds(part) for each in problem.assumptions for part in conditions(each))
-
-
-def find_witness(problem: Problem, kind: Kind, search: Search, point: Pointer = Point) -> Witness | None:
+def find_numbers(problem: Problem, kind: Failure, search: Search, point: Pointer = Point) -> Witness | None:
+    """For a problem about real numbers alone."""
     search.trying("a search for a counterexample")
     for values, root in _proposals(problem, kind, search):
         search.seconds_left()
         if root:
-            return _at_root(values, root)
+            return Witness(values, root=_isolated(root))
         plain = point is Point and values and all(value.is_Rational for value in values.values())
-        if plain and not _fails(problem, kind, Glance(values)):  # an exact look can be slow
+        if plain and not fails(problem, kind, Glance(values)):  # an exact look can be slow
             continue
-        if _fails(problem, kind, point(values)):
+        if fails(problem, kind, point(values)):
             if problem.claim.expr is not sp.false or problem.claim.requirements:
                 values = _simplified(problem, kind, values, point)
-            return replay(problem, kind, point(values))
+            return Witness(values)
     return None
 
 
@@ -79,7 +47,7 @@ def swarm(problem: Problem, effort: int) -> Iterator[dict[Expr, Any]]:
         yield from swarms.swarm(problem, effort)
 
 
-def _proposals(problem: Problem, kind: Kind, search: Search) -> Iterator[tuple[Values, Root | None]]:
+def _proposals(problem: Problem, kind: Failure, search: Search) -> Iterator[tuple[Values, Root | None]]:
     *needs, claim = conditions(problem.claim)
     symbols, goal = problem.free_symbols, problem.absurdity
     goal = goal.asking(sp.And(*needs)) if kind == "undefined" else goal.given(*needs).asking(claim)
@@ -101,19 +69,19 @@ def _proposals(problem: Problem, kind: Kind, search: Search) -> Iterator[tuple[V
         yield from crossings(goal, symbols, search)
 
 
-def _at_root(others: Values, root: Root) -> Witness:
-    """A point with no closed form. The chart that found it has decided the claim there, exactly."""
-    values = {text(x): _written(value) for x, value in others.items()}
-    values[text(root.x)] = f"the root of {text(root.expr)} near {root.number(20).decimal}"
-    return Witness(dict(sorted(values.items())), point={x: to_sympy(value) for x, value in others.items()})
+def _isolated(root: Root) -> IsolatedRoot:
+    root.narrow(70)
+    width = root.high - root.low
+    ends = simplest(root.low - width, root.low), simplest(root.high, root.high + width)
+    return IsolatedRoot(root.x, root.expr, *map(sp.Rational, ends))
 
 
-def _simplified(problem: Problem, kind: Kind, values: Values, point: Pointer) -> Values:
+def _simplified(problem: Problem, kind: Failure, values: Values, point: Pointer) -> Values:
     """One variable at a time, take the simplest number that still does."""
-    judges = (Glance, point) if point is Point else (point,)
+    looks = (Glance, point) if point is Point else (point,)
     for x in by_name(values) * min(len(values), 2):
         for value in _simpler(values[x]):
-            if all(_fails(problem, kind, judge(values | {x: value})) for judge in judges):
+            if all(fails(problem, kind, look(values | {x: value})) for look in looks):
                 values = values | {x: value}
                 break
     return values
@@ -124,30 +92,5 @@ def _simpler(value: Expr) -> Iterator[Expr]:
     if value not in _SMALL and (at := approximate(value)):
         widths = (abs(at) / 2**k for k in (*range(1, 12), *range(12, 100, 4)))
         nearby = dict.fromkeys(sp.Rational(simplest(at - width, at + width)) for width in widths)
-        yield from (n for n in nearby if not value.is_Rational or len(_written(n)) < len(_written(value)))
+        yield from (n for n in nearby if not value.is_Rational or len(shortest(n)) < len(shortest(value)))
         yield from [-value] * (at < 0)
-
-
-def _written(value: Expr) -> str:
-    """A fraction, unless a decimal is shorter."""
-    return min(text(value), amount(value), key=len)
-
-
-def _sides(claim: Boolean, point: Point) -> str:
-    """The comparison that fails, in numbers with enough digits to show it."""
-    if isinstance(claim, sp.And | sp.Implies):
-        return _sides(next(part for part in reversed(claim.args) if point.holds(part) is False), point)
-    if isinstance(claim, Relation) and not claim.has(sp.oo, -sp.oo):
-        with suppress(CerteqError):
-            for digits in (6, 15, 40):
-                left, right = (_decimal(side, digits, point) for side in claim.args)
-                if left != right or point.sign(claim.lhs - claim.rhs) == 0:
-                    return f"there it says {left} {claim.sign} {right}"
-    return ""
-
-
-def _decimal(term: Expr, digits: int, point: Point) -> str:
-    number = certify(term, digits, point)
-    rounded = sp.Rational(number.decimal)
-    exact = number.lower <= rounded <= number.upper and Glance(point.values).sign(term - rounded) == 0
-    return min(amount(rounded), number.decimal, key=len) if exact else number.decimal

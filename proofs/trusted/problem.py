@@ -1,6 +1,6 @@
 """A claim as typed, with its assumptions, and the goals that would settle it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import sympy as sp
 from sympy.logic.boolalg import Boolean
@@ -28,6 +28,11 @@ class Problem:
     @property
     def parts(self) -> list[Boolean]:
         return [part for formula in (*self.assumptions, self.claim) for part in conditions(formula)]
+
+    @property
+    def denial(self) -> "Problem":
+        """With a claim that is always false. A counterexample to it shows that the assumptions can hold."""
+        return replace(self, claim=Formula(sp.false))
 
     @property
     def absurdity(self) -> Goal:

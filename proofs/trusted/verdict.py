@@ -1,12 +1,16 @@
 """The five verdicts, each with its evidence."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any, Literal
 
+from sympy import Expr, Symbol
+
+from certeq.core.nodes import to_sympy
 from certeq.proofs import argument
 from certeq.proofs.trusted.kernel import Proof
 from certeq.proofs.trusted.problem import Problem
+from certeq.proofs.trusted.replay import Counterexample
 
 Name = Literal["proved", "refuted", "undefined", "vacuous", "unknown"]
 NAMES: tuple[Name, ...] = ("proved", "refuted", "undefined", "vacuous", "unknown")
@@ -41,10 +45,10 @@ class Verdict(Judged):
     verdict: Name
     problem: Problem | None = None
     proof: Proof | None = None  # of the claim or, for `vacuous`, of a contradiction
-    witness: Mapping[str, str] | None = None  # in the notation
+    counterexample: Counterexample | None = None
     reason: str = ""  # what fails at the witness, or what was tried
     notes: tuple[str, ...] = ()  # what the result relies on
-    point: Mapping[Any, Any] = field(default_factory=dict)  # the witness's closed forms, in SymPy
+    example: Counterexample | None = None  # to `problem.denial`: it shows that the assumptions can hold
 
     def __post_init__(self) -> None:
         if self.verdict in ("proved", "vacuous"):
@@ -53,8 +57,22 @@ class Verdict(Judged):
             )
             if not isinstance(self.proof, Proof) or not (goal and self.proof.goal.covers(goal)):
                 raise TypeError(f"`{self.verdict}` needs the kernel's proof of this very problem")
-        elif self.verdict != "unknown" and self.witness is None:
-            raise TypeError(f"`{self.verdict}` needs a witness")
+        elif self.verdict != "unknown":
+            found = self.counterexample
+            replayed = isinstance(found, Counterexample) and (found.failure, found.problem)
+            if replayed != (self.verdict, self.problem):
+                raise TypeError(f"`{self.verdict}` needs the replay of a witness against this very problem")
+
+    @property
+    def witness(self) -> Mapping[str, str] | None:  # type: ignore[override]
+        """In the notation."""
+        return self.counterexample and self.counterexample.witness.written()
+
+    @property
+    def point(self) -> dict[Symbol, Expr]:
+        """The witness's numbers that have closed forms, in SymPy."""
+        numbers = self.counterexample.witness.numbers if self.counterexample else {}
+        return {x: to_sympy(value) for x, value in numbers.items()}
 
     def to_json(self) -> dict[str, Any]:
         return {

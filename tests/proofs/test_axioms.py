@@ -10,11 +10,11 @@ import sympy as sp
 
 import certeq as cq
 from certeq.proofs.axioms.audit import Cell, examine
-from certeq.proofs.axioms.witness import Case, replay
 from certeq.proofs.prover import new_search
 from certeq.proofs.tactics import axioms as tactics
 from certeq.proofs.trusted.axioms import AXIOMS, Payoffs, Satisfies, Statement
 from certeq.proofs.trusted.kernel import Goal
+from certeq.proofs.trusted.violation import Case, replay
 from tests import theory_oracle as oracle
 from tests.theory_oracle import mp, powered, same, sign
 

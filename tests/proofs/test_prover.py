@@ -6,10 +6,10 @@ from pathlib import Path
 import pytest
 import sympy as sp
 
-from certeq.core.sign import Point
-from certeq.proofs.counterexamples.real import replay
 from certeq.proofs.prover import decide
 from certeq.proofs.trusted.problem import Problem
+from certeq.proofs.trusted.replay import replay
+from certeq.proofs.trusted.witness import Witness
 from certeq.symbolic.notation.reader import read, read_all
 
 
@@ -130,7 +130,7 @@ def test_a_replay_accepts_only_a_defined_failure_within_the_assumptions():
     problem = Problem(read("1/x > 1", "claim"), (read("sqrt(x + 1) < 2", "claim"),))
 
     def accepted(kind):
-        at = {n: Point({sp.Symbol("x"): sp.Rational(n)}) for n in ("-2", "0", "1/2", "2", "3")}
+        at = {n: Witness({sp.Symbol("x"): sp.Rational(n)}) for n in ("-2", "0", "1/2", "2", "3")}
         return [n for n, point in at.items() if replay(problem, kind, point)]
 
     assert (accepted("refuted"), accepted("undefined")) == (["2"], ["0"])

@@ -9,10 +9,11 @@ from typing import Any
 import numpy as np
 import sympy as sp
 
-from certeq.proofs.axioms.witness import Case, Witness, replay, simplest
 from certeq.proofs.counterexamples.axioms import batches, estimates
 from certeq.proofs.counterexamples.axioms.candidates import Grid, Sampler
+from certeq.proofs.counterexamples.axioms.simplest import complexity, rank, simplest
 from certeq.proofs.trusted.axioms import DOMINANCE, MIXTURES, NAMES, TRANSITIVITY, Axiom, Payoffs
+from certeq.proofs.trusted.violation import Case, Violation, replay
 from certeq.symbolic.lotteries.shapes import Shape
 from certeq.symbolic.theories import margins
 from certeq.symbolic.theories.theory import Theory
@@ -37,20 +38,20 @@ class Hunt:
     def __init__(self, theory: Theory, axiom: Axiom, payoffs: Payoffs) -> None:
         self.theory, self.axiom, self.payoffs = theory, axiom, payoffs
         self.fast = estimates.has_formula(theory)
-        self.witness: Witness | None = None
+        self.witness: Violation | None = None
         self.cases = self.branches = self.in_vain = self.grids = 0
         self.span = (np.inf, -np.inf)
 
     def through(self, grids: Iterable[Grid]) -> Iterator[None]:
         """A pause after each grid, up to the first witness that rests on no tie."""
         for grid in grids:
-            if self.witness and not self.witness.rank[0]:
+            if self.witness and not rank(self.witness)[0]:
                 break
             with np.errstate(all="ignore"):
                 suspects = self._suspects(grid)[: _REPLAYS if self.fast else 2]
             found = [replay(self.theory, self.axiom, self.payoffs, case) for case in suspects]
             self.in_vain += found.count(None)
-            self.witness = min(filter(None, [self.witness, *found]), key=lambda w: w.rank, default=None)
+            self.witness = min(filter(None, [self.witness, *found]), key=rank, default=None)
             yield
 
     @classmethod
@@ -60,8 +61,8 @@ class Hunt:
         grids = (each(theory, DOMINANCE, payoffs) for each in (plain_grids, far_grids))
         return any(hunt.cases for _ in hunt.through(chain.from_iterable(grids)))
 
-    def simplest(self) -> Witness | None:
-        return self.witness and simplest(self.theory, self.payoffs, self.witness, 400 if self.fast else 100)
+    def simplest(self) -> Violation | None:
+        return self.witness and simplest(self.witness, 400 if self.fast else 100)
 
     def __str__(self) -> str:
         if not self.grids:
@@ -99,7 +100,7 @@ class Hunt:
             Case.of((batch.exact(i) for batch in lotteries), (batches.rational(v[i]) for v in parameter))
             for i in rows
         )
-        return sorted(dict.fromkeys(cases), key=lambda case: case.complexity)
+        return sorted(dict.fromkeys(cases), key=complexity)
 
 
 def _breaks(axiom: Axiom) -> Any:

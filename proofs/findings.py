@@ -1,0 +1,57 @@
+"""A counterexample as a verdict that says, in numbers, what fails."""
+
+from contextlib import suppress
+
+import sympy as sp
+from sympy import Expr
+from sympy.logic.boolalg import Boolean
+
+from certeq.core.errors import CerteqError
+from certeq.core.nodes import Relation
+from certeq.core.sign import Point
+from certeq.core.zero import is_zero
+from certeq.numeric.number import certify
+from certeq.proofs.trusted.evaluation import Evaluation
+from certeq.proofs.trusted.replay import Counterexample
+from certeq.proofs.trusted.verdict import Verdict
+from certeq.proofs.trusted.witness import on_numbers
+from certeq.symbolic.terms.binders import Dominates, conventions
+from certeq.symbolic.terms.printing import amount
+
+
+def failed(found: Counterexample, notes: tuple[str, ...] = ()) -> Verdict:
+    """The verdict `refuted` or `undefined`."""
+    relied = conventions(*found.problem.parts)[1:]  # a finite lottery needs no assumption of finiteness
+    return Verdict(found.failure, found.problem, None, found, _reason(found), (*relied, *notes))
+
+
+def _reason(found: Counterexample) -> str:
+    special, values = on_numbers(found.problem, found.witness)
+    point = Evaluation(values)
+    if found.witness.root:
+        return ""
+    if found.failure == "undefined":
+        needs = special.claim.requirements
+        return next((need.reason for need in needs if point.holds(need.condition) is False), "")
+    # Once `dominates` is written out for the lotteries, the comparison that fails need not be the user's.
+    return "" if found.problem.claim.expr.has(Dominates) else _sides(special.claim.expr, point)
+
+
+def _sides(claim: Boolean, point: Point) -> str:
+    """The comparison that fails, in numbers with enough digits to show it."""
+    if isinstance(claim, sp.And | sp.Implies):
+        return next((_sides(part, point) for part in reversed(claim.args) if point.holds(part) is False), "")
+    if isinstance(claim, Relation) and not claim.has(sp.oo, -sp.oo):
+        with suppress(CerteqError):
+            for digits in (6, 15, 40):
+                left, right = (_decimal(side, digits, point) for side in claim.args)
+                if left != right or point.sign(claim.lhs - claim.rhs) == 0:
+                    return f"there it says {left} {claim.sign} {right}"
+    return ""
+
+
+def _decimal(term: Expr, digits: int, point: Point) -> str:
+    number = certify(term, digits, point)
+    rounded = sp.Rational(number.decimal)
+    exact = number.lower <= rounded <= number.upper and is_zero(term - rounded, point.values, point.holds)
+    return min(amount(rounded), number.decimal, key=len) if exact else number.decimal

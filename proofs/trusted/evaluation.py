@@ -1,0 +1,93 @@
+"""The truth of a condition at given numbers, where it holds integrals, limits, equivalents or quantifiers."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from functools import lru_cache
+
+import sympy as sp
+from flint import ctx
+from sympy import Expr
+from sympy.logic.boolalg import Boolean
+
+from certeq.core.balls import Box, Truth
+from certeq.core.errors import CerteqError
+from certeq.core.nodes import Equal
+from certeq.core.sign import Point
+from certeq.numeric.analysis.calculus import truth
+from certeq.numeric.analysis.roots import Root
+from certeq.numeric.analysis.solution_sets import Piece, chart
+from certeq.proofs.trusted.kernel import Goal, Proof, Prover, conjuncts, negation
+from certeq.proofs.trusted.rules.domain import domain
+from certeq.symbolic.terms.algebra import substitute
+from certeq.symbolic.terms.binders import Equivalent, Exists, Integral, Limit, Quantifier
+from certeq.symbolic.terms.formula import Formula, Requirement
+
+_BUDGET = 200  # parts of the line, in the isolation of one term's roots
+_BITS = 160  # of an equivalent that is not known exactly
+
+
+class Evaluation(Point):
+    """A quantified condition that balls leave open needs a proof, which `by` may supply."""
+
+    def __init__(self, values: Mapping[Expr, Expr] | None = None, by: Prover | None = None) -> None:
+        super().__init__(values)
+        self.by = by
+        self.proofs: list[Proof] = []
+
+    def _atom(self, atom: Boolean) -> Truth:
+        if not atom.has(Equivalent, Integral, Limit, Quantifier):
+            return super()._atom(atom)
+        with suppress(CerteqError):
+            closed = substitute(atom, self.values)
+            found = _closed_truth(closed)
+            return self._proved(closed) if found is None and closed.has(Quantifier) else found
+        return None
+
+    def _proved(self, condition: Boolean) -> Truth:
+        for value, claim in ((True, condition), (False, negation(condition))):
+            goal = Goal((), claim)
+            if isinstance(proof := self.by and self.by(goal), Proof) and proof.goal.covers(goal):
+                self.proofs.append(proof)
+                return value
+        return None
+
+
+def solutions(claim: Boolean, given: list[Boolean], x: sp.Symbol, low: Expr, high: Expr) -> list[Piece]:
+    """The range in pieces, on each of which the claim is true, false or, outside `given`, undefined."""
+    return chart(Formula(claim, tuple(Requirement(each, "") for each in given)), x, low, high, _BUDGET)
+
+
+@lru_cache(maxsize=4096)
+def _closed_truth(atom: Boolean) -> Truth:
+    if atom.has(Integral, Limit, Quantifier):
+        return truth(atom)
+    found = {node: solved(node) for node in atom.atoms(Equivalent)}
+    if isinstance(atom, Exists) and atom.args[0] in found:
+        return None if (root := found[atom.args[0]]) is None else isinstance(root, Root)
+    roots = {node: root for node, root in found.items() if isinstance(root, Root)}
+    if len(roots) < len(found):
+        return None
+    atom = substitute(atom, {node: root.exact for node, root in roots.items() if root.exact is not None})
+    if not atom.has(Equivalent):
+        return Point().holds(atom)
+    with ctx.workprec(2 * _BITS):
+        return Box({node: root.ball() for node, root in roots.items()}).holds(atom)
+
+
+@lru_cache(maxsize=256)
+def solved(equivalent: Equivalent) -> Root | bool | None:
+    """The root; False if there is none, or more than one; None if that is undecided."""
+    c, (margin, allowed) = equivalent.variable, equivalent.inner
+    if margin.has(Equivalent) or equivalent.free_symbols:
+        return None
+    pieces = solutions(Equal(margin, 0), [*conjuncts(allowed), *conjuncts(domain(margin))], c, -sp.oo, sp.oo)
+    zeros = [piece for piece in pieces if piece.outcome == "true"]
+    if len(zeros) > 1 or any(piece.low is not piece.high for piece in zeros):
+        return False
+    if any(piece.outcome == "undecided" for piece in pieces):
+        return None
+    if not zeros:
+        return False
+    (root := zeros[0].low).recognise()
+    root.narrow(_BITS)
+    return root

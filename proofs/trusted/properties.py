@@ -1,0 +1,186 @@
+"""Whether a formula has the properties that are declared of an unknown function.
+
+The formula is cut at its kinks and jumps. Between them it is analytic, so the sign of a derivative decides,
+and it is strictly monotone there unless it is constant. At the cuts, its values and slopes are compared.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from itertools import pairwise
+from typing import NamedTuple
+
+import sympy as sp
+from sympy import Expr
+from sympy.logic.boolalg import Boolean
+
+from certeq.core.errors import CerteqError
+from certeq.core.nodes import AtMost, Equal, Held, If, Kink, Less, Relation
+from certeq.core.sign import Point
+from certeq.proofs.trusted.evaluation import solutions
+from certeq.proofs.trusted.kernel import InapplicableError, need
+from certeq.proofs.trusted.rules.domain import domain
+from certeq.proofs.trusted.witness import ARGUMENT as X
+from certeq.symbolic.terms.algebra import apply, substitute
+
+_ENTIRE = (sp.Add, sp.Mul, sp.exp, sp.tanh, sp.erf, Held)  # analytic on the whole line
+
+
+class Segment(NamedTuple):
+    """An open interval, and the analytic formula that holds on it."""
+
+    low: Expr
+    high: Expr
+    formula: Expr
+
+    @property
+    def inside(self) -> tuple[Expr, Expr]:
+        """Two of its points."""
+        low = self.low if self.low.is_finite else min(self.high, sp.S.Zero) - 3
+        high = self.high if self.high.is_finite else low + 3
+        return (2 * low + high) / 3, (low + 2 * high) / 3
+
+    def satisfies(self, condition: Boolean) -> bool:
+        return _throughout(condition, self.low, self.high)
+
+    def rises(self, term: Expr, strictly: bool) -> bool:
+        varies = not strictly or _sign(term, self.inside[0], term, self.inside[1]) != 0
+        return varies and self.satisfies(AtMost(0, term.diff(X)))
+
+
+@dataclass(frozen=True)
+class Graph:
+    """A function on an interval."""
+
+    formula: Expr
+    segments: tuple[Segment, ...]
+    cuts: tuple[Expr, ...]  # the segments' ends that lie in the interval
+
+    @classmethod
+    def of(cls, formula: Expr, within: Boolean) -> "Graph":
+        need(formula.free_symbols | within.free_symbols <= {X})
+        tests = [within, *(_branches(node)[0] for node in formula.atoms(If, Kink))]
+        points = {
+            p.low.exact for test in tests for p in solutions(test, [], X, -sp.oo, sp.oo) if p.low.finite
+        }
+        need(all(isinstance(point, sp.Rational) for point in points))
+        parts = [Segment(low, high, formula) for low, high in pairwise([-sp.oo, *sorted(points), sp.oo])]
+        need(all(part.satisfies(test) or part.satisfies(~test) for part in parts for test in tests))
+        segments = tuple(
+            part._replace(formula=_resolved(formula, Point({X: part.inside[0]})))
+            for part in parts
+            if _holds(within, part.inside[0])
+        )
+        cuts = tuple(point for point in sorted(points) if _holds(within, point))
+        need(segments and all(a.high == b.low and a.high in cuts for a, b in pairwise(segments)))
+        need(
+            all(segments[0].low <= cut <= segments[-1].high and _holds(domain(formula), cut) for cut in cuts)
+        )
+        need(all(part.satisfies(each) for part in segments for each in _analytic(part.formula)))
+        return cls(formula, segments, cuts)
+
+    def __neg__(self) -> "Graph":
+        segments = tuple(part._replace(formula=-part.formula) for part in self.segments)
+        return replace(self, formula=-self.formula, segments=segments)
+
+    def jumps(self) -> set[int]:
+        """The signs of the steps into each cut, and out of it."""
+        into = {_sign(self.formula, s.high, s.formula, s.high) for s in self.segments if s.high in self.cuts}
+        out = {_sign(s.formula, s.low, self.formula, s.low) for s in self.segments if s.low in self.cuts}
+        return into | out
+
+    def is_continuous(self) -> bool:
+        return self.jumps() <= {0}
+
+    def rises(self, strictly: bool) -> bool:
+        return self.jumps() <= {0, 1} and all(part.rises(part.formula, strictly) for part in self.segments)
+
+    def is_convex(self, strictly: bool) -> bool:
+        bends = {
+            _sign(b.formula.diff(X), b.low, a.formula.diff(X), a.high) for a, b in pairwise(self.segments)
+        }
+        curved = all(part.rises(part.formula.diff(X), strictly) for part in self.segments)
+        return self.is_continuous() and bends <= {0, 1} and curved
+
+    def satisfies(self, condition: Boolean) -> bool:
+        inside = all(part.satisfies(condition) for part in self.segments)
+        return inside and all(_holds(condition, cut) for cut in self.cuts)
+
+    def is_odd(self) -> bool:
+        symmetric = self.segments[0].low == -self.segments[-1].high
+        return symmetric and self.satisfies(Equal(substitute(self.formula, {X: -X}), -self.formula))
+
+
+_CHECKS: dict[str, Callable[[Graph], bool]] = {
+    "increasing": lambda f: f.rises(strictly=True),
+    "nondecreasing": lambda f: f.rises(strictly=False),
+    "decreasing": lambda f: (-f).rises(strictly=True),
+    "nonincreasing": lambda f: (-f).rises(strictly=False),
+    "convex": lambda f: f.is_convex(strictly=False),
+    "strictly convex": lambda f: f.is_convex(strictly=True),
+    "concave": lambda f: (-f).is_convex(strictly=False),
+    "strictly concave": lambda f: (-f).is_convex(strictly=True),
+    "positive": lambda f: f.satisfies(Less(0, f.formula)),
+    "nonnegative": lambda f: f.satisfies(AtMost(0, f.formula)),
+    "odd": Graph.is_odd,
+    "continuous": Graph.is_continuous,
+}
+
+
+@lru_cache(maxsize=1024)
+def has_properties(formula: Expr, properties: frozenset[str], within: Boolean = sp.true) -> bool:
+    """Whether it is seen to be defined, with all of these, on the interval where `within` holds."""
+    try:
+        graph = Graph.of(formula, within)
+        return all(each in _CHECKS and _CHECKS[each](graph) for each in sorted(properties))
+    except (InapplicableError, CerteqError):
+        return False
+
+
+def _branches(node: Expr) -> tuple[Boolean, Expr, Expr]:
+    return node.args if isinstance(node, If) else node.branches(*node.args)
+
+
+def _resolved(term: Expr, point: Point) -> Expr:
+    """With the branches that the point takes."""
+    if isinstance(term, If | Kink):
+        test, then, otherwise = _branches(term)
+        need((truth := point.holds(test)) is not None)
+        return _resolved(then if truth else otherwise, point)
+    return apply(term.func, *(_resolved(arg, point) for arg in term.args)) if term.has(If, Kink) else term
+
+
+def _analytic(term: Expr) -> list[Relation]:
+    """Conditions that make it analytic. With no x^x, it is also continuous wherever else it is defined."""
+    if X not in term.free_symbols or term == X:
+        return [domain(term)]
+    inner = [each for arg in term.args for each in _analytic(arg)]
+    if isinstance(term, _ENTIRE) or (term.is_Pow and term.exp.is_Integer and term.exp > 0):
+        return inner
+    need(isinstance(term, sp.log) or (term.is_Pow and not (term.base.has(X) and term.exp.has(X))))
+    base = term.args[0]
+    return [*inner, ~Equal(base, 0) if term.is_Pow and term.exp.is_Integer else Less(0, base)]
+
+
+@lru_cache(maxsize=4096)
+def _throughout(condition: Boolean, low: Expr, high: Expr) -> bool:
+    if condition in (sp.true, sp.false):
+        return bool(condition)
+    pieces = solutions(condition, [], X, low, high)
+    inner = pieces[low.is_finite : len(pieces) - high.is_finite]
+    return all(piece.outcome == "true" for piece in inner)
+
+
+def _holds(condition: Boolean, at: Expr) -> bool:
+    need((truth := Point({X: at}).holds(condition)) is not None)
+    return bool(truth)
+
+
+def _sign(first: Expr, at_first: Expr, second: Expr, at_second: Expr) -> int:
+    """Of the first term less the second, each at a point where it must be defined."""
+    need(_holds(domain(first), at_first) and _holds(domain(second), at_second))
+    other = sp.Dummy()
+    found = Point({X: at_first, other: at_second}).sign(first - second.xreplace({X: other}))
+    if found is None:
+        raise InapplicableError
+    return found

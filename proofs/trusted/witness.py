@@ -1,0 +1,140 @@
+"""A witness, which is plain data, and what a problem says once its laws and functions are put in."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from itertools import combinations, starmap
+from typing import Any, NamedTuple
+
+import sympy as sp
+from sympy import Expr
+from sympy.core.function import AppliedUndef
+
+from certeq.core.nodes import AtMost, Equal, If, Less
+from certeq.proofs.trusted.evaluation import solutions
+from certeq.proofs.trusted.problem import Problem
+from certeq.symbolic.lotteries.lottery import Branch, Finite
+from certeq.symbolic.terms.algebra import apply, substitute
+from certeq.symbolic.terms.binders import (
+    Binder,
+    Constant,
+    Dominates,
+    Expectation,
+    Integrable,
+    RandomVariable,
+    Surely,
+)
+from certeq.symbolic.terms.formula import Formula, Requirement
+from certeq.symbolic.terms.printing import amount, text
+
+ARGUMENT = sp.Symbol("x")  # in which a witness's functions are written
+Law = tuple[tuple[Expr, Expr], ...]  # pairs of payoff and probability, the best first
+
+
+class IsolatedRoot(NamedTuple):
+    """The one value of the symbol, between two rational numbers, at which the term is 0."""
+
+    symbol: sp.Symbol
+    term: Expr
+    low: Expr
+    high: Expr
+
+
+@dataclass(frozen=True)
+class Witness:
+    """A value for each unknown of a problem. It shows nothing until it is replayed."""
+
+    numbers: Mapping[sp.Symbol, Expr] = field(default_factory=dict)
+    laws: Mapping[RandomVariable, Law] = field(default_factory=dict)
+    functions: Mapping[str, Expr] = field(default_factory=dict)
+    root: IsolatedRoot | None = None  # a number that has no closed form
+
+    def written(self) -> dict[str, str]:
+        """In the notation: the lotteries, the functions, and then the numbers."""
+        numbers = {text(x): shortest(value) for x, value in self.numbers.items()}
+        if self.root:
+            x, term, low, high = self.root
+            (zero,) = (p.low for p in solutions(Equal(term, 0), [], x, low, high) if p.outcome == "true")
+            numbers[text(x)] = f"the root of {text(term)} near {zero.number(20).decimal}"
+        laws = {str(law): str(Finite(tuple(starmap(Branch, self.laws[law])))) for law in laws_of(*self.laws)}
+        functions = {f"{name}(x)": text(self.functions[name]) for name in sorted(self.functions)}
+        return laws | functions | dict(sorted(numbers.items()))
+
+
+def shortest(number: Expr) -> str:
+    """A fraction, unless a decimal is shorter."""
+    return min(text(number), amount(number), key=len)
+
+
+def laws_of(*terms: Any) -> list[RandomVariable]:
+    return sorted({variable.law for term in terms for variable in term.atoms(RandomVariable)}, key=str)
+
+
+def functions_of(problem: Problem) -> list[str]:
+    called = {call.func.__name__ for part in problem.parts for call in part.atoms(AppliedUndef)}
+    return sorted(called | {name for name, _ in problem.functions})
+
+
+def template(law: RandomVariable, size: int) -> Finite:
+    """A lottery with a symbol for each of its numbers. No name of a user's starts with an underscore."""
+    payoffs = [sp.Symbol(f"_{law}x{i}") for i in range(size)]
+    chances = [sp.Symbol(f"_{law}p{i}") for i in range(size - 1)]
+    return Finite(tuple(map(Branch, payoffs, [*chances, 1 - sp.Add(*chances)])))
+
+
+def on_numbers(problem: Problem, witness: Witness) -> tuple[Problem, dict[sp.Symbol, Expr]]:
+    """The problem as one about real numbers alone, and their values. SymPy never computes with those."""
+    lotteries = {law: template(law, len(branches)) for law, branches in witness.laws.items()}
+    values, totals = dict(witness.numbers), []
+    for law, branches in witness.laws.items():
+        payoffs, chances = zip(*branches, strict=True)
+        values |= zip(lotteries[law].payoffs, payoffs, strict=True)
+        values |= zip(lotteries[law].probabilities[:-1], chances[:-1], strict=True)
+        totals.append(Formula(Equal(lotteries[law].probabilities[-1], chances[-1])))
+    special = specialised(problem, lotteries, witness.functions)
+    return Problem(special.claim, (*totals, *special.assumptions)), values
+
+
+def specialised(
+    problem: Problem, laws: Mapping[RandomVariable, Finite], functions: Mapping[str, Expr]
+) -> Problem:
+    """For these lotteries and functions. It assumes too that the branches are in order, and can occur."""
+
+    def special(formula: Formula) -> Formula:
+        needs = (Requirement(concrete(r.condition, laws, functions), r.reason) for r in formula.requirements)
+        return Formula(concrete(formula.expr, laws, functions), tuple(needs))
+
+    chances = [Less(0, p) for lottery in laws.values() for p in lottery.probabilities]
+    order = [Less(b, a) for lottery in laws.values() for a, b in combinations(lottery.payoffs, 2)]
+    assumptions = (*map(Formula, (*chances, *order)), *map(special, problem.assumptions))
+    return Problem(special(problem.claim), assumptions)
+
+
+def concrete(term: Any, laws: Mapping[RandomVariable, Finite], functions: Mapping[str, Expr]) -> Any:
+    """The term with each expectation written out. A function that is not given stays as it is."""
+
+    def visit(node: Any) -> Any:
+        if not node.has(RandomVariable, AppliedUndef):
+            return node
+        if isinstance(node, Expectation | Surely):
+            lottery = laws[node.variable.law]
+            over = lottery.expect if isinstance(node, Expectation) else lottery.surely
+            return over(lambda payoff: visit(node.body.xreplace({node.variable: payoff})))
+        if isinstance(node, Integrable):
+            return sp.true
+        if isinstance(node, Constant):
+            return sp.S(len(laws[node.args[0]].items) == 1)
+        if isinstance(node, Dominates):
+            better, worse = (laws[law] for law in node.args)
+            return sp.And(*(AtMost(_tail(worse, z), _tail(better, z)) for z in worse.payoffs))
+        if isinstance(node, Binder):
+            return node.mapped(visit)
+        if isinstance(node, AppliedUndef) and node.func.__name__ in functions:
+            return substitute(functions[node.func.__name__], {ARGUMENT: visit(node.args[0])})
+        return apply(node.func, *map(visit, node.args))
+
+    return visit(term)
+
+
+def _tail(lottery: Finite, level: Expr) -> Expr:
+    """The chance of the level or more."""
+    return lottery.expect(lambda payoff: If(AtMost(level, payoff), 1, 0))
