@@ -78,7 +78,9 @@ def rdu(u, w):
     return valued(lambda each: _ranked(u, w, each))
 
 
-def cpt(u=loss_averse, w=tk("0.61"), w_loss=tk("0.69")):  # noqa: B008
+def cpt(u=loss_averse, w=None, w_loss=None):
+    w, w_loss = w or tk("0.61"), w_loss or w or tk("0.69")
+
     def value(branches):
         gains, losses = [b for b in branches if b[0] >= 0], [b for b in branches if b[0] < 0]
         return _ranked(u, w, gains) + _ranked(u, w_loss, losses[::-1])
@@ -99,14 +101,21 @@ def prt(u, gamma):
     return valued(lambda each: gamma * mean(u, each) + (1 - gamma) * _average(u, [1] * len(each), each))
 
 
+def _mirrored(value):
+    def of_any(branches):
+        if branches[0][0] <= 0 and branches[-1][0] < 0:
+            return -value(sorted(((-x, p) for x, p in branches), reverse=True))
+        return value(branches)
+
+    return valued(of_any)
+
+
 def ram(u, w):
-    return valued(lambda each: _average(u, [i * w(p) for i, (_, p) in enumerate(each, 1)], each))
+    return _mirrored(lambda each: _average(u, [i * w(p) for i, (_, p) in enumerate(each, 1)], each))
 
 
 def tax(u, w, delta):
     def value(branches):
-        if branches[0][0] < 0:
-            return -value(sorted(((-x, p) for x, p in branches), reverse=True))
         weights = [w(p) for _, p in branches]
         for i, j in combinations(range(len(branches)), 2):
             moved = real(delta) * w(branches[i if F(delta) < 0 else j][1]) / (len(branches) + 1)
@@ -114,7 +123,7 @@ def tax(u, w, delta):
             weights[j] -= moved
         return _average(u, weights, branches)
 
-    return valued(value)
+    return _mirrored(value)
 
 
 def gdu(u, w):

@@ -1,7 +1,7 @@
 """Lotteries: finite ones with numeric or symbolic branches, arbitrary ones, and mixtures."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from itertools import accumulate, pairwise
 from typing import Any, NamedTuple
@@ -12,11 +12,11 @@ from sympy.logic.boolalg import Boolean
 
 from certeq.core import limits
 from certeq.core.errors import InputError, UndecidedError
-from certeq.core.nodes import AtMost, Equal
+from certeq.core.nodes import AtMost, Equal, If
 from certeq.core.sign import sign
 from certeq.symbolic.terms.algebra import substitute
 from certeq.symbolic.terms.binders import Expectation, RandomVariable, Surely
-from certeq.symbolic.terms.formula import Requirement, guarded, quantified, require
+from certeq.symbolic.terms.formula import Requirement, guarded, quantified, record, require, require_defined
 from certeq.symbolic.terms.printing import amount, latex, text
 
 Curve = Callable[[Expr], Any]
@@ -174,13 +174,28 @@ class Mixture(Lottery):
 
     def expect(self, f: Callable[[Expr], Any] = lambda x: x) -> Expr:
         total = sp.S.Zero
-        for part, chance in self._parts():
+        for part, chance in self._possible_parts():
+            mean = record(lambda part=part: require_defined(part.expect(f)))  # type: ignore[misc]
             with guarded(~Equal(chance, 0)):
-                total += chance * part.expect(f)
+                term = chance * mean.use()
+            # A part that is never drawn need not have a mean.
+            total += If(Equal(chance, 0), 0, term) if mean.requirements else term
         return total
 
     def surely(self, condition: Callable[[Expr], Any]) -> Boolean:
-        return sp.And(*(Equal(chance, 0) | part.surely(condition) for part, chance in self._parts()))
+        conditions = []
+        for part, chance in self._possible_parts():
+            with guarded(~Equal(chance, 0)):
+                conditions.append(Equal(chance, 0) | part.surely(condition))
+        return sp.And(*conditions)
+
+    def _possible_parts(self) -> Iterator[tuple[Lottery, Expr]]:
+        """A branch whose probability may be 0 is a part of its own."""
+        for part, chance in self._parts():
+            if isinstance(part, Finite) and any(p.free_symbols for p in part.probabilities):
+                yield from ((sure(x), chance * p) for x, p in part.items)
+            else:
+                yield part, chance
 
     def _parts(self) -> tuple[tuple[Lottery, Expr], ...]:
         return (self.first, self.chance), (self.second, 1 - self.chance)

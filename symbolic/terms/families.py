@@ -9,7 +9,7 @@ from sympy.logic.boolalg import Boolean
 from certeq.core.errors import InputError
 from certeq.core.nodes import AtMost, Equal, If, Less
 from certeq.core.sign import holds
-from certeq.symbolic.terms.formula import require
+from certeq.symbolic.terms.formula import operate, require
 
 
 def _allow(condition: Boolean, reason: str) -> None:
@@ -28,7 +28,7 @@ def tk(p: Expr, g: Expr) -> Expr:
 def prelec(p: Expr, a: Expr, b: Expr = sp.S.One) -> Expr:
     """Prelec (1998)."""
     _allow(Less(0, a) & Less(0, b), "prelec(a, b) needs a > 0 and b > 0")
-    return sp.exp(-b * (-sp.log(p)) ** a)
+    return sp.exp(-b * (-operate(sp.log, p)) ** a)
 
 
 def log_odds(p: Expr, g: Expr, delta: Expr = sp.S.One) -> Expr:

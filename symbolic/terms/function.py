@@ -2,13 +2,18 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from typing import Any, Self
 
 import sympy as sp
 from sympy import Expr
+from sympy.logic.boolalg import Boolean
 
+from certeq.core.nodes import AtMost, Equal, If, Less, Relation, Whole
 from certeq.core.sign import holds
-from certeq.symbolic.terms.formula import Formula, record, require_defined, requiring
+from certeq.symbolic.terms.algebra import apply
+from certeq.symbolic.terms.binders import Binder
+from certeq.symbolic.terms.formula import Formula, record, require, require_defined, requiring
 from certeq.symbolic.terms.printing import text
 
 
@@ -31,8 +36,24 @@ class Function:
         return self.formula.free_symbols - {self.variable}
 
     def __call__(self, argument: Any) -> Expr:
-        with requiring(lambda condition: condition, f"in {self.name}: " if self.name else ""):
+        with requiring(lambda condition: condition, self._context):
             return self.formula.use({self.variable: argument})
+
+    def require_parameters(self) -> list[Boolean]:
+        """State, and give back, what the formula needs whatever its argument is."""
+        needs = [n for n in self.formula.requirements if self.variable not in n.condition.free_symbols]
+        for need in needs:
+            require(need.condition, self._context + need.reason)
+        return [fact for need in needs for fact in sp.And.make_args(need.condition)]
+
+    def decided_at(self, number: Expr) -> tuple[Boolean, Expr]:
+        """When the formula is defined at a number, and its value then, given `require_parameters`."""
+        formula, facts = self.formula.at({self.variable: number}), frozenset(self.require_parameters())
+        return _decided(formula.domain, facts), _decided(formula.expr, facts)
+
+    @property
+    def _context(self) -> str:
+        return f"in {self.name}: " if self.name else ""
 
     def at(self, values: Mapping[sp.Symbol, Expr]) -> Self:
         """With values for its parameters."""
@@ -43,12 +64,39 @@ class Function:
 
 
 class Weighting(Function):
-    """A function of a probability. Where its formula fails at an end, w(0) = 0 and w(1) = 1."""
+    """A function of a probability. Where its formula fails at an end, w(0) = 0 and w(1) = 1.
+
+    A formula that fails at 1/2 too, as tk(g) does for g < 0, is no weighting function, and has no ends.
+    """
 
     def __call__(self, argument: Any) -> Expr:
-        if argument in (0, 1) and not holds(self.formula.at({self.variable: argument}).domain):
-            return sp.S(argument)
-        return super().__call__(argument)
+        if argument not in (0, 1):
+            return super().__call__(argument)
+        defined, value = self.decided_at(sp.S(argument))
+        if defined is not sp.true:
+            defined_inside, _ = self.decided_at(sp.S.Half)
+            require(defined | defined_inside, f"{self._context}the weighting function is undefined")
+        return If(defined, value, argument)
+
+
+@lru_cache(maxsize=4096)
+def _decided(term: Any, facts: frozenset[Boolean]) -> Any:
+    """With 0^a written out, and without the tests that constants or the facts settle."""
+    if isinstance(term, Binder | sp.Derivative | sp.Subs) or not term.args:
+        return term
+    args = [_decided(arg, facts) for arg in term.args]
+    if term.is_Pow and args[0] == 0 and not args[1].is_Rational:
+        return If(_decided(Equal(args[1], 0), facts), 1, 0)
+    term = apply(term.func, *args)
+    if term in facts:
+        return sp.true
+    if isinstance(term, AtMost) and Less(*term.args) in facts:
+        return sp.true
+    if isinstance(term, Equal) and facts & {Less(*term.args), Less(term.rhs, term.lhs), ~term}:
+        return sp.false
+    if isinstance(term, Relation | Whole) and not term.free_symbols and (truth := holds(term)) is not None:
+        return sp.S(truth)
+    return term
 
 
 x, p, s, d = sp.symbols("x p s d")

@@ -14,6 +14,7 @@ from certeq.symbolic.lotteries.lottery import Finite, Lottery, NeedsBranchesErro
 from certeq.symbolic.lotteries.shapes import Shape, cases, template
 from certeq.symbolic.terms.binders import Equivalent, Exists, RandomVariable
 from certeq.symbolic.terms.formula import Formula, record, require, require_defined, switch
+from certeq.symbolic.terms.function import Function
 from certeq.symbolic.theories.chain import ChainTheory
 from certeq.symbolic.theories.theory import Theory, ValueTheory
 
@@ -93,6 +94,9 @@ def needs_branches(theory: Theory) -> bool:
 
 def _by_cases(theory: Theory, method: Callable[..., Expr], *lotteries: Lottery) -> Formula:
     def build() -> Expr:
+        for parameter in theory.parameters.values():
+            if isinstance(parameter, Function):  # even one that these lotteries never use
+                parameter.require_parameters()
         for lottery in lotteries:
             for need in lottery.requirements if isinstance(lottery, Finite) else ():
                 require(need.condition, need.reason)

@@ -46,7 +46,7 @@ def margin(theory, a, b):
 @pytest.mark.parametrize("theory", LIBRARY)
 def test_a_margin_is_that_of_the_definition(theory):
     random = Random(theory)
-    for low, high in ((0, 30), (-20, 20), (-20, 20), (-30, -1)):
+    for low, high in ((0, 30), (-20, 20), (-20, 20), (-30, -1), (-2, 0), (-2, 0)):
         a, b = (oracle.draw(random, low, high) for _ in "ab")
         assert abs(margin(theory, a, b) - LIBRARY[theory](a, b)) < 1e-35, (a, b)
 
@@ -72,6 +72,21 @@ def test_of_equal_payoffs_the_likelier_ranks_first():
 )
 def test_bare_cpt_has_the_medians_of_1992(lottery, decimal):
     assert float(cq.certainty_equivalent("cpt", lottery).ce) == pytest.approx(float(decimal), abs=1e-10)
+
+
+@pytest.mark.parametrize(
+    ("theory", "lottery", "worth"),
+    [
+        ("tax(w=p^0.7, delta=-1)", "(-100, 1/2; 0)", -100 / 3),
+        ("tax(w=p^0.7, delta=-1)", "(-4000, .8)", -1933.86780086),
+        ("ram(w=p^0.7)", "(-100, 1/2; -10)", -40),
+        ("ram", "(-12, 1/4; -12, 1/2; 0)", -48 / 7),
+        ("cpt(u=x, w=p)", "(-100, 1/4; -20)", -40),
+        ("cpt(u=x, w=p, w_loss=p^2)", "(-100, 1/2; 0)", -25),
+    ],
+)
+def test_losses_have_their_known_equivalents(theory, lottery, worth):
+    assert float(cq.certainty_equivalent(theory, lottery).ce) == pytest.approx(worth, abs=1e-8)
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,6 @@
 """Theories that weight each branch as typed, and so react when one is split."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import combinations
 
@@ -7,8 +8,9 @@ import sympy as sp
 from sympy import Expr
 
 from certeq.core.errors import InputError
-from certeq.core.nodes import If, Less
-from certeq.symbolic.lotteries.lottery import Lottery
+from certeq.core.nodes import AtMost, Equal, If, Less
+from certeq.symbolic.lotteries.lottery import Branch, Lottery
+from certeq.symbolic.terms.formula import operate, switch
 from certeq.symbolic.terms.function import LINEAR, UNWEIGHTED, Function, Weighting
 from certeq.symbolic.theories.theory import ValueTheory
 
@@ -16,6 +18,21 @@ from certeq.symbolic.theories.theory import ValueTheory
 def _require_number(name: str, value: Expr | Lottery) -> None:
     if isinstance(value, Lottery) or value in (sp.oo, -sp.oo):
         raise InputError(f"{name} must be a finite number, not {value}")
+
+
+def _per(total: Expr, weights: Sequence[Expr]) -> Expr:
+    """The total for each unit of weight. For one branch SymPy would cancel a weight that may be 0."""
+    return total * operate(sp.Pow, sp.Add(*weights), sp.S.NegativeOne)
+
+
+def _mirroring_losses(lottery: Lottery, value: Callable[[Sequence[Branch], bool], Expr]) -> Expr:
+    """Losses with no payoff above 0 are mirrored into gains, and their value is negated."""
+    if not lottery.losses:
+        return value(lottery.branches, False)
+    mirrored = [Branch(-x, p) for x, p in reversed(lottery.branches)]
+    no_gain = AtMost(lottery.payoffs[0], 0) if lottery.gains else sp.true
+    cases = [(no_gain, lambda: -value(mirrored, True)), (~no_gain, lambda: value(lottery.branches, False))]
+    return switch(case for case in cases if case[0] is not sp.false)
 
 
 @dataclass(frozen=True)
@@ -37,7 +54,7 @@ class SubjectivelyWeightedAverageUtility(SubjectivelyWeightedUtility):
     name = "swau"
 
     def value(self, lottery: Lottery) -> Expr:
-        return super().value(lottery) / sum(map(self.w, lottery.probabilities))
+        return _per(super().value(lottery), [self.w(p) for p in lottery.probabilities])
 
 
 @dataclass(frozen=True)
@@ -66,8 +83,17 @@ class RankAffectedMultiplicative(ValueTheory):
     w: Weighting = UNWEIGHTED
 
     def value(self, lottery: Lottery) -> Expr:
-        weights = [rank * self.w(p) for rank, p in enumerate(lottery.probabilities, 1)]
-        return sum(w * self.u(x) for w, x in zip(weights, lottery.payoffs, strict=True)) / sum(weights)
+        return _mirroring_losses(lottery, self._value)
+
+    def _value(self, branches: Sequence[Branch], mirrored: bool) -> Expr:
+        ranks = list(range(1, len(branches) + 1))
+        if mirrored:  # which also reversed equal payoffs, of which the likelier ranks first
+            for i, j in combinations(range(len(branches)), 2):
+                tied = If(Equal(branches[i].payoff, branches[j].payoff), 1, 0)
+                ranks[i] += tied
+                ranks[j] -= tied
+        weights = [rank * self.w(p) for rank, (_, p) in zip(ranks, branches, strict=True)]
+        return _per(sum(w * self.u(x) for w, (x, _) in zip(weights, branches, strict=True)), weights)
 
 
 @dataclass(frozen=True)
@@ -84,17 +110,15 @@ class TransferOfAttention(ValueTheory):
         _require_number("delta", self.delta)
 
     def value(self, lottery: Lottery) -> Expr:
-        if lottery.gains:
-            return self._value([(self.u(x), self.w(p)) for x, p in lottery.branches])
-        # Only losses: the value of the mirrored gains, negated.
-        return -self._value([(self.u(-x), self.w(p)) for x, p in reversed(lottery.branches)])
+        return _mirroring_losses(lottery, lambda branches, _: self._value(branches))
 
-    def _value(self, branches: list[tuple[Expr, Expr]]) -> Expr:
+    def _value(self, best_first: Sequence[Branch]) -> Expr:
+        branches = [(self.u(x), self.w(p)) for x, p in best_first]
         transfers = sum(
             (u_i - u_j) * self.delta * If(Less(self.delta, 0), w_i, w_j) / (len(branches) + 1)
             for (u_i, w_i), (u_j, w_j) in combinations(branches, 2)
         )
-        return (sum(u * w for u, w in branches) + transfers) / sum(w for _, w in branches)
+        return _per(sum(u * w for u, w in branches) + transfers, [w for _, w in branches])
 
 
 @dataclass(frozen=True)

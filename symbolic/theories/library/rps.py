@@ -16,7 +16,7 @@ from certeq.core.limits import Limit
 from certeq.core.nodes import AtMost, Equal, If, Less
 from certeq.symbolic.lotteries.lottery import Lottery
 from certeq.symbolic.markov.two_states import ALPHA, BETA, long_run
-from certeq.symbolic.terms.formula import Formula, guarded, record, require
+from certeq.symbolic.terms.formula import Formula, guarded, require
 from certeq.symbolic.terms.function import LINEAR, Function, s
 from certeq.symbolic.theories.chain import NO_PULL, ChainTheory, Learner
 from certeq.symbolic.theories.theory import Theory
@@ -79,11 +79,15 @@ class PayoffSum(Learner):
         return bool(linear) and not any(need.condition.has(s) for need in self.phi.formula.requirements)
 
     def require_domain(self, *lotteries: Lottery) -> None:
-        if self.prior is None and record(lambda: self.phi(0)).expr == 0:
+        if self.exponential:
+            return
+        if self.prior is not None:
+            require(Less(0, self.phi(self.prior)), _NO_START)
+            return
+        defined, at_zero = self.phi.decided_at(sp.S.Zero)
+        with guarded(defined & Equal(at_zero, 0)):  # a ratio rule
             for lottery in lotteries:
                 require(lottery.surely(lambda x: AtMost(0, self.u(x))), _LOSSES)
-        elif self.prior is not None and not self.exponential:
-            require(Less(0, self.phi(self.prior)), _NO_START)
 
 
 @dataclass(frozen=True)
