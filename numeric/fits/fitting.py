@@ -13,7 +13,8 @@ from certeq.core.errors import InputError, LimitError, UndefinedError
 from certeq.core.sign import Point
 from certeq.numeric.chains.bounds import Floats
 from certeq.numeric.fits.likelihood import Likelihood, Optimum, distinct, standard_errors
-from certeq.numeric.fits.predictions import Pairs, Prediction, Symbols, predicted_margins, predicted_shares
+from certeq.numeric.fits.predictions import Pairs, Prediction, predicted_log_odds, predicted_margins
+from certeq.numeric.floats.programs import Symbols
 from certeq.symbolic.terms.algebra import exact
 from certeq.symbolic.theories import margins
 from certeq.symbolic.theories.antisymmetry import check_antisymmetric
@@ -73,9 +74,7 @@ def fit(
 def _predictor(theory: Theory, pairs: Pairs, symbols: Symbols, rule: str) -> Prediction:
     if rule == "logit":
         return predicted_margins(theory, pairs, symbols)
-    # B's share is computed too, since 1 - share would lose a small one.
-    shares = predicted_shares(theory, [*pairs, *((b, a) for a, b in pairs)], symbols)
-    return lambda settings: np.subtract(*np.split(np.log(shares(settings)), 2, axis=1))
+    return predicted_log_odds(theory, pairs, symbols)
 
 
 def _summary(model: Likelihood, best: Optimum, names: list[str]) -> dict[str, Any]:

@@ -10,7 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from certeq.proofs.counterexamples.axioms.batches import Batch, Floats
+from certeq.numeric.chains.bounds import Floats
+from certeq.numeric.floats.batches import Batch
 from certeq.proofs.counterexamples.axioms.estimates import against
 from certeq.proofs.trusted.axioms import COALESCING, DOMINANCE, ORDERS, TRANSITIVITY, Axiom
 from certeq.symbolic.theories.theory import Theory
