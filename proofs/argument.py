@@ -6,7 +6,7 @@ from typing import Any
 
 import sympy as sp
 
-from certeq.proofs.trusted.kernel import Goal, Proof, conjuncts
+from certeq.proofs.trusted.kernel import Goal, Phrase, Proof, conjuncts
 from certeq.symbolic.terms.printing import latex, text
 
 _IN_TURN = ("conjunction", "lemma")  # rules whose premises each add only the claims before them
@@ -68,8 +68,10 @@ def _evident(goal: Goal) -> bool:
 
 def _says(proof: Proof) -> str:
     def shown(term: Any) -> str:
+        if isinstance(term, Phrase):
+            return term.says.format(*map(shown, term.terms))
         if type(term) in (tuple, list):
             return "; ".join(map(shown, term))
         return text(term) if isinstance(term, sp.Basic) else str(term)
 
-    return proof.step.says.format(*map(shown, proof.step.terms))
+    return shown(Phrase(proof.step.says, proof.step.terms))

@@ -10,17 +10,16 @@ from sympy import Expr
 
 from certeq.proofs.counterexamples.points import Values, approximate
 from certeq.proofs.search import Search
-from certeq.proofs.tactics.budgets import z3_budget
+from certeq.proofs.tactics.arithmetic import Models
 from certeq.proofs.trusted.kernel import Goal, InapplicableError
-from certeq.proofs.trusted.rules.arithmetic import Arithmetic
 from certeq.symbolic.terms.algebra import power
 
 
 def models(goal: Goal, search: Search) -> Iterator[Values]:
     with suppress(InapplicableError):
-        arithmetic = Arithmetic(goal, laws=False)
-        if not arithmetic.contradictory(*z3_budget(search)) and arithmetic.model is not None:
-            yield {g: _number(arithmetic.value(g)) for g in arithmetic.ring.generators if g.is_Symbol}
+        found = Models(goal, search, laws=False)
+        if not found.run_out() and found.model is not None:
+            yield {g: _number(found.value(g)) for g in found.ring.generators if g.is_Symbol}
 
 
 def _number(value: Any) -> Expr:

@@ -1,6 +1,6 @@
 """Work out each integral and limit, so that a claim about real numbers is left."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import sympy as sp
@@ -20,6 +20,7 @@ from certeq.proofs.trusted.rules.calculus import (
 )
 from certeq.proofs.trusted.rules.logic import cases, cut, rewrite, suppose
 from certeq.proofs.trusted.rules.signs import ANY, ZERO, comparison, signs_from
+from certeq.symbolic.calculus.antiderivatives import antiderivatives
 from certeq.symbolic.calculus.assumptions import Givens, StuckError
 from certeq.symbolic.calculus.integrals import calculate
 from certeq.symbolic.calculus.recurrences import reductions
@@ -91,14 +92,21 @@ def _worked_out(goal: Goal, node: Any, search: Search, *, value: bool = True) ->
     search.trying("series, the table of integrals and antiderivatives")
     oracle, sides = _oracle(goal, search), goal.claim.args if isinstance(goal.claim, Equal) else ()
     guess = next((side for side in sides if node in sides and not nodes(side)), None)
-    givens = Givens(oracle, guess)
+    proposals: list[sp.Expr] = []
+
+    def propose(*question: Any) -> Iterator[sp.Expr]:
+        for proposal in antiderivatives(*question):
+            proposals.append(proposal)
+            yield proposal
+
+    givens = Givens(oracle, guess, propose)
     try:
         result = calculate(node, givens, value=value)
     except StuckError as stuck:
         return _by_cases(goal, search, *stuck.args)
 
     def calculated(premise: Goal) -> Proof | None:
-        return search.apply(by_calculation, premise, node, givens.used, guess)
+        return search.apply(by_calculation, premise, node, givens.used, guess, proposals)
 
     def onwards(premise: Goal) -> Proof | None:
         return (

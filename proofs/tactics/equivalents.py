@@ -10,14 +10,13 @@ from sympy.core.function import AppliedUndef
 
 from certeq.core.nodes import AtMost, If, Less, Relation
 from certeq.proofs.search import Search, first
-from certeq.proofs.tactics.budgets import z3_budget
+from certeq.proofs.tactics.arithmetic import by_z3
 from certeq.proofs.tactics.moments import averaged, laws
 from certeq.proofs.tactics.numbers import covering, outermost
 from certeq.proofs.tactics.ranges import bounds, zeros
 from certeq.proofs.tactics.samples import is_concrete, samples
 from certeq.proofs.tactics.worlds import seems_false
 from certeq.proofs.trusted.kernel import Goal, Proof, Prover
-from certeq.proofs.trusted.rules.arithmetic import by_arithmetic
 from certeq.proofs.trusted.rules.draws import Draws, as_numbers, either_side, finite, fresh, straddling
 from certeq.proofs.trusted.rules.equivalents import across, name_root, one_root
 from certeq.proofs.trusted.rules.logic import branch, cases, cut, rewrite
@@ -99,7 +98,7 @@ def _unburdened(goal: Goal) -> Goal:
 def _guarded(goal: Goal, search: Search) -> Proof | None:
     """That an equivalent exists, from a fact that says so under a condition."""
     about = goal.keeping(lambda fact: fact.has(goal.claim) or not fact.has(Equivalent, Expectation))
-    return search.apply(by_arithmetic, about, False, *z3_budget(search)) or search.prove(goal)
+    return by_z3(about, search, laws=False) or search.prove(goal)
 
 
 def _solved(goal: Goal, root: Expr, search: Search) -> Proof | None:

@@ -12,10 +12,9 @@ from sympy.logic.boolalg import Boolean
 
 from certeq.proofs.search import Search, first
 from certeq.proofs.tactics import real
-from certeq.proofs.tactics.budgets import z3_budget
+from certeq.proofs.tactics.arithmetic import by_z3
 from certeq.proofs.trusted.kernel import Goal, Proof
 from certeq.proofs.trusted.rules.algebra import identity
-from certeq.proofs.trusted.rules.arithmetic import by_arithmetic
 from certeq.proofs.trusted.rules.draws import ABOUT_LAWS, as_numbers, fresh
 from certeq.proofs.trusted.rules.functions import Instance, declared, properties, stated
 from certeq.proofs.trusted.rules.signs import essential, signs_from
@@ -85,17 +84,17 @@ def _real(goal: Goal, search: Search) -> Proof | None:
         return proof
     if goal not in search.failures:
         search.failures[goal] = -1  # below any effort
-        if proof := search.apply(identity, goal) or _by_z3(goal, search.quick):
+        if proof := search.apply(identity, goal) or _arithmetic(goal, search.quick):
             return search.proofs.setdefault(goal, proof)
     return search.prove(goal) if search.effort else None
 
 
-def _by_z3(goal: Goal, search: Search) -> Proof | None:
+def _arithmetic(goal: Goal, search: Search) -> Proof | None:
     """Integrands mostly compare by monotonicity, which shows best before their exponentials are split."""
     search.trying("z3 with lemmas")
     curved = goal.claim.has(sp.exp, sp.log) or any(not n.exp.is_Integer for n in goal.claim.atoms(sp.Pow))
     variants = (False, True)[: 1 + curved]
-    return first(search.apply(by_arithmetic, goal, laws, *z3_budget(search)) for laws in variants)
+    return first(by_z3(goal, search, laws) for laws in variants)
 
 
 _OPAQUE = (Expectation, Equivalent, AppliedUndef)

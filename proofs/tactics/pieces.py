@@ -1,6 +1,7 @@
 """A range in pieces: bisection where it is bounded and the claim has slack, derivatives near the rest."""
 
-from collections.abc import Iterator
+from collections import deque
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from fractions import Fraction
 
@@ -15,10 +16,12 @@ from certeq.proofs.tactics.derivatives import differentiating, turning_points
 from certeq.proofs.tactics.ranges import by_name, range_of
 from certeq.proofs.tactics.samples import samples, signs_at
 from certeq.proofs.trusted.kernel import Goal, Proof
-from certeq.proofs.trusted.rules.algebra import Bound, compared
-from certeq.proofs.trusted.rules.bisection import by_bisection
+from certeq.proofs.trusted.rules.algebra import Bound, Range, compared
+from certeq.proofs.trusted.rules.bisection import by_bisection, halves, hull, settling
 from certeq.proofs.trusted.rules.logic import cases
 from certeq.proofs.trusted.rules.mean_value import regular, slope
+
+_MOST_DEPTH = 80  # halvings of one side
 
 
 def bisect(goal: Goal, search: Search) -> Proof | None:
@@ -27,7 +30,19 @@ def bisect(goal: Goal, search: Search) -> Proof | None:
     if not all(each.low and each.high for each in ranges) or 0 in signs_at(term, samples(goal)):
         return None
     search.trying("bisection")
-    return search.apply(by_bisection, goal, ranges, 300 * 2**search.effort, by=search.shallower.prove)
+    cuts = subdivision(goal, ranges, 300 * 2**search.effort)
+    return search.apply(by_bisection, goal, ranges, cuts, by=search.shallower.prove) if cuts else None
+
+
+def subdivision(goal: Goal, ranges: Sequence[Range], most: int) -> str | None:
+    """The cuts that settle the claim on the box, in fewer than `most` parts."""
+    whole = hull(ranges)
+    settled, cells, cuts = settling(goal, whole), deque([(whole, 0)]), ""
+    while cells and cuts.count("1") + 1 < most and cells[0][1] < _MOST_DEPTH * len(whole):
+        cell, depth = cells.popleft()
+        cuts += "0" if settled(cell) else "1"
+        cells.extend(halves(cell, depth) if cuts[-1] == "1" else ())
+    return None if cells else cuts
 
 
 def in_pieces(goal: Goal, search: Search) -> Proof | None:

@@ -8,11 +8,10 @@ from certeq.core.functions import KNOWN
 from certeq.core.nodes import If, Kink
 from certeq.proofs.search import Search, Tactic, first
 from certeq.proofs.tactics import branches, derivatives, pieces, polynomials, reshaping
-from certeq.proofs.tactics.budgets import z3_budget
+from certeq.proofs.tactics.arithmetic import by_z3
 from certeq.proofs.tactics.samples import is_concrete, seems_false
 from certeq.proofs.trusted.kernel import Goal, Proof, conjuncts
 from certeq.proofs.trusted.rules.algebra import identity
-from certeq.proofs.trusted.rules.arithmetic import by_arithmetic
 from certeq.proofs.trusted.rules.logic import assumption, contradiction, in_turn, suppose
 from certeq.proofs.trusted.rules.signs import by_signs, comparison, essential
 
@@ -47,7 +46,7 @@ def arithmetic(goal: Goal, search: Search) -> Proof | None:
     own = _is_transcendental(goal.claim)  # the laws of powers and logs mostly help, but can raise degrees
     both = search.effort if own else any(map(_is_transcendental, goal.facts))
     variants = (own, not own) if both else (own,)
-    return first(search.apply(by_arithmetic, goal, laws, *z3_budget(search)) for laws in variants)
+    return first(by_z3(goal, search, laws) for laws in variants)
 
 
 def indirect(goal: Goal, search: Search) -> Proof | None:

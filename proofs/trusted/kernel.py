@@ -11,7 +11,7 @@ What had to be found is an argument, which the proof keeps, so that it can be sa
 
 from collections.abc import Callable, Iterable, Iterator, MappingView, Sequence
 from dataclasses import InitVar, dataclass, replace
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any, NamedTuple, TypeVar
 
 import sympy as sp
 from sympy.logic.boolalg import Boolean
@@ -71,6 +71,13 @@ def conjuncts(condition: Boolean) -> Iterator[Boolean]:
             yield from conjuncts(part)
     elif condition is not sp.true:
         yield condition
+
+
+class Phrase(NamedTuple):
+    """Words for the reader, with a `{}` for each of the terms. A step may have it among its own terms."""
+
+    says: str
+    terms: tuple[Any, ...]
 
 
 class Step:

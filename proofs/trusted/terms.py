@@ -14,6 +14,7 @@ from sympy.core.function import AppliedUndef
 from sympy.logic.boolalg import Boolean
 
 from certeq.core import limits, nodes
+from certeq.core.functions import KNOWN
 from certeq.symbolic.terms import binders
 from certeq.symbolic.terms.binders import Binder, RandomVariable
 
@@ -24,8 +25,9 @@ _SORTS: dict[type, Sorts] = {
     **dict.fromkeys((sp.Add, sp.Mul), (Expr, Expr, Expr, ...)),
     **dict.fromkeys((sp.And, sp.Or, sp.Equivalent), (Boolean, Boolean, Boolean, ...)),
     **dict.fromkeys((nodes.Less, nodes.AtMost, nodes.Equal, nodes.Min, nodes.Max), (Expr, Expr)),
-    **dict.fromkeys((sp.Pow, sp.besselk), (Expr, Expr)),
-    **dict.fromkeys((sp.exp, sp.log, sp.tanh, sp.erf, sp.gamma, nodes.Abs, nodes.Held, nodes.Whole), (Expr,)),
+    **{head: (Expr,) * known.arity for head, known in KNOWN.items()},
+    sp.Pow: (Expr, Expr),
+    **dict.fromkeys((sp.atan, nodes.Abs, nodes.Held, nodes.Whole), (Expr,)),
     **dict.fromkeys((binders.Expectation, binders.Integrable), (RandomVariable, Expr)),
     sp.Not: (Boolean,),
     sp.Implies: (Boolean, Boolean),

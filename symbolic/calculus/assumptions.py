@@ -4,7 +4,7 @@ It asks an oracle, and records each condition that it relied on. So the oracle n
 prover makes every recorded condition a premise.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import lru_cache
 from typing import Any
 
@@ -16,8 +16,11 @@ from sympy.logic.boolalg import Boolean
 from certeq.core.nodes import Equal, Less
 from certeq.core.sign import holds
 from certeq.core.zero import is_zero
+from certeq.symbolic.calculus.antiderivatives import antiderivatives
 from certeq.symbolic.terms.binders import Binder, Throughout
 from certeq.symbolic.terms.formula import record, require_defined
+
+Proposer = Callable[[Expr, sp.Symbol, frozenset[sp.Symbol]], Iterable[Expr]]  # as `antiderivatives`
 
 
 class StuckError(Exception):
@@ -25,9 +28,11 @@ class StuckError(Exception):
 
 
 class Givens:
-    def __init__(self, oracle: Callable[[Boolean], Any], guess: Expr | None = None) -> None:
+    def __init__(
+        self, oracle: Callable[[Boolean], Any], guess: Expr | None = None, propose: Proposer = antiderivatives
+    ) -> None:
         """`guess` is what the result may be. Like any proposal, it is checked."""
-        self.oracle, self.guess = oracle, guess
+        self.oracle, self.guess, self.propose = oracle, guess, propose
         self.answers: dict[Boolean, bool] = {}
 
     @property
@@ -70,7 +75,11 @@ class Givens:
     def within(self, x: sp.Symbol, low: Expr, high: Expr) -> "Givens":
         """For every x strictly between the two."""
         named = sp.Symbol(x.name)  # not a dummy, so that the same question is the same term each time
-        return Givens(lambda c: self.holds(Throughout.bind(named, lambda t: c.xreplace({x: t}), low, high)))
+
+        def throughout(condition: Boolean) -> bool:
+            return self.holds(Throughout.bind(named, lambda t: condition.xreplace({x: t}), low, high))
+
+        return Givens(throughout, propose=self.propose)
 
 
 @lru_cache(maxsize=4096)

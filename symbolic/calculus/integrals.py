@@ -18,7 +18,6 @@ from sympy.logic.boolalg import Boolean
 from certeq.core.functions import KNOWN
 from certeq.core.nodes import Equal, If, Kink, Less, Relation
 from certeq.core.zero import is_zero
-from certeq.symbolic.calculus.antiderivatives import antiderivatives
 from certeq.symbolic.calculus.assumptions import Givens, StuckError, check, domain
 from certeq.symbolic.calculus.limits import is_integrable, limit, one_sided
 from certeq.symbolic.calculus.recurrences import reductions
@@ -92,13 +91,13 @@ def _integral(body: Expr, x: sp.Symbol, low: Expr, high: Expr, *, givens: Givens
     inside.need(continuous)
     known, rest = _partly_tabled(body, x, low, high, givens)
     positive = frozenset(s for s in rest.free_symbols if inside.holds(Less(0, s)))
-    proposals = antiderivatives(rest.xreplace({x: _X}), _X, frozenset(_X if s == x else s for s in positive))
+    proposals = _proposals(rest, x, positive, givens)
     for proposal, integrand, other in chain(
-        ((guess, body, sp.S.Zero) for guess in _from_guess(givens.guess, body, low, high)),
+        ((guess, body, sp.S.Zero) for guess in _from_guess(givens.guess, body, x, low, high)),
         ((each, rest, known) for each in proposals),
     ):
         try:
-            found = _checked(proposal.xreplace({_X: x}), integrand, x, inside)
+            found = _checked(proposal, integrand, x, inside)
             start, stop = one_sided(found, x, low, 1, givens), one_sided(found, x, high, -1, givens)
         except StuckError as error:
             doubt = doubt if doubt.args else error
@@ -110,14 +109,18 @@ def _integral(body: Expr, x: sp.Symbol, low: Expr, high: Expr, *, givens: Givens
     raise doubt
 
 
-_X = sp.Dummy("x")  # one name for all, so that SymPy's proposals are remembered
+def _proposals(body: Expr, x: sp.Symbol, positive: frozenset[sp.Symbol], givens: Givens) -> Iterator[Expr]:
+    """They are asked for in plain symbols, so that they can be remembered, and saved with a proof."""
+    names = {s: sp.Symbol(f"#{s.name}") for s in body.free_symbols | {x} if isinstance(s, sp.Dummy)}
+    found = givens.propose(body.xreplace(names), names[x], frozenset(names.get(s, s) for s in positive))
+    return (each.xreplace({name: s for s, name in names.items()}) for each in found)
 
 
-def _from_guess(guess: Expr | None, body: Expr, low: Expr, high: Expr) -> Iterator[Expr]:
+def _from_guess(guess: Expr | None, body: Expr, x: sp.Symbol, low: Expr, high: Expr) -> Iterator[Expr]:
     """As a function of an end of the range, the value is itself an antiderivative."""
     for end, side in ((high, 1), (low, -1)):
         if guess is not None and end in guess.free_symbols - body.free_symbols:
-            yield side * guess.xreplace({end: _X})
+            yield side * guess.xreplace({end: x})
 
 
 class _SwitchError(StuckError):

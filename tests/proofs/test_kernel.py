@@ -1,38 +1,29 @@
 """The kernel alone makes proofs, and each rule refuses what does not follow."""
 
 from dataclasses import replace
-from time import monotonic
+from fractions import Fraction
 
 import pytest
 import sympy as sp
 
-from certeq.proofs.prover import decide, new_search
-from certeq.proofs.trusted.kernel import Goal, InapplicableError, Proof, Step, infer, rule
+from certeq.proofs.prover import decide
+from certeq.proofs.tactics.pieces import subdivision
+from certeq.proofs.trusted.kernel import InapplicableError, Proof, Step, infer, rule
 from certeq.proofs.trusted.problem import Problem
 from certeq.proofs.trusted.rules import algebra, logic, mean_value, reshaping
 from certeq.proofs.trusted.rules.algebra import Bound, Range
 from certeq.proofs.trusted.rules.arithmetic import by_arithmetic
 from certeq.proofs.trusted.rules.bisection import by_bisection
+from certeq.proofs.trusted.rules.lemmas import Citation, Tangent
 from certeq.proofs.trusted.rules.pruning import prune
 from certeq.proofs.trusted.rules.signs import NEGATIVE, POSITIVE, ZERO, by_signs
 from certeq.proofs.trusted.verdict import Verdict
 from certeq.symbolic.notation.reader import read
+from tests.proofs.twins import applied, claim, goal, term, twins
 
 x, y = sp.symbols("x y")
 NOTHING = frozenset()
-
-
-def claim(text):
-    return read(text, "claim").expr
-
-
-def term(text):
-    return read(text, "number").expr
-
-
-def goal(text):
-    facts, _, wanted = text.rpartition("|")
-    return Goal((), claim(wanted)).given(*(claim(fact) for fact in facts.split(";") if fact))
+QUARTERS = "1110000"
 
 
 def shut(at):
@@ -43,13 +34,12 @@ def open_(at):
     return Bound(sp.S(at), True)
 
 
-def z3(laws):
-    return laws, 50_000, 20, monotonic() + 600
+def z3(laws, *told):
+    return laws, told, 50_000
 
 
-def applied(inference, text, *args):
-    """The premises go to the whole prover, so a false goal fails only if the rule is sound."""
-    return infer(inference, goal(text), *args, by=new_search(600).prove)
+def cited(text, rank, number):
+    return Citation(term(text), None, rank, number)
 
 
 def test_a_proof_cannot_be_made_by_hand_or_moved_to_another_goal():
@@ -140,27 +130,36 @@ CASES = [
     ),
     (algebra.by_discriminant, ["x^2 + x*y + y^2 >= 0", x], ["x^2 + 3*x*y + y^2 >= 0", x]),
     (algebra.by_discriminant, ["x^2 - x + 1 >= 0", x], ["-x^2 + x - 1 >= 0", x]),
-    (by_arithmetic, ["x != 0 | (1/x)^2 > 0", *z3(False)], ["(1/x)^2 >= 0", *z3(False)]),
-    (by_arithmetic, ["x > 0 | log(x) < x", *z3(True)], ["x >= 0 | log(x) < x", *z3(True)]),
+    (by_arithmetic, ["x != 0 | (1/x)^2 > 0", *z3(False, 0)], ["(1/x)^2 >= 0", *z3(False)]),
+    (by_arithmetic, ["x^3 > 1 | x > 1", *z3(False, 0)], ["x^3 > 1 | x > 1", *z3(False)]),  # told too little
     (
         by_arithmetic,
-        ["x > 0; y > 0 | log(x*y) = log(x) + log(y)", *z3(True)],
-        ["x*y > 0 | log(x*y) = log(x) + log(y)", *z3(True)],
+        ["x > 0 | log(x) < x", *z3(True, 0, cited("log(x)", 1, 0))],
+        ["x >= 0 | log(x) < x", *z3(True, 0, cited("log(x)", 1, 0))],
     ),
     (
-        by_bisection,
-        ["0 <= x <= 1 | exp(x) < 3", [Range(x, shut(0), shut(1))], 99],
-        ["0 <= x <= 2 | exp(x) < 3", [Range(x, shut(0), shut(1))], 99],
+        by_arithmetic,
+        ["x >= 1 | exp(x) > 2.7", *z3(False, 0, Tangent(sp.exp(x), Fraction(1), 16, 0))],
+        ["x >= 1 | exp(x) > 2.72", *z3(False, 0, Tangent(sp.exp(x), Fraction(1), 16, 0))],
     ),
     (
-        by_bisection,
-        ["1 <= x <= 2 | sqrt(x) < 2", [Range(x, shut(1), shut(2))], 99],
-        ["-1 <= x <= 2 | sqrt(x) < 2", [Range(x, shut(-1), shut(2))], 99],
+        by_arithmetic,
+        ["x > 0; y > 0 | log(x*y) = log(x) + log(y)", *z3(True, 0, 1)],
+        ["x*y > 0 | log(x*y) = log(x) + log(y)", *z3(True, 0)],
     ),
-    (
-        by_bisection,
-        ["0 <= x <= 1 | (x - 1/3)^2 > -1e-24", [Range(x, shut(0), shut(1))], 999],
-        ["0 <= x <= 1 | (x - 1/3)^2 > 1e-24", [Range(x, shut(0), shut(1))], 999],
+    *(
+        (by_bisection, ["0 <= x <= 1 | exp(x) - x < 2", [Range(x, shut(0), shut(1))], QUARTERS], wrong)
+        for wrong in (
+            ["0 <= x <= 2 | exp(x) - x < 2", [Range(x, shut(0), shut(1))], QUARTERS],
+            ["0 <= x <= 1 | exp(x) - x < 1.7", [Range(x, shut(0), shut(1))], QUARTERS],
+            [
+                "0 <= x <= 1 | exp(x) - x < 1.7",
+                [Range(x, shut(0), shut(1))],
+                QUARTERS[:-1],
+            ],  # a part left out
+            ["0 <= x <= 1 | exp(x) - x < 1.7", [Range(x, shut(0), shut(1))], ""],
+            ["-1 <= x <= 2 | sqrt(x) < 2", [Range(x, shut(-1), shut(2))], QUARTERS],
+        )
     ),
     *(
         (mean_value.from_anchor, ["x > 0 | exp(x) > 1 + x", x, 1, open_(0), [], ZERO, POSITIVE], wrong)
@@ -198,12 +197,15 @@ CASES = [
 ]
 
 
-@pytest.mark.parametrize(
-    ("inference", "right", "wrong"), CASES, ids=[f"{r.__name__}: {w[0]}" for r, _, w in CASES]
-)
-def test_a_rule_proves_a_true_goal_and_not_its_false_twin(inference, right, wrong):
-    assert applied(inference, *right)
-    assert applied(inference, *wrong) is None
+test_twins = twins(*CASES)
+
+
+def test_bisection_finds_a_narrow_gap_and_no_false_one():
+    box = [Range(x, shut(0), shut(1))]
+    true, false = (goal(f"0 <= x <= 1 | (x - 1/3)^2 > {gap}") for gap in ("-1e-24", "1e-24"))
+    assert applied(by_bisection, true, box, cuts := subdivision(true, box, 999))
+    assert not subdivision(false, box, 999)
+    assert not applied(by_bisection, false, box, cuts)
 
 
 def test_a_rule_on_comparisons_refuses_other_claims():

@@ -72,5 +72,5 @@ POWERS = [t ** sp.Rational(r) for r in ("1/2", "-1/2", "7/3", "-202", "201")]
 @pytest.mark.parametrize("term", [sp.exp(t), sp.log(t), sp.tanh(t), sp.erf(t), *POWERS], ids=str)
 def test_tangents_at_a_model_hold_everywhere(term):
     near = map(Fraction, ("-9/8", "0", "1/3", "1", "9/8"))
-    found = [lemma for c in near for lemma in lemmas.near(term, lambda _, c=c: c, 6)]
+    found = [lemma for c in near for lemma in lemmas.tangents(term, c, 16)]
     assert sum(check(lemma, [t], [(value,) for value in VALUES[1:]]) for lemma in found)

@@ -1,7 +1,7 @@
-"""A claim on a bounded box, by ball arithmetic on ever smaller parts of it."""
+"""A claim on a bounded box, by ball arithmetic on the parts into which it is cut."""
 
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from fractions import Fraction
 
 import sympy as sp
@@ -15,12 +15,11 @@ from certeq.proofs.trusted.rules.algebra import Range, compared
 from certeq.proofs.trusted.rules.domain import domain
 from certeq.proofs.trusted.rules.mean_value import regular, slope
 
-Cell = dict[Expr, tuple[Fraction, Fraction]]
+Sides = dict[Expr, tuple[Fraction, Fraction]]  # of a box, for each symbol
 _PRECISION = 128
-_MOST_DEPTH = 80  # halvings of one side
 
 
-def hull(ranges: Sequence[Range]) -> Cell:
+def hull(ranges: Sequence[Range]) -> Sides:
     """A box that holds these ranges, whose ends must be constants."""
     cell = {}
     for x, low, high in ranges:
@@ -32,15 +31,23 @@ def hull(ranges: Sequence[Range]) -> Cell:
     return cell
 
 
-def cover(goal: Goal, whole: Cell, most: int) -> tuple[int, list[Cell]]:
-    """How many parts were settled, and those that were not. On a settled part the claim holds wherever it
-    is defined, or a fact is defined and false."""
+def halves(cell: Sides, depth: int) -> list[tuple[Sides, int]]:
+    """With their depth. The sides take turns to be cut."""
+    x = list(cell)[depth % len(cell)]
+    low, high = cell[x]
+    middle = (low + high) / 2
+    return [(cell | {x: half}, depth + 1) for half in ((low, middle), (middle, high))]
+
+
+def settling(goal: Goal, whole: Sides) -> Callable[[Sides], bool]:
+    """The test of a part: the claim holds there wherever it is defined, or a fact is defined and false."""
     term, allowed = compared(goal)
     smooth = sp.And(*(regular(term, x, True) for x in whole))
     gradient = {} if smooth is sp.false else {x: slope(term, x) for x in whole}
     facts = [(fact, domain(fact)) for fact in goal.facts if len(fact.free_symbols) > 1]
 
-    def settled(cell: Cell) -> bool:
+    @ctx.workprec(_PRECISION)
+    def settled(cell: Sides) -> bool:
         balls = {x: rational(low).union(rational(high)) for x, (low, high) in cell.items()}
         box = Box(balls)
         if _signs(box.enclose(term)) <= allowed:
@@ -53,26 +60,22 @@ def cover(goal: Goal, whole: Cell, most: int) -> tuple[int, list[Cell]]:
         change = sum(box.enclose(rise) * (balls[x] - balls[x].mid()) for x, rise in gradient.items())
         return _signs(middle.enclose(term) + change) <= allowed
 
-    count, cells = 0, deque([(whole, 0)])
-    with ctx.workprec(_PRECISION):
-        while cells and count + len(cells) < most and cells[0][1] < _MOST_DEPTH * len(whole):
-            cell, depth = cells.popleft()
-            if settled(cell):
-                count += 1
-                continue
-            x = list(cell)[depth % len(cell)]
-            low, high = cell[x]
-            cells.extend(
-                (cell | {x: half}, depth + 1) for half in ((low, (low + high) / 2), ((low + high) / 2, high))
-            )
-    return count, [cell for cell, _ in cells]
+    return settled
 
 
 @rule("bisection")
-def by_bisection(goal: Goal, ranges: Sequence[Range], most: int) -> Step:
+def by_bisection(goal: Goal, ranges: Sequence[Range], cuts: str) -> Step:
+    """The parts stand in a queue. For each in turn, "1" sends its halves to the back, and "0" tests it."""
     need(ranges)
-    count, left = cover(goal, hull(ranges), most)
-    need(not left)
+    whole = hull(ranges)
+    settled, cells = settling(goal, whole), deque([(whole, 0)])
+    for cut in cuts:
+        need(cells)
+        cell, depth = cells.popleft()
+        need(cut == "1" or settled(cell))
+        cells.extend(halves(cell, depth) if cut == "1" else ())
+    need(not cells)
+    count = cuts.count("1") + 1
     conditions = [domain(goal.claim), *(each.condition & domain(each.condition) for each in ranges)]
     says = (
         "Cut {} into {} part(s). On each, ball arithmetic encloses the difference of the sides away from 0."

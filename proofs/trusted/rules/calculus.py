@@ -1,6 +1,7 @@
 """Integrals and limits. Where one does not exist it has, like any undefined term, some unknown value."""
 
 from collections.abc import Sequence
+from fractions import Fraction
 
 import sympy as sp
 from sympy.logic.boolalg import Boolean
@@ -19,16 +20,19 @@ from certeq.symbolic.calculus.assumptions import Givens, StuckError
 from certeq.symbolic.calculus.integrals import calculate
 from certeq.symbolic.calculus.recurrences import reductions
 from certeq.symbolic.terms.binders import Exists, Integral, Limit, Throughout
-from certeq.symbolic.terms.printing import amount
 
 
 @rule("calculus")
 def by_calculation(
-    goal: Goal, node: Integral | Limit, assumed: Sequence[Boolean], guess: sp.Expr | None
+    goal: Goal,
+    node: Integral | Limit,
+    assumed: Sequence[Boolean],
+    guess: sp.Expr | None,
+    antiderivatives: Sequence[sp.Expr] = (),
 ) -> Step:
     """The claim gives the value of the integral or limit, or says whether it exists, on these conditions."""
     need(isinstance(node, Integral | Limit))
-    givens = Givens(assumed.__contains__, guess)
+    givens = Givens(assumed.__contains__, guess, lambda *_: antiderivatives)
     try:
         exists, value, how = calculate(node, givens, value=isinstance(goal.claim, Equal))
     except StuckError:
@@ -48,18 +52,11 @@ def by_quadrature(goal: Goal, node: Integral, digits: int) -> Step:
     except (InputError, UndecidedError):
         raise InapplicableError from None
     need(ball.is_finite() and abs(ball) < 1e300 and (ball.is_exact() or ball.rad() > 1e-300))
-    low, high = (
-        sp.Rational(rounded(end, digits, way)) for end, way in zip(ends(ball), ("down", "up"), strict=True)
-    )
+    decimals = [rounded(end, digits, way) for end, way in zip(ends(ball), ("down", "up"), strict=True)]
+    low, high = (sp.Rational(Fraction(decimal)) for decimal in decimals)
     facts = (Exists(node), AtMost(low, node), AtMost(node, high))
     need(not set(facts) <= set(goal.facts))
-    return Step(
-        [goal.given(*facts)],
-        "By rigorous integration, {} lies between {} and {}.",
-        node,
-        amount(low),
-        amount(high),
-    )
+    return Step([goal.given(*facts)], "By rigorous integration, {} lies between {} and {}.", node, *decimals)
 
 
 @rule("any point of the range")
