@@ -14,6 +14,7 @@ from certeq.core.sign import Point
 from certeq.numeric.forms import exactly
 from certeq.numeric.integration.integrals import integrated
 from certeq.numeric.number import DIGITS, Number
+from certeq.symbolic.lotteries.acts import Pair
 from certeq.symbolic.lotteries.lottery import Finite, Lottery
 from certeq.symbolic.lotteries.shapes import ranked, values
 from certeq.symbolic.terms.binders import Integral
@@ -71,7 +72,7 @@ def _solver(theory: Theory) -> ModuleType | None:
 
 
 def _closed(theory: Theory, a: Lottery, b: Lottery, digits: int, *, share: bool) -> tuple[Expr, Point]:
-    if not (is_short(a) and is_short(b)):
+    if not (is_short(a) and is_short(b)) or Pair(a, b).shared:
         return integrated((margins.share if share else margins.margin)(theory, a, b), digits).expr, Point()
     first, second = ranked(a), ranked(b)
     formula = (margins.shape_share if share else margins.shape_margin)(theory, first.shape, second.shape)

@@ -35,6 +35,8 @@ class NeedsBranchesError(InputError):
 class Lottery(ABC):
     """What a theory is given. Any lottery has expectations; a finite one also has branches, best first."""
 
+    states: tuple[Branch, ...] = ()  # an act's payoff and probability in each state
+
     @abstractmethod
     def expect(self, f: Callable[[Expr], Any] = lambda x: x) -> Expr:
         """E[f(payoff)]."""
@@ -104,6 +106,7 @@ class Finite(Lottery):
     merges: bool = False  # symbolic payoffs that turn out equal are one branch, as after `mix`
     requirements: tuple[Requirement, ...] = ()  # on its symbols
     rescaled: bool = field(default=False, compare=False)
+    states: tuple[Branch, ...] = field(default=(), kw_only=True)
 
     @property
     def branches(self) -> tuple[Branch, ...]:
@@ -123,7 +126,7 @@ class Finite(Lottery):
 
     def at(self, values: Mapping[sp.Symbol, Expr]) -> "Finite":
         lottery = finite((substitute(x, values), substitute(p, values)) for x, p in self.items)
-        return _merged(lottery.items) if self.merges else lottery
+        return merged(lottery.items) if self.merges else lottery
 
     def __str__(self) -> str:
         if len(self.items) == 1:
@@ -257,10 +260,11 @@ def mix(first: Lottery, chance: Expr, second: Lottery) -> Lottery:
         Branch(x, t * p) for part, t in ((first, chance), (second, 1 - chance)) for x, p in part.items
     ]
     needs = (*first.requirements, *second.requirements, *([need] if chance.free_symbols else []))
-    return replace(_merged(branches), requirements=needs, rescaled=first.rescaled or second.rescaled)
+    return replace(merged(branches), requirements=needs, rescaled=first.rescaled or second.rescaled)
 
 
-def _merged(branches: Iterable[Branch]) -> Finite:
+def merged(branches: Iterable[Branch]) -> Finite:
+    """With equal payoffs as one branch."""
     chances: dict[Expr, Expr] = {}
     for payoff, probability in branches:
         chances[payoff] = chances.get(payoff, 0) + probability

@@ -36,6 +36,7 @@ class Learner(Theory):
     """A theory whose process can be simulated."""
 
     symmetric_by_construction = True
+    laws_only = True
 
     @property
     def memory(self) -> int:
@@ -67,6 +68,8 @@ class Learner(Theory):
 @dataclass(frozen=True)
 class ChainTheory(Learner):
     """A learner with no formula for all lotteries: each pair has a chain of its own to solve."""
+
+    any_order = True
 
     def margin(self, a: Lottery, b: Lottery) -> Expr:
         return 2 * self.share(a, b) - 1

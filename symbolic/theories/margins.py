@@ -1,21 +1,22 @@
 """A theory's formulas for given lotteries, with their domains. Every solver starts from these."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from functools import lru_cache, partial
-from itertools import product
-from math import prod
+from itertools import islice, product
 
 import sympy as sp
 from sympy import Expr
+from sympy.logic.boolalg import Boolean
 
 from certeq.core import limits
 from certeq.core.errors import CerteqError, InputError
+from certeq.symbolic.lotteries.acts import Act, possible_states, require_same_states
 from certeq.symbolic.lotteries.lottery import Finite, Lottery, NeedsBranchesError, Random, sure
 from certeq.symbolic.lotteries.shapes import Shape, cases, template
 from certeq.symbolic.terms.binders import Equivalent, Exists, RandomVariable
 from certeq.symbolic.terms.formula import Formula, record, require, require_defined, switch
 from certeq.symbolic.terms.function import Function
-from certeq.symbolic.theories.chain import ChainTheory
 from certeq.symbolic.theories.theory import Theory, ValueTheory
 
 X, Y = Random(RandomVariable("X")), Random(RandomVariable("Y"))
@@ -23,9 +24,12 @@ X, Y = Random(RandomVariable("X")), Random(RandomVariable("Y"))
 
 def margin(theory: Theory, a: Lottery, b: Lottery) -> Formula:
     """For lotteries of any kind. Symbolic branches give an `if` over their cases."""
-    if has_value(theory):
-        return record(lambda: value(theory, a).use() - value(theory, b).use())
-    return _by_cases(theory, theory.margin, a, b)
+
+    def difference() -> Expr:
+        require_same_states(a, b)
+        return value(theory, a).use() - value(theory, b).use()
+
+    return record(difference) if has_value(theory) else _by_cases(theory, theory.margin, a, b)
 
 
 def value(theory: Theory, lottery: Lottery) -> Formula:
@@ -92,6 +96,11 @@ def needs_branches(theory: Theory) -> bool:
     return False
 
 
+def sees_states(theory: Theory) -> bool:
+    """Whether it matters, of two acts, which payoffs come in the same state. Otherwise only their laws do."""
+    return not has_value(theory) and not theory.laws_only
+
+
 def _by_cases(theory: Theory, method: Callable[..., Expr], *lotteries: Lottery) -> Formula:
     def build() -> Expr:
         for parameter in theory.parameters.values():
@@ -100,15 +109,30 @@ def _by_cases(theory: Theory, method: Callable[..., Expr], *lotteries: Lottery) 
         for lottery in lotteries:
             for need in lottery.requirements if isinstance(lottery, Finite) else ():
                 require(need.condition, need.reason)
-        rank = needs_branches(theory) and not isinstance(theory, ChainTheory)  # a chain takes any order
-        each = [list(cases(lottery, rank=rank)) for lottery in lotteries]
-        limits.CASES.check(prod(map(len, each)))
-        return switch(
-            (sp.And(*(c for c, _ in case)), partial(_use, theory, method, *(lottery for _, lottery in case)))
-            for case in product(*each)
-        )
+        if len(lotteries) == 2:
+            require_same_states(*lotteries)
+        found = list(islice(_cases(theory, lotteries), limits.CASES.most + 1))
+        limits.CASES.check(len(found))
+        return switch((condition, partial(_use, theory, method, *given)) for condition, given in found)
 
     return record(build)
+
+
+def _cases(theory: Theory, lotteries: Sequence[Lottery]) -> Iterator[tuple[Boolean, list[Lottery]]]:
+    """Conditions that exclude each other, each with the lotteries as the theory then receives them."""
+    rank = needs_branches(theory) and not theory.any_order
+    acts = [lottery for lottery in lotteries if isinstance(lottery, Act)]
+    if len(acts) < 2 or not sees_states(theory):
+        for case in product(*(cases(lottery, rank=rank) for lottery in lotteries)):
+            yield sp.And(*(condition for condition, _ in case)), [lottery for _, lottery in case]
+        return
+    for possible, a, b in possible_states(*acts):
+        if not rank:
+            yield possible, [a, b]
+            continue
+        for (one, first), (other, second) in product(cases(a), cases(b)):
+            assert isinstance(first, Finite) and isinstance(second, Finite)
+            yield possible & one & other, [replace(first, states=a.states), replace(second, states=b.states)]
 
 
 def _use(theory: Theory, method: Callable[..., Expr], *lotteries: Lottery) -> Expr:

@@ -29,6 +29,8 @@ class Theory:
 
     name: ClassVar[str] = ""
     symmetric_by_construction: ClassVar[bool] = False  # spares the quick test of its margin at the door
+    laws_only: ClassVar[bool] = False  # it never asks which payoffs of two acts come in the same state
+    any_order: ClassVar[bool] = False  # it reads branches, but need not have them ranked
     # Formulas are cached by theory, and in a notebook a class can change with the names that it uses.
     _edition: Any = field(default=0, init=False, repr=False)
 

@@ -1,12 +1,13 @@
 """A user's theory, written in the notation with E[…] over X, the first lottery, and Y, the second."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import sympy as sp
 from sympy import Expr
 
 from certeq.core.errors import InputError
+from certeq.symbolic.lotteries.acts import Pair
 from certeq.symbolic.lotteries.lottery import Lottery
 from certeq.symbolic.terms.algebra import apply
 from certeq.symbolic.terms.binders import Binder, Expectation, Integrable, RandomVariable, Surely
@@ -19,12 +20,16 @@ X, Y = RandomVariable("X"), RandomVariable("Y")
 
 def instantiate(formula: Formula, laws: dict[RandomVariable, Lottery]) -> Expr:
     """Take each of the formula's expectations over the lottery that its variable stands for."""
+    pair = Pair(laws[X], laws[Y]) if Y in laws else None
 
     def visit(node: Any, draws: dict[sp.Symbol, Expr]) -> Any:
+        if pair and pair.shared and isinstance(node, Expectation | Surely) and (joint := _joint(node)):
+            over = pair.expect if isinstance(node, Expectation) else pair.surely
+            return over(lambda x, y: visit(joint.body, {**draws, joint.x: x, joint.y: y}))
         if isinstance(node, Expectation | Surely) and node.variable.law in laws:
             lottery = laws[node.variable.law]
-            over = lottery.expect if isinstance(node, Expectation) else lottery.surely
-            return over(lambda x: visit(node.body, {**draws, node.variable: x}))
+            alone = lottery.expect if isinstance(node, Expectation) else lottery.surely
+            return alone(lambda x: visit(node.body, {**draws, node.variable: x}))
         if isinstance(node, Integrable) and node.variable.law in laws:
             return record(lambda: visit(Expectation(*node.args), draws)).domain
         if isinstance(node, Binder):
@@ -38,6 +43,21 @@ def instantiate(formula: Formula, laws: dict[RandomVariable, Lottery]) -> Expr:
     for need in formula.requirements:
         require(visit(need.condition, {}), need.reason)
     return visit(formula.expr, {})
+
+
+class _Joint(NamedTuple):
+    x: RandomVariable
+    y: RandomVariable
+    body: Any
+
+
+def _joint(node: Binder) -> _Joint | None:
+    """One E[…] in both X and Y is read as two that nest. This undoes the nesting."""
+    inner = node.body
+    if type(inner) is not type(node) or node.variable not in inner.free_symbols:
+        return None
+    drawn = {node.variable.law: node.variable, inner.variable.law: inner.variable}
+    return _Joint(drawn[X], drawn[Y], inner.body) if drawn.keys() == {X, Y} else None
 
 
 @dataclass(frozen=True)

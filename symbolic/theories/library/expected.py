@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from sympy import Expr
 
 from certeq.core.nodes import Equal
+from certeq.symbolic.lotteries.acts import Pair
 from certeq.symbolic.lotteries.lottery import Lottery
 from certeq.symbolic.terms.formula import require
 from certeq.symbolic.terms.function import LINEAR, Function, d
@@ -45,4 +46,4 @@ class Regret(Theory):
     q: Function = Function.of(d, lambda d: d)
 
     def margin(self, a: Lottery, b: Lottery) -> Expr:
-        return a.expect(lambda x: b.expect(lambda y: self.q(self.u(x) - self.u(y))))
+        return Pair(a, b).expect(lambda x, y: self.q(self.u(x) - self.u(y)))
