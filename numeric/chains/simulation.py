@@ -10,7 +10,7 @@ the run cannot have seen enough of the process for that, the interval is the who
 import math
 from collections.abc import Callable, Generator, Iterator
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache, lru_cache
 from itertools import pairwise
 from typing import Any
 
@@ -26,6 +26,7 @@ from certeq.core.limits import Limit
 from certeq.core.nodes import to_sympy
 from certeq.core.sign import Point
 from certeq.numeric.chains.bounds import Floats, as_float
+from certeq.numeric.compilation import compiled
 from certeq.symbolic.lotteries.lottery import Lottery
 from certeq.symbolic.terms.formula import record
 from certeq.symbolic.theories.chain import NO_PULL, Learner, chain, outcomes
@@ -122,11 +123,12 @@ class _Process:
         memory = (np.zeros((theory.memory, 3)), np.zeros(6))
         self.memory, self.rarest = theory.memory, np.where(probabilities > 0, probabilities, 1).min(axis=0)
         self.arguments = (_choice_rule(theory), np.random.default_rng(seed), *tables, *memory)
+        self.player = _player(*map(numba.typeof, (*self.arguments, 0, _FREE)))
 
     def play(self, rounds: int, fixed: float = _FREE) -> Iterator[tuple[int, tuple[int, int]]]:
         """`fixed` is a chance of the first lottery that takes the place of the learner's own."""
         for start, end in pairwise([*range(0, rounds, _STRIDE), rounds]):
-            if (counts := _play(*self.arguments, end - start, fixed))[0] < 0:
+            if (counts := self.player(*self.arguments, end - start, fixed))[0] < 0:
                 raise UndefinedError(
                     "the learner reached stimuli at which the choice rule is undefined, or overflows floats"
                 )
@@ -145,7 +147,11 @@ class _Process:
         return True
 
 
-@numba.njit(cache=True, error_model="numpy")
+@cache
+def _player(*types: Any) -> Callable[..., tuple[int, int]]:
+    return compiled(_play, types)
+
+
 def _play(
     rule: Callable[..., float],
     random: np.random.Generator,

@@ -1,32 +1,25 @@
 """Generated code, run over a block of pairs: by NumPy, or for a large search by Numba.
 
 The code reads columns a0, a1, … of the first lottery, b0, b1, … of the second, and tables t0, t1, ….
-Numba caches only what has a file, so the source is kept in the user's cache folder, named by its hash.
 """
 
-import hashlib
-import os
 import re
-import sys
-import tempfile
 import threading
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cache
-from pathlib import Path
-from types import ModuleType
 from typing import Any
 
 import numpy as np
 
 from certeq.core.functions import KNOWN
+from certeq.numeric.compilation import compiled_source
 from certeq.numeric.cycles.pool import Indices
 
 OPEN = 2  # in a table of signs: not decided
 _LONGEST = 4_000  # lines that Numba compiles in good time
 _COMPILING = threading.Lock()
 
-# No fastmath: it would void the error bound. Without the interpreter's lock, tiles run in parallel threads.
 _MODULE = """\
 from math import *
 from math import pow as power
@@ -44,7 +37,6 @@ def where(condition, then, otherwise):
 {sign}
 
 
-@njit("void(f8[:, ::1], f8[:, ::1], f8[:, ::1], i1[:, ::1])", nogil=True, error_model="numpy", cache={cache})
 def signs(a, b, t, out):
     for i in range(out.shape[0]):
         {loads}
@@ -105,34 +97,5 @@ def _compiled(sign: str, first: int, second: int, tables: int) -> Callable[..., 
     loads = [f"a{k} = a[{k}, i]" for k in range(first)] + [f"t{k} = t[{k}]" for k in range(tables)]
     arguments = [load.split()[0] for load in loads]
     arguments[first:first] = (f"b[{k}, j]" for k in range(second))
-
-    def source(cached: bool) -> str:
-        return _MODULE.format(
-            sign=sign, loads="; ".join(loads) or "pass", arguments=", ".join(arguments), cache=cached
-        )
-
-    name = f"certeq_kernel_{hashlib.sha256(source(True).encode()).hexdigest()[:32]}"
-    module = sys.modules[name] = ModuleType(name)
-    try:
-        module.__file__ = str(_stored(name, source(True)))
-        exec(compile(source(True), module.__file__, "exec"), vars(module))
-    except Exception:  # a cache that is read-only or damaged costs only time
-        exec(source(False), vars(module))
-    return module.signs
-
-
-def cache_folder() -> Path:
-    chosen = os.environ.get("XDG_CACHE_HOME") or os.environ.get("LOCALAPPDATA")
-    return (
-        Path(chosen or Path.home() / ("Library/Caches" if sys.platform == "darwin" else ".cache")) / "certeq"
-    )
-
-
-def _stored(name: str, source: str) -> Path:
-    path = cache_folder() / f"{name}.py"
-    if not path.exists():
-        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        with tempfile.NamedTemporaryFile("w", dir=path.parent, delete=False) as draft:
-            draft.write(source)
-        os.replace(draft.name, path)
-    return path
+    source = _MODULE.format(sign=sign, loads="; ".join(loads) or "pass", arguments=", ".join(arguments))
+    return compiled_source(source, "signs", "void(f8[:, ::1], f8[:, ::1], f8[:, ::1], i1[:, ::1])")

@@ -1,6 +1,7 @@
 """Points that satisfy some facts, simple ones first. Seeded, so that every run finds the same."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import suppress
 from fractions import Fraction
 from itertools import pairwise
 from random import Random
@@ -37,7 +38,8 @@ class Glance(Point):
         return None if unsure else sign in compared[1]
 
     def _sign(self, expr: Expr) -> int | None:
-        for precision in (128, 1024):
+        longest = max((x.p.bit_length() for x in self.values.values() if x.is_Rational), default=0)
+        for precision in (128, 1024 + 4 * longest):
             if not (ball := self.ball(expr, precision)).is_finite() or ball.is_zero():
                 break
             if not ball.contains(0):
@@ -105,7 +107,7 @@ def points(
 
 def _choices(marks: list[Expr], values: Values, random: Random, roughness: int) -> Iterator[Expr]:
     point = Glance(values)
-    places = {at: z for z in (*marks, sp.S.Zero) if (at := approximate(z, point)) is not None}
+    places = {at: z for z in (*marks, sp.S.Zero) if (at := _place(z, point)) is not None}
     cells: list[Cell] = list(pairwise([None, *sorted(places), None]))
     options = [
         *((random.random(), cell) for cell in cells),
@@ -121,6 +123,15 @@ def _choices(marks: list[Expr], values: Values, random: Random, roughness: int) 
                 continue
             if not unreal(value):
                 yield value
+
+
+def _place(mark: Expr, point: Point) -> Fraction | None:
+    """Beyond the range of floats, a rational landmark is taken exactly."""
+    if (near := approximate(mark, point)) is None and mark.is_rational_function():
+        with suppress(InputError):
+            if (exact := substitute(mark, point.values)).is_Rational:
+                return approximate(exact)
+    return near
 
 
 def _within(low: Fraction | None, high: Fraction | None, random: Random, roughness: int) -> Fraction:

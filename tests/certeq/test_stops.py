@@ -127,3 +127,10 @@ def test_sympys_calculus_is_refused_by_name():
     x = sp.Symbol("x")
     with pytest.raises(cq.InputError, match="SymPy's Integral"):
         cq.prove(sp.Eq(sp.Integral(x, (x, 0, 1)), sp.S.Half, evaluate=False))
+
+
+def test_numbers_of_thousands_of_digits_get_their_verdict(run):
+    result = run("prove", "x^2 + y^2 > 10^5000*x*y + 7", "--assume", "x*y > 10^5000 + 1", "--json")
+    x, y = (sp.sympify(result.json["witness"][name]) for name in "xy")
+    assert result.json["verdict"] == "refuted"
+    assert x * y > 10**5000 + 1 and x**2 + y**2 <= 10**5000 * x * y + 7

@@ -72,6 +72,12 @@ def test_an_error_on_a_worker_keeps_its_message(cluster):
         cq.find_cycles("rps", cq.grid("-2..2"), scheduler=cluster.client)
 
 
+def test_a_worker_with_other_code_is_refused(cluster, monkeypatch):
+    monkeypatch.setattr(runners, "edition", lambda: "an edited checkout")
+    with pytest.raises(InputError, match=r"has certeq .*code \w+.* needs an edited checkout"):
+        cq.find_cycles("rps", cq.grid("0..2"), scheduler=cluster.client)
+
+
 def test_a_worker_killed_midway_changes_nothing(cluster):
     theory, pool, victim = cq.theory(REGRET), cq.grid("0..30").pool(), cluster.workers[0]
     for report in stages(theory, pool, 3, runner=partial(runners.Cluster, cluster.client, 60)):

@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 
 import certeq as cq
 from certeq.core.errors import InputError, UndefinedError
+from certeq.numeric.compilation import compiled_source
 from certeq.numeric.cycles import exhaustive, preferences
 from certeq.numeric.cycles.census import Census
 from certeq.numeric.cycles.exhaustive import Search, search, stages
@@ -118,7 +119,21 @@ def test_the_compiled_kernel_gives_the_same_signs(monkeypatch, tmp_path):
     everyone = np.arange(len(pool))
     signs = preferences.judge_for(cq.theory("rps"), pool).signs(everyone, everyone)
     assert (signs == signs_of(rps, pool)).all()
-    assert list((tmp_path / "certeq").glob("*.py"))
+    assert list((tmp_path / "certeq").rglob("*.nbc"))
+
+
+def test_a_damaged_cache_is_built_again(monkeypatch, tmp_path):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+
+    def loaded():
+        twice = compiled_source("def twice(n): return 2 * n", "twice", "i8(i8)")
+        assert twice(21) == 42
+        return bool(twice.stats.cache_hits)
+
+    assert [loaded(), loaded()] == [False, True]
+    (code,) = tmp_path.rglob("*.nbc")
+    code.write_bytes(code.read_bytes().replace(b"\x48", b"\xcc"))
+    assert [loaded(), loaded()] == [False, True]
 
 
 class Table(preferences.Judge):
