@@ -18,7 +18,7 @@ from certeq.core.limits import Limit
 from certeq.jobs import inputs
 from certeq.jobs.cycles_result import Cycles
 from certeq.numeric.cycles.census import Census, Cycle, Progress
-from certeq.numeric.cycles.pool import Grid, Pool, Span, check_sizes
+from certeq.numeric.cycles.pool import Grid, PayoffRange, Pool, check_sizes
 from certeq.numeric.number import DIGITS, check_digits
 from certeq.symbolic.lotteries.lottery import Finite, Lottery
 from certeq.symbolic.notation.inputs import as_number
@@ -66,7 +66,7 @@ def find_cycles(
     `timeout` bounds each step, not the whole search. Ctrl-C raises `Interrupted`, whose `result` is
     partial. An error that stops the search midway has such a `result` too.
     """
-    source: Grid | Span | list[Lottery]
+    source: Grid | PayoffRange | list[Lottery]
     names, rescaled = {}, 0
     worker.warm_up()
     read = inputs.theory(theory, timeout)
@@ -77,8 +77,10 @@ def find_cycles(
     LENGTH.check(length)
     check_digits(digits)
     if isinstance(lotteries, Grid) and strongest:
-        lotteries = _span((lotteries.payoffs[-1], lotteries.payoffs[0]), lotteries.steps, lotteries.branches)
-    if isinstance(lotteries, Grid | Span):
+        lotteries = _payoff_range(
+            (lotteries.payoffs[-1], lotteries.payoffs[0]), lotteries.steps, lotteries.branches
+        )
+    if isinstance(lotteries, Grid | PayoffRange):
         source, described = lotteries, repr(lotteries)
     else:
         named, described = _listed(lotteries)
@@ -93,7 +95,7 @@ def find_cycles(
             census = replace(census, acyclic=False if census.acyclic is False else None)
         shown = (each for ring in census.examples + census.indifferences for each in ring)
         labels = {each: names[_key(each)] for each in shown if _key(each) in names}
-        total = None if isinstance(source, Span) else len(source)
+        total = None if isinstance(source, PayoffRange) else len(source)
         return Cycles(
             **vars(census),
             theory=read,
@@ -136,7 +138,7 @@ def strongest_cycle(theory: Any, payoffs: Any, steps: int = 100, branches: int =
 
     It takes the options of `find_cycles`. The cycle is certified; that none is stronger is not.
     """
-    return find_cycles(theory, _span(payoffs, steps, branches), strongest=True, **options)
+    return find_cycles(theory, _payoff_range(payoffs, steps, branches), strongest=True, **options)
 
 
 def _parts(text: str) -> list[str]:
@@ -177,7 +179,7 @@ def _whole_payoffs(part: str) -> Iterable[Any]:
     return whole
 
 
-def _span(payoffs: Any, steps: int, branches: int) -> Span:
+def _payoff_range(payoffs: Any, steps: int, branches: int) -> PayoffRange:
     check_sizes(steps, branches)
     STRONGEST_BRANCHES.check(branches := min(branches, steps))
     low, high = _ends(payoffs)
@@ -185,7 +187,7 @@ def _span(payoffs: Any, steps: int, branches: int) -> Span:
         raise InputError(
             "the strongest cycle is sought in floats, and this range is too narrow or too wide for them"
         )
-    return Span(low, high, int(steps), int(branches))
+    return PayoffRange(low, high, int(steps), int(branches))
 
 
 def _listed(given: Any) -> tuple[list[tuple[str, Lottery]], str]:
@@ -218,7 +220,7 @@ def _key(lottery: Finite) -> Any:
 def _check_scheduler(scheduler: Any, source: Any) -> None:
     if scheduler is None:
         return
-    if isinstance(source, Span):
+    if isinstance(source, PayoffRange):
         raise InputError("the search for the strongest cycle runs on this machine, so it takes no scheduler")
     if not (scheduler.strip() if isinstance(scheduler, str) else hasattr(scheduler, "get_executor")):
         raise InputError("a scheduler is an address, such as tcp://127.0.0.1:8786, or a Dask client")
@@ -239,7 +241,7 @@ def _reports(*arguments: Any) -> Iterator[Progress | Census]:
 
 def _search(
     theory: Theory,
-    source: Grid | Span | list[Lottery],
+    source: Grid | PayoffRange | list[Lottery],
     examples: int,
     length: int,
     strongest: bool,
@@ -253,7 +255,7 @@ def _search(
 
     certified = cache(partial(Cycle.of, theory, digits=digits))
     census = Census(acyclic=True if has_value(theory) else None)
-    if not isinstance(source, Span):
+    if not isinstance(source, PayoffRange):
         pool = source.pool() if isinstance(source, Grid) else Pool.of(source)
         with connected(scheduler) if scheduler is not None else nullcontext() as client:
             runner = Runner if client is None else partial(Cluster, client, timeout)
@@ -275,7 +277,7 @@ def _search(
     if strongest and not census.acyclic:
         from certeq.numeric.cycles.strongest import strongest_among, strongest_within
 
-        if not isinstance(source, Span):
+        if not isinstance(source, PayoffRange):
             found = yield from strongest_among(theory, pool, census.examples, length)
         elif found := (yield from strongest_within(theory, source, length)):
             census = next(each for each in stages(theory, Pool.of(found), 0) if isinstance(each, Census))

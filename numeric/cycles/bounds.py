@@ -36,7 +36,7 @@ class Term:
     size: str
     roundings: float
     signs: frozenset[int] = ANY_SIGN  # that the exact value may have
-    span: tuple[float, float] | None = None  # if s is |v|: the least and greatest magnitude, 0 aside
+    extent: tuple[float, float] | None = None  # if s is |v|: the least and greatest magnitude, 0 aside
     denominator: int | None = None  # the exact value is a multiple of its inverse
     quotient: "tuple[Term, Term] | None" = None  # that it equals, by a divisor that cannot cancel
 
@@ -84,17 +84,17 @@ class Code:
         size: Callable[[str], str],
         roundings: float,
         signs: Iterable[int],
-        span: tuple[float, float] | None = None,
+        extent: tuple[float, float] | None = None,
         denominator: int | None = None,
     ) -> Term:
-        """`size` gives its code from the value's name. It is not used if the span is a safe one."""
+        """`size` gives its code from the value's name. It is not used if the extent is a safe one."""
         if roundings > _MOST_ROUNDINGS:
             return UNKNOWN
         value, signs = self.let(value), frozenset(signs)
-        span = span if span and span[0] > 1 / LARGE and span[1] < LARGE else None
-        bound = size(value) if span is None else f"abs({value})" if -1 in signs else value
+        extent = extent if extent and extent[0] > 1 / LARGE and extent[1] < LARGE else None
+        bound = size(value) if extent is None else f"abs({value})" if -1 in signs else value
         denominator = denominator if denominator and denominator < 1 / UNIT else None
-        return Term(value, self.let(bound), roundings, signs, span, denominator)
+        return Term(value, self.let(bound), roundings, signs, extent, denominator)
 
     def sum(self, terms: list[Term]) -> Term:
         """Terms of one sign are added first, since they do not cancel."""
@@ -111,15 +111,17 @@ class Code:
                 self.times(other_top, bottom),
                 self.times(bottom, other_bottom),
             )
-            if all(part.span for part in parts):
+            if all(part.extent for part in parts):
                 return self.times(self.add(*parts[:2]), self.whole_power(parts[2], -1))
         cancels = {-1, 1} <= a.signs | b.signs
         signs = ANY_SIGN if cancels else {x or y for x, y in product(a.signs, b.signs)}
-        span = (
-            (min(a.span[0], b.span[0]), a.span[1] + b.span[1]) if a.span and b.span and not cancels else None
+        extent = (
+            (min(a.extent[0], b.extent[0]), a.extent[1] + b.extent[1])
+            if a.extent and b.extent and not cancels
+            else None
         )
         size, roundings = f"{a.size} + {b.size}", max(a.roundings, b.roundings) + 1
-        return self.term(f"{a.value} + {b.value}", lambda _: size, roundings, signs, span, _common(a, b))
+        return self.term(f"{a.value} + {b.value}", lambda _: size, roundings, signs, extent, _common(a, b))
 
     def times(self, a: Term, b: Term) -> Term:
         term = self.term(
@@ -127,7 +129,7 @@ class Code:
             lambda _: f"{a.size} * {b.size} + {TINY}",
             a.roundings + b.roundings + 1,
             (x * y for x, y in product(a.signs, b.signs)),
-            (a.span[0] * b.span[0], a.span[1] * b.span[1]) if a.span and b.span else None,
+            (a.extent[0] * b.extent[0], a.extent[1] * b.extent[1]) if a.extent and b.extent else None,
             a.denominator and b.denominator and a.denominator * b.denominator,
         )
         for fraction, factor in ((a, b), (b, a)):
@@ -139,9 +141,9 @@ class Code:
     def whole_power(self, a: Term, n: int) -> Term:
         if n < 0:
             a = self.whole_power(a, -n)
-            span = a.span and (1 / a.span[1], 1 / a.span[0])
-            term = self._smooth(f"1.0 / {a.value}", a, 2 * a.roundings + 1, a.signs - {0} or ANY_SIGN, span)
-            return replace(term, quotient=(ONE, replace(a, quotient=None))) if term.span else term
+            extent = a.extent and (1 / a.extent[1], 1 / a.extent[0])
+            term = self._smooth(f"1.0 / {a.value}", a, 2 * a.roundings + 1, a.signs - {0} or ANY_SIGN, extent)
+            return replace(term, quotient=(ONE, replace(a, quotient=None))) if term.extent else term
         if n == 1:
             return a
         root = self.whole_power(a, n // 2)
@@ -156,7 +158,7 @@ class Code:
             value = f"power({a.value}, {exponent!r})"
             roundings = 2 * abs(exponent) * (a.roundings + _LARGEST_LOG) + LIBRARY
         try:
-            ends = a.span and sorted(end**exponent for end in a.span)
+            ends = a.extent and sorted(end**exponent for end in a.extent)
         except OverflowError:
             ends = None
         signs = {1} | (a.signs & {0} if exponent > 0 else set())
@@ -224,7 +226,7 @@ class Code:
     def _among(self, a: Term, signs: frozenset[int]) -> str:
         if a.signs <= signs:
             return "True"
-        if a.span:
+        if a.extent:
             tests = {1: f"{a.value} > 0.0", -1: f"{a.value} < 0.0", 0: f"{a.value} == 0.0"}
         else:
             error = self.error(a)
@@ -238,15 +240,15 @@ class Code:
         return self.any(self.let(tests[sign]) for sign in sorted(signs & a.signs))
 
     def _smooth(
-        self, value: str, a: Term, roundings: float, signs: Iterable[int], span: tuple[float, float] | None
+        self, value: str, a: Term, roundings: float, signs: Iterable[int], extent: tuple[float, float] | None
     ) -> Term:
         """A power of `a`, which scales its relative error."""
         condition = self._condition(a, roundings)
-        return self.term(value, lambda v: f"(abs({v}) + {TINY}) * {condition}", roundings, signs, span)
+        return self.term(value, lambda v: f"(abs({v}) + {TINY}) * {condition}", roundings, signs, extent)
 
     def _condition(self, a: Term, roundings: float) -> str:
         """By how much cancellation has magnified the relative error."""
-        return "1.0" if a.span else self._steady(f"{a.size} / abs({a.value})", roundings)
+        return "1.0" if a.extent else self._steady(f"{a.size} / abs({a.value})", roundings)
 
     def _steady(self, factor: str, roundings: float) -> str:
         factor = self.let(factor)

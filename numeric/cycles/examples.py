@@ -9,7 +9,7 @@ from heapq import nsmallest
 import numpy as np
 
 from certeq.numeric.cycles.pool import Indices
-from certeq.numeric.cycles.preferences import Judge
+from certeq.numeric.cycles.preferences import Preferences
 from certeq.numeric.cycles.scores import Scores
 
 Example = tuple[int, ...]  # places in the pool, each lottery preferred to the next and the last to the first
@@ -22,33 +22,33 @@ def simplicity(example: Example) -> list[int]:
     return sorted(example, reverse=True)
 
 
-def triangles(judge: Judge, scores: Scores, wanted: int) -> Iterator[Example | None]:
+def triangles(preferences: Preferences, scores: Scores, wanted: int) -> Iterator[Example | None]:
     found: list[Example] = []
     for block in sorted(scores.blocks(), key=lambda block: block[2]):
         if len(found) == wanted:
             block = block[block <= max(found[-1])]
-        for example in _triangles(judge, block, wanted):
+        for example in _triangles(preferences, block, wanted):
             found = found if example is None else nsmallest(wanted, [*found, example], simplicity)
             yield None
     yield from map(_rotated, found)
 
 
-def _triangles(judge: Judge, block: Indices, wanted: int) -> Iterator[Example | None]:
+def _triangles(preferences: Preferences, block: Indices, wanted: int) -> Iterator[Example | None]:
     """Lotteries join in turn. The wins of those that a newcomer beats show how many cycles it closes."""
     wins, gaps = np.zeros(len(block), np.intp), np.zeros((0, 2), np.intp)
     for top in range(0, len(block), _ROWS):
         yield None
-        for new, row in enumerate(judge.signs(block[top : top + _ROWS], block[: top + _ROWS]), top):
+        for new, row in enumerate(preferences.signs(block[top : top + _ROWS], block[: top + _ROWS]), top):
             beats = row[:new] == 1
             below, above, level = map(np.flatnonzero, (beats, row[:new] == -1, row[:new] & 1 == 0))
             within = len(below) * (len(below) - 1) // 2 - np.count_nonzero(beats[gaps].all(1))
             if (closed := wins[below].sum() - within) and len(level):
-                closed -= np.count_nonzero(judge.signs(block[level], block[below]) == -1)
+                closed -= np.count_nonzero(preferences.signs(block[level], block[below]) == -1)
             found: list[Example] = []
             for some in (
                 np.array_split(below[np.argsort(-wins[below])], len(below) // _ROWS + 1) if closed else ()
             ):
-                i, j = np.nonzero(judge.signs(block[some], block[above]) == 1)
+                i, j = np.nonzero(preferences.signs(block[some], block[above]) == 1)
                 pairs = block[np.column_stack((some[i], above[j]))]
                 simplest = pairs[np.lexsort(np.sort(pairs, axis=1).T)[:wanted]].tolist()
                 found += [(int(block[new]), *pair) for pair in simplest]
@@ -63,19 +63,19 @@ def _triangles(judge: Judge, block: Indices, wanted: int) -> Iterator[Example | 
             gaps = np.r_[gaps, np.column_stack((level, np.full(len(level), new)))] if len(level) else gaps
 
 
-def any_cycle(judge: Judge, core: Indices) -> Iterator[Example | None]:
+def any_cycle(preferences: Preferences, core: Indices) -> Iterator[Example | None]:
     """One with no chord. Each lottery of the core is beaten by another, so a walk to such ones must close."""
     path = [int(core[0])]
     while True:
         yield None
-        superiors = core[judge.signs(np.array(path[-1:]), core)[0] == -1]
+        superiors = core[preferences.signs(np.array(path[-1:]), core)[0] == -1]
         if seen := [i for i, lottery in enumerate(path) if lottery in superiors]:
             break
         path.append(int(superiors[0]))
     cycle = np.array(path[seen[-1] :][::-1])
     while len(
         chords := np.argwhere(
-            (judge.signs(cycle, cycle) == 1) & ~np.roll(np.eye(len(cycle), dtype=bool), 1, 1)
+            (preferences.signs(cycle, cycle) == 1) & ~np.roll(np.eye(len(cycle), dtype=bool), 1, 1)
         )
     ):
         start, end = chords[0]
@@ -83,7 +83,7 @@ def any_cycle(judge: Judge, core: Indices) -> Iterator[Example | None]:
     yield _rotated(tuple(cycle.tolist()))
 
 
-def indifferences(judge: Judge, scores: Scores, wanted: int) -> Iterator[Example | None]:
+def indifferences(preferences: Preferences, scores: Scores, wanted: int) -> Iterator[Example | None]:
     """Triples A, B, C with A ~ B ~ C and A preferred to C. There must be no undecided pair."""
     for new in np.unique(scores.gaps[:, 0]).tolist():
         yield None
@@ -96,12 +96,12 @@ def indifferences(judge: Judge, scores: Scores, wanted: int) -> Iterator[Example
                 (middle, new, end) for end in np.setdiff1d(tied[tied < middle], others)[:wanted].tolist()
             ]
         for a, b, c in nsmallest(wanted, found, simplicity):
-            yield (a, b, c) if judge.signs(np.array([a]), np.array([c])).item() == 1 else (c, b, a)
+            yield (a, b, c) if preferences.signs(np.array([a]), np.array([c])).item() == 1 else (c, b, a)
         if (wanted := wanted - len(found)) <= 0:
             return
 
 
-def circuits(judge: Judge, scores: Scores, length: int, wanted: int) -> Iterator[Example | None]:
+def circuits(preferences: Preferences, scores: Scores, length: int, wanted: int) -> Iterator[Example | None]:
     """Cycles of a given length, by a depth-first search within a budget. It may miss some."""
     from scipy.sparse.csgraph import connected_components
 
@@ -111,7 +111,7 @@ def circuits(judge: Judge, scores: Scores, length: int, wanted: int) -> Iterator
             continue
         yield None
         block = block[:_DENSE]
-        beats = judge.signs(block, block) == 1
+        beats = preferences.signs(block, block) == 1
         labels = connected_components(beats, connection="strong")[1]
         beats &= labels[:, None] == labels
         for path in _closed_paths(beats, length, wanted):

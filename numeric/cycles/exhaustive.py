@@ -1,6 +1,6 @@
 """The exhaustive search.
 
-It runs in stages, each over about twice as many of the simplest lotteries as the one before, and judges
+It runs in stages, each over about twice as many of the simplest lotteries as the one before, and compares
 each pair once. So after any stage there is a complete and exact result for those lotteries.
 """
 
@@ -16,7 +16,7 @@ from certeq.numeric.cycles import examples as sought
 from certeq.numeric.cycles import ranking
 from certeq.numeric.cycles.census import Census, Lotteries, Progress
 from certeq.numeric.cycles.pool import Pool
-from certeq.numeric.cycles.preferences import Judge, judge_for
+from certeq.numeric.cycles.preferences import Preferences, preferences_for
 from certeq.numeric.cycles.runners import Runner
 from certeq.numeric.cycles.scores import Scores
 from certeq.numeric.cycles.tiles import neighbours, tally, tiles
@@ -33,25 +33,36 @@ def search(theory: Theory, pool: Pool, examples: int = 1) -> Census:
 
 
 def stages(
-    theory: Theory, pool: Pool, examples: int, length: int = 3, runner: Callable[[Judge], Runner] = Runner
+    theory: Theory,
+    pool: Pool,
+    examples: int,
+    length: int = 3,
+    runner: Callable[[Preferences], Runner] = Runner,
 ) -> Iterator[Progress | Census]:
     """Progress as it is made, and a census after each stage. `length` is that of the examples."""
     if has_value(theory):
         ties, undecided = yield from ranking.ties(theory, pool)
         yield Census(len(pool), 0, ties, undecided)
     else:
-        yield from Search(judge_for(theory, pool), runner, examples, length).stages()
+        yield from Search(preferences_for(theory, pool), runner, examples, length).stages()
 
 
 class Search:
-    def __init__(self, judge: Judge, runner: Callable[[Judge], Runner], wanted: int, length: int) -> None:
-        self.judge, self.runner, self.wanted, self.length = judge, runner(judge), wanted, length
-        self.progress = Progress(0, comb(len(judge.pool), 2))
+    def __init__(
+        self, preferences: Preferences, runner: Callable[[Preferences], Runner], wanted: int, length: int
+    ) -> None:
+        self.preferences, self.runner, self.wanted, self.length = (
+            preferences,
+            runner(preferences),
+            wanted,
+            length,
+        )
+        self.progress = Progress(0, comb(len(preferences.pool), 2))
         self.scores = Scores(np.zeros(0, np.int64), np.zeros((0, 3), np.int32))
         self.census = Census()
 
     def stages(self) -> Iterator[Progress | Census]:
-        sizes = deque([len(self.judge.pool)])
+        sizes = deque([len(self.preferences.pool)])
         while sizes[0] > _FIRST_STAGE:
             sizes.appendleft(sizes[0] // 2)
         for size in sizes:
@@ -62,7 +73,7 @@ class Search:
     def _extended(self, size: int) -> Generator[Progress, None, Scores]:
         old = self.scores
         net, gaps, count = np.pad(old.net, (0, size - len(old))), [old.gaps], len(old.gaps)
-        side = min(self.judge.tile, max(size // 8, 1024))
+        side = min(self.preferences.tile, max(size // 8, 1024))
         for result in self.runner.run(tally, tiles(len(old), size, side)):
             if result is not None:
                 rows, columns = result.rows, result.columns
@@ -76,7 +87,7 @@ class Search:
         return Scores(net, merged[np.argsort(merged[:, 0].astype(np.int64) * size + merged[:, 1])])
 
     def _counted(self) -> Generator[Progress, None, Census]:
-        judge, scores, old = self.judge, self.scores, self.census
+        preferences, scores, old = self.preferences, self.scores, self.census
         undecided = scores.undecided
         census = Census(len(scores), 0, len(scores.gaps) - undecided, undecided)
         if undecided:
@@ -90,17 +101,17 @@ class Search:
             if self.length > 3:
                 if len(found) < self.wanted:
                     found = yield from self._gathered(
-                        sought.circuits(judge, scores, self.length, self.wanted)
+                        sought.circuits(preferences, scores, self.length, self.wanted)
                     )
             elif cycles > old.cycles < self.wanted:
-                found = yield from self._gathered(sought.triangles(judge, scores, self.wanted))
+                found = yield from self._gathered(sought.triangles(preferences, scores, self.wanted))
             elif core is not None and self.wanted and not found:
-                found = yield from self._gathered(sought.any_cycle(judge, core))
+                found = yield from self._gathered(sought.any_cycle(preferences, core))
             census = replace(census, cycles=cycles, acyclic=False, examples=found)
         if not undecided:
             found = old.indifferences
             if len(found) < min(intransitive, self.wanted):
-                found = yield from self._gathered(sought.indifferences(judge, scores, self.wanted))
+                found = yield from self._gathered(sought.indifferences(preferences, scores, self.wanted))
             census = replace(census, intransitive_ties=intransitive, indifferences=found)
         return census
 
@@ -108,7 +119,7 @@ class Search:
         """The correction for gaps, which takes a second look at the lotteries that have one."""
         size, pairs = len(self.scores), self.scores.gaps[:, :2]
         tied = int(np.count_nonzero(self.scores.gap_counts))
-        width = max(64, min(self.judge.tile**2, _BITS) // max(tied, 1))
+        width = max(64, min(self.preferences.tile**2, _BITS) // max(tied, 1))
         tasks = [
             (pairs[first : first + _GAPS], range(left, min(left + width, size)))
             for first in range(0, len(pairs), _GAPS)
@@ -130,7 +141,7 @@ class Search:
         examples = []
         for example in found:
             if example is not None:
-                examples.append(tuple(self.judge.pool[i] for i in example))
+                examples.append(tuple(self.preferences.pool[i] for i in example))
             yield self.progress
         return tuple(examples)
 

@@ -106,7 +106,7 @@ class _Generator:
             exponent == -1
             and base.is_Add
             and isinstance(rest := base - 1, sp.exp)
-            and not self.term(rest).span
+            and not self.term(rest).extent
         ):
             return code.exp(self.term(rest.exp), "1.0 / (1.0 + exp({}))")  # right even where exp overflows
         if exponent.is_Integer and exponent != 0:
@@ -123,7 +123,7 @@ class _Generator:
         parts = self._gathered(argument) if argument.is_Add else [argument]
         if all(self.owners(part) != "ab" for part in parts):
             product = reduce(self.code.times, (self.term(sp.exp(part, evaluate=False)) for part in parts))
-            if product.span and product.signs == {1}:
+            if product.extent and product.signs == {1}:
                 return product
         return self.code.exp(self.term(argument))
 
@@ -178,7 +178,7 @@ class _Generator:
     def _leaf(self, data: Rounded, load: Any) -> Term:
         size = "" if data.sizes is None else load(data.sizes, "sizes")
         value = load(data.values, "values")
-        return self.code.term(value, lambda _: size, ROUNDINGS, data.signs, data.span, data.denominator)
+        return self.code.term(value, lambda _: size, ROUNDINGS, data.signs, data.extent, data.denominator)
 
     def _name(self, kind: str, key: Any, floats: Indices) -> str:
         name = self.names.setdefault(key, f"{kind}{len(self.names)}")

@@ -32,7 +32,7 @@ class Rounded:
     values: Indices
     sizes: Indices | None  # None: the magnitudes themselves
     signs: frozenset[int]
-    span: tuple[float, float] | None
+    extent: tuple[float, float] | None
     denominator: int | None
 
 
@@ -81,9 +81,9 @@ def rounded(columns: Iterable[Column]) -> Rounded:
             np.all((radii[known] <= UNIT * magnitudes) & (magnitudes > 1 / LARGE))
         )
         sizes = None if accurate else np.where(zero, 0, abs(values) + radii / UNIT + TINY)
-    span = (float(magnitudes.min(initial=1)), float(magnitudes.max(initial=1))) if accurate else None
+    extent = (float(magnitudes.min(initial=1)), float(magnitudes.max(initial=1))) if accurate else None
     possible = ANY_SIGN if None in signs else frozenset(sign for sign in signs if sign is not None)
-    return Rounded(values, sizes, possible, span, denominator or None)
+    return Rounded(values, sizes, possible, extent, denominator or None)
 
 
 _TRUTHS = {True: fmpq(1), False: fmpq(-1), None: arb("nan")}

@@ -150,13 +150,15 @@ class Grid:
 
     def __repr__(self) -> str:
         low, high = self.payoffs[-1], self.payoffs[0]
-        span = f"{amount(low)}..{amount(high)}"
+        extent = f"{amount(low)}..{amount(high)}"
         whole = all(x.is_Integer for x in self.payoffs) and high - low == len(self.payoffs) - 1
-        return _described(f"payoffs {span}" if whole else f"{len(self.payoffs):,} payoffs in {span}", self)
+        return _described(
+            f"payoffs {extent}" if whole else f"{len(self.payoffs):,} payoffs in {extent}", self
+        )
 
 
 @dataclass(frozen=True, repr=False)
-class Span:
+class PayoffRange:
     """As a grid, but with payoffs anywhere from low to high."""
 
     low: sp.Rational
@@ -168,7 +170,7 @@ class Span:
         return _described(f"any payoffs from {amount(self.low)} to {amount(self.high)}", self)
 
 
-def _described(payoffs: str, lotteries: Grid | Span) -> str:
+def _described(payoffs: str, lotteries: Grid | PayoffRange) -> str:
     if lotteries.branches == 1:
         return f"{payoffs}, each for sure"
     return f"{payoffs}, probabilities in steps of 1/{lotteries.steps}, up to {lotteries.branches} branches"

@@ -1,4 +1,4 @@
-"""Exact preferences between blocks of a pool's lotteries. There is a judge for each kind of theory."""
+"""Exact preferences between blocks of a pool's lotteries. There is a class for each kind of theory."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
@@ -40,21 +40,23 @@ _BATCH = 1 << 15  # pairs
 _SAMPLE = 40  # lotteries of each shape, among which a witness against antisymmetry is sought
 
 
-class Judge(ABC):
+class Preferences(ABC):
     tile: int  # the side of a square of pairs that takes well under a second
 
     def __init__(self, theory: Theory, pool: Pool) -> None:
         self.theory, self.pool = theory, pool
-        self.kinds = np.zeros(len(pool), np.intp)  # lotteries are fastest judged in this order
+        self.kinds = np.zeros(len(pool), np.intp)  # lotteries are fastest compared in this order
 
     @abstractmethod
     def signs(self, rows: Indices, columns: Indices) -> Indices:
         """1 where the row is preferred, -1 where the column is, 0 for a tie, and OPEN if undecided."""
 
 
-def judge_for(theory: Theory, pool: Pool) -> Judge:
+def preferences_for(theory: Theory, pool: Pool) -> Preferences:
     with exactly():
-        return (_Delegate if isinstance(theory, ChainTheory | Population) else _FormulaJudge)(theory, pool)
+        return (_Delegate if isinstance(theory, ChainTheory | Population) else FormulaPreferences)(
+            theory, pool
+        )
 
 
 def verdict(theory: Theory, a: Finite, b: Finite) -> int:
@@ -75,7 +77,7 @@ def naming(lotteries: str) -> Iterator[None]:
         raise UndefinedError(f"the theory is undefined at {lotteries}: {error}") from None
 
 
-class _FormulaJudge(Judge):
+class FormulaPreferences(Preferences):
     """Floats decide where their error bound allows, then fractions and balls, then the test for zero."""
 
     def __init__(self, theory: Theory, pool: Pool) -> None:
@@ -134,7 +136,7 @@ class _FormulaJudge(Judge):
         return signs
 
     def _margins(self, g: int, h: int) -> tuple[Formula, ...]:
-        """One margin if antisymmetry is proved. Otherwise each pair is judged both ways."""
+        """One margin if antisymmetry is proved. Otherwise each pair is compared both ways."""
         a, b = self.shapes[g], self.shapes[h]
         forth, back = shape_margin(self.theory, a, b), reversed_margin(self.theory, a, b)
         needs = tuple(dict.fromkeys(forth.requirements + back.requirements))
@@ -186,7 +188,7 @@ class _FormulaJudge(Judge):
         return signs
 
 
-class _Delegate(Judge):
+class _Delegate(Preferences):
     """Chains and populations have solvers of their own, and are antisymmetric by construction."""
 
     tile = 128

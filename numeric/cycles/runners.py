@@ -20,7 +20,7 @@ import cloudpickle
 
 from certeq.core.errors import CerteqError, InputError, UndecidedError
 from certeq.core.worker import cores
-from certeq.numeric.cycles.preferences import Judge, judge_for
+from certeq.numeric.cycles.preferences import Preferences, preferences_for
 
 Task = Callable[..., Any]
 CONNECT_SECONDS = 5.0
@@ -31,11 +31,11 @@ _BUILDING = threading.Lock()
 class Runner:
     """Threads suffice, since the kernel and NumPy let go of the interpreter's lock."""
 
-    def __init__(self, judge: Judge) -> None:
-        self.judge = judge
+    def __init__(self, preferences: Preferences) -> None:
+        self.preferences = preferences
 
     def run(self, task: Task, arguments: Iterable[tuple[Any, ...]]) -> Iterator[Any]:
-        """The results of `task(judge, *each)`, with None as a sign of life."""
+        """The results of `task(preferences, *each)`, with None as a sign of life."""
         executor, waiting = self.executor(), iter(arguments)
         pending: set[Future[Any]] = set()
         try:
@@ -57,15 +57,15 @@ class Runner:
         return cores()
 
     def call(self, task: Task) -> tuple[Any, ...]:
-        return task, self.judge
+        return task, self.preferences
 
 
 class Cluster(Runner):
-    """Each worker builds its own judge. Dask runs the tasks of a lost worker again, on another."""
+    """Each worker builds its own preferences. Dask runs the tasks of a lost worker again, on another."""
 
-    def __init__(self, client: Any, patience: float, judge: Judge) -> None:
+    def __init__(self, client: Any, patience: float, preferences: Preferences) -> None:
         self.client, self.patience = client, patience
-        recipe = zlib.compress(cloudpickle.dumps((judge.theory, judge.pool)), 1)
+        recipe = zlib.compress(cloudpickle.dumps((preferences.theory, preferences.pool)), 1)
         with _reported():
             self.recipe = client.submit(bytes, recipe, pure=False)  # scattered data would die with its worker
         self.counted, self.staffed, self.count = 0.0, time.monotonic(), 0
@@ -137,12 +137,12 @@ def edition() -> str:
 
 def _on_worker(wanted: str, recipe: bytes, task: Task, *arguments: Any) -> Any:
     with _BUILDING:
-        judge = _judge(wanted, recipe)
-    return task(judge, *arguments)
+        preferences = _preferences(wanted, recipe)
+    return task(preferences, *arguments)
 
 
 @lru_cache(maxsize=1)
-def _judge(wanted: str, recipe: bytes) -> Judge:
+def _preferences(wanted: str, recipe: bytes) -> Preferences:
     if (found := edition()) != wanted:
         raise InputError(f"a Dask worker has {found}, but this search needs {wanted}")
-    return judge_for(*pickle.loads(zlib.decompress(recipe)))
+    return preferences_for(*pickle.loads(zlib.decompress(recipe)))

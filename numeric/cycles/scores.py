@@ -79,7 +79,7 @@ class Scores:
     def core(self) -> Indices:
         """What is left when unbeaten lotteries are removed in turn: nothing, just if there is no cycle.
 
-        An unbeaten lottery beats all that remain but its partners, so no pair need be judged again.
+        An unbeaten lottery beats all that remain but its partners, so no pair need be compared again.
         """
         order = np.argsort(self.losses, kind="stable")
         levels, due = self.losses[order], self.losses.copy()  # a lottery is unbeaten once `due` are removed

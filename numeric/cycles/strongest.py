@@ -17,7 +17,7 @@ from certeq.numeric.chains.bounds import Floats, as_float
 from certeq.numeric.cycles.census import Cycle, Lotteries, Progress
 from certeq.numeric.cycles.climbing import LEVELS, Climber
 from certeq.numeric.cycles.exhaustive import search
-from certeq.numeric.cycles.pool import Grid, Pool, Span
+from certeq.numeric.cycles.pool import Grid, PayoffRange, Pool
 from certeq.numeric.cycles.strengths import Strengths
 from certeq.symbolic.lotteries.lottery import Finite
 from certeq.symbolic.theories.theory import Theory
@@ -26,22 +26,24 @@ _FINALISTS = 4
 _DENSE = 2_000  # lotteries of a table, among which all cycles are compared
 
 
-def strongest_within(theory: Theory, span: Span, length: int) -> Generator[Progress, None, Cycle | None]:
-    climber, starts = Climber(Strengths(theory), span), []
+def strongest_within(
+    theory: Theory, extent: PayoffRange, length: int
+) -> Generator[Progress, None, Cycle | None]:
+    climber, starts = Climber(Strengths(theory), extent), []
     coarse = Grid.of(
         {
-            span.low + (span.high - span.low) * sp.Rational(k, 20) ** 2
+            extent.low + (extent.high - extent.low) * sp.Rational(k, 20) ** 2
             for k in range(0, 21, 4 - 3 * climber.quick)
         },
-        max(d for d in range(1, 11) if span.steps % d == 0),
-        min(span.branches, 2),
+        max(d for d in range(1, 11) if extent.steps % d == 0),
+        min(extent.branches, 2),
     )
     known = [tuple(cycle) for cycle in search(theory, coarse.pool(), 3).examples if len(cycle) <= length]
     total = 2 * LEVELS + 2 * _FINALISTS
     for done, family in enumerate(climber.families()):
         matrix = climber.strengths.matrix(family)
         rings = [family[ring] for ring in (_widest(matrix), _roundest(matrix)) if ring]
-        rings += [_floats(cycle, span.branches) for cycle in known if not done]
+        rings += [_floats(cycle, extent.branches) for cycle in known if not done]
         starts += [climber.polished(_lengthened(climber.strengths, ring, family, length)) for ring in rings]
         yield Progress(done, total)
     finalists = []

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from certeq.numeric.cycles.pool import Indices
-from certeq.numeric.cycles.preferences import Judge
+from certeq.numeric.cycles.preferences import Preferences
 
 _SLAB = 1 << 21  # pairs whose signs are held at once
 
@@ -27,14 +27,14 @@ def tiles(start: int, stop: int, side: int) -> Iterator[tuple[range, range]]:
         yield rows, rows
 
 
-def tally(judge: Judge, rows: range, columns: range) -> Tally:
-    down, across = (_by_kind(judge, each) for each in (rows, columns))
+def tally(preferences: Preferences, rows: range, columns: range) -> Tally:
+    down, across = (_by_kind(preferences, each) for each in (rows, columns))
     row_scores, column_scores, gaps = np.zeros(len(rows), np.int32), np.zeros(len(columns), np.int32), []
-    height = max(1, min(_SLAB // len(columns), judge.tile // 8))
+    height = max(1, min(_SLAB // len(columns), preferences.tile // 8))
     for top in range(0, len(rows), height):
         some = down[top : top + height]
         others = across[: top + height] if rows == columns else across
-        signs = judge.signs(some, others)
+        signs = preferences.signs(some, others)
         if rows == columns:
             signs[:, top:][np.triu_indices(len(some))] = 0
         uneven = np.flatnonzero(np.bitwise_and.reduce(signs, axis=1) & 1 == 0)  # most rows have no gap
@@ -51,14 +51,14 @@ def tally(judge: Judge, rows: range, columns: range) -> Tally:
     return Tally(rows, columns, row_scores, column_scores, np.concatenate(gaps, dtype=np.int32))
 
 
-def neighbours(judge: Judge, pairs: Indices, others: range) -> Indices:
+def neighbours(preferences: Preferences, pairs: Indices, others: range) -> Indices:
     """Over the pairs: how many of the others beat both, and how many lose to one and beat the other."""
     members, places = np.unique(pairs, return_inverse=True)
-    order, across = np.argsort(judge.kinds[members], kind="stable"), _by_kind(judge, others)
+    order, across = np.argsort(preferences.kinds[members], kind="stable"), _by_kind(preferences, others)
     wins, losses = np.zeros((2, len(members), -(-len(others) // 64) * 8), np.uint8)
-    height = max(1, min(_SLAB // len(others), judge.tile))
+    height = max(1, min(_SLAB // len(others), preferences.tile))
     for top in range(0, len(members), height):
-        signs = judge.signs(members[seats := order[top : top + height]], across)
+        signs = preferences.signs(members[seats := order[top : top + height]], across)
         for bits, sign in ((wins, 1), (losses, -1)):
             bits[seats, : -(-len(others) // 8)] = np.packbits(signs == sign, axis=1)
     wins, losses, counts = wins.view(np.uint64), losses.view(np.uint64), np.zeros(2, np.int64)
@@ -71,5 +71,5 @@ def neighbours(judge: Judge, pairs: Indices, others: range) -> Indices:
     return counts
 
 
-def _by_kind(judge: Judge, lotteries: range) -> Indices:
-    return lotteries.start + np.argsort(judge.kinds[lotteries.start : lotteries.stop], kind="stable")
+def _by_kind(preferences: Preferences, lotteries: range) -> Indices:
+    return lotteries.start + np.argsort(preferences.kinds[lotteries.start : lotteries.stop], kind="stable")

@@ -18,7 +18,7 @@ from certeq.numeric.cycles.bounds import UNIT, Code
 from certeq.numeric.cycles.hoisting import ROUNDINGS, rounded
 from certeq.numeric.cycles.kernel import OPEN
 from certeq.numeric.cycles.pool import Pool
-from certeq.numeric.cycles.preferences import judge_for
+from certeq.numeric.cycles.preferences import preferences_for
 
 POSITIVE = frozenset({1})
 mp = mpmath.mp.clone()
@@ -85,7 +85,7 @@ def built(code, tree, inputs):
             data = rounded([Column(np.zeros(1, int), [fmpq(tree.numerator, tree.denominator)])])
         value, size = f"a{len(inputs)}", f"a{len(inputs) + 1}"
         inputs |= {value: data.values, size: data.sizes}
-        term = code.term(value, lambda _: size, ROUNDINGS, data.signs, data.span, data.denominator)
+        term = code.term(value, lambda _: size, ROUNDINGS, data.signs, data.extent, data.denominator)
         return term, mp.mpf(tree.numerator) / tree.denominator
     generate, meaning = (UNARY | BINARY)[tree[0]]
     terms, values = zip(*(built(code, each, inputs) for each in tree[1:]), strict=True)
@@ -125,11 +125,11 @@ def test_the_error_bound_holds_and_no_sign_is_wrong(tree):
 def test_overflow_and_underflow_leave_a_pair_to_exact_arithmetic(scale, floats):
     """The margin is the cube of the scale, times (8 - 27)/2."""
     pool = Pool.of(map(cq.lottery, [f"3*{scale}", f"(6*{scale}, 1/2; {scale})"]))
-    judge = judge_for(cq.theory("theory(margin=E[(X - Y)^3])"), pool)
+    relation = preferences_for(cq.theory("theory(margin=E[(X - Y)^3])"), pool)
     sure = np.flatnonzero(pool.branches == 1)
     with exactly():
-        assert judge.kernel(0, 0).signs(sure, 1 - sure, compiled=False).item() == floats
-    assert judge.signs(sure, 1 - sure).item() == -1
+        assert relation.kernel(0, 0).signs(sure, 1 - sure, compiled=False).item() == floats
+    assert relation.signs(sure, 1 - sure).item() == -1
 
 
 @pytest.mark.parametrize(

@@ -117,7 +117,7 @@ def test_the_compiled_kernel_gives_the_same_signs(monkeypatch, tmp_path):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
     pool = cq.grid(range(7), 4).pool()
     everyone = np.arange(len(pool))
-    signs = preferences.judge_for(cq.theory("rps"), pool).signs(everyone, everyone)
+    signs = preferences.preferences_for(cq.theory("rps"), pool).signs(everyone, everyone)
     assert (signs == signs_of(rps, pool)).all()
     assert list((tmp_path / "certeq").rglob("*.nbc"))
 
@@ -136,7 +136,7 @@ def test_a_damaged_cache_is_built_again(monkeypatch, tmp_path):
     assert [loaded(), loaded()] == [False, True]
 
 
-class Table(preferences.Judge):
+class Table(preferences.Preferences):
     """Any relation at all, in small tiles."""
 
     tile = 8
@@ -162,8 +162,8 @@ def relations(draw):
 
 
 def census_of(signs, wanted, length=3):
-    *_, census = Search(judge := Table(signs), Runner, wanted, length).stages()
-    return census, judge.pool
+    *_, census = Search(relation := Table(signs), Runner, wanted, length).stages()
+    return census, relation.pool
 
 
 @settings(max_examples=100)
