@@ -1,8 +1,7 @@
 """Handing a goal to the prover for real numbers: expectations and unknown functions become variables."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from functools import partial
-from itertools import combinations, permutations
 from typing import Any
 
 import sympy as sp
@@ -13,23 +12,23 @@ from sympy.logic.boolalg import Boolean
 from certeq.proofs.search import Search, first
 from certeq.proofs.tactics import real
 from certeq.proofs.tactics.arithmetic import by_z3
+from certeq.proofs.tactics.instances import instances
 from certeq.proofs.trusted.kernel import Goal, Proof
 from certeq.proofs.trusted.rules.algebra import identity
 from certeq.proofs.trusted.rules.draws import ABOUT_LAWS, as_numbers, fresh
-from certeq.proofs.trusted.rules.functions import Instance, declared, properties, stated
-from certeq.proofs.trusted.rules.signs import essential, signs_from
+from certeq.proofs.trusted.rules.functions import declared
+from certeq.proofs.trusted.rules.signs import essential
 from certeq.symbolic.terms.binders import (
     Binder,
     Equivalent,
     Exists,
     Expectation,
+    ForAll,
     Integrable,
     LawPredicate,
     Quantifier,
 )
-
-_MOST_POINTS = 7  # of a function, up to which every three get their chord
-_CURVED = {"concave", "convex", "strictly concave", "strictly convex"}
+from certeq.symbolic.terms.unknowns import base, name_of
 
 
 def outermost(term: Any, *kinds: Any) -> list[Any]:
@@ -57,14 +56,14 @@ def as_real(goal: Goal, search: Search, focus: bool = True) -> Proof | None:
     parts = [goal.claim, *(linked(goal.claim, facts) if focus else facts)]
     named = partial(_named, search=search, focus=focus)
     return first(
-        search.apply(declared, goal, instances, by=named) if instances else named(goal)
-        for instances in _instances(goal, parts)
+        search.apply(declared, goal, some, by=named) if some else named(goal)
+        for some in instances(goal, calls([goal.claim]), calls(parts))
     )
 
 
 def _is_real(condition: Boolean) -> bool:
     opaque = outermost(condition, Quantifier, Integrable, LawPredicate, Exists)
-    return not any(node.has(*ABOUT_LAWS, Equivalent) for node in opaque)
+    return not any(node.has(*ABOUT_LAWS, Equivalent, ForAll) for node in opaque)
 
 
 def _named(goal: Goal, search: Search, focus: bool) -> Proof | None:
@@ -72,7 +71,7 @@ def _named(goal: Goal, search: Search, focus: bool) -> Proof | None:
     facts = linked(goal.claim, every) if focus else every
     names: dict[Expr, sp.Symbol] = {}
     for term in (term for part in (goal.claim, *facts) for term in outermost(part, *_OPAQUE)):
-        letter = term.func.__name__ if isinstance(term, AppliedUndef) else "m"
+        letter = base(name_of(term)) if isinstance(term, AppliedUndef) else "m"
         if term not in names:
             names[term] = fresh(goal, f"{letter}{len(names) + 1}", names.values())
     return search.apply(as_numbers, goal, names, facts, by=lambda rest: _real(rest, search))
@@ -102,8 +101,8 @@ _OPAQUE = (Expectation, Equivalent, AppliedUndef)
 
 def _subjects(term: Any) -> set[Any]:
     """Its variables, counting each expectation and each unknown function as one."""
-    calls = _calls([term])
-    return {*outermost(term, Expectation, Equivalent, sp.Symbol), *(call.func for call in calls)} | {
+    functions = (base(name_of(call)) for call in calls([term]))
+    return {*outermost(term, Expectation, Equivalent, sp.Symbol), *functions} | {
         symbol
         for node in outermost(term, Binder)
         if not isinstance(node, _OPAQUE)
@@ -122,45 +121,8 @@ def linked(claim: Boolean, facts: Sequence[Boolean]) -> Sequence[Boolean]:
     return [fact for fact in facts if subjects[fact] & reached]
 
 
-def _calls(terms: Iterable[Any]) -> list[AppliedUndef]:
+def calls(terms: Iterable[Any]) -> list[AppliedUndef]:
     found = [call for term in terms for call in outermost(term, AppliedUndef)]
     return list(
-        dict.fromkeys([*found, *(_calls(arg for call in found for arg in call.args) if found else ())])
+        dict.fromkeys([*found, *(calls(arg for call in found for arg in call.args) if found else ())])
     )
-
-
-def _instances(goal: Goal, parts: list[Boolean]) -> Iterable[tuple[Instance, ...]]:
-    """What the properties say at the claim's points, and then at the facts' too; chords, being many, last."""
-    points: dict[str, list[Expr]] = {}
-    for call in _calls(parts):
-        points.setdefault(call.func.__name__, []).extend(call.args)
-    if goal.claim is sp.false:  # the properties may contradict each other
-        for name in sorted({name for name, _ in goal.functions}):
-            points.setdefault(name, []).extend(map(sp.Integer, range(3 - len(points.get(name, ())))))
-    signs = signs_from(goal.facts)
-    every = [
-        each
-        for name in points
-        for each in _about(name, properties(goal.functions, name), list(dict.fromkeys(points[name])))
-        if not signs.holds(next(stated([each])))
-    ]
-    plain = tuple(each for each in every if each[1] not in _CURVED)
-    own = {arg for call in _calls([goal.claim]) for arg in call.args}
-    near = tuple(each for each in plain if own.issuperset(each[2]))
-    return dict.fromkeys([near or plain, plain, tuple(every)])
-
-
-def _about(name: str, known: set[str], points: list[Expr]) -> Iterator[Instance]:
-    if "odd" in known:
-        yield from ((name, "odd", (point,)) for point in (*points, sp.S.Zero))
-        points = list(dict.fromkeys([*points, sp.S.Zero, *(-point for point in points)]))
-    if known & {"nondecreasing", "nonincreasing", "constant"}:
-        known = known - {"a function"}
-    for each in sorted(known - {"odd", "continuous"}):
-        if each in _CURVED:
-            chosen: Any = permutations(points[:_MOST_POINTS], 3)
-        elif each in ("positive", "nonnegative"):
-            chosen = combinations(points, 1)
-        else:
-            chosen = (combinations if each in ("a function", "constant") else permutations)(points, 2)
-        yield from ((name, each, some) for some in chosen)

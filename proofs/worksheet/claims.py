@@ -9,7 +9,7 @@ from sympy.logic.boolalg import Boolean, BooleanFunction
 from certeq.core.errors import InputError
 from certeq.symbolic.notation.reader import Reader, pointing_at
 from certeq.symbolic.notation.syntax import Node
-from certeq.symbolic.terms.binders import Expectation, RandomVariable, Surely
+from certeq.symbolic.terms.binders import Expectation, ForAll, RandomVariable, Surely
 from certeq.symbolic.terms.formula import Formula, quantified, record
 
 _CONNECTIVES = ("disjunction", "denial", "implication", "equivalence")
@@ -37,7 +37,7 @@ class ClaimReader(Reader):
         with pointing_at(node):
             if node.data == "disjunction" and _is_mixed(formula):
                 _refuse_scattered([self._plain(part) for part in node.children])
-            if node.data == "conjunction" or (_is_mixed(formula) and node.data in _CONNECTIVES):
+            if node.data == "conjunction" or (_is_mixed(formula) and _is_connective(node)):
                 return super().read_claim(node)
             if node.data == "name" and _is_mixed(formula):
                 raise InputError(
@@ -60,6 +60,10 @@ class ClaimReader(Reader):
         return record(lambda: Reader(self.scope).read_claim(node))
 
 
+def _is_connective(node: Node) -> bool:
+    return node.data in _CONNECTIVES or (node.data == "call" and node.children[0] in ("forall", "exists"))
+
+
 def _refuse_scattered(parts: list[Formula]) -> None:
     """Or else `X > 0 or X <= 0` would be true, and false with one more alternative."""
     owners = [x for part in parts if not _is_mixed(part) for x in _random(part)]
@@ -69,6 +73,8 @@ def _refuse_scattered(parts: list[Formula]) -> None:
 
 def _is_mixed(formula: Formula) -> bool:
     """Whether it is more than a condition on one random variable."""
+    if any(map(_random, formula.expr.atoms(ForAll))):  # in exists(b, X <= b), one b serves every draw
+        return True
     return len(_random(formula)) > 1 or not all(map(_random, _atoms(formula.expr)))
 
 

@@ -8,19 +8,23 @@ from typing import Any
 
 import sympy as sp
 from lark import Token
+from sympy.logic.boolalg import Boolean
 
 from certeq.core import limits
 from certeq.core.errors import InputError, NotationError
-from certeq.proofs.trusted.rules.functions import PROPERTIES
+from certeq.core.nodes import AtMost, Less
+from certeq.proofs.worksheet import declarations
 from certeq.proofs.worksheet.claims import ClaimReader
 from certeq.proofs.worksheet.lines import Statement
 from certeq.symbolic.lotteries.lottery import Lottery
-from certeq.symbolic.notation.calls import RESERVED
+from certeq.symbolic.notation.calls import ALWAYS_CALLED, RESERVED
 from certeq.symbolic.notation.reader import read, read_all
 from certeq.symbolic.notation.scope import Definition, Scope
 from certeq.symbolic.notation.tokens import tokenize
-from certeq.symbolic.terms.binders import RandomVariable
-from certeq.symbolic.terms.formula import Formula
+from certeq.symbolic.terms.binders import ForAll, RandomVariable
+from certeq.symbolic.terms.formula import Formula, Requirement
+from certeq.symbolic.terms.printing import text as written
+from certeq.symbolic.terms.unknowns import base, domain_of, is_smooth, order
 from certeq.symbolic.theories.library import THEORIES
 from certeq.symbolic.theories.theory import Theory
 
@@ -40,37 +44,55 @@ class Context:
         if self.doubt:
             raise InputError(f"not checked, since it may depend on line {self.doubt}")
         if not statement.sides:
-            return read(statement.text, "claim", self.scope, ClaimReader)
+            return read(statement.text, "claim", self.reading_scope, ClaimReader)
         before, sign, after = statement.sides
         for side in (before, after):  # alone first, for errors that point into the text as typed
-            read(side, "any", self.scope)
-        return read(f"({before}) {sign} ({after})", "claim", self.scope, ClaimReader)
+            read(side, "any", self.reading_scope)
+        return read(f"({before}) {sign} ({after})", "claim", self.reading_scope, ClaimReader)
+
+    @property
+    def reading_scope(self) -> Scope:
+        """An assumed name is a number, so p(1-p) is a product."""
+        assumed = {s.name: s for each in self.assumptions for s in each.free_symbols}
+        numbers = {name: symbol for name, symbol in assumed.items() if name not in ALWAYS_CALLED}
+        return replace(self.scope, names=numbers | {**self.scope.names})
 
     def after(self, statement: Statement) -> "Context":
         """With a declaration added."""
-        if statement.keyword == "assume":
-            self._refuse_spoilt(statement.text)
-            added = read_all(statement.text, "assumption", self.scope, ClaimReader)
-            return replace(self, assumptions=(*self.assumptions, *added))
-        return {"let": self._let, "function": self._function, "random": self._random}[statement.keyword](
+        if statement.keyword in ("function", "weighting"):
+            return self._function(statement.text, weighting=statement.keyword == "weighting")
+        return {"assume": self._assume, "let": self._let, "random": self._random}[statement.keyword](
             statement.text
         )
 
     def without(self, statement: Statement) -> "Context":
-        """After a declaration that could not be read."""
-        head = re.split("[=:≔]", statement.text)[0]
-        names = _names(head)[: 1 if statement.keyword == "let" else None]
-        if statement.keyword in ("assume", "section") or not names:
+        """After a declaration that could not be read. A misspelt one may have been a condition."""
+        names = [base(name) for name in _names(declarations.declared_names(statement.text))]
+        names = names[: 1 if statement.keyword == "let" else None]
+        conditions = statement.error and re.search("[<>≤≥≠]|=.*,.*=", statement.text)
+        if statement.keyword in ("assume", "section", "") or not names or conditions:
             return replace(self, doubt=self.doubt or statement.line)
         return replace(self, spoilt={**self.spoilt, **dict.fromkeys(names, statement.line)})
 
+    def _assume(self, text: str) -> "Context":
+        self._refuse_spoilt(text)
+        added = read_all(text, "assumption", self.reading_scope, ClaimReader)
+        for need in (need for formula in added for need in formula.requirements):
+            if _fails_somewhere(need.condition):
+                x = need.condition.variable
+                raise InputError(
+                    f"this is undefined for some {x}, as {need.reason}; "
+                    f"write forall({x}, {written(need.condition.body)} => …)"
+                )
+        return replace(self, assumptions=(*self.assumptions, *added))
+
     def _refuse_spoilt(self, text: str) -> None:
-        if used := [name for name in _names(text) if name in self.spoilt]:
+        if used := [name for name in map(base, _names(text)) if name in self.spoilt]:
             raise InputError(f"not checked, since it needs {used[0]} from line {self.spoilt[used[0]]}")
 
     def _let(self, text: str) -> "Context":
         head, *body = re.split(":=|[=≔]", text, maxsplit=1)
-        name, parameters = _heading(head) if body else ("", ())
+        name, parameters = declarations.heading(head) if body else ("", ())
         if not name:
             raise InputError("write `let name = …` or `let f(x) = …`")
         self._refuse_spoilt(body[0])
@@ -90,36 +112,54 @@ class Context:
             raise InputError(f"{name} cannot be defined in terms of itself")
         return self._binding(name, formula)
 
-    def _function(self, text: str) -> "Context":
-        heads, _, listed = text.partition(":")
-        words = (
-            " ".join(word.lower().replace("non-", "non").split()) for word in re.split(",| and ", listed)
-        )
-        properties = tuple(dict.fromkeys(filter(None, words)))
-        if unknown := [word for word in properties if word not in PROPERTIES]:
-            raise InputError(f"unknown property `{unknown[0]}`; the properties are {', '.join(PROPERTIES)}")
-        context, x = self, sp.Symbol("x")
-        for name, parameters in map(_heading, re.split(r",(?![^(]*\))", heads)):
-            if not name or len(parameters) > 1:
-                raise InputError("write `function u: increasing, concave`; a function takes one argument")
-            context = context._binding(name, Definition((x,), Formula(sp.Function(name)(x))))
-            context = replace(context, functions={**context.functions, name: properties})
+    def _function(self, text: str, weighting: bool) -> "Context":
+        names, properties = declarations.functions(text, weighting)
+        context = self
+        for name in names:
+            if order(name):
+                self._check_derivative(name, properties)
+            context = context._with_properties(name, properties)
+            domain = domain_of(context.scope.functions, name)
+            declarations.refuse_constant(name, set(context.functions[name]), domain)
         return context
 
-    def _random(self, text: str) -> "Context":
+    def _check_derivative(self, name: str, properties: tuple[str, ...]) -> None:
+        self._refuse_spoilt(name)
+        if not is_smooth(self.scope.functions, name):
+            raise InputError(f"{name} needs a smooth function above, as in `function {base(name)}: smooth`")
+        if any(each.startswith("on ") for each in properties):
+            raise InputError(f"{name} takes its domain from {base(name)}")
+        domain = domain_of(self.scope.functions, name)
+        if "odd" in properties and domain.low != -domain.high:
+            raise InputError(f"an odd function needs a domain that is symmetric about 0, and {domain} is not")
+
+    def _with_properties(self, name: str, properties: tuple[str, ...]) -> "Context":
+        declared = self.scope.functions | {(name, each) for each in properties}
         context = self
-        for name, parameters in map(_heading, text.split(",")):
-            if not name or parameters:
-                raise InputError("write `random X, Y`, and state conditions with `assume`")
+        if not order(name):
+            x, domain = sp.Symbol("x"), domain_of(declared, name)
+            need = Requirement(domain.contains(x), f"{name} is defined only for {domain}")
+            formula = Formula(sp.Function(name)(x), () if need.condition is sp.true else (need,))
+            context = self._binding(name, Definition((x,), formula))
+        functions = {**self.functions, name: tuple(dict.fromkeys(self.functions.get(name, ()) + properties))}
+        return replace(context, scope=replace(context.scope, functions=declared), functions=functions)
+
+    def _random(self, text: str) -> "Context":
+        names, relation = declarations.random_variables(text)
+        context = self
+        for name in names:
             if not isinstance(context.scope.names.get(name), RandomVariable):
                 context = context._binding(name, RandomVariable(name))
+        if relation == "independent":
+            groups = context.scope.independent | {frozenset(names)}
+            context = replace(context, scope=replace(context.scope, independent=groups))
         return context
 
     def _binding(self, name: str, meaning: Any) -> "Context":
         """Only `let` may hide an earlier `let`: any other name would come to mean two things."""
         if name in RESERVED:
             raise InputError(f"{name} is a built-in function, and cannot be redefined")
-        if name in self.functions or isinstance(self.scope.names.get(name), RandomVariable):
+        if base(name) in self.functions or isinstance(self.scope.names.get(base(name)), RandomVariable):
             raise InputError(f"{name} is already declared")
         if sp.Symbol(name) in self._variables():
             raise InputError(f"{name} is already used as a real variable above")
@@ -147,11 +187,9 @@ def _names(text: str) -> list[str]:
     return [str(token) for token in _tokens(text[: limits.FORMULA_LENGTH.most]) if token.type == "NAME"]
 
 
-def _heading(text: str) -> tuple[str, tuple[sp.Symbol, ...]]:
-    """`f` or `f(a, b)`. The name is empty if the text is neither."""
-    tokens = list(tokenize(text))
-    shape = "".join("n" if token.type == "NAME" else token[:1] for token in tokens if token.type != "BESIDE")
-    names = [str(token) for token in tokens if token.type == "NAME"]
-    if not re.fullmatch(r"n(\(n(,n)*\))?", shape) or not names or len(set(names[1:])) < len(names) - 1:
-        return "", ()
-    return names[0], tuple(map(sp.Symbol, names[1:]))
+def _fails_somewhere(need: Boolean) -> bool:
+    """Whether it says that every number lies on one side of a constant."""
+    if not isinstance(need, ForAll):
+        return False
+    bounds = [part for part in sp.And.make_args(need.body) if isinstance(part, Less | AtMost)]
+    return any(need.variable in b.args and any(side.is_Rational for side in b.args) for b in bounds)

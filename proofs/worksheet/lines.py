@@ -9,7 +9,7 @@ from functools import reduce
 from certeq.core import limits
 from certeq.proofs.trusted.verdict import NAMES
 
-KEYWORDS = ("section", "assume", "let", "function", "random", "claim", "steps")
+KEYWORDS = ("section", "assume", "let", "function", "weighting", "random", "claim", "steps")
 _QUOTED = r"""["“”„«][^"“”»]*["“”»]|['‘‚].*?['’](?=\s*(?::|$|#))"""
 _KEYWORD = re.compile(rf"({'|'.join(KEYWORDS)})(?!\w)\s*(.*)", re.IGNORECASE | re.DOTALL)
 _NAMED = re.compile(rf"(?:({_QUOTED})\s*[:：]?|([\w .-]*)[:：])?\s*(.*)", re.DOTALL)
@@ -26,7 +26,7 @@ _LINK = re.compile(
 
 @dataclass(frozen=True)
 class Statement:
-    keyword: str  # for a line that has none, the one that was most likely meant
+    keyword: str  # for a line that has none, the one that was most likely meant, if any
     line: int
     text: str
     name: str = ""
@@ -76,7 +76,7 @@ def _blocks(text: str) -> Iterator[list[tuple[int, str]]]:
 
 def _continued(text: str, line: str) -> str:
     """With no sign between them, two lines are two items of a list, and never a product."""
-    ended = re.search(r"[\w)\]$](?<!\band)(?<!\bor)(?<!\bnot)$", text) and text.count("$") % 2 == 0
+    ended = re.search(r"[\w)\]$'](?<!\band)(?<!\bor)(?<!\bnot)$", text) and text.count("$") % 2 == 0
     starts = re.match(r"(?!(and|or|expect)\b)[\w($]", line, re.IGNORECASE)
     return text + (", " if ended and starts else " ") + line
 
@@ -87,7 +87,7 @@ def _misspelt(number: int, line: str) -> Statement:
     hint = f"did you mean `{close[0]}`?" if close else f"a line starts with one of {', '.join(KEYWORDS)}"
     if close:
         return Statement(close[0], number, rest.strip(), error=f"unknown word `{word}`; {hint}")
-    return Statement("claim", number, line, error=f"this line cannot be read; {hint}")
+    return Statement("", number, line, error=f"this line cannot be read; {hint}")
 
 
 def _named(text: str) -> tuple[str, str]:

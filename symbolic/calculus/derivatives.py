@@ -8,9 +8,11 @@ from sympy.logic.boolalg import Boolean
 
 from certeq.core.errors import InputError
 from certeq.core.nodes import AtMost, Equal, If, Kink, Less, Relation, Whole
-from certeq.symbolic.terms import binders
+from certeq.symbolic.calculus.expectations import interchangeable, pulled_out
+from certeq.symbolic.terms import binders, unknowns
 from certeq.symbolic.terms.algebra import power, substitute
-from certeq.symbolic.terms.formula import Formula, guarded, record, require, require_defined
+from certeq.symbolic.terms.formula import Formula, guarded, record, require, require_defined, requiring
+from certeq.symbolic.terms.unknowns import Declared
 
 _ISOLATED = "diff needs a formula that is seen to be defined on one side of the point"
 _MOST_ORDER = 8  # of the derivatives that tell a polynomial's sign beside a root
@@ -30,34 +32,62 @@ def _slope(expr: Expr, variable: sp.Symbol) -> Expr:
             return False
         return variable in node.base.free_symbols - node.exp.free_symbols
 
-    return expr.replace(is_plain_power, lambda node: _Power(*node.args)).diff(variable).replace(_Power, power)
+    marked = expr.replace(is_plain_power, lambda node: _Power(*node.args))
+    return unknowns.differentiated(marked, variable).replace(_Power, power)
 
 
-def derivative(formula: Formula, variable: sp.Symbol) -> Formula:
+def derivative(formula: Formula, variable: sp.Symbol, functions: Declared = frozenset()) -> Formula:
     """By the rules of calculus, so defined where each piece is smooth: not at a kink or a switch."""
 
     def build() -> Expr:
-        smooth = record(lambda: _require_smooth(formula.use(), variable))
+        smooth = record(lambda: _require_smooth(formula.use(), variable, functions))
         smooth.use()
-        # An integral stands in as an unknown function, whose derivative the fundamental theorem gives.
+        # A binder stands in as an unknown function, whose derivative a theorem gives.
         calls = {node: sp.Function(f"_{i}")(variable) for i, node in enumerate(moving)}
         back = {call: node for node, call in calls.items()}
-        back |= {call.diff(variable): _across_ends(node, variable) for node, call in calls.items()}
+        back |= {unknowns.derivative_of(call): _of_binder(node, variable) for node, call in calls.items()}
         slope = record(lambda: require_defined(_slope(formula.expr.xreplace(calls), variable).xreplace(back)))
         rise = slope.use()
         require(_unisolated(smooth, variable, set(sp.And.make_args(slope.domain))), _ISOLATED)
+        for mean in moving:
+            if isinstance(mean, binders.Expectation):
+                require(interchangeable(mean, variable), "diff cannot pass through E[…]")
         return rise
 
-    moving = [node for node in formula.expr.atoms(binders.Binder) if variable in node.free_symbols]
+    formula = Formula(pulled_out(formula.expr, variable), formula.requirements)
+    moving = _moving(formula.expr, variable)
     for node in moving:
-        inner = any(part.has(binders.Binder) for part in node.args)
-        if (
-            inner
+        if isinstance(node, binders.Expectation):
+            if _moving(_integrand(node), variable):
+                raise InputError(f"diff cannot pass an E[…] within which another varies with {variable}")
+        elif (
+            any(part.has(binders.Binder) for part in node.args)
             or not isinstance(node, binders.Integral)
             or variable in node.body.free_symbols - {node.variable}
         ):
-            raise InputError("diff cannot pass through E[…], limit or ce, nor under an integral's sign")
+            raise InputError("diff cannot pass through limit or ce, nor under an integral's sign")
     return record(build)
+
+
+def _moving(term: Any, variable: sp.Symbol) -> list[binders.Binder]:
+    """The outermost binders that vary."""
+    if variable not in term.free_symbols:
+        return []
+    if isinstance(term, binders.Binder):
+        return [term]
+    return list(dict.fromkeys(node for arg in term.args for node in _moving(arg, variable)))
+
+
+def _integrand(mean: Expr) -> Expr:
+    return _integrand(mean.body) if isinstance(mean, binders.Expectation) else mean
+
+
+def _of_binder(node: Any, variable: sp.Symbol) -> Expr:
+    if isinstance(node, binders.Integral):
+        return _across_ends(node, variable)
+    if isinstance(node, binders.Expectation):
+        return binders.Expectation(node.variable, _of_binder(node.body, variable))
+    return _slope(node, variable)
 
 
 def _across_ends(node: binders.Integral, variable: sp.Symbol) -> Expr:
@@ -67,38 +97,44 @@ def _across_ends(node: binders.Integral, variable: sp.Symbol) -> Expr:
     )
 
 
-def _continuous(body: Expr, variable: sp.Symbol) -> Expr:
-    _require_smooth(require_defined(body), variable)
+def _continuous(body: Expr, variable: sp.Symbol, functions: Declared) -> Expr:
+    _require_smooth(require_defined(body), variable, functions)
     for node in (node for node in body.atoms(sp.Pow) if node.exp.has(variable)):
         require(Less(0, node.base), "diff needs an integrand that is continuous at the end")
     return body
 
 
-def _require_smooth(node: Any, variable: sp.Symbol) -> None:
+def _require_smooth(node: Any, variable: sp.Symbol, functions: Declared = frozenset()) -> None:
     if variable not in node.free_symbols:
         return
     if isinstance(node, binders.Integral):
         for end in (end for end in node.outer if end.has(variable)):
-            _require_smooth(end, variable)
-            record(lambda: _continuous(node.body, node.variable)).use({node.variable: end})
+            _require_smooth(end, variable, functions)
+            record(lambda: _continuous(node.body, node.variable, functions)).use({node.variable: end})
+        return
+    if isinstance(node, binders.Expectation):
+        with requiring(lambda condition: binders.Surely(node.variable, condition)):
+            _require_smooth(node.body, variable, functions)
         return
     if isinstance(node, If):
         condition, then, otherwise = node.args
-        _require_smooth(condition, variable)
+        _require_smooth(condition, variable, functions)
         for guard, branch in ((condition, then), (~condition, otherwise)):
             with guarded(guard):
-                _require_smooth(branch, variable)
+                _require_smooth(branch, variable, functions)
         return
     for arg in node.args:
-        _require_smooth(arg, variable)
+        _require_smooth(arg, variable, functions)
     if isinstance(node, Kink):
         node = node.branches(*node.args)[0]
     if isinstance(node, Less | AtMost | Equal):
         require(sp.Not(Equal(*node.args)), "diff is undefined where a formula switches branches")
     elif isinstance(node, sp.core.function.AppliedUndef):
-        raise InputError(
-            f"diff cannot be applied to the unknown function {node.func}, which need not be smooth"
-        )
+        name = unknowns.base(unknowns.name_of(node))
+        if not unknowns.is_smooth(functions, name):
+            raise InputError(f"{name} need not be smooth; add `smooth` to its properties")
+        inside = unknowns.domain_of(functions, name).interior
+        require(inside.contains(node.args[0]), f"{name} has derivatives only for {inside}")
 
 
 def _unisolated(formula: Formula, x: sp.Symbol, given: set[Boolean]) -> Boolean:

@@ -9,19 +9,28 @@ from certeq.core import limits
 from certeq.core.errors import NotationError
 from certeq.core.functions import MONOTONE
 from certeq.symbolic.notation.latex_words import LETTERS, latex_words
-from certeq.symbolic.notation.tokens import NUMBER, SIGNS, token
+from certeq.symbolic.notation.signs import NUMBER, PREFERENCES, SIGNS, token
 
 _FUNCTIONS = {rf"\{name}" for name in (*(head.__name__ for head in MONOTONE), "ln", "min", "max")}
 _FONTS = {r"\mathrm", r"\operatorname", r"\text", r"\textrm", r"\mathit", r"\mathbb", r"\mathbf"}
 _CLOSERS = {"(": ")", "[": "]", "{": "}", r"\{": r"\}", "|": "|", r"\lvert": r"\rvert"}
 _BARS = ("|", r"\lvert")
+_QUANTIFIERS = {r"\forall": ("forall", "_IMPLIES", "=>"), r"\exists": ("exists", "_AND", "and")}
+_INVERSE = r"certeq has no inverse function: assume u(y) = x, and use y; for a product, write \cdot"
+_MEASURE = (
+    r"certeq does not integrate against a distribution, as in dF(x): declare `random X` and write E[…]; "
+    r"for a product, write \cdot"
+)
 _WORD_BESIDE = r"a word cannot stand beside a factor: write \cdot for a product, or brackets for a call"
 
 
 def latex_tokens(text: str, offset: int) -> Iterator[Token]:
     """Bracketed as a whole, so that `$a+b$*c` multiplies the sum."""
     translator = _Translator(latex_words(text, offset), offset + len(text) - 1)
-    yield from _bracketed(translator.until(""), token("", "", offset))
+    tokens = translator.until("")
+    if stray := [each for each in tokens if each == "∂"]:
+        raise _error(r"write a derivative as \frac{\partial}{\partial x} f(x)", stray[0])
+    yield from _bracketed(tokens, token("", "", offset))
 
 
 class _Translator:
@@ -40,10 +49,26 @@ class _Translator:
 
     def until(self, closer: str) -> list[Token]:
         """Factors and operators, up to the closer, which is taken too."""
+        tokens = self.before(closer)
+        if closer:
+            self.take()
+        return tokens
+
+    def before(self, *stops: str) -> list[Token]:
         tokens: list[Token] = []
         last: Token | None = None  # where the factor before began, if no operator has come since
         bars = touching = False  # this side has had |…|; a factor followed one directly
-        while not (self.ahead == closer and (closer != "|" or last is not None)):
+        while not (self.ahead in stops and (self.ahead != "|" or last is not None)):
+            if "APART" in stops and self.ahead.type == "APART" and last is not None:
+                break
+            if self.ahead in _QUANTIFIERS:
+                if last is not None or (tokens and tokens[-1].type == "_COMMA" and stops == ("",)):
+                    return self._quantified(stops, tokens if last is not None else tokens[:-1])
+                return tokens + self._quantified(stops, None)
+            if self.ahead in PREFERENCES:
+                tokens.append(self._preference())
+                last = None
+                continue
             if self.ahead in SIGNS and SIGNS[self.ahead][0] not in ("OPEN", "NAME", "_CLOSE", "_END"):
                 tokens.append(_at(self.ahead, *SIGNS[self.take()]))
                 last = None
@@ -69,14 +94,15 @@ class _Translator:
                     tokens.append(_at(start, "BESIDE", ""))  # else it may be a call, which the parser settles
             bars, touching = bars or start == "|", touching or (last == "|" and start != "|")
             tokens, last = tokens + factor, start
-        if closer:
-            self.take()
         return tokens
 
     def factor(self) -> list[Token]:
         tokens = self.atom()
         if self.ahead == "^":
+            named = tokens[-1].type == "NAME"
             tokens += [_at(self.take(), "_POWER", "^"), *self.argument()]
+            if named and self.ahead == "(" and tokens[2:] == ["(", "-", "1", ")"]:
+                raise _error(_INVERSE, self.ahead)
             if self.ahead == "_":
                 raise _error("write the subscript before the power", self.ahead)
         return tokens
@@ -107,8 +133,8 @@ class _Translator:
             return _call("abs", inside, word) if word in _BARS else _bracketed(inside, word)
         if word == r"\frac":
             above, below = self.argument(), self.argument()
-            if [each.value for each in (*above[1:2], *below[1:3])] == ["d", "d", ""]:  # d over d beside x
-                raise _error("this looks like a derivative: write diff(f, x), outside the $…$", word)
+            if [each.value for each in (*above[1:2], *below[1:3])] in (["d", "d", ""], ["∂", "∂", ""]):
+                return self._derivative(word, above[2:-1], below[3:-1])
             return _bracketed([*above, _at(word, "OVER", "/"), *below], word)
         if word == r"\sqrt":
             degree = self.atom() if self.ahead == "[" else [_at(word, "NUMBER", "2")]
@@ -118,6 +144,8 @@ class _Translator:
             return self._function(word)
         if word in (r"\int", r"\lim"):
             return self._integral(word) if word == r"\int" else self._limit(word)
+        if word in (r"\Pr", r"\partial", "∂"):
+            return [_at(word, "NAME", "Pr" if word == r"\Pr" else "∂")]
         name = self.spelled() if word in _FONTS else LETTERS.get(word, word if word.isalpha() else "")
         if name in SIGNS or word == "∞":
             return [_at(word, *SIGNS[name or word])]
@@ -126,11 +154,79 @@ class _Translator:
         if name in ("E", "𝔼") and (self.ahead == "[" or word in _FONTS or name == "𝔼"):
             if self.ahead not in ("[", "(", r"\{"):
                 raise _error(r"write the expectation with brackets, as \mathbb{E}[X]", word)
-            return [_at(word, "EXPECT", "E["), *self.until(_CLOSERS[self.take()]), _at(word, "_END", "]")]
+            return [_at(word, "EXPECT", "E"), *self.until(_CLOSERS[self.take()]), _at(word, "_END", "]")]
+        primes = self._primes() if subscript else ""
         if subscript and self.ahead == "_":
             self.take()
             name += "_" + self.spelled()
-        return [_at(word, "NAME", name)]
+            primes += self._primes()
+        return [_at(word, "NAME", name + primes)]
+
+    def _primes(self) -> str:
+        return str(self.take()) if self.ahead.startswith("'") else ""
+
+    def _preference(self) -> Token:
+        r"""\succ, \succeq or \sim, with any theory's name as its subscript."""
+        sign, theory = self.take(), ""
+        if self.ahead == "_":
+            theory = self.take() + self.spelled()
+        return _at(sign, "RELATION", PREFERENCES[sign] + theory)
+
+    def _derivative(self, word: Token, above: list[Token], below: list[Token]) -> list[Token]:
+        r"""\frac{d^2}{dx^2} f(x) or \frac{d^2 f(x)}{dx^2}, from what follows each d."""
+        power, body = (above[:4], above[4:]) if above[:1] == ["^"] else ([], above)
+        body = body[1:] if body[:1] == [""] else body
+        if below[0].type != "NAME" or below[1:] != power or len(body) == 1:  # dy/dx hides how y varies
+            raise _error(r"write a derivative as \frac{d}{dx} f(x), or diff(f, x) outside the $…$", word)
+        if not body:
+            body = self.factor()
+            if body[-1].type == "NAME" and self.ahead in ("(", "["):
+                body += self.factor()
+            if not (self._ends_term() or self.ahead in _QUANTIFIERS) or self.ahead in ("*", "/"):
+                raise _error("it is ambiguous how far this derivative reaches: add brackets", word)
+        comma = _at(word, "_COMMA", ",")
+        return _call("diff", [*body, comma, below[0], *([comma, *power[1:]] if power else [])], word)
+
+    def _quantified(self, stops: tuple[str, ...], claim: list[Token] | None) -> list[Token]:
+        r"""\forall x > 0: …, which reaches as far as it can; or the same after its claim."""
+        word = self.take()
+        name, *link = _QUANTIFIERS[word]
+        variables = [self._bound_name(word)]
+        while self.ahead == "," and (claim is not None or ":" in self.words):
+            self.take()
+            variables.append(self._bound_name(word))
+        below, above = self._range((*stops, ":", ",", ".", "APART"))
+        if claim is None:
+            if self.ahead in (":", ",", "."):
+                self.take()
+            claim = self.before(*stops)
+        elif self.ahead not in stops:
+            raise _error(rf"it is ambiguous how far {word} reaches: put it before its claim", word)
+        for variable in reversed(variables):
+            guard = [*below, variable, *above, _at(word, *link)] if above else []
+            claim = _call(name, [variable, _at(word, "_COMMA", ","), *guard, *_bracketed(claim, word)], word)
+        return claim
+
+    def _bound_name(self, word: Token) -> Token:
+        name, *rest = self.atom()
+        if rest or name.type != "NAME":
+            raise _error(rf"write {word} x: …, {word} x > 0: … or {word} x \in (0, 1): …", word)
+        return name
+
+    def _range(self, stops: tuple[str, ...]) -> tuple[list[Token], list[Token]]:
+        """What stands before and after a quantified variable, in the condition on it."""
+        if SIGNS.get(self.ahead, ("",))[0] == "RELATION":
+            return [], self.before(*stops)
+        if self.ahead != r"\in":
+            return [], []
+        self.take()
+        if (opener := self.take()) in _FONTS and self.spelled() == "R" and self.ahead not in ("_", "^"):
+            return [], []
+        if opener not in ("(", "["):
+            raise _error(r"after \in, write an interval such as (0, 1] or \mathbb{R}", opener)
+        low, high, closer = self.until(","), self.before(")", "]"), self.take()
+        signs = [_at(end, "RELATION", "<" if end in "()" else "<=") for end in (opener, closer)]
+        return [*low, signs[0]], [signs[1], *high]
 
     def spelled(self) -> str:
         """A subscript or an upright word, as part of a name."""
@@ -189,6 +285,9 @@ class _Translator:
             body, variable = self.until("d"), self.atom()
         else:
             raise _error("an integral must end with dx, or the like", word)
+        measure = variable[0][0].isupper() or variable[0] in ("mu", "nu")
+        if self.ahead in ("(", "[") or (measure and variable[0] not in body):
+            raise _error(_MEASURE, word)
         if self.ahead == "^":
             raise _error("to raise an integral to a power, put it in brackets", self.ahead)
         return _call("integral", [*body, comma, *variable, comma, *ends["_"], comma, *ends["^"]], word)

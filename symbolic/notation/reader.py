@@ -3,8 +3,9 @@
 import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import Decimal
+from functools import partial
 from itertools import pairwise
 from typing import Any
 
@@ -19,13 +20,15 @@ from certeq.core.nodes import AtMost, Equal, Less
 from certeq.symbolic.lotteries.lottery import Lottery, Random, finite, sure
 from certeq.symbolic.notation import calls
 from certeq.symbolic.notation.scope import CONSTANTS, Definition, Scope
+from certeq.symbolic.notation.signs import PREFERENCES
 from certeq.symbolic.notation.syntax import Node, column, parse
-from certeq.symbolic.notation.words import theories
-from certeq.symbolic.notation.words.arguments import arguments
+from certeq.symbolic.notation.words import choices, laws, theories
+from certeq.symbolic.notation.words.arguments import arguments, invoke
+from certeq.symbolic.notation.words.laws import random_variables
 from certeq.symbolic.terms.algebra import exact, settled
-from certeq.symbolic.terms.binders import Expectation, Integrable, RandomVariable
-from certeq.symbolic.terms.formula import Formula, guarded, operate, record, require
-from certeq.symbolic.terms.printing import text as written
+from certeq.symbolic.terms.binders import Expectation
+from certeq.symbolic.terms.formula import Formula, guarded, operate, record
+from certeq.symbolic.terms.unknowns import base
 from certeq.symbolic.theories.theory import Theory
 
 _RELATIONS: dict[str, Callable[[Expr, Expr], Boolean]] = {
@@ -42,9 +45,10 @@ def read_all(
     text: str, kind: str = "any", scope: Scope | None = None, by: "type[Reader] | None" = None
 ) -> list[Formula]:
     """Items separated by commas. `kind` is "number", "claim", "lottery", "theory" or "any"."""
-    reader = (by or Reader)(scope or Scope())
+    reader = (by or Reader)(replace(scope or Scope(), rescales=kind in ("lottery", "theory")))
+    called = reader.functions() & {*calls.ALWAYS_CALLED, *reader.scope.names}
     try:
-        items = parse(text, reader.functions(), {*reader.scope.names, *CONSTANTS}).children
+        items = parse(text, called, reader.variables()).children
         return [record(lambda item=item: getattr(reader, f"read_{kind}")(item)) for item in items]  # type: ignore[misc]
     except NotationError as error:
         raise NotationError(error.problem, error.column, text) from None
@@ -73,8 +77,11 @@ class Reader:
         names = self.scope.names
         return (calls.NAMES - names.keys()) | {n for n in names if isinstance(names[n], Definition | type)}
 
+    def variables(self) -> set[str]:
+        return self.scope.names.keys() - self.functions()
+
     def in_scope(self, scope: Scope) -> "Reader":
-        return Reader(scope)
+        return replace(self, scope=scope)
 
     def within(self, *variables: sp.Symbol) -> "Reader":
         return Reader(self.scope.within(*variables))
@@ -105,13 +112,18 @@ class Reader:
     def read_lottery(self, node: Node) -> Lottery:
         value = self.read_any(node)
         with pointing_at(node):
-            if isinstance(value, Expr) and (variables := _random_variables(value)):
+            if isinstance(value, Expr) and (variables := random_variables(value)):
                 if len(variables) > 1:
                     raise InputError("a lottery may depend on one random variable only")
                 return Random(variables.pop(), None if value.is_Symbol else value)
             lottery: Lottery = _expect(
                 sure(value) if isinstance(value, Expr) else value, Lottery, "a lottery", node
             )
+            if getattr(lottery, "rescaled", False) and not self.scope.rescales:
+                raise InputError(
+                    "these probabilities do not sum to exactly 1, and a claim's are never rescaled; "
+                    "write fractions such as 1/3, or leave the last one out"
+                )
             return lottery
 
     def read_theory(self, node: Node) -> Theory:
@@ -133,6 +145,8 @@ class Reader:
         meaning = self.scope.names.get(name, CONSTANTS.get(name))
         if isinstance(meaning, Definition | type) or (meaning is None and name in calls.RESERVED):
             raise InputError(f"{name} is a function: write {name}(…)")
+        if meaning is None and name.endswith("'"):
+            self._refuse_primed(name)
         if meaning is None:
             return sp.Symbol(str(name))
         if not isinstance(meaning, Formula):
@@ -140,20 +154,20 @@ class Reader:
         self.scope.refuse_capture(name, meaning)
         return meaning.use()
 
+    def _refuse_primed(self, name: str) -> None:
+        """x' is a variable of its own, unless the prime could mean more."""
+        plain = self.scope.names.get(base(name))
+        if isinstance(plain, Definition):
+            raise InputError(f"{name} is a function: write {name}(…), or forall(x, {name}(x) > 0)")
+        if plain is not None and type(plain) is not sp.Symbol:
+            raise InputError(f"{base(name)} is no function, so write diff({base(name)}, x) for {name}")
+
     def _call(self, name: Token, *row: Node) -> Any:
         return calls.call(self, str(name), arguments(*row))
 
-    def _expectation(self, _: Token, body: Node) -> Expr:
-        inside = record(lambda: self.read_number(body))
-        variables = sorted(_random_variables(inside), key=str)
-        if not variables and not inside.expr.has(RandomVariable) and inside.free_symbols:
-            parameter = inside.free_symbols & self.scope.hidden
-            hint = "a parameter is a number" if parameter else "declare one with `random X`"
-            raise InputError(f"E[…] needs a random variable inside; {hint}")
-        mean = _expect_over(inside, variables, {})
-        if self.scope.in_theory and isinstance(mean, Expectation):  # it may yet cancel
-            require(Integrable(*mean.args), f"{written(mean)} diverges")
-        return mean
+    def _expectation(self, word: Token, row: Node) -> Expr:
+        """With square brackets, the word is never the user's."""
+        return invoke(word, partial(laws.WORDS[word], self), arguments(row), {})
 
     def _brackets(self, _: Token, *rows: Node) -> Any:
         cells: list[list[Any]] = [row.children for row in rows]
@@ -165,7 +179,7 @@ class Reader:
                     "a branch is `payoff, probability`, and `;` parts branches", column(row[-1])
                 )
         pairs = [[self.read_number(cell) for cell in row] for row in cells]
-        if any(_random_variables(part) for pair in pairs for part in pair):
+        if any(random_variables(part) for pair in pairs for part in pair):
             raise InputError("a branch cannot hold a random variable; use mix(A, t, B)")
         if len(pairs) == 1:
             pairs.append([sp.S.Zero])
@@ -189,11 +203,15 @@ class Reader:
     def _adjacent(self, *parts: Any) -> Expr:
         return _times([self.read_number(part) for part in parts if not isinstance(part, Token)])
 
-    def _power(self, base: Node, exponent: Node) -> Expr:
-        b, e = self.read_number(base), self.read_number(exponent)
+    def _power(self, number: Node, exponent: Node) -> Expr:
+        b, e = self.read_number(number), self.read_number(exponent)
         return operate(sp.exp, e) if b is sp.E else operate(sp.Pow, b, e)
 
     def _relation(self, *parts: Any) -> Boolean:
+        if any(sign[0] in PREFERENCES for sign in parts[1::2]):
+            if not all(sign[0] in PREFERENCES for sign in parts[1::2]):
+                raise InputError("a chain cannot mix preferences with comparisons of numbers")
+            return sp.And(*(choices.preference(self, *parts[i : i + 3]) for i in range(0, len(parts) - 1, 2)))
         sides = list(pairwise(map(self.read_end, parts[::2])))
         if any({a, b} & {sp.oo, -sp.oo} and (a.has(Expectation) or b.has(Expectation)) for a, b in sides):
             raise InputError("expectations are taken to be finite, so they cannot be compared with oo")
@@ -245,14 +263,3 @@ def _expect(value: Any, kind: type, wanted: str, node: Node) -> Any:
     if not isinstance(value, kind):
         raise NotationError(f"expected {wanted}", column(node))
     return value
-
-
-def _random_variables(value: Any) -> set[RandomVariable]:
-    return {symbol for symbol in value.free_symbols if isinstance(symbol, RandomVariable)}
-
-
-def _expect_over(inside: Formula, variables: list[RandomVariable], draws: dict[Any, Any]) -> Expr:
-    if not variables:
-        return inside.use(draws)
-    first, *rest = variables
-    return Random(first).expect(lambda draw: _expect_over(inside, rest, {**draws, first: draw}))

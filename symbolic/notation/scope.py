@@ -10,6 +10,7 @@ from certeq.core import limits
 from certeq.core.errors import InputError
 from certeq.symbolic.terms.binders import RandomVariable
 from certeq.symbolic.terms.formula import Formula
+from certeq.symbolic.terms.unknowns import Declared
 
 CONSTANTS = {"e": sp.E, "pi": sp.pi, "oo": sp.oo}
 
@@ -33,6 +34,9 @@ class Scope:
     in_theory: bool = False  # a claim takes its expectations to be finite, but a theory must require it
     seconds: float = limits.SECONDS  # for the trial of a user's class
     hidden: frozenset[sp.Symbol] = frozenset()  # here they are not what a `let` above meant by them
+    functions: Declared = frozenset()  # the properties of the unknown functions
+    independent: frozenset[frozenset[str]] = frozenset()  # sets of random variables, by name
+    rescales: bool = False  # probabilities may sum to nearly 1, since the result will show the lottery
 
     def bind(self, name: str, meaning: Any) -> "Scope":
         if name in CONSTANTS:

@@ -11,9 +11,11 @@ from lark.lexer import Lexer
 
 from certeq.core import limits
 from certeq.core.errors import NotationError
-from certeq.symbolic.notation.tokens import token, tokenize
+from certeq.symbolic.notation.signs import token
+from certeq.symbolic.notation.tokens import tokenize
 
 Node = Tree[Token]
+_OF_CLAIMS = ("", "if", "forall", "exists")  # in these brackets, `a = b` is an equation
 
 
 class _Ready(Lexer):
@@ -32,7 +34,10 @@ def _parser() -> Lark:
 
 
 def parse(text: str, functions: Container[str], variables: Container[str]) -> Node:
-    """`p(1-p)` is a call or a product, so the parser must know the functions and the variables."""
+    """`p(1-p)` is a call or a product, so the parser must know the functions and the variables.
+
+    A name that is neither is a variable only if the text uses it as a number elsewhere.
+    """
     limits.FORMULA_LENGTH.check(len(text))
     parser = _parser().parse_interactive(text)
     try:
@@ -61,18 +66,48 @@ def column(node: Node | Token) -> int:
 
 
 def _with_calls(tokens: list[Token], functions: Container[str], variables: Container[str]) -> Iterator[Token]:
-    neighbours = list(pairwise([*tokens, token("$END", "", 0)]))
-    bare = {t.value for t, after in neighbours if t.type == "NAME" and after.type != "OPEN"}
-    calling, depth = False, 0
-    for each, after in neighbours:
-        depth += (each.type in ("OPEN", "EXPECT")) - (each.type in ("_CLOSE", "_END"))
-        limits.NESTING.check(depth)
+    tokens = [*tokens, token("$END", "", 0)]
+    numbers, calling = set(_used_as_numbers(tokens)), False
+    for i, (each, after) in enumerate(pairwise(tokens)):
         if calling:
             each, calling = each.update("_OPEN"), False
         elif each.type == "NAME" and after.type == "OPEN":
-            calling = each.value in functions or not (each.value in variables or each.value in bare)
+            number = each.value in variables or each.value in numbers
+            listed = any(t.type in ("_COMMA", "RELATION") for t in _within(tokens, i + 1)[0])
+            calling = each.value in functions or not number or (listed and each.value not in variables)
             each = each.update("FUNCTION") if calling else each
         yield each
+
+
+def _used_as_numbers(tokens: list[Token]) -> Iterator[str]:
+    """Not the u of `u(x)` or `u^2(x)`, nor that of `eu(u=…)`, which only names an argument."""
+    owners = [""]  # of the open brackets
+    for i, (each, after) in enumerate(pairwise(tokens)):
+        if each.type in ("OPEN", "EXPECT"):
+            owners.append(tokens[i - 1] if each.type == "OPEN" and tokens[i - 1].type == "NAME" else "")
+            limits.NESTING.check(len(owners) - 1)
+        elif each.type in ("_CLOSE", "_END"):
+            owners = owners[:-1] or [""]
+        elif each.type == "NAME" and after.type != "OPEN":
+            key = after == "=" and tokens[i - 1].type in ("OPEN", "_COMMA") and owners[-1] not in _OF_CLAIMS
+            if not key and not (after.type == "_POWER" and _before_bracket(tokens, i + 2)):
+                yield each.value
+
+
+def _before_bracket(tokens: list[Token], exponent: int) -> bool:
+    end = _within(tokens, exponent)[1]
+    return [each.type for each in tokens[end + 1 : end + 3]] == ["BESIDE", "OPEN"]
+
+
+def _within(tokens: list[Token], start: int) -> tuple[list[Token], int]:
+    """The tokens directly within the bracket that opens here, and where it closes."""
+    inside, depth = [], 0
+    for i in range(start, len(tokens)):
+        depth += (tokens[i].type in ("OPEN", "EXPECT")) - (tokens[i].type in ("_CLOSE", "_END"))
+        if depth <= 0:
+            return inside, i
+        inside += [tokens[i]] * (depth == 1)
+    return inside, len(tokens)
 
 
 def _refuse_ambiguity(node: Node) -> None:

@@ -5,8 +5,9 @@ from typing import Any
 from lark import Token
 
 from certeq.core.functions import KNOWN
+from certeq.symbolic.notation.signs import GREEK
 from certeq.symbolic.notation.syntax import Node, parse
-from certeq.symbolic.notation.tokens import GREEK, tokenize
+from certeq.symbolic.notation.tokens import tokenize
 
 _SIGNS = {"<=": r"\le", ">=": r"\ge", "!=": r"\ne", "*": r"\cdot"}
 _SYMBOLS = {name: letter for letter, name in GREEK.items()} | {"oo": "∞"}
@@ -24,6 +25,8 @@ _CALLS = {  # by name and number of arguments
     ("if", 3): r"\begin{{cases}} {1} & \text{{if }} {0} \\ {2} & \text{{otherwise}} \end{{cases}}",
     ("diff", 2): r"\frac{{\partial}}{{\partial {1}}} \left[{0}\right]",
     ("diff", 3): r"\frac{{\partial^{{{2}}}}}{{\partial {1}^{{{2}}}}} \left[{0}\right]",
+    ("forall", 2): r"\left(\forall {0} :\; {1}\right)",
+    ("exists", 2): r"\left(\exists {0} :\; {1}\right)",
     ("integral", 4): r"\int_{{{2}}}^{{{3}}} \left[{0}\right] \, d{1}",
     ("limit", 3): r"\lim_{{{1} \to {2}}} \left[{0}\right]",
 }
@@ -37,7 +40,8 @@ def typeset(text: str) -> str:
 
 def _latex(node: Any) -> str:
     if isinstance(node, Token):
-        return _SIGNS.get(node, str(node))
+        sign, _, theory = node.partition("_")
+        return _SIGNS.get(sign, sign) + (f"_{{{_name(theory)}}}" if theory else "")
     parts = node.children
     match node.data:
         case "number":
@@ -49,7 +53,8 @@ def _latex(node: Any) -> str:
         case "call":
             return _call(parts[0], parts[1].children if parts[1:] else [])
         case "expectation":
-            return rf"\mathbb{{E}}\left[{_bare(parts[1])}\right]"
+            inside = _JOINS["row"].join(map(_bare, parts[1].children))
+            return (r"\mathbb{E}" if parts[0] == "E" else _name(parts[0])) + rf"\left[{inside}\right]"
         case "brackets":
             inside = r";\; ".join(map(_latex, parts[1:])) if _content(node) is node else _bare(node)
             return rf"\left({inside}\right)"
@@ -92,6 +97,8 @@ def _call(name: str, nodes: list[Node]) -> str:
 
 def _name(name: str) -> str:
     """Words are upright, and letters are italic."""
+    if name.endswith("'"):
+        return _name(name[:-1]) + "'"
     word, _, subscript = name.partition("_")
     shown = _SYMBOLS.get(word) or (word if len(word) == 1 else rf"\mathrm{{{word}}}")
     return shown + rf"_{{\mathrm{{{subscript.replace('_', ',')}}}}}" * bool(subscript)

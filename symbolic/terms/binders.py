@@ -125,6 +125,18 @@ class Throughout(Quantifier):
     """(x, condition, low, high): it holds for every x strictly between the two."""
 
 
+class ForAll(Quantifier):
+    """(x, condition): it holds for every real x. `exists(x, c)` is the denial of `forall(x, not c)`."""
+
+    sorts: ClassVar[tuple[Any, ...]] = (sp.Symbol, Boolean)
+
+
+class Interchangeable(Binder, Boolean):
+    """(t, mean, a): near t = a, the derivative of the expectation is the expectation of the derivative."""
+
+    sorts: ClassVar[tuple[Any, ...]] = (sp.Symbol, Expr, Expr)
+
+
 class Integrable(Binder, Boolean):
     """(X, body): E[body] converges absolutely; over all variables at once, if the body is an expectation."""
 
@@ -178,4 +190,6 @@ def conventions(*terms: Any) -> tuple[str, ...]:
     inside = {node for term in terms for node in term.atoms(Expectation)}
     joint = any(isinstance(part, RandomVariable) for node in inside for part in node.free_symbols)
     notes = ("The claim's expectations are taken to be finite.",) if inside else ()
+    if any(term.has(Interchangeable) for term in terms):
+        notes = ("The claim's expectations are taken to be finite; those within diff, near the point too.",)
     return notes + ("Random variables within one E[…] are taken to be independent.",) * joint

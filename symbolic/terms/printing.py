@@ -10,7 +10,7 @@ from sympy.printing.str import StrPrinter
 
 from certeq.core.functions import KNOWN
 from certeq.core.nodes import Equal, Held, If, Less, Relation
-from certeq.symbolic.terms.binders import Expectation
+from certeq.symbolic.terms.binders import Expectation, ForAll
 
 _CONNECTIVES = (sp.Equivalent, sp.Implies, sp.Or, sp.And, sp.Not)  # loosest first
 _MIRRORED = {"<": ">", "<=": ">=", "=": "="}
@@ -67,6 +67,8 @@ class _Logic:
         (negated,) = node.args
         if isinstance(negated, Equal):
             return f" {self.words['!=']} ".join(map(self._print, negated.args))
+        if isinstance(negated, ForAll):
+            return self.words["exists"].format(self._print(negated.variable), self._print(~negated.body))
         return f"{self.words[sp.Not]} {self._operand(negated, sp.Not)}"
 
     def _print_And(self, node: Any) -> str:
@@ -88,6 +90,8 @@ class _Logic:
         body = node.body
         while isinstance(body, Expectation):
             body = body.body
+        if isinstance(body, If) and body.args[1:] == (1, 0):
+            return self.words["P"].format(self._print(body.args[0]))
         return self.words[Expectation].format(self._print(body))
 
     def _print_Integrable(self, node: Any) -> str:
@@ -97,6 +101,7 @@ class _Logic:
         return self.words[type(node).__name__].format(*map(self._print, node.args))
 
     _print_If = _print_Whole = _print_Surely = _print_Throughout = _template
+    _print_ForAll = _print_Interchangeable = _template
     _print_Exists = _print_Dominates = _print_Constant = _print_Integral = _template
 
     def _print_Limit(self, node: Any) -> str:
@@ -134,6 +139,10 @@ class _Text(_Logic, StrPrinter):
         "Whole": "{} is whole",
         "Surely": "({1} almost surely)",
         "Throughout": "({1} for all {0} between {2} and {3})",
+        "ForAll": "forall({}, {})",
+        "exists": "exists({}, {})",
+        "P": "P[{}]",
+        "Interchangeable": "(diff passes through {1} at {0} = {2})",
         "Exists": "{} exists",
         "Integrable": "{} is finite",
         "Dominates": "dominates({}, {})",
@@ -191,6 +200,10 @@ class _Latex(_Logic, LatexPrinter):
         "Whole": r"{} \in \mathbb{{Z}}",
         "Surely": r"\left({1} \text{{ almost surely}}\right)",
         "Throughout": r"\left({1} \text{{ for all }} {0} \text{{ between }} {2} \text{{ and }} {3}\right)",
+        "ForAll": r"\left(\forall {} :\; {}\right)",
+        "exists": r"\left(\exists {} :\; {}\right)",
+        "P": r"\Pr\left[{}\right]",
+        "Interchangeable": r"\left(\text{{diff passes through }} {1} \text{{ at }} {0} = {2}\right)",
         "Exists": r"{} \text{{ exists}}",
         "Integrable": r"{} \text{{ is finite}}",
         "Dominates": r"\operatorname{{dominates}}({}, {})",

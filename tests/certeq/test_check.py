@@ -90,11 +90,10 @@ def test_a_bad_line_hides_no_verdict_that_does_not_depend_on_it():
     assert cq.check(text).status == 2
 
 
-@pytest.mark.parametrize("bad", ["assume x >", "asume x > 1", "x > 1"])
+@pytest.mark.parametrize("bad", ["assume x >", "asume x > 1", "x > 1", "suppose x > 0", "set x > 0"])
 def test_no_claim_is_judged_without_an_assumption_that_could_not_be_read(bad):
     text = f"section A\n{bad}\nclaim: x > 0\nsection B\nclaim: x^2 >= 0"
-    unread = "refuted" if bad == "x > 1" else None  # with no keyword, it counts as a claim
-    assert outcomes(text) == [(2, None), (3, unread), (5, "proved")]
+    assert outcomes(text) == [(2, None), (3, None), (5, "proved")]
 
 
 @pytest.mark.parametrize(
@@ -202,7 +201,7 @@ def test_a_damaged_worksheet_is_read_or_refused_with_our_own_error(edits):
         try:
             if line.keyword == "claim":
                 context.claim(line)
-            elif line.keyword not in ("section", "steps"):
+            elif line.keyword not in ("section", "steps", ""):
                 context = context.after(line)
         except InputError:
             context = context if line.keyword == "claim" else context.without(line)

@@ -18,7 +18,7 @@ VARIANCE = "theory(value=E[X] - E[(X - E[X])^2]/100)"
 
 def verdict(text, effort=8):
     """Of `declaration | … | claim`, where X, Y and Z are random."""
-    *declarations, claim = statements("random X, Y, Z\n" + "\nclaim: ".join(_parts(text)))
+    *declarations, claim = statements("random X, Y, Z: independent\n" + "\nclaim: ".join(_parts(text)))
     context = Context()
     for line in declarations:
         context = context.after(line)

@@ -20,7 +20,7 @@ from certeq.symbolic.terms.binders import Constant, Equivalent, Exists, Integrab
 
 X = RandomVariable("X")
 c, t = sp.symbols("c t")
-CONTEXT = Context().after(statements("random X, Y")[0]).after(statements("function u")[0])
+CONTEXT = Context().after(statements("random X, Y: independent")[0]).after(statements("function u")[0])
 
 
 def term(text):

@@ -86,7 +86,7 @@ def test_reads_as_meant(typed, meant):
         (r"$x^23$", 5),
         (r"$2\frac{1}{2}$", 3),
         (r"$\sin x$", 2),
-        (r"$\frac{d}{dx} x^2$", 2),
+        (r"$\frac{d}{dx} 2 x$", 2),
         (r"$\frac{\mathrm{d}^2y}{\mathrm{d}x^2}$", 2),
         (r"$|x + 2|y| - 1|$", 10),
         (r"$x \ge 0 \text{ for } x > 0$", 10),

@@ -13,7 +13,7 @@ from certeq.core.nodes import AtMost, Equal, Held, If, Kink, Less, Relation
 from certeq.proofs.trusted.kernel import Goal, Step, need, rule
 from certeq.proofs.trusted.rules.domain import domain, instance
 from certeq.proofs.trusted.rules.draws import Draws, finite, fresh
-from certeq.proofs.trusted.rules.functions import properties
+from certeq.proofs.trusted.rules.functions import continuous_at
 from certeq.symbolic.terms.algebra import substitute
 from certeq.symbolic.terms.binders import (
     Binder,
@@ -115,7 +115,7 @@ def _continuous(term: Any, c: Expr, averaged: Callable[[Expr], Boolean], goal: G
         sides = (~(test | border) | of(then), ~(~test | border) | of(otherwise))
         return sp.And(of(test), *sides, ~border | Equal(then, otherwise))
     if isinstance(term, AppliedUndef):
-        own = sp.S("continuous" in properties(goal.functions, term.func.__name__))
+        own = continuous_at(goal.functions, term)
     elif term.is_Pow and c in term.exp.free_symbols:
         own = Less(0, term.base)
     elif isinstance(term, _CONTINUOUS):

@@ -7,14 +7,12 @@ from typing import Any
 
 import sympy as sp
 
-from certeq.core.errors import InputError
+from certeq.core.errors import InputError, NotationError
 from certeq.symbolic.notation.reading import Reading, Word
 from certeq.symbolic.notation.scope import CONSTANTS
-from certeq.symbolic.notation.syntax import Node
-from certeq.symbolic.terms.formula import (
-    Formula,
-    record,
-)
+from certeq.symbolic.notation.syntax import Node, column
+from certeq.symbolic.terms.binders import RandomVariable
+from certeq.symbolic.terms.formula import Formula, record
 
 
 def arguments(*row: Any) -> list[Node]:
@@ -57,19 +55,23 @@ def on_numbers(name: str, function: Callable[..., Any]) -> Word:
     return word
 
 
-def suggestion(name: str, known: Any) -> str:
-    close = [k for k in known if k.lower() == name.lower()] or get_close_matches(name, known, 1, 0.66)
+def suggestion(name: str, known: Any, likeness: float = 0.66) -> str:
+    close = [k for k in known if k.lower() == name.lower()] or get_close_matches(name, known, 1, likeness)
     return f" (did you mean {close[0]}?)" if close else ""
 
 
-def variable_named(node: Node) -> sp.Symbol:
+def variable_named(reader: Reading, node: Node, may_be_random: bool = False) -> sp.Symbol:
     if node.data != "name" or node.children[0] in CONSTANTS:
-        raise InputError("the second argument must be a variable's name")
-    return sp.Symbol(str(node.children[0]))
+        raise NotationError("this argument must be a variable's name", column(node))
+    name = str(node.children[0])
+    variable = reader.scope.names.get(name, sp.Symbol(name))
+    if not isinstance(variable, sp.Symbol):
+        raise InputError(f"{name} is defined by `let` or a declaration, so it cannot vary here")
+    if isinstance(variable, RandomVariable) and not may_be_random:
+        raise InputError(f"{name} is a random variable; give the variable that runs here another name")
+    return variable
 
 
-def in_variable(reader: Reading, f: Node, x: Node) -> tuple[sp.Symbol, Formula]:
-    variable = variable_named(x)
-    if not isinstance(reader.scope.names.get(variable.name, variable), sp.Symbol):
-        raise InputError(f"{variable} is defined by `let`, so it cannot vary here")
+def in_variable(reader: Reading, f: Node, x: Node, may_be_random: bool = False) -> tuple[sp.Symbol, Formula]:
+    variable = variable_named(reader, x, may_be_random)
     return variable, record(lambda: reader.varying(variable).read_number(f))

@@ -20,13 +20,13 @@ from certeq.symbolic.terms.formula import (
 
 
 def _diff(reader: Reading, f: Node, x: Node, order: Node | None = None) -> Expr:
-    variable, formula = in_variable(reader, f, x)
+    variable, formula = in_variable(reader, f, x, may_be_random=True)
     times = sp.S.One if order is None else reader.read_number(order)
     if not times.is_Integer or times < 1:
         raise InputError("the order of a derivative must be a whole number, 1 or more")
     limits.DERIVATIVE_ORDER.check(int(times))
     for _ in range(times):
-        formula = derivative(formula, variable)
+        formula = derivative(formula, variable, reader.scope.functions)
     return formula.use()
 
 

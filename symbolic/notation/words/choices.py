@@ -2,23 +2,40 @@
 
 from collections.abc import Callable
 
+from lark import Token
 from sympy import Expr
+from sympy.logic.boolalg import Boolean
 
-from certeq.core.nodes import Equal, Less
+from certeq.core.errors import InputError
+from certeq.core.nodes import AtMost, Equal, Less
 from certeq.symbolic.notation.reading import Reading, Word
 from certeq.symbolic.notation.syntax import Node
 from certeq.symbolic.terms.formula import (
     Formula,
 )
 from certeq.symbolic.theories import margins
+from certeq.symbolic.theories.theory import Theory
 
 
 def _pair(formula: Callable[..., Formula], reader: Reading, theory: Node, a: Node, b: Node) -> Expr:
     return formula(reader.read_theory(theory), reader.read_lottery(a), reader.read_lottery(b)).use()
 
 
+def preference(reader: Reading, a: Node, sign: Token, b: Node) -> Boolean:
+    """`A ≽_T B`. With no subscript, the theory is the only one that has a name."""
+    symbol, _, name = sign.partition("_")
+    names = reader.scope.names
+    named = [each for each in names if isinstance(getattr(names[each], "expr", None), Theory)]
+    if not name and len(named) != 1:
+        raise InputError(f"say whose preference this is: write `let T = …`, and then {symbol}_T")
+    theory = Node("name", [sign.update("NAME", name or named[0])])
+    word = {"≻": "prefers", "≺": "prefers", "∼": "indifferent"}.get(symbol, "weakly_prefers")
+    return WORDS[word](reader, theory, *((b, a) if symbol in "≺≼" else (a, b)))
+
+
 WORDS: dict[str, Word] = {
     "prefers": lambda r, theory, a, b: Less(0, _pair(margins.margin, r, theory, a, b)),
+    "weakly_prefers": lambda r, theory, a, b: AtMost(0, _pair(margins.margin, r, theory, a, b)),
     "indifferent": lambda r, theory, a, b: Equal(_pair(margins.margin, r, theory, a, b), 0),
     "share": lambda r, theory, a, b: _pair(margins.share, r, theory, a, b),
     "ce": lambda r, theory, lottery: margins.equivalent(r.read_theory(theory), r.read_lottery(lottery)).use(),

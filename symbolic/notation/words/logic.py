@@ -1,21 +1,30 @@
 """Words that take a condition."""
 
+import sympy as sp
 from sympy import Expr
+from sympy.logic.boolalg import Boolean
 
 from certeq.core.errors import InputError
 from certeq.core.nodes import If
 from certeq.symbolic.notation.reading import Reading, Word
 from certeq.symbolic.notation.syntax import Node
-from certeq.symbolic.terms import binders
-from certeq.symbolic.terms.formula import (
-    guarded,
-)
+from certeq.symbolic.notation.words.arguments import variable_named
+from certeq.symbolic.terms.binders import ForAll, LawPredicate
+from certeq.symbolic.terms.formula import guarded, quantified, record
+
+
+def condition_of(reader: Reading, condition: Node, word: str) -> Boolean:
+    """A condition that a value may depend on."""
+    test = reader.read_claim(condition)
+    if test.has(LawPredicate):
+        raise InputError(f"the condition of {word} cannot use constant or dominates")
+    if test.has(ForAll):
+        raise InputError(f"the condition of {word} cannot use forall or exists")
+    return test
 
 
 def _if(reader: Reading, condition: Node, then: Node, otherwise: Node) -> Expr:
-    test = reader.read_claim(condition)
-    if test.has(binders.LawPredicate):
-        raise InputError("the condition of an `if` cannot use constant or dominates")
+    test = condition_of(reader, condition, "an `if`")
     with guarded(test):
         first = reader.read_number(then)
     with guarded(~test):
@@ -23,4 +32,21 @@ def _if(reader: Reading, condition: Node, then: Node, otherwise: Node) -> Expr:
     return If(test, first, second)
 
 
-WORDS: dict[str, Word] = {"if": _if}
+def _quantified(reader: Reading, x: Node, claim: Node, denied: bool) -> Boolean:
+    """It is defined where its claim is defined for every x."""
+    variable = variable_named(reader, x)
+    inside = reader.in_scope(reader.scope.varying(variable))
+    formula = record(lambda: inside.read_claim(claim))
+
+    def body(v: sp.Symbol) -> Boolean:
+        condition = formula.use({variable: v})
+        return ~condition if denied else condition
+
+    return quantified(ForAll, ForAll, variable, body)
+
+
+WORDS: dict[str, Word] = {
+    "if": _if,
+    "forall": lambda reader, x, claim: _quantified(reader, x, claim, denied=False),
+    "exists": lambda reader, x, claim: ~_quantified(reader, x, claim, denied=True),
+}

@@ -4,16 +4,16 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
+import sympy as sp
+
 from certeq.core.errors import InputError
 from certeq.symbolic.lotteries.lottery import Lottery
 from certeq.symbolic.notation.reading import Reading
+from certeq.symbolic.notation.signs import token
 from certeq.symbolic.notation.syntax import Node, column
-from certeq.symbolic.notation.tokens import token
 from certeq.symbolic.notation.words.arguments import split, suggestion
 from certeq.symbolic.notation.words.mathematics import FAMILIES
-from certeq.symbolic.terms.formula import (
-    record,
-)
+from certeq.symbolic.terms.formula import Formula, record
 from certeq.symbolic.terms.function import Function
 from certeq.symbolic.theories import written
 from certeq.symbolic.theories.classes import check_theory
@@ -66,8 +66,14 @@ def parameter(reader: Reading, owner: type[Theory], key: str, node: Node) -> Any
         applied = Node("call", [node.children[0], Node("row", [argument])])
         return kind(variable, record(lambda: inside.read_number(applied)))
     formula = record(lambda: inside.read_number(node))
-    if variable not in formula.free_symbols and (
-        stray := {"x", "p", "s", "d"} & set(map(str, formula.free_symbols))
-    ):
-        raise InputError(f"{key} is a formula in {variable}, not in {min(stray)}")
+    if not any(node.scan_values(lambda word: word == variable.name or word in FAMILIES)):
+        refuse_constant(key, variable, formula)
     return kind(variable, formula)
+
+
+def refuse_constant(key: str, variable: sp.Symbol, formula: Formula) -> None:
+    """`u=z^2` is far likelier a slip than a constant function."""
+    names = set(map(str, formula.free_symbols))
+    if names and variable not in formula.free_symbols:
+        stray = min(names & {"x", "p", "s", "d"} or names)
+        raise InputError(f"{key} is a formula in {variable}, not in {stray}")

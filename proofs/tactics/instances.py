@@ -1,0 +1,83 @@
+"""The points at which to use an unknown function's properties: those at which the goal calls it."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import combinations, pairwise, permutations, product
+
+import sympy as sp
+from sympy import Expr
+from sympy.core.function import AppliedUndef
+
+from certeq.core.nodes import Less
+from certeq.proofs.trusted.kernel import Goal
+from certeq.proofs.trusted.rules.functions import WEAKER, Instance, arity, properties, stated
+from certeq.proofs.trusted.rules.signs import Signs, signs_from
+from certeq.symbolic.terms.unknowns import name_of
+
+_MOST_CHORDS = 210  # of one function: every three of seven points
+
+
+def instances(
+    goal: Goal, own: Sequence[AppliedUndef], every: Sequence[AppliedUndef]
+) -> Iterable[tuple[Instance, ...]]:
+    """What the properties say at the claim's calls, and then at the facts' too; chords, being many, last."""
+    points: dict[str, list[Expr]] = {}
+    for call in every:
+        points.setdefault(name_of(call), []).extend(call.args)
+    if goal.claim is sp.false:  # the properties may contradict each other
+        for name in sorted({name for name, _ in goal.functions}):
+            points.setdefault(name, []).extend(map(sp.Integer, range(3 - len(points.get(name, ())))))
+    signs = signs_from(goal.facts)
+    found = [
+        instance
+        for name in points
+        for instance in _about(name, properties(goal.functions, name), points, signs)
+        if not signs.holds(stated(goal.functions, instance))
+    ]
+    plain = tuple(instance for instance in found if len(instance[2]) < 3)
+    wanted = {arg for call in own for arg in call.args}
+    near = tuple(instance for instance in plain if wanted.issuperset(instance[2]))
+    return dict.fromkeys([near or plain, plain, tuple(found)])
+
+
+def _about(
+    name: str, known: frozenset[str], called: dict[str, list[Expr]], signs: Signs
+) -> Iterator[Instance]:
+    points = list(dict.fromkeys(called[name]))
+    if "odd" in known:
+        yield from ((name, "odd", (point,)) for point in (*points, sp.S.Zero))
+        points = list(dict.fromkeys([*points, sp.S.Zero, *(-point for point in points)]))
+    if "weighting" in known:
+        points = list(dict.fromkeys([*points, sp.S.Zero, sp.S.One]))
+    redundant = {"odd", *(WEAKER[each] for each in known & WEAKER.keys())}
+    if known & {"nondecreasing", "nonincreasing", "constant"} and not known & {"increasing", "decreasing"}:
+        redundant.add("a function")
+    for each in sorted(known - redundant):
+        chosen: Iterable[tuple[Expr, ...]]
+        if each.endswith("tangents"):
+            chosen = ((s, t) for s, t in product(dict.fromkeys(called.get(name + "'", ())), points) if s != t)
+        elif arity(each) == 3:
+            chosen = _neighbours(points, signs)
+        elif each in ("a function", "constant"):
+            chosen = combinations(points, 2)
+        else:
+            chosen = (pair for pair in permutations(points, arity(each)) if not _skips(pair, points, signs))
+        yield from ((name, each, some) for some in chosen)
+
+
+def _neighbours(points: list[Expr], signs: Signs) -> list[tuple[Expr, ...]]:
+    """The triples that may be in rising order, those of the first points first."""
+    triples = (
+        triple
+        for last in range(2, len(points))
+        for others in combinations(points[:last], 2)
+        for triple in permutations((*others, points[last]))
+        if all(signs.holds(Less(a, b)) is not False for a, b in pairwise(triple))
+    )
+    return [triple for triple in triples if not _skips(triple, points, signs)][:_MOST_CHORDS]
+
+
+def _skips(chosen: Sequence[Expr], points: list[Expr], signs: Signs) -> bool:
+    """With another point known to lie between two of these, shorter steps say as much."""
+    return any(
+        signs.holds(Less(a, x)) and signs.holds(Less(x, b)) for a, b in pairwise(chosen) for x in points
+    )
