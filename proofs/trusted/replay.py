@@ -22,6 +22,7 @@ from certeq.proofs.trusted.rules.domain import domain
 from certeq.proofs.trusted.witness import IsolatedRoot, Witness, functions_of, laws_of, on_numbers
 from certeq.symbolic.terms.algebra import substitute
 from certeq.symbolic.terms.binders import Binder
+from certeq.symbolic.terms.unknowns import order
 
 Failure = Literal["refuted", "undefined"]
 _SEAL = object()
@@ -89,7 +90,8 @@ def _is_real(number: Expr) -> bool:
 
 
 def _as_declared(problem: Problem, witness: Witness) -> bool:
-    return all(
+    """A derivative cannot have a formula of its own."""
+    return not any(map(order, witness.functions)) and all(
         has_properties(formula, frozenset(each for owner, each in problem.functions if owner == name))
         for name, formula in witness.functions.items()
     )
