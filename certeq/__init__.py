@@ -19,6 +19,8 @@ _HOMES = {
     "jobs.cycles": "find_cycles grid strongest_cycle",
     "jobs.prove": "prove",
     "jobs.check": "check",
+    "jobs.saving": "save",
+    "jobs.recheck": "recheck",
     "jobs.solve": "solve",
     "jobs.audit": "audit",
     "jobs.theories": "theories",

@@ -1,4 +1,4 @@
-"""A counterexample as a verdict that says, in numbers, what fails."""
+"""Evidence as a verdict: a proof with what it relies on, or a counterexample with what fails, in numbers."""
 
 from contextlib import suppress
 
@@ -11,12 +11,22 @@ from certeq.core.nodes import Relation
 from certeq.core.sign import Point
 from certeq.core.zero import is_zero
 from certeq.numeric.number import certify
+from certeq.proofs import argument
 from certeq.proofs.trusted.evaluation import Evaluation
+from certeq.proofs.trusted.kernel import Proof
+from certeq.proofs.trusted.problem import Problem
 from certeq.proofs.trusted.replay import Counterexample
-from certeq.proofs.trusted.verdict import Verdict
+from certeq.proofs.trusted.verdict import Name, Verdict
 from certeq.proofs.trusted.witness import on_numbers
 from certeq.symbolic.terms.binders import Dominates, conventions
 from certeq.symbolic.terms.printing import amount
+
+
+def shown(name: Name, problem: Problem, proof: Proof, example: Counterexample | None = None) -> Verdict:
+    """The verdict `proved` or `vacuous`."""
+    notes = tuple(dict.fromkeys((*conventions(*problem.parts), *argument.notes(proof))))
+    reason = "the assumptions contradict each other" if name == "vacuous" else ""
+    return Verdict(name, problem, proof, reason=reason, notes=notes, example=example)
 
 
 def failed(found: Counterexample, notes: tuple[str, ...] = ()) -> Verdict:

@@ -5,15 +5,13 @@ from time import monotonic
 from typing import Any
 
 import sympy as sp
-from sympy.core.function import AppliedUndef
 
 from certeq.core import limits
 from certeq.core.errors import TimeLimitError
-from certeq.proofs import argument
 from certeq.proofs.counterexamples.calculus import witness as calculus_witness
 from certeq.proofs.counterexamples.expectation import witness as lottery_witness
 from certeq.proofs.counterexamples.real import find_numbers, swarm
-from certeq.proofs.findings import failed
+from certeq.proofs.findings import failed, shown
 from certeq.proofs.search import Search
 from certeq.proofs.tactics import calculus, expectation, real
 from certeq.proofs.tactics.samples import is_concrete
@@ -21,8 +19,8 @@ from certeq.proofs.trusted.kernel import Goal, Proof
 from certeq.proofs.trusted.problem import Problem, conditions
 from certeq.proofs.trusted.replay import Counterexample, Failure, replay
 from certeq.proofs.trusted.rules.logic import in_turn
-from certeq.proofs.trusted.verdict import Name, Verdict
-from certeq.symbolic.terms.binders import Equivalent, Expectation, conventions
+from certeq.proofs.trusted.verdict import Verdict
+from certeq.symbolic.terms.binders import Equivalent, Expectation
 from certeq.symbolic.terms.formula import Formula
 
 EFFORTS = (0, 1, 2, 3, 5, 8)
@@ -40,10 +38,7 @@ def decide(
     effort: int = EFFORTS[-1],
 ) -> Verdict:
     """The verdict, in this process. Only a worker can hold the time limit against a library that hangs."""
-    parts = Problem(claim, tuple(assumptions)).parts
-    used = {call.func.__name__ for part in parts for call in part.atoms(AppliedUndef)}
-    declared = frozenset((name, each) for name in used for each in (functions or {}).get(name, ()))
-    inquiry = _Inquiry(Problem(claim, tuple(assumptions), declared))
+    inquiry = _Inquiry(Problem.of(claim, assumptions, functions or {}))
     search = new_search(seconds)
     try:
         for level in EFFORTS:
@@ -79,7 +74,7 @@ class _Inquiry:
             self.example = counterexample(problem.denial, "refuted", search)
             self.consistent = self.example is not None
         if not self.consistent and (proof := search.prove(problem.absurdity)):
-            return self._shown("vacuous", proof, "the assumptions contradict each other")
+            return shown("vacuous", problem, proof)
         *needs, _ = parts = conditions(problem.claim)
         if not self.defined:
             self.defined = bool(_in_turn(problem.goal.asking(sp.And(*needs)), needs, search))
@@ -99,7 +94,7 @@ class _Inquiry:
             # A point outside the domain would come first, so look a little longer for one.
             return self._refuted(self.counterexample) if self.defined or search.effort >= 2 else None
         if self.proof and self.consistent:
-            return self._shown("proved", self.proof)
+            return shown("proved", problem, self.proof, self.example)
         return None
 
     def unsettled(self, how: str, search: Search) -> Verdict:
@@ -110,10 +105,6 @@ class _Inquiry:
         elif not self.defined:
             how += ", not even that the claim is defined"
         return Verdict("unknown", self.problem, reason=f"{how}; tried {', '.join(search.tried) or 'nothing'}")
-
-    def _shown(self, name: Name, proof: Proof, reason: str = "") -> Verdict:
-        notes = tuple(dict.fromkeys((*conventions(*self.problem.parts), *argument.notes(proof))))
-        return Verdict(name, self.problem, proof, reason=reason, notes=notes, example=self.example)
 
     def _refuted(self, found: Counterexample) -> Verdict:
         doubt = () if self.defined else ("The claim may also be undefined at other points.",)

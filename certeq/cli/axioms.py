@@ -5,8 +5,9 @@ from typing import Annotated
 
 import typer
 
-from certeq.cli.common import Json, Timeout, print_json, progress
+from certeq.cli.common import Json, Save, Timeout, print_json, progress, theory_files
 from certeq.core import limits
+from certeq.files import check_destination
 
 
 def axioms(
@@ -23,6 +24,7 @@ def axioms(
     out: Annotated[
         Path | None, typer.Option(metavar="TABLE", help="Write .csv, .tsv, .xlsx, .json or .tex.")
     ] = None,
+    save: Save = None,
     timeout: Timeout = limits.SECONDS,
     json: Json = False,
 ) -> None:
@@ -33,12 +35,15 @@ def axioms(
     from certeq.core import worker
 
     worker.warm_up()
+    from certeq.jobs import saving
     from certeq.jobs.audit import audit
     from certeq.proofs.trusted.axioms import AXIOMS
     from certeq.tables.writing import check_table_destination, write_table
 
     if out:
         check_table_destination(out)
+    if save:
+        check_destination(save, theory_files(theories))
     with progress("Auditing") as report:
         result = audit(theories, payoffs=payoffs, axioms=axiom or AXIOMS, timeout=timeout, progress=report)
     if out:
@@ -47,3 +52,5 @@ def axioms(
         print_json(result.to_json())
     else:
         print(result.text(explain))
+    if save:
+        saving.save(result, save, timeout)

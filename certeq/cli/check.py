@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from certeq.cli.common import Json, Timeout, deliver, print_json
+from certeq.cli.common import Json, Save, Timeout, deliver, print_json, theory_files
 from certeq.core import limits
 
 
@@ -13,6 +13,7 @@ def check(
     worksheet: Annotated[str, typer.Argument(metavar="FILE", help="A .ceq file, or rps or magnitude.")],
     explain: Annotated[bool, typer.Option("--explain", help="Show each proof, step by step.")] = False,
     report: Annotated[Path | None, typer.Option(metavar="FILE", help="Also write an HTML page.")] = None,
+    save: Save = None,
     theory: Annotated[
         list[str] | None,
         typer.Option(metavar="NAME=THEORY", help="A theory for claims to name, such as mine.py:Mine."),
@@ -29,18 +30,28 @@ def check(
 
     if report:
         check_destination(report, [worksheet])
+    if save:
+        check_destination(save, [worksheet, *theory_files(theory)])
     warm_up()
     from certeq.jobs import check as job
+    from certeq.jobs import saving
+    from certeq.jobs.worksheets import Check
 
-    def show(result: job.Check) -> None:
+    def show(result: Check) -> None:
         if json:
             print_json(result.to_json())
         else:
             print(result.text(explain))
 
-    def save(result: job.Check) -> None:
+    def write(result: Check) -> None:
         if report:
             result.report(report)
 
-    result = deliver("Checking", lambda advance: job.check(worksheet, timeout, advance, theory), save, show)
+    def store(result: Check) -> None:
+        if save:
+            saving.save(result, save, timeout)
+
+    result = deliver(
+        "Checking", lambda advance: job.check(worksheet, timeout, advance, theory), write, show, store
+    )
     raise typer.Exit(result.status)

@@ -4,6 +4,7 @@ import json
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
 import typer
@@ -15,8 +16,20 @@ TheoryText = Annotated[
     str, typer.Argument(metavar="THEORY", help='Such as rps, "cpt(w=tk(0.7))" or mine.py:Mine.')
 ]
 Json = Annotated[bool, typer.Option("--json", help="Write one JSON value, and nothing else.")]
+Save = Annotated[
+    Path | None, typer.Option(metavar="PROOFS", help="Store the proofs and witnesses, for `recheck`.")
+]
 Digits = Annotated[int, typer.Option(help="Significant digits, every one correct.")]
 Timeout = Annotated[float, typer.Option(metavar="SECONDS", help="The time limit for each answer.")]
+
+
+def theory_files(theories: Sequence[str] | None) -> list[str]:
+    """The Python files that these options name, which no output may overwrite."""
+    return [
+        each.partition(".py:")[0].rpartition("=")[2].strip() + ".py"
+        for each in theories or ()
+        if ".py:" in each
+    ]
 
 
 def print_json(value: Any) -> None:

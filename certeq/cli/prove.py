@@ -2,8 +2,9 @@ from typing import Annotated
 
 import typer
 
-from certeq.cli.common import Json, Timeout, print_json
+from certeq.cli.common import Json, Save, Timeout, print_json, theory_files
 from certeq.core import limits, worker
+from certeq.files import check_destination
 
 
 def prove(
@@ -16,6 +17,7 @@ def prove(
         typer.Option(metavar="NAME=THEORY", help="A theory for claims to name, such as mine.py:Mine."),
     ] = None,
     explain: Annotated[bool, typer.Option("--explain", help="Show the proof, step by step.")] = False,
+    save: Save = None,
     timeout: Timeout = limits.SECONDS,
     json: Json = False,
 ) -> None:
@@ -25,6 +27,8 @@ def prove(
 
     Example: certeq prove "log(1+x) <= x" --assume "x > -1" --explain
     """
+    if save:
+        check_destination(save, theory_files(theory))
     worker.warm_up()
     from certeq.jobs.prove import prove
 
@@ -33,4 +37,8 @@ def prove(
         print_json(decision.to_json())
     else:
         print(decision, *["", decision.explain()] * bool(explain and decision.proof), sep="\n")
+    if save:
+        from certeq.jobs import saving
+
+        saving.save(decision, save, timeout)
     raise typer.Exit(decision.status)

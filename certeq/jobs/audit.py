@@ -1,104 +1,18 @@
 """Theories against the eight axioms."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
 from contextlib import suppress
-from dataclasses import dataclass, replace
-from html import escape
-from textwrap import indent
+from dataclasses import replace
 from typing import Any
 
 from certeq.core import limits, worker
 from certeq.core.errors import InputError, LimitError, TimeLimitError, UndecidedError
 from certeq.jobs import inputs
-from certeq.jobs.display import html_table
-from certeq.proofs.axioms.audit import Cell, examine, gap
+from certeq.jobs.audit_result import Audit, Row, payoff_range
+from certeq.proofs.axioms.audit import examine, gap
+from certeq.proofs.axioms.outcome import AxiomVerdict
 from certeq.proofs.trusted.axioms import AXIOMS, Axiom, Payoffs, Statement
 from certeq.symbolic.theories.theory import Theory
-
-_LARGEST = 10**100  # of an end of the range, which floats must hold with room to spare
-_WIDTH = max(map(len, AXIOMS)) + 2
-
-
-@dataclass(frozen=True, repr=False)
-class Row:
-    """One theory's cells, by the axioms' names."""
-
-    theory: Theory
-    axioms: Mapping[str, Cell]
-    gap: str | None  # a place in the range at which the theory is undefined
-
-    def __getitem__(self, axiom: str) -> Cell:
-        return self.axioms[axiom]
-
-    def to_json(self) -> dict[str, Any]:
-        cells = {name: cell.to_json() for name, cell in self.axioms.items()}
-        return {"theory": str(self.theory), "axioms": cells, "undefined": self.gap}
-
-    def text(self, explain: bool = False) -> str:
-        lines = [str(self.theory), *[f"  It is {self.gap}."] * bool(self.gap)]
-        for name, cell in self.axioms.items():
-            lines.append(f"  {name:{_WIDTH}}{cell.verdict:9}{cell.finding}")
-            if explain:
-                lines.append(indent(f"{AXIOMS[name].definition}\n{cell.explain()}\n", " " * 6))
-        return "\n".join(lines)
-
-    __repr__ = text
-
-    def _repr_html_(self) -> str:
-        findings = (
-            (name, cell.verdict, f"${cell.witness.latex()}$" if cell.witness else cell.finding)
-            for name, cell in self.axioms.items()
-        )
-        remark = f". It is {self.gap}." * bool(self.gap)
-        return f"<p>{escape(self.theory._repr_latex_() + remark)}</p>{html_table(findings)}"
-
-
-@dataclass(frozen=True, repr=False)
-class Audit:
-    """A row for each theory. `audit[0]` is the first; for one theory, `audit["dominance"]` is a cell."""
-
-    rows: tuple[Row, ...]
-    payoffs: Payoffs
-
-    def __getitem__(self, key: int | str) -> Any:
-        if isinstance(key, str) and len(self.rows) > 1:
-            raise InputError(f"this audit has several theories, so choose one first: audit[0][{key!r}]")
-        return self.rows[0][key] if isinstance(key, str) else self.rows[key]
-
-    def __len__(self) -> int:
-        return len(self.rows)
-
-    def to_json(self) -> list[dict[str, Any]]:
-        return [row.to_json() for row in self.rows]
-
-    def records(self) -> list[dict[str, str]]:
-        """A line for each cell, as for a table or a DataFrame."""
-        return [
-            {"theory": str(row.theory), "axiom": name, "verdict": cell.verdict, "scope": cell.scope}
-            | {"witness": str(cell.witness or "")}
-            for row in self.rows
-            for name, cell in row.axioms.items()
-        ]
-
-    def text(self, explain: bool = False) -> str:
-        lines = self._overview()
-        widths = [max(map(len, column)) + 2 for column in zip(*lines, strict=True)]
-        table = "\n".join("".join(map(str.ljust, line, widths)).rstrip() for line in lines)
-        return "\n\n".join([table] * bool(lines) + [row.text(explain).rstrip() for row in self.rows])
-
-    __repr__ = text
-
-    def _repr_html_(self) -> str:
-        return html_table(self._overview()) * (len(self) > 1) + "".join(
-            row._repr_html_() for row in self.rows
-        )
-
-    def _overview(self) -> list[list[str]]:
-        """The verdicts side by side, where there are several theories."""
-        titles = [row.theory.title for row in self.rows]
-        header = [f"{i}. {title}" if titles.count(title) > 1 else title for i, title in enumerate(titles, 1)]
-        lines = ([name, *(_brief(row[name]) for row in self.rows)] for name in self.rows[0].axioms)
-        return [["", *header], *lines] if len(self.rows) > 1 else []
 
 
 def audit(
@@ -111,26 +25,20 @@ def audit(
     """Prove or refute each axiom for each theory, over a range of payoffs. `timeout` is for each cell."""
     worker.warm_up()
     given = [each for part in theories for each in (part if isinstance(part, list | tuple) else [part])]
-    read, within, wanted = [inputs.theory(t, timeout) for t in given], _payoffs(payoffs), _axioms(axioms)
+    read, within, wanted = [inputs.theory(t, timeout) for t in given], payoff_range(payoffs), _axioms(axioms)
     if not read:
         raise InputError("an audit needs a theory, such as 'rps'")
     inputs.concrete(*read)
     gaps = [_gap(theory, within, timeout) for theory in read]
     rows: list[Row] = []
-    for theory, undefined in zip(read, gaps, strict=True):
-        cells: dict[str, Cell] = {}
+    for typed, theory, undefined in zip(given, read, gaps, strict=True):
+        cells: dict[str, AxiomVerdict] = {}
         for axiom in wanted:
             progress(len(rows) * len(wanted) + len(cells), len(read) * len(wanted))
             cells[axiom.name] = _cell(theory, axiom, within, timeout)
-        rows.append(Row(theory, cells, undefined))
+        plain = isinstance(typed, str) and ".py:" not in typed
+        rows.append(Row(theory, cells, undefined, typed if plain else ""))
     return Audit(tuple(rows), within)
-
-
-def _payoffs(given: Any) -> Payoffs:
-    ends = inputs.interval(given, "0..100, or -oo..oo")
-    if not all(end.is_infinite or (end.is_Rational and abs(end) < _LARGEST) for end in ends):
-        raise InputError("each end of the payoffs must be oo, -oo, or a fraction below 1e100 in size")
-    return Payoffs(*ends)
 
 
 def _axioms(names: str | Iterable[str]) -> list[Axiom]:
@@ -147,16 +55,12 @@ def _gap(theory: Theory, payoffs: Payoffs, seconds: float) -> str | None:
     return None
 
 
-def _cell(theory: Theory, axiom: Axiom, payoffs: Payoffs, seconds: float) -> Cell:
+def _cell(theory: Theory, axiom: Axiom, payoffs: Payoffs, seconds: float) -> AxiomVerdict:
     """What was settled when the work ended, however it ended."""
-    cell = Cell(Statement(theory, axiom, payoffs), searched="nothing was searched")
+    cell = AxiomVerdict(Statement(theory, axiom, payoffs), searched="nothing was searched")
     try:
         for step in worker.stream(examine, theory, axiom, payoffs, seconds, seconds=seconds):
             cell = step
     except (UndecidedError, LimitError) as error:
         return cell if cell.verdict != "unknown" else replace(cell, searched=f"{cell.searched}; {error}")
     return cell
-
-
-def _brief(cell: Cell) -> str:
-    return cell.verdict + f" to {cell.statement.branches} branches" * bool(cell.statement.branches)

@@ -2,94 +2,17 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from concurrent.futures import Future
-from dataclasses import dataclass, replace
 from importlib.resources import files
-from textwrap import indent
 from typing import Any
 
 from certeq.core import limits, worker
-from certeq.core.errors import InputError, Interrupted, UndecidedError, crash
+from certeq.core.errors import InputError
 from certeq.files import read_text
 from certeq.jobs import inputs
+from certeq.jobs.worksheets import Check, run
 from certeq.proofs.prover import decide
-from certeq.proofs.trusted.verdict import Verdict
 from certeq.proofs.worksheet.context import Context
-from certeq.proofs.worksheet.lines import Statement, statements
-from certeq.proofs.worksheet.outcomes import INDENT, Claim, tally
-
-_MOST_WORKERS = 4
-_GRACE = 2.0  # seconds in which the prover may stop by itself, and say what it tried
-
-
-@dataclass(frozen=True, repr=False)
-class Check:
-    source: str
-    claims: tuple[Claim, ...]
-    statements: tuple[Statement, ...]
-    partial: bool = False  # interrupted: the claims that were not reached are `unknown`
-
-    @property
-    def status(self) -> int:
-        """The command line's exit status: a bad line comes first, then a failure, then `unknown`."""
-        if self.partial:
-            return 130
-        return min((claim.status for claim in self.claims), key=(2, 1, 3, 0).index)
-
-    def __bool__(self) -> bool:
-        return not self.status
-
-    @property
-    def counts(self) -> dict[str, int]:
-        return tally(self.claims)
-
-    @property
-    def summary(self) -> str:
-        counts = ", ".join(f"{n} {name}" for name, n in self.counts.items())
-        lines = [str(claim.line) for claim in self.claims if claim.status]
-        see = f" See line{'s' * (len(lines) > 1)} {', '.join(lines)}." if lines else ""
-        return f"{self.source}{' (partial: interrupted)' * self.partial}: {counts}.{see}"
-
-    @property
-    def notes(self) -> dict[str, list[int]]:
-        """What the verdicts rely on, with the lines that do."""
-        notes: dict[str, list[int]] = {}
-        for claim in self.claims:
-            for note in () if claim.result is None else claim.result.notes:
-                notes.setdefault(note, []).append(claim.line)
-        return notes
-
-    def to_json(self) -> dict[str, Any]:
-        claims = [claim.to_json() for claim in self.claims]
-        return {"source": self.source, "partial": self.partial, "claims": claims}
-
-    def text(self, explain: bool = False) -> str:
-        parts, section = [], ""
-        for claim in self.claims:
-            if claim.section != section:
-                parts.append("\n" + (section := claim.section))
-            parts.append(repr(claim))
-            if explain and claim.result is not None and claim.result.proof:
-                parts.append(indent(claim.result.explain(), INDENT) + "\n")
-        notes = [
-            f"Line{'s' * (len(lines) > 1)} {', '.join(map(str, lines))}: {note}"
-            for note, lines in self.notes.items()
-        ]
-        return "\n".join([*parts, "", *notes, self.summary]).lstrip("\n")
-
-    def __repr__(self) -> str:
-        return self.text()
-
-    def _repr_html_(self) -> str:
-        from certeq.report import as_html
-
-        return as_html(self.claims, self.statements, self.partial)
-
-    def report(self, path: str | os.PathLike[str]) -> None:
-        """Write one HTML page that can be sent to an author."""
-        from certeq.report import write_report
-
-        write_report(path, self.source, self.claims, self.statements, self.partial)
+from certeq.proofs.worksheet.lines import Statement
 
 
 def bundled() -> dict[str, Any]:
@@ -111,35 +34,7 @@ def check(
     """
     worker.check_seconds(timeout)
     source, text = _opened(worksheet)
-    lines, start = statements(text), Context(inputs.scope(theories, timeout))
-    limits.STATEMENTS.check(len(lines))
-    if not any(line.keyword == "claim" or line.error for line in lines):
-        raise InputError(f'{source} has no claims; write one as `claim "name": x^2 >= 0`')
-    with worker.WorkerPool(_MOST_WORKERS) as workers:
-        pending: dict[int, Future[Claim]] = {}
-        try:
-            for claim, context, line in _tasks(lines, start, timeout):
-                pending[line.line] = workers.submit(_settled, claim, context, line, timeout, workers)
-            for done, task in enumerate(pending.values(), 1):
-                workers.result(task)
-                if progress:
-                    progress(done, len(pending))
-        except KeyboardInterrupt:
-            settled = {number: task.result() for number, task in pending.items() if task.done()}
-            claims = tuple(_so_far(lines, settled))
-            raise Interrupted(Check(source, claims, tuple(lines), partial=True)) from None
-    return Check(source, tuple(task.result() for task in pending.values()), tuple(lines))
-
-
-def _so_far(lines: list[Statement], settled: Mapping[int, Claim]) -> Iterator[Claim]:
-    section, unreached = "", Verdict("unknown", reason="not reached: the run was interrupted")
-    for line in lines:
-        if line.line in settled:
-            yield settled[line.line]
-        elif line.keyword == "claim":
-            yield Claim(line.name or f"line {line.line}", line.line, section, line.text, result=unreached)
-        elif line.keyword == "section":
-            section = line.text
+    return run(source, text, inputs.scope(theories, timeout), lambda _: _work, timeout, progress)
 
 
 def _opened(worksheet: Any) -> tuple[str, str]:
@@ -151,46 +46,6 @@ def _opened(worksheet: Any) -> tuple[str, str]:
     if typed and not os.path.exists(worksheet):
         return "worksheet", str(worksheet)
     return os.fspath(worksheet), read_text(worksheet)
-
-
-def _tasks(
-    lines: list[Statement], context: Context, timeout: float
-) -> Iterator[tuple[Claim, Context, Statement]]:
-    """Each claim in its context, and each declaration that is bad."""
-    shared, section = None, ""
-    for line in lines:
-        error = line.error
-        if line.keyword == "section":
-            context = shared = context if shared is None else shared
-            section = line.text
-        elif line.keyword not in ("claim", "steps"):
-            try:
-                context = context if error else worker.call(context.after, line, seconds=timeout + _GRACE)
-            except (InputError, UndecidedError) as problem:
-                error = str(problem)
-            context = context.without(line) if error else context
-        if error or line.keyword == "claim":
-            name = line.name or f"line {line.line}"
-            text = line.text if line.keyword == "claim" else f"{line.keyword} {line.text}"
-            claim = Claim(name, line.line, section, text, line.expected, error=error)
-            yield replace(claim, assumptions=context.assumptions, functions=context.functions), context, line
-
-
-def _settled(
-    claim: Claim, context: Context, line: Statement, timeout: float, workers: worker.WorkerPool
-) -> Claim:
-    if claim.error:
-        return claim
-    try:
-        for news in workers.stream(_work, context, line, timeout, seconds=timeout + _GRACE):
-            claim = replace(claim, **news)
-    except InputError as error:
-        return replace(claim, error=str(error))
-    except UndecidedError as error:
-        return replace(claim, result=Verdict("unknown", reason=str(error)))
-    except Exception as error:  # a fault of ours on one claim must not cost the others their verdicts
-        return replace(claim, result=Verdict("unknown", reason=crash(error)))
-    return claim
 
 
 def _work(context: Context, line: Statement, timeout: float) -> Iterator[dict[str, Any]]:

@@ -17,7 +17,7 @@ from certeq.proofs import argument
 from certeq.proofs.prover import decide
 from certeq.proofs.trusted.problem import Problem
 from certeq.proofs.trusted.rules.signs import signs_from
-from certeq.proofs.trusted.verdict import Judged, Name
+from certeq.proofs.trusted.verdict import Judged, Name, Verdict
 from certeq.symbolic.notation.inputs import as_formula
 from certeq.symbolic.notation.reader import read_all
 from certeq.symbolic.notation.scope import Scope
@@ -52,6 +52,10 @@ class Decision(Judged):
     reason: str = ""
     notes: tuple[str, ...] = ()
     point: Mapping[sp.Symbol, Expr] = field(default_factory=dict)  # the witness's closed forms, in SymPy
+    # For `save`: the evidence, the claim as a worksheet (as typed, then as read), and the theories' names.
+    result: Verdict | None = field(default=None, compare=False)
+    worksheets: tuple[str, ...] = field(default=(), compare=False)
+    names: Scope = field(default_factory=Scope, compare=False)
 
     def to_json(self) -> dict[str, Any]:
         keys = ("verdict", "witness", "proof", "reason", "notes", "claim", "assumptions", "domain")
@@ -86,7 +90,10 @@ def prove(claim: Any, assume: Any = (), timeout: float = limits.SECONDS, theorie
     ]
     if any(isinstance(each, bool | sp.logic.boolalg.BooleanAtom) for each in (claim, *assumed)):
         raise InputError("Python or SymPy has already turned this claim into True or False; pass it as text")
-    read, names = Decision(str(claim)), inputs.scope(theories, timeout)
+    read, names = (
+        Decision(str(claim), worksheets=(_worksheet(claim, assumed),)),
+        inputs.scope(theories, timeout),
+    )
     try:  # two calls, so that the reading outlives a search that has to be stopped
         read, problem, spent = worker.call(_reading, claim, assumed, names, seconds=timeout)
         left = max(timeout - spent, timeout / 10)
@@ -100,7 +107,7 @@ def prove(claim: Any, assume: Any = (), timeout: float = limits.SECONDS, theorie
 def _evidence(problem: Problem, seconds: float) -> dict[str, Any]:
     # The search stops a little early, to say what it tried.
     found = decide(problem.claim, problem.assumptions, seconds=0.9 * seconds)
-    return found.to_json() | {"notes": found.notes, "point": found.point}
+    return found.to_json() | {"notes": found.notes, "point": found.point, "result": found}
 
 
 def _reading(given: Any, assumed: list[Any], names: Scope) -> tuple[Decision, Problem, float]:
@@ -123,8 +130,17 @@ def _reading(given: Any, assumed: list[Any], names: Scope) -> tuple[Decision, Pr
     written = text(claim.expr)
     if isinstance(claim.expr, sp.logic.boolalg.BooleanAtom) or len(written) > _WIDTH:
         written = str(given)  # x/x = 1 is folded to true, and a theory's margin may run to pages
-    read = Decision(written, tuple(map(text, facts)), domain, typeset)
+    sheets = _worksheet(given, assumed), _worksheet(text(claim.expr), map(text, facts))
+    typed = all(isinstance(each, str) for each in (given, *assumed))
+    read = Decision(
+        written, tuple(map(text, facts)), domain, typeset, worksheets=sheets[not typed :], names=names
+    )
     return read, problem, monotonic() - start
+
+
+def _worksheet(claim: Any, assumed: Iterable[Any]) -> str:
+    lines = [*(f"assume {each}" for each in assumed), f"claim: {claim}"]
+    return "".join(" ".join(line.split()) + "\n" for line in lines)
 
 
 def _scope(assumptions: list[Formula], names: Scope) -> Scope:

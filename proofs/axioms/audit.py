@@ -5,20 +5,18 @@ A proof for few branches comes last, lest it hide a counterexample with more.
 
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import lru_cache
 from time import monotonic
-from typing import Any, Literal
 
 from certeq.core.errors import TimeLimitError, UndecidedError, UndefinedError
 from certeq.numeric.compare import preference
-from certeq.proofs import argument
+from certeq.proofs.axioms.outcome import AxiomVerdict
 from certeq.proofs.counterexamples.axioms.grids import Hunt, far_grids, plain_grids, sure_amounts
 from certeq.proofs.prover import new_search
 from certeq.proofs.tactics import axioms as tactics
 from certeq.proofs.trusted.axioms import Axiom, Payoffs, Satisfies, Statement
 from certeq.proofs.trusted.kernel import Goal, Proof
-from certeq.proofs.trusted.violation import Violation
 from certeq.symbolic.lotteries.lottery import sure
 from certeq.symbolic.theories import margins
 from certeq.symbolic.theories.theory import Theory
@@ -26,67 +24,7 @@ from certeq.symbolic.theories.theory import Theory
 _FEW = {True: 6, False: 3}  # branches, for a theory with a value and for a pairwise one
 
 
-@dataclass(frozen=True, repr=False)
-class Cell:
-    statement: Statement
-    proof: Proof | None = None
-    witness: Violation | None = None
-    searched: str = ""  # what was tried in vain
-    defined: Proof | None = None  # that the theory is defined throughout the scope
-
-    def __post_init__(self) -> None:
-        for proof, axiom in ((self.proof, self.statement.axiom), (self.defined, None)):
-            if proof and not (
-                isinstance(proof, Proof) and proof.goal in _goals(self.statement._replace(axiom=axiom))
-            ):
-                raise TypeError("`proved` needs the kernel's proof of this very statement")
-        found = self.witness
-        if found and not (isinstance(found, Violation) and found.statement == self.statement):
-            raise TypeError("`refuted` needs the replay of a witness against this very statement")
-
-    @property
-    def verdict(self) -> Literal["proved", "refuted", "unknown"]:
-        return "refuted" if self.witness else "proved" if self.proof else "unknown"
-
-    @property
-    def scope(self) -> str:
-        """What was proved, refuted or searched."""
-        if self.verdict == "unknown":
-            return self.searched
-        return self.statement.scope + ", where the theory is defined" * (
-            bool(self.proof) and not self.defined
-        )
-
-    @property
-    def finding(self) -> str:
-        """The witness or the scope, in one line."""
-        beyond = f"; beyond that, {self.searched}" * bool(self.proof and self.statement.branches)
-        return f"{self.witness or self.scope}{beyond}"
-
-    def explain(self) -> str:
-        """The proof as a numbered argument, or the witness's comparisons."""
-        if self.witness:
-            return "\n".join(map(str, self.witness.comparisons))
-        return argument.as_text(self.proof) if self.proof else ""
-
-    def to_json(self) -> dict[str, Any]:
-        witness = self.witness
-        return {
-            "verdict": self.verdict,
-            "scope": self.scope,
-            "witness": witness and list(map(str, witness.lotteries)),
-            "parameters": witness and {name: str(value) for name, value in witness.parameters.items()},
-            "comparisons": witness and [each.to_json() for each in witness.comparisons],
-            "branches": self.statement.branches,
-            "searched": None if witness else self.searched,
-            "proof": self.proof and argument.as_json(self.proof),
-        }
-
-    def __repr__(self) -> str:
-        return f"{self.verdict}: {self.finding}"
-
-
-def examine(theory: Theory, axiom: Axiom, payoffs: Payoffs, seconds: float) -> Iterator[Cell]:
+def examine(theory: Theory, axiom: Axiom, payoffs: Payoffs, seconds: float) -> Iterator[AxiomVerdict]:
     """The cell as it stands after each step. The last is the result."""
     statement, hunt = Statement(theory, axiom, payoffs), Hunt(theory, axiom, payoffs)
     few = statement._replace(branches=_FEW[margins.has_value(theory)])
@@ -103,17 +41,17 @@ def examine(theory: Theory, axiom: Axiom, payoffs: Payoffs, seconds: float) -> I
         (far_grids(theory, axiom, payoffs), [(statement, 3), (few, 1), (few._replace(branches=2), 0)]),
     ):
         for _ in hunt.through(grids):
-            yield Cell(statement, witness=hunt.witness, searched=str(hunt))
+            yield AxiomVerdict(statement, witness=hunt.witness, searched=str(hunt))
             check_time()
         for claimed, effort in [] if hunt.witness else attempts:
             check_time()
             if proof := _prove(claimed, effort, share):
-                yield (cell := Cell(claimed, proof, searched=str(hunt)))
+                yield (cell := AxiomVerdict(claimed, proof, searched=str(hunt)))
                 defined = (_defined(each._replace(axiom=None), share) for each in (statement, claimed))
                 yield replace(cell, defined=next(filter(None, defined), None))
                 return
     if hunt.witness:
-        yield Cell(statement, witness=hunt.simplest())
+        yield AxiomVerdict(statement, witness=hunt.simplest())
 
 
 def gap(theory: Theory, payoffs: Payoffs) -> str | None:
@@ -130,16 +68,11 @@ def gap(theory: Theory, payoffs: Payoffs) -> str | None:
     return gaps[0] if gaps else None
 
 
-def _goals(statement: Statement) -> list[Goal]:
-    """Those that give the statement."""
-    return [Goal((), Satisfies(each)) for each in (statement, statement._replace(branches=None))]
-
-
 def _prove(statement: Statement, effort: int, seconds: float) -> Proof | None:
     search = new_search(seconds)
     with suppress(TimeLimitError):
         for level in range(effort + 1):
-            if proof := tactics.prove(_goals(statement)[0], search.at(level)):
+            if proof := tactics.prove(Goal((), Satisfies(statement)), search.at(level)):
                 return proof
     return None
 

@@ -23,7 +23,7 @@ from certeq.symbolic.terms.algebra import substitute
 
 Values = dict[Expr, Expr]
 Pointer = Callable[[Mapping[Expr, Expr]], Point]
-Cell = tuple[Fraction | None, Fraction | None]
+OpenInterval = tuple[Fraction | None, Fraction | None]
 _MOST_LANDMARKS = 12
 
 
@@ -108,7 +108,7 @@ def points(
 def _choices(marks: list[Expr], values: Values, random: Random, roughness: int) -> Iterator[Expr]:
     point = Glance(values)
     places = {at: z for z in (*marks, sp.S.Zero) if (at := _place(z, point)) is not None}
-    cells: list[Cell] = list(pairwise([None, *sorted(places), None]))
+    cells: list[OpenInterval] = list(pairwise([None, *sorted(places), None]))
     options = [
         *((random.random(), cell) for cell in cells),
         *((3 * random.random(), (at, at)) for at in places),

@@ -1,8 +1,10 @@
 """A claim as typed, with its assumptions, and the goals that would settle it."""
 
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 
 import sympy as sp
+from sympy.core.function import AppliedUndef
 from sympy.logic.boolalg import Boolean
 
 from certeq.proofs.trusted.kernel import Goal
@@ -20,6 +22,17 @@ class Problem:
     claim: Formula
     assumptions: tuple[Formula, ...] = ()
     functions: frozenset[tuple[str, str]] = frozenset()
+
+    @classmethod
+    def of(
+        cls, claim: Formula, assumptions: Iterable[Formula], functions: Mapping[str, Iterable[str]]
+    ) -> "Problem":
+        """With the properties of just those declared functions that it uses."""
+        bare = cls(claim, tuple(assumptions))
+        used = {call.func.__name__ for part in bare.parts for call in part.atoms(AppliedUndef)}
+        return replace(
+            bare, functions=frozenset((name, each) for name in used for each in functions.get(name, ()))
+        )
 
     @property
     def free_symbols(self) -> set[sp.Symbol]:

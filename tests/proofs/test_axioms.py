@@ -9,7 +9,8 @@ import pytest
 import sympy as sp
 
 import certeq as cq
-from certeq.proofs.axioms.audit import Cell, examine
+from certeq.proofs.axioms.audit import examine
+from certeq.proofs.axioms.outcome import AxiomVerdict
 from certeq.proofs.prover import new_search
 from certeq.proofs.tactics import axioms as tactics
 from certeq.proofs.trusted.axioms import AXIOMS, Payoffs, Satisfies, Statement
@@ -209,9 +210,9 @@ def test_a_case_that_fails_the_axioms_conditions_is_no_witness(theory, name, lot
 
 def test_a_cell_takes_no_proof_of_another_statement():
     transitive = proof("eu", "transitivity", GAINS)
-    assert Cell(transitive.goal.claim.statement, transitive).verdict == "proved"
+    assert AxiomVerdict(transitive.goal.claim.statement, transitive).verdict == "proved"
     with pytest.raises(TypeError):
-        Cell(Statement(cq.theory("rps"), AXIOMS["transitivity"], GAINS), transitive)
+        AxiomVerdict(Statement(cq.theory("rps"), AXIOMS["transitivity"], GAINS), transitive)
 
 
 def test_betweenness_needs_a_bilinear_margin_only_where_it_is_defined():
