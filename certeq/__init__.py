@@ -9,7 +9,8 @@ _HOMES = {
     "symbolic.terms.formula": "require",
     "symbolic.terms.function": "Function Weighting",
     "symbolic.lotteries.lottery": "Lottery",
-    "symbolic.theories.theory": "Theory ValueTheory",
+    "symbolic.lotteries.acts": "Pair",
+    "symbolic.notation.inputs": "Theory ValueTheory",  # with the notation, they can read text
     "numeric.number": "Number",
     "jobs.inputs": "lottery theory",
     "jobs.derive": "derive",

@@ -20,6 +20,7 @@ from certeq.symbolic.lotteries.shapes import ranked, values
 from certeq.symbolic.terms.binders import Integral
 from certeq.symbolic.theories import margins
 from certeq.symbolic.theories.chain import ChainTheory
+from certeq.symbolic.theories.classes import replay
 from certeq.symbolic.theories.population import Population
 from certeq.symbolic.theories.theory import Theory
 
@@ -79,5 +80,6 @@ def _closed(theory: Theory, a: Lottery, b: Lottery, digits: int, *, share: bool)
     point = Point(values(first, "a") | values(second, "b"))
     if formula.expr.has(Integral):
         return integrated(formula.at(point.values), digits).expr, Point()
+    replay(theory, first, second)
     formula.check(point)
     return formula.expr, point

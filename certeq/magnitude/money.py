@@ -23,7 +23,7 @@ from certeq.magnitude import densities
 from certeq.magnitude.tables import VARIABLES, Space, number
 from certeq.numeric.number import DIGITS, Number, bits, check_digits, enclosed, rational_number
 from certeq.symbolic.lotteries.lottery import Finite, decided_sign
-from certeq.symbolic.notation.inputs import as_number, as_parameter
+from certeq.symbolic.notation.inputs import as_number
 from certeq.symbolic.terms.formula import Formula
 from certeq.symbolic.terms.function import Function, x
 from certeq.symbolic.terms.printing import latex
@@ -68,7 +68,7 @@ def psi(labels: Any, wealth: Any = sp.oo) -> Psi:
         cdf = densities.distribution_function(label(m=VARIABLES["m"]), VARIABLES["m"], x)
     else:
         cdf = sp.Add(*(If(AtMost(number(m, "labels"), x), label(m=m), 0) for m in space.keys("m")))
-    function = capped(Function(x, Formula(cdf)), as_parameter(Magnitude, "wealth", wealth))
+    function = capped(Function(x, Formula(cdf)), Magnitude(wealth=wealth).wealth)
     formula = function.formula.at({function.variable: x})
     for need in formula.requirements:
         if not need.condition.free_symbols:

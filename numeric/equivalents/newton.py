@@ -24,12 +24,12 @@ from certeq.numeric.equivalents.compiled import Compiled, compiled
 from certeq.numeric.equivalents.plain import Found, Plain, uncollected
 from certeq.numeric.equivalents.uniqueness import Monotone
 from certeq.numeric.number import bits, boundary, rounded, settled, writable
+from certeq.symbolic.lotteries.lottery import finite
 from certeq.symbolic.lotteries.shapes import Shape, template
 from certeq.symbolic.theories import margins
-from certeq.symbolic.theories.chain import ChainTheory
+from certeq.symbolic.theories.classes import replay_equivalent
 from certeq.symbolic.theories.indifference import SURE, shape_indifference
 from certeq.symbolic.theories.lambdified import lambdified
-from certeq.symbolic.theories.population import Population
 from certeq.symbolic.theories.theory import Theory
 
 Floats = NDArray[np.float64]
@@ -45,7 +45,7 @@ _WORK = 300_000  # digits times branches, in one block
 
 def solve(theory: Theory, lotteries: Sequence[Plain | None], digits: int) -> Iterator[dict[int, Found | str]]:
     """Block by block, by the lottery's index: its only equivalent, or why the theory is undefined on it."""
-    if isinstance(theory, ChainTheory | Population):
+    if not theory.closed:
         return
     ranks = margins.needs_branches(theory)
     groups: dict[Shape, list[tuple[int, Plain]]] = defaultdict(list)
@@ -60,6 +60,10 @@ def solve(theory: Theory, lotteries: Sequence[Plain | None], digits: int) -> Ite
             indices, block = zip(*members[start : start + size], strict=True)
             with ctx.workprec(family.precision), uncollected():
                 found = family.solve(block)
+            for row, each in found.items() if theory.runs_users_code else ():
+                if not isinstance(each, str):
+                    numbers = [sp.Rational(*ratio) for ratio in block[row]]
+                    replay_equivalent(theory, finite(zip(numbers[::2], numbers[1::2], strict=True)), each[0])
             yield {indices[row]: each for row, each in found.items()}
 
 

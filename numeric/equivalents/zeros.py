@@ -30,6 +30,7 @@ from certeq.symbolic.terms.binders import Binder
 from certeq.symbolic.terms.formula import Formula
 from certeq.symbolic.terms.inversion import preimages
 from certeq.symbolic.theories.chain import ChainTheory
+from certeq.symbolic.theories.classes import replay_equivalent
 from certeq.symbolic.theories.indifference import SURE, indifference, shape_indifference
 from certeq.symbolic.theories.population import Population
 from certeq.symbolic.theories.theory import Theory
@@ -73,6 +74,8 @@ def equivalent(theory: Theory, lottery: Lottery, digits: int = DIGITS, *, exact:
             formula.expr if ce.form is None else SURE - ce.form, SURE, sharp, digits
         )
         ce = sharp if sharp.lower == sharp.upper else Number(ce.decimal, sharp.lower, sharp.upper, sharp.form)
+    if is_short(lottery):
+        replay_equivalent(theory, lottery, ce.decimal)
     rivals = (*(_number(other, digits).decimal for other in others), *map(_stretch, flat))
     return Solution(ce, polynomial, False if rivals else complete or None, rivals)
 

@@ -1,33 +1,28 @@
 """The door: lenient inputs become exact numbers, lotteries and theories, once."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from decimal import Decimal
 from fractions import Fraction
 from functools import lru_cache
-from numbers import Real
 from typing import Any
 
 import sympy as sp
 from sympy import Expr
 
 from certeq.core import limits
-from certeq.core.errors import InputError, UndefinedError
-from certeq.core.nodes import adopt
-from certeq.core.sign import holds
+from certeq.core.errors import InputError
 from certeq.symbolic.lotteries.lottery import Branch, Finite, Lottery, finite, sure
 from certeq.symbolic.notation.reader import Reader, read
 from certeq.symbolic.notation.scope import Scope
 from certeq.symbolic.notation.syntax import parse
 from certeq.symbolic.notation.words.arguments import arguments
 from certeq.symbolic.notation.words.theories import parameter
-from certeq.symbolic.terms.algebra import exact
-from certeq.symbolic.terms.binders import Expectation, RandomVariable
-from certeq.symbolic.terms.formula import Formula, record, require_defined
-from certeq.symbolic.terms.function import Function, Weighting
+from certeq.symbolic.terms.formula import Formula
+from certeq.symbolic.terms.python import checked, from_python
 from certeq.symbolic.theories.classes import check_theory
-from certeq.symbolic.theories.theory import Theory
+from certeq.symbolic.theories.lambdified import Evaluator, evaluator
+from certeq.symbolic.theories.theory import Notation, Theory, ValueTheory  # noqa: F401 (certeq exports them here)
 
 _NUMERAL = r" *-?[0-9]{1,30}(?:\.[0-9]{1,30}|/[1-9][0-9]{0,30})? *"
 _PLAIN = re.compile(rf"\((?:{_NUMERAL},{_NUMERAL};){{1,99}}{_NUMERAL}(?:,{_NUMERAL})?\)")
@@ -35,33 +30,14 @@ _ratio = lru_cache(maxsize=1 << 16)(sp.Rational)
 
 
 def as_formula(value: Any, kind: str = "number", scope: Scope | None = None) -> Formula:
-    """A "number" or a "claim", from text, a Python number or SymPy. Symbols lose their assumptions."""
-    if isinstance(value, str):
-        return read(value, kind, scope)
-    if isinstance(value, sp.Basic | bool):
-        _refuse_calculus(sp.sympify(value))
-        expr = adopt(value)
-        plain = {s: sp.Symbol(s.name) for s in expr.free_symbols if not isinstance(s, RandomVariable)}
-        if isinstance(expr, Expr) == (kind == "number"):
-            return record(lambda: require_defined(expr.xreplace(plain)))
-    elif kind == "number" and isinstance(value, Real | Decimal):
-        return Formula(exact(value))
-    raise InputError(f"expected a {kind}, not {value!r}")
-
-
-def _refuse_calculus(expr: sp.Basic) -> None:
-    for node in sp.preorder_traversal(expr):
-        if isinstance(node, sp.Integral | sp.Sum | sp.Product | sp.Limit | sp.Derivative | sp.Subs | sp.Set):
-            raise InputError(
-                f"certeq does not read SymPy's {type(node).__name__}; "
-                'give the formula as text, such as "integral(x^2, x, 0, 1) > 0"'
-            )
+    """A "number" or a "claim", from text, a Python number or SymPy."""
+    return read(value, kind, scope) if isinstance(value, str) else from_python(value, kind)
 
 
 def as_number(value: Any) -> Expr:
     if isinstance(value, sp.Rational):
         return value
-    return _checked(as_formula(value)).expr
+    return checked(as_formula(value)).expr
 
 
 def as_lottery(value: Any) -> Lottery:
@@ -71,7 +47,7 @@ def as_lottery(value: Any) -> Lottery:
     if (plain := _plain_lottery(value)) is not None:
         return plain
     if isinstance(value, str):
-        formula = _checked(read(value, "lottery"))
+        formula = checked(read(value, "lottery"))
         lottery: Lottery = formula.expr
         if isinstance(lottery, Finite) and formula.requirements:
             return replace(lottery, requirements=formula.requirements + lottery.requirements)
@@ -123,7 +99,7 @@ def as_theory(value: Any, scope: Scope | None = None) -> Theory:
     """From text, a theory, or its class."""
     scope = scope or Scope()
     if isinstance(value, str):
-        theory: Theory = _checked(read(value, "theory", scope)).expr
+        theory: Theory = checked(read(value, "theory", scope)).expr
         return theory
     if isinstance(value, type) and issubclass(value, Theory):
         if value.required():
@@ -136,41 +112,17 @@ def as_theory(value: Any, scope: Scope | None = None) -> Theory:
     return theory
 
 
-def as_parameter(owner: type[Theory], name: str, value: Any) -> Any:
-    """The value of one of a theory's fields, in the kind that the field declares."""
-    kind = owner.kinds()[name]
-    if value is None or kind in (str, Formula) or isinstance(value, Lottery) or value is sp.oo:
-        return value
-    if isinstance(value, str):
-        reader = Reader(Scope())
-        first, *others = arguments(parse(value, reader.functions(), ()))
-        if others:
-            raise InputError(f"unexpected comma in {name}={value}")
-        return as_parameter(owner, name, parameter(reader, owner, name, first))
-    if not issubclass(kind, Function):
-        return sp.oo if isinstance(value, float) and value == float("inf") else as_number(value)
-    variable = owner.variable(name)
-    kind = Weighting if variable.name == "p" else kind
-    if isinstance(value, Function):
-        formula = (
-            value.formula if value.variable == variable else value.formula.at({value.variable: variable})
-        )
-    elif (callable(value) and not isinstance(value, Expr)) or isinstance(value, sp.Lambda):
-        formula = Function.of(variable, value).formula
-    else:
-        formula = as_formula(value)
-    return kind(variable, formula, name)
+def _read_parameter(owner: type[Theory], name: str, text: str) -> Any:
+    reader = Reader(Scope())
+    first, *others = arguments(parse(text, reader.functions(), ()))
+    if others:
+        raise InputError(f"unexpected comma in {name}={text}")
+    return parameter(reader, owner, name, first)
 
 
-def _checked(formula: Formula) -> Formula:
-    """Refuse what is undefined whatever its symbols are, and keep the requirements that are still open."""
-    undecided = []
-    for need in formula.requirements:
-        truth = (
-            None if need.condition.free_symbols or need.condition.has(Expectation) else holds(need.condition)
-        )
-        if truth is False:
-            raise UndefinedError(need.reason)
-        if truth is None:
-            undecided.append(need)
-    return Formula(formula.expr, tuple(undecided))
+def _evaluator(theory: Theory, lotteries: Sequence[Any], backend: str, share: bool) -> Evaluator:
+    return evaluator(theory, [as_lottery(lottery) for lottery in lotteries], backend, share=share)
+
+
+Notation.read_parameter = staticmethod(_read_parameter)
+Notation.evaluator = staticmethod(_evaluator)

@@ -1,20 +1,26 @@
 """The functions that parametrise a theory: a utility, a weighting function, a choice rule."""
 
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from functools import lru_cache
+from functools import lru_cache, partial
+from pickle import PicklingError
 from typing import Any, Self
 
+import cloudpickle
 import sympy as sp
 from sympy import Expr
 from sympy.logic.boolalg import Boolean
 
+from certeq.core.errors import InputError
 from certeq.core.nodes import AtMost, Equal, If, Less, Relation, Whole
-from certeq.core.sign import holds
+from certeq.core.sign import Point, holds
 from certeq.symbolic.terms.algebra import apply
 from certeq.symbolic.terms.binders import Binder
-from certeq.symbolic.terms.formula import Formula, record, require, require_defined, requiring
+from certeq.symbolic.terms.branching import blaming, refusing_tests
+from certeq.symbolic.terms.formula import Formula, record, require, require_defined, requiring, switch
 from certeq.symbolic.terms.printing import text
+from certeq.symbolic.terms.python import disagree
 
 
 @dataclass(frozen=True)
@@ -22,10 +28,24 @@ class Function:
     variable: sp.Symbol
     formula: Formula
     name: str = field(default="", compare=False)  # for messages
+    code: bytes | None = field(default=None, compare=False, repr=False)  # a user's callable, as it then stood
 
     @classmethod
     def of(cls, variable: sp.Symbol, body: Callable[[Expr], Any]) -> Self:
         return cls(variable, record(lambda: require_defined(body(variable))))
+
+    @classmethod
+    def of_callable(cls, variable: sp.Symbol, body: Callable[[Expr], Any], name: str) -> Self:
+        """A user's. It is kept, to be run again on each number that the function is given."""
+        argument = sp.Dummy()
+        with refusing_tests(f"the callable {name}", (), [argument] if issubclass(cls, Weighting) else []):
+            formula = _run(body, argument, name)
+        formula = formula.at({argument: variable})
+        try:
+            code = None if formula.free_symbols - {variable} else cloudpickle.dumps(body)
+        except (TypeError, PicklingError) as error:
+            raise InputError(f"the callable {name} uses something that cannot be pickled: {error}") from error
+        return cls(variable, formula, name, code)
 
     @property
     def expr(self) -> Expr:
@@ -36,8 +56,20 @@ class Function:
         return self.formula.free_symbols - {self.variable}
 
     def __call__(self, argument: Any) -> Expr:
+        if self.code and isinstance(argument, sp.Rational):
+            self._replay(self.code, argument)
         with requiring(lambda condition: condition, self._context):
             return self.formula.use({self.variable: argument})
+
+    def _replay(self, code: bytes, number: Expr) -> None:
+        point = Point({self.variable: number})
+        if point.holds(self.formula.domain) and disagree(
+            self.formula, _run(_loaded(code), number, self.name), point
+        ):
+            raise InputError(
+                f"the callable {self.name} treats numbers and symbols differently, as at {text(number)}: "
+                "branch with sympy.Piecewise alone"
+            )
 
     def require_parameters(self) -> list[Boolean]:
         """State, and give back, what the formula needs whatever its argument is."""
@@ -69,6 +101,21 @@ class Weighting(Function):
     A formula that fails at 1/2 too, as tk(g) does for g < 0, is no weighting function, and has no ends.
     """
 
+    @classmethod
+    def of_callable(cls, variable: sp.Symbol, body: Callable[[Expr], Any], name: str) -> Self:
+        """It may treat 0 and 1 apart, so it is also run on those."""
+        inside = super().of_callable(variable, body, name)
+        cases: list[tuple[Boolean, Callable[[], Expr]]] = []
+        for end in (sp.S.Zero, sp.S.One):
+            with suppress(InputError):  # it fails there, and so the end has its usual weight
+                own, usual = _run(body, end, name), record(partial(inside, end))
+                if holds(own.domain) and (own.free_symbols or disagree(usual, own, Point())):
+                    cases += [] if own.expr == usual.expr else [(Equal(variable, end), own.use)]
+        if not cases:
+            return inside
+        cases.append((~sp.Or(*(condition for condition, _ in cases)), inside.formula.use))
+        return replace(inside, formula=record(lambda: switch(cases)))
+
     def __call__(self, argument: Any) -> Expr:
         if argument not in (0, 1):
             return super().__call__(argument)
@@ -77,6 +124,14 @@ class Weighting(Function):
             defined_inside, _ = self.decided_at(sp.S.Half)
             require(defined | defined_inside, f"{self._context}the weighting function is undefined")
         return If(defined, value, argument)
+
+
+_loaded = lru_cache(maxsize=64)(cloudpickle.loads)
+
+
+def _run(body: Callable[[Expr], Any], argument: Expr, name: str) -> Formula:
+    with blaming(f"the callable {name}"):
+        return record(lambda: require_defined(body(argument)))
 
 
 @lru_cache(maxsize=4096)

@@ -69,6 +69,7 @@ class Learner(Theory):
 class ChainTheory(Learner):
     """A learner with no formula for all lotteries: each pair has a chain of its own to solve."""
 
+    closed = False
     any_order = True
 
     def margin(self, a: Lottery, b: Lottery) -> Expr:

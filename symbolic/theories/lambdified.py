@@ -16,7 +16,7 @@ import sympy as sp
 from certeq.core.errors import InputError
 from certeq.core.functions import KNOWN
 from certeq.core.nodes import AtMost, Equal, Held, If, Less, Max, Min, Whole
-from certeq.symbolic.notation.inputs import as_lottery
+from certeq.symbolic.lotteries.lottery import Lottery
 from certeq.symbolic.terms.formula import Formula
 from certeq.symbolic.terms.printing import text
 from certeq.symbolic.theories import margins
@@ -60,9 +60,8 @@ def lambdified(formula: Formula, symbols: Sequence[sp.Symbol], backend: str = "n
     return guard(compute)
 
 
-def evaluator(theory: Theory, lotteries: Sequence[Any], backend: str, *, share: bool) -> Evaluator:
+def evaluator(theory: Theory, given: Sequence[Lottery], backend: str, *, share: bool) -> Evaluator:
     """See `Theory.evaluator`."""
-    given = [as_lottery(lottery) for lottery in lotteries]
     if len(given) == 2:
         formula = (margins.share if share else margins.margin)(theory, *given)
     elif len(given) == 1 and margins.has_value(theory) and not share:

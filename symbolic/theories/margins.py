@@ -3,18 +3,19 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import lru_cache, partial
-from itertools import islice, product
+from itertools import accumulate, islice, product
 
 import sympy as sp
 from sympy import Expr
 from sympy.logic.boolalg import Boolean
 
 from certeq.core import limits
-from certeq.core.errors import CerteqError, InputError
+from certeq.core.errors import InputError
 from certeq.symbolic.lotteries.acts import Act, possible_states, require_same_states
 from certeq.symbolic.lotteries.lottery import Finite, Lottery, NeedsBranchesError, Random, sure
 from certeq.symbolic.lotteries.shapes import Shape, cases, template
 from certeq.symbolic.terms.binders import Equivalent, Exists, RandomVariable
+from certeq.symbolic.terms.branching import blaming, refusing_tests
 from certeq.symbolic.terms.formula import Formula, record, require, require_defined, switch
 from certeq.symbolic.terms.function import Function
 from certeq.symbolic.theories.theory import Theory, ValueTheory
@@ -141,14 +142,22 @@ def _use(theory: Theory, method: Callable[..., Expr], *lotteries: Lottery) -> Ex
 
 def _build(theory: Theory, method: Callable[..., Expr], *lotteries: Lottery) -> Formula:
     """Run the theory's own code, which may be a user's."""
-    try:
-        return record(lambda: require_defined(method(*lotteries)))
-    except (CerteqError, RecursionError, MemoryError):
-        raise
-    except Exception as error:
-        symbolic = isinstance(error, TypeError)
-        hint = "; payoffs are symbols, so use SymPy's functions, and Piecewise for `if`" if symbolic else ""
-        problem = " ".join(str(error).split())
-        raise InputError(
-            f"{theory.title}.{method.__name__} raised {type(error).__name__}: {problem}{hint}"
-        ) from error
+    with blaming(f"{theory.title}.{method.__name__}"):
+        if theory.is_built_in():
+            return record(lambda: require_defined(method(*lotteries)))
+        unknown = theory.free_symbols.union(*(lottery.free_symbols for lottery in lotteries))
+
+        def watched() -> Expr:
+            with refusing_tests(theory.title, unknown, _chances(lotteries) if unknown else ()):
+                return method(*lotteries)
+
+        return record(lambda: require_defined(watched()))
+
+
+def _chances(lotteries: Sequence[Lottery]) -> set[Expr]:
+    """The probabilities, and their sums from either end, that lie strictly between 0 and 1."""
+    found: set[Expr] = set()
+    for lottery in lotteries:
+        if isinstance(lottery, Finite) and len(chances := lottery.probabilities) > 1:
+            found |= {*chances, *accumulate(chances[:-1]), *accumulate(chances[:0:-1])}
+    return found | {1 - chance for chance in found}

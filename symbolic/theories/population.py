@@ -38,6 +38,7 @@ class Population(Theory):
     """A member's margin must be analytic in the trait, and defined for every positive trait or for none."""
 
     symmetric_by_construction = True
+    closed = False
     laws_only = True
 
     @property

@@ -1,7 +1,7 @@
 """What a theory is: a frozen dataclass that gives a margin, positive when the first lottery is preferred."""
 
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from copy import copy
 from dataclasses import MISSING, Field, dataclass, field, fields, replace
 from pickle import PicklingError
@@ -18,9 +18,17 @@ from certeq.symbolic.terms import function
 from certeq.symbolic.terms.formula import Formula
 from certeq.symbolic.terms.function import Function, Weighting
 from certeq.symbolic.terms.printing import amount, latex
+from certeq.symbolic.theories.parameters import as_parameter
 
 _VARIABLES = {"phi": function.s, "q": function.d, "w": function.p, "w_loss": function.p}
 _KINDS = {"Function": Function, "Weighting": Weighting, "Formula": Formula, "str": str}
+
+
+class Notation:
+    """For the methods of a theory that take text. The notation builds theories, so it fills this in."""
+
+    read_parameter: ClassVar[Callable[[type["Theory"], str, str], Any]]
+    evaluator: ClassVar[Callable[["Theory", Sequence[Any], str, bool], Callable[..., Any]]]
 
 
 @dataclass(frozen=True)
@@ -29,6 +37,7 @@ class Theory:
 
     name: ClassVar[str] = ""
     symmetric_by_construction: ClassVar[bool] = False  # spares the quick test of its margin at the door
+    closed: ClassVar[bool] = True  # one formula gives the margin of all lotteries of two shapes
     laws_only: ClassVar[bool] = False  # it never asks which payoffs of two acts come in the same state
     any_order: ClassVar[bool] = False  # it reads branches, but need not have them ranked
     # Formulas are cached by theory, and in a notebook a class can change with the names that it uses.
@@ -80,10 +89,11 @@ class Theory:
         return function.p if cls.kinds()[parameter] is Weighting else _VARIABLES.get(parameter, function.x)
 
     def __post_init__(self) -> None:
-        from certeq.symbolic.notation.inputs import as_parameter  # the notation, in turn, builds theories
-
-        for name in self.kinds():
-            object.__setattr__(self, name, as_parameter(type(self), name, getattr(self, name)))
+        for name, kind in self.kinds().items():
+            value = getattr(self, name)
+            if isinstance(value, str) and kind is not str:
+                value = Notation.read_parameter(type(self), name, value)
+            object.__setattr__(self, name, as_parameter(kind, name, self.variable(name), value))
         self._stamp()
 
     def current(self) -> Self:
@@ -98,6 +108,10 @@ class Theory:
                 raise InputError(f"{self.title} uses something that cannot be pickled: {error}") from error
             object.__setattr__(self, "_edition", hash((sent, worker.reloads())))
         return self
+
+    @property
+    def runs_users_code(self) -> bool:
+        return not self.is_built_in() or any(getattr(each, "code", None) for each in self.parameters.values())
 
     @property
     def parameters(self) -> dict[str, Any]:
@@ -122,9 +136,7 @@ class Theory:
 
         It takes the free symbols by name, or in alphabetical order, and gives NaN outside the domain.
         """
-        from certeq.symbolic.theories.lambdified import evaluator  # it builds on theories
-
-        return evaluator(self, lotteries, backend, share=share)
+        return Notation.evaluator(self, lotteries, backend, share)
 
     def __str__(self) -> str:
         shown = ", ".join(f"{name}={_text(value)}" for name, value in self.parameters.items())

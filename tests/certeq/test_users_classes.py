@@ -3,15 +3,18 @@
 import importlib
 import math
 import runpy
+from collections import Counter
 from fractions import Fraction as F
 from itertools import permutations
 
 import pytest
+import sympy as sp
 
 import certeq as cq
 from certeq.core import worker
 from certeq.symbolic.lotteries.shapes import Shape, template
 from certeq.symbolic.theories import margins
+from certeq.symbolic.theories.library import THEORIES
 
 SOURCE = """
 from dataclasses import dataclass
@@ -138,8 +141,8 @@ def test_a_fit_recovers_the_parameter(run, file, name, tmp_path):
 @pytest.mark.parametrize(
     ("which", "complaint"),
     [
-        ("Zero", "numbers and symbols differently"),
-        ("Distinct", "numbers and symbols differently"),
+        ("Zero", "`== 0`, which is never true of a symbol"),
+        ("Distinct", "in a set or a dict"),
         ("Fallback", "every kind of lottery alike"),
         ("Jackpot", "`== 77`, which is never true of a symbol"),
         ("Half", "`== 0.5`, which is never true of the exact 1/2"),
@@ -212,3 +215,72 @@ def test_parameters_outside_the_fields_are_refused():
 def test_a_bad_name_or_theory_for_a_claim_is_refused(theories):
     with pytest.raises(cq.InputError):
         cq.prove("1 < 2", theories=theories)
+
+
+def swallowed(x):
+    try:
+        return 60 if x == 100 else x
+    except Exception:
+        return x
+
+
+BRANCHING = [
+    lambda x: 5 if x - 10 == 0 else x - 10,
+    lambda x: 5 if 10 != x else x,  # noqa: SIM300
+    lambda x: {100: 60}.get(x, x),
+    lambda x: 60 if x in {100} else x,
+    lambda x: x if (x - 10).is_positive else 2 * x,
+    lambda x: x if x - 10 else 0,
+    lambda x: x if (x > 10) & (x < 20) else 0,
+    lambda x: x if sp.sqrt(x).equals(10) else 0,
+    lambda x: x * len(Counter([x, 100])),
+    swallowed,
+]
+
+
+def expecting(u):
+    class Mine(cq.ValueTheory):
+        def value(self, lottery):
+            return lottery.expect(u)
+
+    return Mine()
+
+
+@pytest.mark.parametrize("u", BRANCHING)
+def test_a_test_of_a_symbol_is_refused_as_it_is_made(u):
+    with pytest.raises(cq.InputError, match="Piecewise"):
+        THEORIES["eu"](u=u)
+    for lottery in (template(Shape(2, 0), "a"), margins.X):
+        with pytest.raises(cq.InputError, match="Piecewise"):
+            margins.value(expecting(u), lottery)
+    assert sp.Symbol("x") + 1 and "__bool__" not in vars(sp.Expr)
+
+
+def test_a_users_own_symbols_may_be_looked_up():
+    t = sp.Symbol("t")
+    assert cq.certainty_equivalent(expecting(lambda x: sp.sqrt(t).subs({t: x})), GAMBLE).ce == 1
+
+
+def test_a_weighting_may_treat_its_ends_apart():
+    rdu = THEORIES["rdu"](w=lambda p: 0 if p == 0 else 1 if p == 1 else 0.1 + 0.8 * p)
+    assert cq.certainty_equivalent(rdu, "(100, 0.1; 0)").ce == 18
+
+
+def unseen(x):
+    return 60 if str(x) == "100" else x
+
+
+@pytest.mark.parametrize("make", [expecting, lambda u: THEORIES["eu"](u=u)])
+def test_an_answer_is_replayed_on_its_numbers(make):
+    theory, lottery = make(unseen), "(100, 1/2; 0)"
+    for job in (lambda: cq.compare(theory, 40, lottery), lambda: cq.certainty_equivalent(theory, lottery)):
+        with pytest.raises(cq.InputError, match="numbers and symbols differently"):
+            job()
+    right, wrong = cq.certainty_equivalents(theory, [GAMBLE, lottery])
+    assert right.ce == 2
+    assert "numbers and symbols differently" in wrong.error
+
+
+def test_a_callable_is_replayed_as_it_stood():
+    theories = [THEORIES["dual"](w=lambda p: p**g) for g in (1, 2)]  # noqa: B023
+    assert [cq.certainty_equivalent(theory, GAMBLE).ce for theory in theories] == [2, 1]
