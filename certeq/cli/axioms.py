@@ -1,11 +1,12 @@
 """`certeq axioms`."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from certeq.cli.common import Json, Save, Timeout, print_json, progress, theory_files
+from certeq.cli.common import Json, Save, Timeout, deliver, print_json, theory_files
 from certeq.core import limits
 from certeq.files import check_destination
 
@@ -37,6 +38,7 @@ def axioms(
     worker.warm_up()
     from certeq.jobs import saving
     from certeq.jobs.audit import audit
+    from certeq.jobs.audit_result import Audit
     from certeq.proofs.trusted.axioms import AXIOMS
     from certeq.tables.writing import check_table_destination, write_table
 
@@ -44,13 +46,22 @@ def axioms(
         check_table_destination(out)
     if save:
         check_destination(save, theory_files(theories))
-    with progress("Auditing") as report:
-        result = audit(theories, payoffs=payoffs, axioms=axiom or AXIOMS, timeout=timeout, progress=report)
-    if out:
-        write_table(out, result.to_json() if out.suffix.lower() == ".json" else result.records())
-    if json:
-        print_json(result.to_json())
-    else:
-        print(result.text(explain))
-    if save:
-        saving.save(result, save, timeout)
+
+    def job(report: Callable[[int, int], None]) -> Audit:
+        return audit(theories, payoffs=payoffs, axioms=axiom or AXIOMS, timeout=timeout, progress=report)
+
+    def write(result: Audit) -> None:
+        if out:
+            write_table(out, result.to_json() if out.suffix.lower() == ".json" else result.records())
+
+    def show(result: Audit) -> None:
+        if json:
+            print_json(result.to_json())
+        else:
+            print(result.text(explain))
+
+    def store(result: Audit) -> None:
+        if save:
+            saving.save(result, save, timeout)
+
+    deliver("Auditing", job, write, show, store)
