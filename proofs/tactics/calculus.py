@@ -99,7 +99,7 @@ def _worked_out(goal: Goal, node: Any, search: Search, *, value: bool = True) ->
             proposals.append(proposal)
             yield proposal
 
-    givens = Givens(oracle, guess, propose)
+    givens = Givens(oracle, guess, propose, goal.functions)
     try:
         result = calculate(node, givens, value=value)
     except StuckError as stuck:

@@ -13,14 +13,17 @@ from sympy import Expr
 from sympy.core.function import AppliedUndef
 from sympy.logic.boolalg import Boolean
 
+from certeq.core.functions import KNOWN
 from certeq.core.nodes import Equal, Less
 from certeq.core.sign import holds
 from certeq.core.zero import is_zero
 from certeq.symbolic.calculus.antiderivatives import antiderivatives
 from certeq.symbolic.terms.binders import Binder, Throughout
-from certeq.symbolic.terms.formula import record, require_defined
+from certeq.symbolic.terms.formula import record, require_defined, require_operands
+from certeq.symbolic.terms.unknowns import Declared, domain_of, is_smooth, name_of
 
 Proposer = Callable[[Expr, sp.Symbol, frozenset[sp.Symbol]], Iterable[Expr]]  # as `antiderivatives`
+_SMOOTH = (sp.Add, sp.Mul, sp.Pow, *KNOWN, sp.atan)
 
 
 class StuckError(Exception):
@@ -29,10 +32,15 @@ class StuckError(Exception):
 
 class Givens:
     def __init__(
-        self, oracle: Callable[[Boolean], Any], guess: Expr | None = None, propose: Proposer = antiderivatives
+        self,
+        oracle: Callable[[Boolean], Any],
+        guess: Expr | None = None,
+        propose: Proposer = antiderivatives,
+        functions: Declared = frozenset(),
     ) -> None:
         """`guess` is what the result may be. Like any proposal, it is checked."""
         self.oracle, self.guess, self.propose = oracle, guess, propose
+        self.functions = functions
         self.answers: dict[Boolean, bool] = {}
 
     @property
@@ -79,12 +87,29 @@ class Givens:
         def throughout(condition: Boolean) -> bool:
             return self.holds(Throughout.bind(named, lambda t: condition.xreplace({x: t}), low, high))
 
-        return Givens(throughout, propose=self.propose)
+        return Givens(throughout, propose=self.propose, functions=self.functions)
 
 
 @lru_cache(maxsize=4096)
 def domain(term: Expr) -> Boolean:
     return record(lambda: require_defined(term)).domain
+
+
+def regular(term: Expr, x: sp.Symbol, functions: Declared = frozenset(), *, smooth: bool) -> Boolean:
+    """A condition for the term to be continuous in x, or even smooth."""
+    if term == x or (x not in term.free_symbols and not term.has(sp.atan)):
+        return domain(term)
+    if isinstance(term, AppliedUndef):
+        check(is_smooth(functions, name_of(term)))
+        where = domain_of(functions, name_of(term))
+        own = (where.interior if smooth else where).contains(term.args[0])
+    else:
+        check(isinstance(term, _SMOOTH))
+        check(term.is_Add or term.is_Mul or not any(arg.has(sp.atan) for arg in term.args))
+        own = record(lambda: require_operands(term.func, *term.args)).domain
+    if term.is_Pow and not term.exp.is_Integer and (smooth or x in term.exp.free_symbols):
+        own = Less(0, term.base)
+    return sp.And(own, *(regular(arg, x, functions, smooth=smooth) for arg in term.args))
 
 
 def check(condition: Any) -> None:

@@ -15,20 +15,17 @@ import sympy as sp
 from sympy import Expr
 from sympy.logic.boolalg import Boolean
 
-from certeq.core.functions import KNOWN
-from certeq.core.nodes import Equal, If, Kink, Less, Relation
+from certeq.core.nodes import Abs, Equal, Held, If, Kink, Less, Relation
 from certeq.core.zero import is_zero
-from certeq.symbolic.calculus.assumptions import Givens, StuckError, check, domain
+from certeq.symbolic.calculus.assumptions import Givens, StuckError, check, domain, regular
 from certeq.symbolic.calculus.limits import is_integrable, limit, one_sided
 from certeq.symbolic.calculus.recurrences import reductions
 from certeq.symbolic.calculus.table import tabled, terms
-from certeq.symbolic.terms.algebra import apply, substitute
+from certeq.symbolic.terms.algebra import apply, power, substitute
 from certeq.symbolic.terms.binders import Binder, Integral, Limit
 from certeq.symbolic.terms.formula import record, require_operands
 from certeq.symbolic.terms.inversion import preimages
 from certeq.symbolic.terms.printing import text
-
-_SMOOTH = (sp.Add, sp.Mul, sp.Pow, *KNOWN, sp.atan)
 
 
 class Result(NamedTuple):
@@ -72,7 +69,7 @@ def _integral(body: Expr, x: sp.Symbol, low: Expr, high: Expr, *, givens: Givens
         values = [part.value for part in parts if part.value is not None]
         how = (f"cut at {text(cut)}", *dict.fromkeys(method for part in parts for method in part.how))
         return Result(all(part.exists for part in parts), sp.Add(*values) if len(values) == 2 else None, how)
-    continuous = _regular(body, x, smooth=False)
+    continuous = regular(body, x, smooth=False)
     doubt = StuckError()
     with suppress(StuckError):
         inside.need(continuous)
@@ -134,6 +131,8 @@ def _unbranched(expr: Expr, x: sp.Symbol, inside: Givens) -> Expr:
         return found
     if isinstance(expr, Binder) or (x not in expr.free_symbols and not expr.has(Integral, Limit)):
         return expr
+    if expr.is_Pow and not expr.exp.is_Integer and (root := _square_root(expr.base)) is not None:
+        return _unbranched(power(Abs(root), 2 * expr.exp), x, inside)
     args = [_unbranched(arg, x, inside) for arg in expr.args[: 1 if isinstance(expr, If) else None]]
     if not isinstance(expr, If | Kink):
         if isinstance(expr, Expr) and tuple(args) != expr.args:
@@ -143,6 +142,17 @@ def _unbranched(expr: Expr, x: sp.Symbol, inside: Givens) -> Expr:
     if not (truth := inside.holds(test)) and not inside.holds(~test):
         raise (_SwitchError if x in test.free_symbols else StuckError)(test)
     return _unbranched(then if truth else otherwise, x, inside)
+
+
+def _square_root(term: Expr) -> Expr | None:
+    """Of a polynomial that is a square. SymPy proposes its factors."""
+    if not (term.free_symbols and term.is_polynomial() and not term.has(Binder, If, Kink, Held)):
+        return None
+    constant, factors = sp.factor_list(term)
+    if not (constant.is_Rational and constant > 0) or any(k % 2 for _, k in factors):
+        return None
+    root = sp.sqrt(constant) * sp.Mul(*(factor ** (k // 2) for factor, k in factors))
+    return root if is_zero(root**2 - term) else None
 
 
 def _cut(test: Boolean, x: sp.Symbol, low: Expr, high: Expr, givens: Givens) -> Expr:
@@ -185,21 +195,7 @@ def _checked(proposal: Expr, body: Expr, x: sp.Symbol, inside: Givens) -> Expr:
     found = proposal.xreplace(
         {log: sp.log(-log.args[0]) for log in logs if inside.holds(Less(log.args[0], 0))}
     )
-    inside.need(_regular(found, x, smooth=True))
+    inside.need(regular(found, x, smooth=True))
     check(not (slope := found.diff(x)).has(sp.atan, sp.Derivative, sp.polygamma))
     inside.need(sp.true if is_zero(slope - body) else Equal(slope, body))
     return found
-
-
-def _regular(term: Expr, x: sp.Symbol, *, smooth: bool) -> Boolean:
-    """A condition for the term to be continuous in x, or even smooth."""
-    if term == x or (x not in term.free_symbols and not term.has(sp.atan)):
-        return domain(term)
-    check(
-        isinstance(term, _SMOOTH)
-        and not any(arg.has(sp.atan) for arg in term.args if not (term.is_Add or term.is_Mul))
-    )
-    own = record(lambda: require_operands(term.func, *term.args)).domain
-    if term.is_Pow and not term.exp.is_Integer and (smooth or x in term.exp.free_symbols):
-        own = Less(0, term.base)
-    return sp.And(own, *(_regular(arg, x, smooth=smooth) for arg in term.args))

@@ -32,7 +32,7 @@ def by_calculation(
 ) -> Step:
     """The claim gives the value of the integral or limit, or says whether it exists, on these conditions."""
     need(isinstance(node, Integral | Limit))
-    givens = Givens(assumed.__contains__, guess, lambda *_: antiderivatives)
+    givens = Givens(assumed.__contains__, guess, lambda *_: antiderivatives, goal.functions)
     try:
         exists, value, how = calculate(node, givens, value=isinstance(goal.claim, Equal))
     except StuckError:

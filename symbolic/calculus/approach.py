@@ -1,0 +1,182 @@
+"""A formula's asymptotic series, as a variable approaches a point from one side."""
+
+from collections.abc import Iterator
+from functools import reduce
+from typing import Any
+
+import sympy as sp
+from sympy import Expr
+from sympy.core.function import AppliedUndef
+from sympy.logic.boolalg import Boolean
+
+from certeq.core.balls import Truth, logic
+from certeq.core.functions import KNOWN
+from certeq.core.nodes import Held, If, Kink, Less, Relation, Whole
+from certeq.core.zero import is_zero
+from certeq.symbolic.calculus.assumptions import Givens, StuckError, check, regular
+from certeq.symbolic.calculus.series import (
+    ONE,
+    Algebra,
+    Series,
+    bounded_by,
+    constant,
+    monomial,
+    raised,
+)
+from certeq.symbolic.terms.algebra import apply, power, substitute
+from certeq.symbolic.terms.unknowns import differentiated
+
+_Z = sp.Dummy()
+_MOST_FACTORS = 8  # of a whole power that is multiplied out
+
+
+class NoValueError(StuckError):
+    """The formula is defined on no interval that reaches the point from this side."""
+
+
+class Approach(Algebra):
+    """x tends to a point from the left (-1) or the right (1), as t tends to infinity."""
+
+    def __init__(self, givens: Givens, length: int, x: sp.Symbol, at: Expr, side: int) -> None:
+        super().__init__(givens, length)
+        self.x, self.at, self.side, self.finite = x, at, side, at not in (sp.oo, -sp.oo)
+        step = Series({monomial((0, -1 if self.finite else 1)): sp.S(side if self.finite else -side)})
+        self.doubts: list[Boolean] = []  # that a negative base's exponent is whole; if not, there is no value
+        self.known = {x: self.add(constant(givens.defined(at)), step) if self.finite else step}
+
+    def of(self, expr: Expr) -> Series:
+        if expr not in self.known:
+            series = self._expand(expr)
+            self.known[expr] = constant(0) if series.errors and not series.terms and is_zero(expr) else series
+        return self.known[expr]
+
+    def holds(self, condition: Boolean) -> bool:
+        """Near enough to the point."""
+        doubts = []
+
+        def atom(atom: Boolean) -> Truth:
+            try:
+                return self._atom(atom)
+            except StuckError as error:
+                doubts.append(error)
+                return None
+
+        if (truth := logic(condition, atom)) is None:
+            raise min(doubts, key=lambda doubt: isinstance(doubt, NoValueError))
+        return truth
+
+    def _atom(self, atom: Boolean) -> bool:
+        if self.x not in atom.free_symbols:
+            return self.givens.decide(atom)
+        if isinstance(atom, Whole):
+            large, _, small = self.parts(self.of(atom.args[0]))
+            check(not large.terms and self.lead(small))
+            return False
+        check(isinstance(atom, Relation) and not atom.has(sp.oo, -sp.oo))
+        return self.sign(self.add(self.of(atom.lhs), self.of(-atom.rhs))) in atom.signs
+
+    def _expand(self, expr: Expr) -> Series:
+        if expr is sp.nan:
+            raise NoValueError
+        if isinstance(expr, If) or (isinstance(expr, Kink) and self.x in expr.free_symbols):
+            test, then, otherwise = expr.args if isinstance(expr, If) else expr.branches(*expr.args)
+            for arg in () if isinstance(expr, If) else expr.args:
+                self.of(arg)  # both must be defined
+            return self.of(then if self.holds(test) else otherwise)
+        if self.x not in expr.free_symbols:
+            return constant(self.givens.defined(expr))
+        match expr:
+            case sp.Add() | sp.Mul():
+                return reduce(self.add if expr.is_Add else self.times, map(self.of, expr.args))
+            case sp.Pow():
+                return self._power(*expr.args)
+            case sp.exp():
+                return self.exp(self.of(expr.args[0]))
+            case sp.log():
+                return self.log(self._positive(expr.args[0]))
+            case AppliedUndef():
+                return self._unknown(expr)
+            case Held():
+                return self.of(expr.args[0])
+        if (known := KNOWN.get(expr.func)) and known.in_exponentials:
+            return self.of(known.in_exponentials(apply, *expr.args))
+        check(known or isinstance(expr, sp.atan))
+        return self._special(expr)
+
+    def _positive(self, expr: Expr) -> Any:
+        if not (lead := self.lead(self.of(expr))) or self.givens.sign(lead[0]) < 0:
+            raise NoValueError
+        return lead
+
+    def _power(self, base: Expr, exponent: Expr) -> Series:
+        series, varies = self.of(base), self.x in exponent.free_symbols
+        if exponent.is_Integer and 0 < exponent <= _MOST_FACTORS:
+            return reduce(self.times, [series] * int(exponent))
+        if not (lead := self.lead(series)):
+            if (side := self.sign(self.of(exponent))) < 0:
+                raise NoValueError
+            return constant(1 - side)
+        if not exponent.is_Integer and self.givens.sign(lead[0]) < 0:
+            if varies:  # it is whole on no interval, unless it stays constant
+                large, _, small = self.parts(self.of(exponent))
+                check(self.lead(self.add(large, small)))
+            if varies or self.givens.holds(~Whole(self.givens.defined(exponent))):
+                raise NoValueError
+            self.doubts.append(Whole(exponent))
+            return self.times(constant(sp.Dummy("sign")), self.power((-lead[0], *lead[1:]), exponent))
+        if varies:
+            return self.exp(self.times(self.of(exponent), self.log(lead)))
+        return self.power(lead, self.givens.defined(exponent))
+
+    def _unknown(self, call: AppliedUndef) -> Series:
+        """Taylor's theorem, for a smooth function inside its domain."""
+        large, at, small = self.parts(self.of(call.args[0]))
+        check(not large.terms)
+        self.givens.need(regular(call.func(_Z), _Z, self.givens.functions, smooth=True).xreplace({_Z: at}))
+        return self.taylor(_derivatives(call, at), small)
+
+    def _special(self, expr: Expr) -> Series:
+        """Taylor series at a regular point; elsewhere the expansions of DLMF 5.11, 7.12, 10.30 and 10.40."""
+        *orders, z = expr.args
+        check(not any(self.x in self.givens.defined(order).free_symbols for order in orders))
+        if expr.func in KNOWN and KNOWN[expr.func].domain(_Z) == Less(0, _Z):
+            self._positive(z)
+        if (at := self.limit(self.of(z))) in (sp.oo, -sp.oo):
+            return self._far_out(expr, z, 1 if at is sp.oo else -1)
+        if isinstance(expr, sp.besselk) and self.givens.is_zero(at):
+            slowly = raised(self.lead(self.of(apply(sp.log, z)))[1], -1)  # type: ignore[index]
+            nu = self.givens.sign(orders[0]) * orders[0]
+            first = apply(sp.gamma, nu) / 2 * power(2 / z, nu) if nu != 0 else -apply(sp.log, z)
+            return self.times(self.of(first), Series({ONE: sp.S.One}, frozenset({slowly})))
+        if isinstance(expr, sp.gamma) and not self.givens.decide(Less(0, at)):
+            check(at.is_Rational and at > -20)
+            return self.times(self.of(sp.gamma(z + 1, evaluate=False)), self.of(1 / z))
+        check(expr.func not in KNOWN or self.givens.decide(KNOWN[expr.func].domain(at)))
+        return self.taylor(_derivatives(expr, at), self.parts(self.of(z))[2])
+
+    def _far_out(self, expr: Expr, z: Expr, side: int) -> Series:
+        def plus_error(first: Expr, order: int) -> Series:
+            return self.add(self.of(first), bounded_by(raised(self.lead(self.of(z))[1], -order)))  # type: ignore[index]
+
+        if isinstance(expr, sp.atan):
+            return self.of(side * sp.pi / 2 - sp.atan(1 / z, evaluate=False))
+        if isinstance(expr, sp.erf):
+            tail = self.times(
+                self.of(-apply(sp.exp, -(z**2)) / sp.sqrt(sp.pi)), plus_error(1 / z - 1 / z**3 / 2, 5)
+            )
+            return self.add(constant(side), tail)
+        check(side > 0 and isinstance(expr, sp.gamma | sp.besselk))
+        if isinstance(expr, sp.gamma):
+            return self.exp(
+                plus_error((z - sp.S.Half) * apply(sp.log, z) - z + sp.log(2 * sp.pi) / 2 + 1 / z / 12, 3)
+            )
+        first = self.of(sp.sqrt(sp.pi / 2) * power(z, -sp.S.Half) * apply(sp.exp, -z))
+        return self.times(first, plus_error(1 + (4 * expr.args[0] ** 2 - 1) / z / 8, 2))
+
+
+def _derivatives(call: Expr, at: Expr) -> Iterator[Expr]:
+    """Taylor coefficients in the last argument. Gamma has only its value, as the notation has no digamma."""
+    f = call.func(*call.args[:-1], _Z)
+    for k in range(1, 2 if isinstance(call, sp.gamma) else 8):
+        yield substitute(f, {_Z: at})
+        f = differentiated(f, _Z) / k
