@@ -12,6 +12,9 @@ def prove(
     assume: Annotated[
         list[str] | None, typer.Option(metavar="CONDITIONS", help='Such as "0 < p < 1, x > 0".')
     ] = None,
+    declare: Annotated[
+        list[str] | None, typer.Option(metavar="LINE", help='Such as "random X" or "function u: concave".')
+    ] = None,
     theory: Annotated[
         list[str] | None,
         typer.Option(metavar="NAME=THEORY", help="A theory for claims to name, such as mine.py:Mine."),
@@ -32,7 +35,7 @@ def prove(
     worker.warm_up()
     from certeq.jobs.prove import prove
 
-    decision = prove(claim, assume, timeout, theory)
+    decision = prove(claim, assume, timeout, theory, declare)
     if json:
         print_json(decision.to_json())
     else:

@@ -18,8 +18,9 @@ from certeq.proofs.prover import decide
 from certeq.proofs.trusted.problem import Problem
 from certeq.proofs.trusted.rules.signs import signs_from
 from certeq.proofs.trusted.verdict import Judged, Name, Verdict
+from certeq.proofs.worksheet.context import Context
+from certeq.proofs.worksheet.lines import Statement, statements
 from certeq.symbolic.notation.inputs import as_formula
-from certeq.symbolic.notation.reader import read_all
 from certeq.symbolic.notation.scope import Scope
 from certeq.symbolic.terms.formula import Formula
 from certeq.symbolic.terms.printing import latex, text
@@ -77,12 +78,18 @@ class Decision(Judged):
         )
 
 
-def prove(claim: Any, assume: Any = (), timeout: float = limits.SECONDS, theories: Any = None) -> Decision:
+def prove(
+    claim: Any,
+    assume: Any = (),
+    timeout: float = limits.SECONDS,
+    theories: Any = None,
+    declare: str | Iterable[str] | None = None,
+) -> Decision:
     """The verdict on a claim about all real values of its symbols that meet the assumptions.
 
     `claim` is text or a SymPy relation; `assume` is one of these or a list of them. What a SymPy symbol
     was declared to be, such as positive, is assumed too. `theories` gives names to your own theories, as in
-    {"T": Mine()}.
+    {"T": Mine()}. `declare` takes a worksheet's lines, such as "random X" and "function u: concave".
     """
     assumed = list(assume) if isinstance(assume, Iterable) and not isinstance(assume, str) else [assume]
     assumed = [
@@ -90,12 +97,11 @@ def prove(claim: Any, assume: Any = (), timeout: float = limits.SECONDS, theorie
     ]
     if any(isinstance(each, bool | sp.logic.boolalg.BooleanAtom) for each in (claim, *assumed)):
         raise InputError("Python or SymPy has already turned this claim into True or False; pass it as text")
-    read, names = (
-        Decision(str(claim), worksheets=(_worksheet(claim, assumed),)),
-        inputs.scope(theories, timeout),
-    )
+    lines = _declarations(declare)
+    read = Decision(str(claim), worksheets=(_worksheet(lines, claim, assumed),))
+    names = inputs.scope(theories, timeout)
     try:  # two calls, so that the reading outlives a search that has to be stopped
-        read, problem, spent = worker.call(_reading, claim, assumed, names, seconds=timeout)
+        read, problem, spent = worker.call(_reading, lines, claim, assumed, names, seconds=timeout)
         left = max(timeout - spent, timeout / 10)
         return replace(read, **worker.call(_evidence, problem, left, seconds=left))
     except TimeLimitError:
@@ -104,33 +110,58 @@ def prove(claim: Any, assume: Any = (), timeout: float = limits.SECONDS, theorie
         return replace(read, reason=str(error))
 
 
+def _declarations(declare: str | Iterable[str] | None) -> list[Statement]:
+    given = (
+        list(declare) if isinstance(declare, Iterable) and not isinstance(declare, str) else [declare or ""]
+    )
+    if not all(isinstance(each, str) for each in given):
+        raise InputError('a declaration is text, such as "random X" or "function u: concave"')
+    lines = [line for each in given for line in statements(each)]
+    for line in lines:
+        if line.error or line.keyword in ("claim", "steps", "section"):
+            raise InputError(
+                f"cannot declare `{line.text}`: a declaration starts with random, function, weighting or let"
+            )
+    return lines
+
+
 def _evidence(problem: Problem, seconds: float) -> dict[str, Any]:
     # The search stops a little early, to say what it tried.
-    found = decide(problem.claim, problem.assumptions, seconds=0.9 * seconds)
+    functions = {
+        name: [each for owner, each in problem.functions if owner == name] for name, _ in problem.functions
+    }
+    found = decide(problem.claim, problem.assumptions, functions, seconds=0.9 * seconds)
     return found.to_json() | {"notes": found.notes, "point": found.point, "result": found}
 
 
-def _reading(given: Any, assumed: list[Any], names: Scope) -> tuple[Decision, Problem, float]:
+def _reading(
+    lines: list[Statement], given: Any, assumed: list[Any], names: Scope
+) -> tuple[Decision, Problem, float]:
     """What was read, and the seconds that it took."""
     start = monotonic()
-    assumptions = [Formula(each) for each in _declared(given, *assumed)]
+    context = Context(names, tuple(map(Formula, _declared(given, *assumed))))
+    for line in lines:
+        context = context.after(line)
     for each in assumed:
-        scope = _scope(assumptions, names)
-        assumptions += (
-            read_all(each, "claim", scope) if isinstance(each, str) else [as_formula(each, "claim")]
-        )
-    claim = as_formula(given, "claim", _scope(assumptions, names))
+        if isinstance(each, str):
+            context = context.after(Statement("assume", 0, each))
+        else:
+            context = replace(context, assumptions=(*context.assumptions, as_formula(each, "claim")))
+    claim = (
+        context.claim(Statement("claim", 0, given)) if isinstance(given, str) else as_formula(given, "claim")
+    )
+    assumptions = context.assumptions
     facts = [each.expr for each in assumptions]
     typeset = r" \quad\text{given}\quad ".join(
         filter(None, (latex(claim.expr), r",\; ".join(map(latex, facts))))
     )
-    problem = Problem(claim, tuple(assumptions))
+    problem = Problem.of(claim, assumptions, context.functions)
     signs = signs_from(problem.absurdity.facts)
     domain = tuple(text(need.condition) for need in claim.requirements if not signs.holds(need.condition))
     written = text(claim.expr)
     if isinstance(claim.expr, sp.logic.boolalg.BooleanAtom) or len(written) > _WIDTH:
         written = str(given)  # x/x = 1 is folded to true, and a theory's margin may run to pages
-    sheets = _worksheet(given, assumed), _worksheet(text(claim.expr), map(text, facts))
+    sheets = _worksheet(lines, given, assumed), _worksheet(lines, text(claim.expr), map(text, facts))
     typed = all(isinstance(each, str) for each in (given, *assumed))
     read = Decision(
         written, tuple(map(text, facts)), domain, typeset, worksheets=sheets[not typed :], names=names
@@ -138,16 +169,10 @@ def _reading(given: Any, assumed: list[Any], names: Scope) -> tuple[Decision, Pr
     return read, problem, monotonic() - start
 
 
-def _worksheet(claim: Any, assumed: Iterable[Any]) -> str:
-    lines = [*(f"assume {each}" for each in assumed), f"claim: {claim}"]
+def _worksheet(declarations: list[Statement], claim: Any, assumed: Iterable[Any]) -> str:
+    lines = [f"{line.keyword} {line.text}" for line in declarations]
+    lines += [*(f"assume {each}" for each in assumed), f"claim: {claim}"]
     return "".join(" ".join(line.split()) + "\n" for line in lines)
-
-
-def _scope(assumptions: list[Formula], names: Scope) -> Scope:
-    """An assumed name is a variable, so p(1-p) is a product."""
-    return Scope(
-        {symbol.name: symbol for each in assumptions for symbol in each.free_symbols} | {**names.names}
-    )
 
 
 def _declared(*given: Any) -> Iterator[Any]:

@@ -4,12 +4,12 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 
 import sympy as sp
-from sympy.core.function import AppliedUndef
 from sympy.logic.boolalg import Boolean
 
 from certeq.proofs.trusted.kernel import Goal
 from certeq.symbolic.terms.binders import finiteness
 from certeq.symbolic.terms.formula import Formula
+from certeq.symbolic.terms.unknowns import about
 
 
 def conditions(formula: Formula) -> tuple[Boolean, ...]:
@@ -29,10 +29,8 @@ class Problem:
     ) -> "Problem":
         """With the properties of just those declared functions that it uses."""
         bare = cls(claim, tuple(assumptions))
-        used = {call.func.__name__ for part in bare.parts for call in part.atoms(AppliedUndef)}
-        return replace(
-            bare, functions=frozenset((name, each) for name in used for each in functions.get(name, ()))
-        )
+        declared = ((name, each) for name in functions for each in functions[name])
+        return replace(bare, functions=about(declared, bare.parts))
 
     @property
     def free_symbols(self) -> set[sp.Symbol]:
