@@ -4,6 +4,7 @@ from contextlib import suppress
 
 import sympy as sp
 from sympy import Expr
+from sympy.core.function import AppliedUndef
 from sympy.logic.boolalg import Boolean
 
 from certeq.core.errors import CerteqError
@@ -16,7 +17,7 @@ from certeq.proofs.trusted.evaluation import Evaluation
 from certeq.proofs.trusted.kernel import Proof
 from certeq.proofs.trusted.problem import Problem
 from certeq.proofs.trusted.replay import Counterexample
-from certeq.proofs.trusted.verdict import Name, Verdict
+from certeq.proofs.trusted.verdict import CAVEAT, Name, Verdict
 from certeq.proofs.trusted.witness import on_numbers
 from certeq.symbolic.terms.binders import Dominates, conventions
 from certeq.symbolic.terms.printing import amount
@@ -32,7 +33,23 @@ def shown(name: Name, problem: Problem, proof: Proof, example: Counterexample | 
 def failed(found: Counterexample, notes: tuple[str, ...] = ()) -> Verdict:
     """The verdict `refuted` or `undefined`."""
     relied = conventions(*found.problem.parts)[1:]  # a finite lottery needs no assumption of finiteness
-    return Verdict(found.failure, found.problem, None, found, _reason(found), (*relied, *notes))
+    return Verdict(
+        found.failure, found.problem, None, found, _caveat(found) or _reason(found), (*relied, *notes)
+    )
+
+
+def _caveat(found: Counterexample) -> str:
+    """In `assume u(z + 110) + u(z - 100) <= 2*u(z)`, every z is almost surely meant."""
+    claim, assumptions = found.problem.claim, found.problem.assumptions
+    for assumption in assumptions if found.failure == "refuted" else ():
+        arguments = {s for call in assumption.expr.atoms(AppliedUndef) for s in call.free_symbols}
+        if lone := sorted(map(str, (arguments & assumption.expr.free_symbols) - claim.free_symbols)):
+            z = lone[0]
+            return (
+                f"{CAVEAT} {z} occurs only in the assumptions, and so is one number; "
+                f"if you mean every {z}, assume forall({z}, …)"
+            )
+    return ""
 
 
 def _reason(found: Counterexample) -> str:

@@ -15,6 +15,7 @@ from certeq.proofs.trusted.replay import Counterexample
 Name = Literal["proved", "refuted", "undefined", "vacuous", "unknown"]
 NAMES: tuple[Name, ...] = ("proved", "refuted", "undefined", "vacuous", "unknown")
 STATUS = {"proved": 0, "refuted": 1, "undefined": 1, "vacuous": 1, "unknown": 3}  # of the command line
+CAVEAT = "but note that"  # it opens a reason that must be read before the witness
 
 
 class Judged:
@@ -85,5 +86,12 @@ class Verdict(Judged):
 
 
 def summary(verdict: Name, witness: Mapping[str, str] | None, reason: str) -> str:
+    shown = evidence(witness, reason)
+    separator = ", " if reason.startswith(CAVEAT) else " " if witness else ": "
+    return verdict + separator + shown if shown else verdict
+
+
+def evidence(witness: Mapping[str, str] | None, reason: str) -> str:
     point = ", ".join(f"{name} = {value}" for name, value in (witness or {}).items())
-    return verdict + f" at {point}" * bool(point) + f": {reason}" * bool(reason)
+    parts = [part for part in (point and f"at {point}", reason) if part]
+    return ". It fails ".join(parts[::-1]) if reason.startswith(CAVEAT) else ": ".join(parts)

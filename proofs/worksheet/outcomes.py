@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from certeq.proofs.trusted.verdict import Verdict
+from certeq.proofs.trusted.verdict import Verdict, evidence
 from certeq.symbolic.terms.formula import Formula
 
 INDENT = " " * 17  # the width of a row's line number and verdict
@@ -49,10 +49,9 @@ class Claim:
         """What a reader needs beside the verdict."""
         if self.result is None:
             return [str(self.error)]
-        point = ", ".join(f"{name} = {value}" for name, value in (self.witness or {}).items())
-        evidence = ": ".join(filter(None, [point and f"at {point}", self.result.reason]))
+        shown = evidence(self.witness, self.result.reason)
         surprise = self.expected != "proved" and self.status and f"it was expected to be {self.expected}"
-        return [line for line in (evidence, surprise) if isinstance(line, str) and line]
+        return [line for line in (shown, surprise) if isinstance(line, str) and line]
 
     @property
     def outcome(self) -> str:
