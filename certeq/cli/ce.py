@@ -22,9 +22,7 @@ def ce(
         Path | None, typer.Option(metavar="TABLE", help="Write .csv, .tsv, .xlsx, .json or .tex.")
     ] = None,
     digits: Digits = 15,
-    exact: Annotated[
-        bool, typer.Option("--exact", help="For a table, also give exact forms and settle uniqueness.")
-    ] = False,
+    exact: Annotated[bool, typer.Option("--exact", help="For a table, also give exact forms.")] = False,
     timeout: Timeout = limits.SECONDS,
     json: Json = False,
 ) -> None:
@@ -63,7 +61,7 @@ def ce(
         elif not file:
             print(results[0])
         else:
-            _print_table(results, written, exact)
+            _print_table(results, written)
 
     results = deliver("Certifying", certify, save, show)
     if failed := [result for result in results if result.error]:
@@ -90,22 +88,23 @@ def _write(out: Path, results: list[Any], source: Path | None) -> None:
     rows = [result.to_json() for result in results]
     if out.suffix.lower() != ".json":
         rows = list(map(flat, rows))
-        used = {"ce", *(column for row in rows for column, cell in row.items() if cell is not None)}
+        used = {"ce", "unique", *(column for row in rows for column, cell in row.items() if cell is not None)}
         rows = [{column: cell for column, cell in row.items() if column in used} for row in rows]
     write_table(out, rows, [source])
 
 
-def _print_table(results: list[Any], out: Path | None, exact: bool) -> None:
+def _print_table(results: list[Any], out: Path | None) -> None:
     done = [result for result in results if not result.error]
     width = min(max(len(result.name) for result in results), 40)
     if done:
         print(f"theory: {done[0].theory}")
     for result in [] if out else results:
         print(result.name.ljust(width), f"error: {result.error}" if result.error else result.row(), sep="  ")
-    if not exact and any(result.unique is None for result in done):
-        print("Other equivalents are not ruled out; --exact looks for them.")
     rescaled = sum(getattr(result.lottery, "rescaled", False) for result in done)
     note = f", {rescaled:,} with probabilities rescaled to sum to 1" * bool(rescaled)
+    for answer, words in ((False, "with several equivalents"), (None, "not shown to be unique")):
+        if many := sum(result.unique is answer for result in done):
+            note += f", {many:,} {words}"
     print(f"{len(done):,} certified{note}" + f"; written to {out}" * bool(out))
     if left := sum(getattr(result, "partial", False) for result in results):
         print(f"partial: interrupted, with {left:,} of {len(results):,} lotteries not reached")

@@ -1,7 +1,7 @@
 """Certainty equivalents of many lotteries, in batches that the machine's cores share.
 
-Newton's method on a whole batch settles nearly all of them. Each of the rest gets the complete search, and
-a time limit of its own.
+Newton's method on a whole batch settles those whose equivalent is proved unique. Each of the rest gets the
+complete search, and a time limit of its own.
 """
 
 import os
@@ -49,8 +49,8 @@ def certainty_equivalents(
 ) -> list[Equivalent | Failure]:
     """For a list of lotteries, a dict of named ones, a table's file or a DataFrame.
 
-    A failure spares the other results, and `timeout` is for each lottery. `exact` also seeks each exact form
-    and settles uniqueness, which is far slower. Ctrl-C raises `Interrupted`, which has the results so far.
+    A failure spares the other results, and `timeout` is for each lottery. `exact` also seeks each exact form,
+    which is far slower. Ctrl-C raises `Interrupted`, which has the results so far.
     """
     worker.warm_up()
     check_digits(digits)
@@ -138,9 +138,7 @@ class _Job:
         self, name: str | None, lottery: Lottery, outcome: Found | dict[str, Any] | str
     ) -> Equivalent | Failure:
         if isinstance(outcome, tuple):
-            return Equivalent(
-                self.theory, lottery, number(outcome), None, False if outcome[-1] else None, (), name
-            )
+            return Equivalent(self.theory, lottery, number(outcome), None, True, (), name)
         if isinstance(outcome, str):
             return Failure(name or str(lottery), outcome)
         return Equivalent(self.theory, lottery, **outcome, name=name)

@@ -19,7 +19,7 @@ from certeq.symbolic.theories.population import Population
 from certeq.symbolic.theories.theory import Theory
 
 _UNIQUE = {True: "yes, proved", None: "not settled", False: "no"}
-_IN_A_ROW = {True: " (unique)", None: "", False: " (one of several)"}
+_IN_A_ROW = {True: "", None: " (not shown to be unique)", False: " (one of several)"}
 _WIDE = 2000  # characters of a polynomial, past which only the JSON has it
 
 

@@ -110,7 +110,7 @@ class _Family:
             rows = np.array([r for r, curve in enumerate(curves) if curve and r not in found], np.intp)
             for row, guess in _guesses(signs, rows, columns[::2, rows]).items():
                 if root := self._certify(curves[row], guess, widths[row], block[row]):
-                    found[row] = *root, False
+                    found[row] = root
         return found
 
     def _curve(self, lottery: Plain) -> Any:
@@ -119,9 +119,7 @@ class _Family:
         curve = self.bind(*balls)
         return curve if isinstance(curve, str) or (curve and self.monotone(lottery, balls)) else None
 
-    def _certify(
-        self, curve: Compiled, guess: float, width: float, lottery: Plain
-    ) -> tuple[str, int, int, int] | None:
+    def _certify(self, curve: Compiled, guess: float, width: float, lottery: Plain) -> Found | None:
         """As `settled` gives it. One enclosure of the slope serves several steps."""
         near = arb(guess, _TRUST * (abs(guess) + width / 64))
         for _ in range(2 + self.digits.bit_length()):
@@ -142,7 +140,7 @@ class _Family:
             near = arb(root.mid(), 4 * abs(root - x) + self.blur * (abs(x) + self.blur))
         return None
 
-    def _on_edge(self, root: arb, lottery: Plain) -> tuple[str, int, int, int] | None:
+    def _on_edge(self, root: arb, lottery: Plain) -> Found | None:
         """The root, if it is 0 or lies just where the rounding changes."""
         if not writable(root):
             return None

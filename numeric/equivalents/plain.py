@@ -11,8 +11,7 @@ from certeq.numeric.number import Number
 from certeq.symbolic.lotteries.lottery import Finite, Lottery
 
 Plain = tuple[tuple[int, int], ...]  # payoff, probability, payoff, …, each as numerator and denominator
-# The decimal, the enclosure's ends over their denominator, and whether another equivalent was certified.
-Found = tuple[str, int, int, int, bool]
+Found = tuple[str, int, int, int]  # the decimal, and the enclosure's ends over their denominator
 
 _BRANCHES = 100  # past which compiling a shape's formula does not pay
 
@@ -26,7 +25,7 @@ def plain(lottery: Lottery) -> Plain | None:
 
 
 def number(found: Found) -> Number:
-    decimal, lower, upper, bottom, _ = found
+    decimal, lower, upper, bottom = found
     form = sp.Rational(lower, bottom) if lower == upper else None
     return Number(decimal, Fraction(lower, bottom), Fraction(upper, bottom), form)
 

@@ -120,12 +120,12 @@ def test_a_list_keeps_its_order_whichever_solver_each_lottery_needs():
 def test_exact_forms_of_many_come_on_request():
     (found,) = cq.certainty_equivalents("rps", [G], exact=True)
     assert found.unique and str(found.exact.evalf(30)) == WORTH
-    assert found.row().endswith("a root of c^3 + 200*c^2 - 10000*c - 1500000 (unique)")
+    assert found.row().endswith("a root of c^3 + 200*c^2 - 10000*c - 1500000")
 
 
 def test_a_row_says_when_another_equivalent_turned_up():
     (found,) = cq.certainty_equivalents("eu(u=x^2)", ["(7, 1/2; 1)"], 3)
-    assert found.row() == "5.00 (one of several)"
+    assert found.row() == "5 (one of several)"
 
 
 def test_a_users_class():
