@@ -7,10 +7,13 @@ from lark import Token
 from sympy.logic.boolalg import Boolean, BooleanFunction
 
 from certeq.core.errors import InputError
+from certeq.symbolic.lotteries.draws import almost_surely
 from certeq.symbolic.notation.reader import Reader, pointing_at
 from certeq.symbolic.notation.syntax import Node
-from certeq.symbolic.terms.binders import Expectation, ForAll, RandomVariable, Surely
-from certeq.symbolic.terms.formula import Formula, quantified, record
+from certeq.symbolic.notation.words.laws import require_joint_law
+from certeq.symbolic.terms.binders import Expectation, ForAll, RandomVariable
+from certeq.symbolic.terms.formula import Formula, record
+from certeq.symbolic.terms.laws import is_state
 
 _CONNECTIVES = ("disjunction", "denial", "implication", "equivalence")
 
@@ -43,18 +46,16 @@ class ClaimReader(Reader):
                 raise InputError(
                     f"{node.children[0]} joins a condition on a random variable to others; write it out here"
                 )
-            if len(variables) > 1:
-                raise InputError(
-                    "a condition on two random variables needs their joint law; see dominates(X, Y)"
-                )
-            (x,) = variables
+            require_joint_law(self, formula)
             joins = formula.expr.has(sp.Implies, sp.Equivalent)
-            if joins and any(mean.variable.law == x for mean in formula.expr.atoms(Expectation)):
+            averaged = {mean.variable.law for mean in formula.expr.atoms(Expectation)}
+            if joins and (both := variables & averaged):
+                x = "the variables" if is_state(x := min(both, key=str)) else x
                 raise InputError(
-                    f"this may be about {x}'s law, or about each draw; "
+                    f"this may be about the law of {x}, or about each draw; "
                     "for the first `assume` the premise, and for the second write `not A or B`"
                 )
-        return quantified(Surely, Surely, x, lambda draw: formula.use({x: draw}))
+        return almost_surely(formula)
 
     def _plain(self, node: Any) -> Formula:
         return record(lambda: Reader(self.scope).read_claim(node))

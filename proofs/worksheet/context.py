@@ -21,14 +21,16 @@ from certeq.symbolic.notation.calls import ALWAYS_CALLED, RESERVED
 from certeq.symbolic.notation.reader import read, read_all
 from certeq.symbolic.notation.scope import Definition, Scope
 from certeq.symbolic.notation.tokens import tokenize
+from certeq.symbolic.notation.words.arguments import refuse_varying_draws
 from certeq.symbolic.terms.binders import ForAll, RandomVariable
 from certeq.symbolic.terms.formula import Formula, Requirement
+from certeq.symbolic.terms.laws import is_joint, jointly
 from certeq.symbolic.terms.printing import text as written
 from certeq.symbolic.terms.unknowns import base, domain_of, is_smooth, order
 from certeq.symbolic.theories.library import THEORIES
 from certeq.symbolic.theories.theory import Theory
 
-_OF_LOTTERIES = {"ce", "share", "prefers", "indifferent"}
+_OF_LOTTERIES = {"ce", "share", "prefers", "dominates", "wtp", "wta", "indifferent"}
 
 
 @dataclass(frozen=True)
@@ -100,6 +102,7 @@ class Context:
             formula = read(body[0].strip(), "number", self.scope.within(*parameters))
             if sp.Symbol(name) in formula.free_symbols - set(parameters):
                 raise InputError(f"{name} cannot be defined in terms of itself")
+            refuse_varying_draws(formula, *parameters)
             meanings = map(self.scope.names.get, used := _names(body[0]))
             lotteries = bool(_OF_LOTTERIES & {*used}) or any(getattr(m, "lotteries", False) for m in meanings)
             return self._binding(name, Definition(parameters, formula, lotteries))
@@ -147,8 +150,10 @@ class Context:
     def _random(self, text: str) -> "Context":
         names, relation = declarations.random_variables(text)
         context = self
-        for name in names:
-            if not isinstance(context.scope.names.get(name), RandomVariable):
+        for name, member in jointly(names).items():
+            if relation == "joint" and len(names) > 1:
+                context = context._binding(name, Formula(member))
+            elif not isinstance(context.scope.names.get(name), RandomVariable):
                 context = context._binding(name, RandomVariable(name))
         if relation == "independent":
             groups = context.scope.independent | {frozenset(names)}
@@ -159,7 +164,9 @@ class Context:
         """Only `let` may hide an earlier `let`: any other name would come to mean two things."""
         if name in RESERVED:
             raise InputError(f"{name} is a built-in function, and cannot be redefined")
-        if base(name) in self.functions or isinstance(self.scope.names.get(base(name)), RandomVariable):
+        earlier = self.scope.names.get(base(name))
+        member = isinstance(earlier, Formula) and is_joint(earlier.expr) and earlier.expr.name == base(name)
+        if base(name) in self.functions or isinstance(earlier, RandomVariable) or member:
             raise InputError(f"{name} is already declared")
         if sp.Symbol(name) in self._variables():
             raise InputError(f"{name} is already used as a real variable above")

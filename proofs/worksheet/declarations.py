@@ -145,6 +145,6 @@ def random_variables(text: str) -> tuple[list[str], str]:
     headings = [heading(each) for each in head.split(",")]
     if any(not name or parameters or name.endswith("'") for name, parameters in headings):
         raise InputError("write `random X, Y`, and state conditions with `assume`")
-    if (relation := relation.strip().lower()) not in ("", "independent"):
-        raise InputError("write `random X, Y: independent`, and state other conditions with `assume`")
+    if (relation := relation.strip().lower()) not in ("", "independent", "joint"):
+        raise InputError("write `random X, Y: independent` or `: joint`, and state conditions with `assume`")
     return [name for name, _ in headings], relation

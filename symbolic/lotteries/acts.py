@@ -12,8 +12,9 @@ from sympy.logic.boolalg import Boolean
 from certeq.core import limits
 from certeq.core.errors import InputError
 from certeq.core.nodes import Equal
-from certeq.symbolic.lotteries.lottery import Branch, Finite, Lottery, decided_sign, finite, merged
+from certeq.symbolic.lotteries.lottery import Branch, Finite, Lottery, Random, decided_sign, finite, merged
 from certeq.symbolic.terms.algebra import substitute
+from certeq.symbolic.terms.binders import RandomVariable
 from certeq.symbolic.terms.formula import require
 from certeq.symbolic.terms.printing import amount, latex, text
 
@@ -72,22 +73,36 @@ class Pair:
     @property
     def shared(self) -> bool:
         """Whether one draw decides both."""
-        return bool(self.a.states and self.b.states)
+        return bool(self.a.states and self.b.states) or self._state is not None
+
+    @property
+    def _state(self) -> RandomVariable | None:
+        """The state of a joint law on which both depend."""
+        if len(common := self.a.joint_states & self.b.joint_states) > 1:
+            raise InputError("two lotteries can be compared only within one joint law")
+        return next(iter(common), None)
+
+    def _given(self, state: RandomVariable, value: Expr) -> "Pair":
+        return Pair(self.a.given(state, value), self.b.given(state, value))
 
     @property
     def states(self) -> list[State]:
         """Those that can occur. Both lotteries must be finite."""
-        if not self.shared:
+        if not (self.a.states and self.b.states):
             return [State(x, y, p * q) for (x, p), (y, q) in product(self.a.branches, self.b.branches)]
         return [State(x, y, p) for (x, p), (y, _) in zip(self.a.states, self.b.states, strict=True)]
 
     def expect(self, f: Callable[[Expr, Expr], Any]) -> Expr:
         """E[f(the first payoff, the second)]."""
+        if (state := self._state) is not None:
+            return Random(state).expect(lambda value: self._given(state, value).expect(f))
         if self.shared:
             return sp.Add(*(p * f(x, y) for x, y, p in self.states))
         return self.a.expect(lambda x: self.b.expect(lambda y: f(x, y)))
 
     def surely(self, condition: Callable[[Expr, Expr], Any]) -> Boolean:
+        if (state := self._state) is not None:
+            return Random(state).surely(lambda value: self._given(state, value).surely(condition))
         if self.shared:
             return sp.And(*(condition(x, y) for x, y, _ in self.states))
         return self.a.surely(lambda x: self.b.surely(lambda y: condition(x, y)))

@@ -13,7 +13,7 @@ from certeq.core.nodes import Less
 from certeq.core.zero import is_zero
 from certeq.symbolic.lotteries import moments
 from certeq.symbolic.lotteries.lottery import Lottery
-from certeq.symbolic.terms.algebra import power, substitute
+from certeq.symbolic.terms.algebra import apply, power, substitute
 from certeq.symbolic.terms.binders import Exists, Integral, Throughout
 from certeq.symbolic.terms.formula import Requirement, quantified, require
 from certeq.symbolic.terms.printing import amount, latex
@@ -33,6 +33,7 @@ class Continuous(Lottery):
     family: str
     parameters: tuple[Expr, ...]
     density: Expr  # in PAYOFF, between the two ends
+    survival: Expr  # the chance of more than PAYOFF, likewise
     low: Expr
     high: Expr
     need: Requirement  # on its parameters
@@ -52,6 +53,13 @@ class Continuous(Lottery):
             place = sp.exp if self.family == "lognormal" else sp.S
             return place(first - last), place(first + last)
         return self.low, {"exponential": 2 / first, "lomax": 2 * last / first}.get(self.family, self.high)
+
+    @property
+    def middle(self) -> Expr:
+        """A payoff strictly between its ends."""
+        if self.family in ("normal", "lognormal"):
+            return self.parameters[0] if self.family == "normal" else apply(sp.exp, self.parameters[0])
+        return sp.Add(*self.typical) / 2
 
     def at(self, values: Mapping[sp.Symbol, Expr]) -> "Continuous":
         return DISTRIBUTIONS[self.family](*(substitute(parameter, values) for parameter in self.parameters))
@@ -94,23 +102,27 @@ class Continuous(Lottery):
 
 def uniform(a: Expr, b: Expr) -> Continuous:
     need = Requirement(Less(a, b), "uniform(a, b) needs a < b")
-    return Continuous("uniform", (a, b), 1 / (b - a), a, b, need)
+    return Continuous("uniform", (a, b), 1 / (b - a), (b - PAYOFF) / (b - a), a, b, need)
 
 
 def exponential(rate: Expr) -> Continuous:
     need = Requirement(Less(0, rate), "exponential(rate) needs a positive rate")
-    return Continuous("exponential", (rate,), rate * sp.exp(-rate * PAYOFF), sp.S.Zero, sp.oo, need)
+    survival = sp.exp(-rate * PAYOFF)
+    return Continuous("exponential", (rate,), rate * survival, survival, sp.S.Zero, sp.oo, need)
 
 
 def normal(mean: Expr, sd: Expr) -> Continuous:
     need = Requirement(Less(0, sd), "normal(mean, sd) needs a positive sd")
-    return Continuous("normal", (mean, sd), _bell(PAYOFF, mean, sd), -sp.oo, sp.oo, need)
+    return Continuous(
+        "normal", (mean, sd), _bell(PAYOFF, mean, sd), _bell_tail(PAYOFF, mean, sd), -sp.oo, sp.oo, need
+    )
 
 
 def lognormal(mu: Expr, sigma: Expr) -> Continuous:
     need = Requirement(Less(0, sigma), "lognormal(mu, sigma) needs a positive sigma")
     density = _bell(sp.log(PAYOFF), mu, sigma) / PAYOFF
-    return Continuous("lognormal", (mu, sigma), density, sp.S.Zero, sp.oo, need)
+    survival = _bell_tail(sp.log(PAYOFF), mu, sigma)
+    return Continuous("lognormal", (mu, sigma), density, survival, sp.S.Zero, sp.oo, need)
 
 
 def lomax(shape: Expr, scale: Expr) -> Continuous:
@@ -118,11 +130,17 @@ def lomax(shape: Expr, scale: Expr) -> Continuous:
         Less(0, shape) & Less(0, scale), "lomax(shape, scale) needs a positive shape and scale"
     )
     density = shape / scale * power(1 + PAYOFF / scale, -shape - 1)
-    return Continuous("lomax", (shape, scale), density, sp.S.Zero, sp.oo, need)
+    return Continuous(
+        "lomax", (shape, scale), density, power(1 + PAYOFF / scale, -shape), sp.S.Zero, sp.oo, need
+    )
 
 
 def _bell(z: Expr, mean: Expr, sd: Expr) -> Expr:
     return sp.exp(-((z - mean) ** 2) / (2 * sd**2)) / (sd * sp.sqrt(2 * sp.pi))
+
+
+def _bell_tail(z: Expr, mean: Expr, sd: Expr) -> Expr:
+    return (1 - sp.erf((z - mean) / (sd * sp.sqrt(2)))) / 2
 
 
 DISTRIBUTIONS: dict[str, Callable[..., Continuous]] = {

@@ -50,6 +50,15 @@ class Lottery(ABC):
     def free_symbols(self) -> set[sp.Symbol]: ...
 
     @property
+    def joint_states(self) -> set[RandomVariable]:
+        """The states of the joint laws on which it depends."""
+        return set()
+
+    def given(self, state: RandomVariable, value: Expr) -> "Lottery":
+        """What is left of it once one of those has a value."""
+        return self
+
+    @property
     def branches(self) -> tuple[Branch, ...]:
         raise NeedsBranchesError("this theory ranks or counts branches, so it needs finite lotteries")
 
@@ -199,6 +208,13 @@ class Mixture(Lottery):
                 yield from ((sure(x), chance * p) for x, p in part.items)
             else:
                 yield part, chance
+
+    @property
+    def joint_states(self) -> set[RandomVariable]:
+        return self.first.joint_states | self.second.joint_states
+
+    def given(self, state: RandomVariable, value: Expr) -> Lottery:
+        return Mixture(self.first.given(state, value), self.chance, self.second.given(state, value))
 
     def _parts(self) -> tuple[tuple[Lottery, Expr], ...]:
         return (self.first, self.chance), (self.second, 1 - self.chance)

@@ -16,12 +16,13 @@ from sympy.core.function import AppliedUndef
 from sympy.logic.boolalg import Boolean
 
 from certeq.core import limits
-from certeq.core.nodes import AtMost, Equal, Less
+from certeq.core.nodes import AtMost, Equal, Less, Relation
 from certeq.core.sign import holds
 from certeq.symbolic.lotteries.lottery import Branch, Finite, Lottery, decided_sign
-from certeq.symbolic.terms.binders import Equivalent, Expectation
+from certeq.symbolic.lotteries.ranks import Ranking
+from certeq.symbolic.terms.binders import Binder
 
-_UNKNOWN = (Expectation, Equivalent, AppliedUndef)  # numbers without symbols, whose signs are not known
+_UNKNOWN = (Binder, AppliedUndef)  # numbers without symbols, whose signs are not known
 
 
 class Shape(NamedTuple):
@@ -78,7 +79,10 @@ def cases(lottery: Lottery, *, rank: bool = True) -> Iterator[tuple[Boolean, Lot
 
     A theory that only takes expectations needs no ranks, only the branches of probability 0 dropped.
     """
-    if not isinstance(lottery, Finite) or isinstance(lottery, Ranked):
+    if not isinstance(lottery, Finite):
+        ranks_itself = type(lottery).rank_expect is not Lottery.rank_expect
+        yield sp.true, Ranking(lottery) if rank and not ranks_itself else lottery
+    elif isinstance(lottery, Ranked):
         yield sp.true, lottery
     elif not (lottery.merges or lottery.free_symbols or any(x.has(*_UNKNOWN) for x in lottery.payoffs)):
         yield sp.true, ranked(lottery)
@@ -104,6 +108,8 @@ def _whole(items: tuple[Branch, ...]) -> tuple[Branch, ...]:
 
 
 def _decided(condition: Boolean) -> Boolean:
+    gaps = {atom: atom.lhs - atom.rhs for atom in condition.atoms(Relation)}  # as of z + 1 and z - 1
+    condition = condition.xreplace({atom: atom.func(gap, 0) for atom, gap in gaps.items() if gap.is_Rational})
     truth = None if condition.free_symbols else holds(condition)
     return condition if truth is None else sp.S(truth)
 

@@ -17,7 +17,8 @@ from sympy.logic.boolalg import Boolean
 from certeq.core import limits
 from certeq.core.errors import InputError, NotationError
 from certeq.core.nodes import AtMost, Equal, Less
-from certeq.symbolic.lotteries.lottery import Lottery, Random, finite, sure
+from certeq.symbolic.lotteries import draws
+from certeq.symbolic.lotteries.lottery import Lottery, Random, finite
 from certeq.symbolic.notation import calls
 from certeq.symbolic.notation.scope import CONSTANTS, Definition, Scope
 from certeq.symbolic.notation.signs import PREFERENCES
@@ -26,8 +27,9 @@ from certeq.symbolic.notation.words import choices, laws, theories
 from certeq.symbolic.notation.words.arguments import arguments, invoke
 from certeq.symbolic.notation.words.laws import random_variables
 from certeq.symbolic.terms.algebra import exact, settled
-from certeq.symbolic.terms.binders import Expectation
+from certeq.symbolic.terms.binders import Expectation, RandomVariable
 from certeq.symbolic.terms.formula import Formula, guarded, operate, record
+from certeq.symbolic.terms.laws import is_joint
 from certeq.symbolic.terms.unknowns import base
 from certeq.symbolic.theories.theory import Theory
 
@@ -49,7 +51,11 @@ def read_all(
     called = reader.functions() & {*calls.ALWAYS_CALLED, *reader.scope.names}
     try:
         items = parse(text, called, reader.variables()).children
-        return [record(lambda item=item: getattr(reader, f"read_{kind}")(item)) for item in items]  # type: ignore[misc]
+        formulas = [record(partial(getattr(reader, f"read_{kind}"), item)) for item in items]
+        for item, formula in zip(items, formulas, strict=True) if kind in ("number", "claim") else ():
+            if any(each.serial >= 0 for each in draws.written_in(formula)):
+                raise NotationError("expected a number, not a lottery; its mean is E[…]", column(item))
+        return formulas
     except NotationError as error:
         raise NotationError(error.problem, error.column, text) from None
 
@@ -103,28 +109,32 @@ class Reader:
         return value
 
     def read_end(self, node: Node) -> Expr:
-        return _expect(self.read_any(node), Expr, "a number", node)
+        """A lottery stands for a draw from it."""
+        value = self.read_any(node)
+        if isinstance(value, Lottery):
+            value = draws.draw(self._as_typed(value, node))
+        return _expect(value, Expr, "a number", node)
 
     def read_claim(self, node: Node) -> Boolean:
         value = self.read_any(node)
         return _expect(None if isinstance(value, Expr) else value, Boolean, "a claim, such as x > 0", node)
 
     def read_lottery(self, node: Node) -> Lottery:
-        value = self.read_any(node)
+        formula = record(lambda: self.read_any(node))
         with pointing_at(node):
-            if isinstance(value, Expr) and (variables := random_variables(value)):
-                if len(variables) > 1:
-                    raise InputError("a lottery may depend on one random variable only")
-                return Random(variables.pop(), None if value.is_Symbol else value)
-            lottery: Lottery = _expect(
-                sure(value) if isinstance(value, Expr) else value, Lottery, "a lottery", node
+            if isinstance(formula.expr, Expr):
+                laws.require_joint_law(self, formula)
+                return self._as_typed(draws.lottery_of(formula), node)
+            return self._as_typed(_expect(formula.use(), Lottery, "a lottery", node), node)
+
+    def _as_typed(self, lottery: Lottery, node: Node) -> Lottery:
+        if getattr(lottery, "rescaled", False) and not self.scope.rescales:
+            raise NotationError(
+                "these probabilities do not sum to exactly 1, and a claim's are never rescaled; "
+                "write fractions such as 1/3, or leave the last one out",
+                column(node),
             )
-            if getattr(lottery, "rescaled", False) and not self.scope.rescales:
-                raise InputError(
-                    "these probabilities do not sum to exactly 1, and a claim's are never rescaled; "
-                    "write fractions such as 1/3, or leave the last one out"
-                )
-            return lottery
+        return lottery
 
     def read_theory(self, node: Node) -> Theory:
         name = node.children[0]
@@ -146,13 +156,34 @@ class Reader:
         if isinstance(meaning, Definition | type) or (meaning is None and name in calls.RESERVED):
             raise InputError(f"{name} is a function: write {name}(…)")
         if meaning is None and name.endswith("'"):
+            if (copy := self._copy(name)) is not None:
+                return copy
             self._refuse_primed(name)
         if meaning is None:
             return sp.Symbol(str(name))
         if not isinstance(meaning, Formula):
             return meaning
         self.scope.refuse_capture(name, meaning)
-        return meaning.use()
+        value = meaning.use()
+        if isinstance(value, Lottery):
+            return draws.draw(self._as_typed(value, Node("name", [name])), str(name))
+        return value
+
+    def _copy(self, name: Token) -> Expr | None:
+        """X' has the law of X, and is independent of all else. Joint variables are copied together."""
+        if not isinstance(self.scope.names.get(base(name)), Formula | RandomVariable):
+            return None
+        original = Node("name", [name.update(value=base(name))])
+        value = record(lambda: self.read_any(original)).expr
+        if not (isinstance(value, Expr) and random_variables(value)):
+            return None
+        if is_joint(value):
+            (state,) = value.args
+            return value.func(draws.Draw(Random(state), state.name + name.removeprefix(base(name))))
+        return draws.Draw(self.read_lottery(original), str(name))
+
+    def _given(self, *_: Node) -> None:
+        raise InputError("a bar gives a condition, as in E[Z | X]; for an absolute value write abs(x)")
 
     def _refuse_primed(self, name: str) -> None:
         """x' is a variable of its own, unless the prime could mean more."""
@@ -180,7 +211,7 @@ class Reader:
                 )
         pairs = [[self.read_number(cell) for cell in row] for row in cells]
         if any(random_variables(part) for pair in pairs for part in pair):
-            raise InputError("a branch cannot hold a random variable; use mix(A, t, B)")
+            raise InputError("a branch cannot hold a lottery or a random variable; use mix(A, t, B)")
         if len(pairs) == 1:
             pairs.append([sp.S.Zero])
         if len(pairs[-1]) == 1:

@@ -8,6 +8,7 @@ import sympy as sp
 
 from certeq.core import limits
 from certeq.core.errors import InputError
+from certeq.symbolic.lotteries.draws import Draw, law_of
 from certeq.symbolic.terms.binders import RandomVariable
 from certeq.symbolic.terms.formula import Formula
 from certeq.symbolic.terms.unknowns import Declared
@@ -58,7 +59,10 @@ class Scope:
     def refuse_capture(self, name: str, formula: Formula, parameters: tuple[sp.Symbol, ...] = ()) -> None:
         """After `let m = p*x`, the x of m may or may not be meant as that of `u=(x - m)^2`."""
         draws = formula.expr.atoms(RandomVariable) if isinstance(formula.expr, sp.Basic) else ()
-        if both := self.hidden & {*formula.free_symbols, *(draw.law for draw in draws)} - {*parameters}:
+        used = formula.free_symbols.union(
+            *(law_of(draw).free_symbols for draw in draws if isinstance(draw, Draw))
+        )
+        if both := self.hidden & {*used, *(draw.law for draw in draws)} - {*parameters}:
             x = min(both, key=str)
             mend = f"write {name} out" if isinstance(x, RandomVariable) else f"define {name}({x})"
             raise InputError(

@@ -23,6 +23,7 @@ _SPELLINGS = {
     ("_END", "]"): "]",
     ("_COMMA", ","): ",",
     ("_SEMICOLON", ";"): ";",
+    ("_BAR", "|"): "∣",
     ("_NOT", "not"): "not ¬",
     ("_AND", "and"): "and ∧",
     ("_OR", "or"): "or ∨",

@@ -24,6 +24,7 @@ _TOKEN = re.compile(
     | (?P<raised>[{_RAISED}]+)
     | (?P<fraction>(?<![0-9])(?<![0-9]\s)[{_FRACTIONS}])
     | (?P<root>√\s*(?:(?:{NUMBER}|{_LETTER}(?!\w|\s*\())(?!\s*(?:\^|\*\*)))?)
+    | (?P<bar>\|)
     | (?P<sign>{_OPERATORS})""",
     re.VERBOSE,
 )
@@ -57,6 +58,8 @@ def tokenize(text: str) -> Iterator[Token]:
             yield from (token(t.type, t.value, position) for t in inner)
         elif word in SIGNS:
             yield token(*SIGNS[word], position)
+        elif kind == "bar":
+            yield token("_BAR", word, position)
         elif kind == "name":
             yield token("NAME", _name(word), position)
         elif kind == "expect":

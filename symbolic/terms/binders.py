@@ -58,6 +58,10 @@ class Binder(sp.Basic):
         inside = set().union(*(part.free_symbols for part in self.inner)) - {self.variable}
         return inside.union(*(part.free_symbols for part in self.outer))
 
+    def taken_finite(self) -> list[Boolean]:
+        """What a claim that holds this term takes for granted, besides that its expectations are finite."""
+        return []
+
     def mapped(self, change: Callable[[Any], Any]) -> Any:
         """Change each argument, with the bound variable renamed out of harm's way."""
         return self.bind(
@@ -182,6 +186,9 @@ def finiteness(*terms: Any) -> list[Boolean]:
     for root in (root for term in terms for root in sp.ordered(term.atoms(Equivalent))):
         varying = [Integrable(*e.args) for e in expectations(root.body) if root.variable in e.free_symbols]
         facts += [Throughout(root.variable, ~root.inner[1] | fact, -sp.oo, sp.oo) for fact in varying]
+    for term in terms:
+        more = (fact for node in term.atoms(Binder) for fact in node.taken_finite())
+        facts += sp.ordered(fact for fact in more if fact.free_symbols <= term.free_symbols)
     return list(dict.fromkeys(facts))
 
 

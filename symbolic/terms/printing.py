@@ -11,6 +11,7 @@ from sympy.printing.str import StrPrinter
 from certeq.core.functions import KNOWN
 from certeq.core.nodes import Equal, Held, If, Less, Relation
 from certeq.symbolic.terms.binders import Expectation, ForAll
+from certeq.symbolic.terms.laws import is_joint
 
 _CONNECTIVES = (sp.Equivalent, sp.Implies, sp.Or, sp.And, sp.Not)  # loosest first
 _MIRRORED = {"<": ">", "<=": ">=", "=": "="}
@@ -35,6 +36,11 @@ def amount(expr: Any) -> str:
 def _unheld(expr: Any) -> Any:
     """Held constants, in a node that tells the printers when to bracket them."""
     return expr.xreplace({held: _Shown(_unheld(held.args[0])) for held in expr.atoms(Held)})
+
+
+def _member(call: Any) -> str:
+    """X, for the variable of a joint law at its state; X' at a copy of that."""
+    return str(call.func.__name__ + "'" * call.args[0].name.count("'"))
 
 
 class _Shown(sp.Expr):
@@ -169,6 +175,8 @@ class _Text(_Logic, StrPrinter):
 
     def _print_Function(self, call: Any) -> str:
         name = call.func.__name__
+        if is_joint(call):
+            return _member(call)
         if not isinstance(call, sp.core.function.AppliedUndef):
             name = KNOWN[call.func].name if call.func in KNOWN else name.lower()
         return f"{name}({self.stringify(call.args, ', ')})"
@@ -213,6 +221,11 @@ class _Latex(_Logic, LatexPrinter):
     def _print_Rational(self, number: sp.Rational) -> str:
         top = fmpz(abs(number.p))
         return "- " * (number.p < 0) + (rf"\frac{{{top}}}{{{fmpz(number.q)}}}" if number.q > 1 else str(top))
+
+    def _print_Function(self, call: Any, exp: str | None = None) -> str:
+        if is_joint(call):
+            return self._print(sp.Symbol(_member(call))) + (f"^{{{exp}}}" if exp else "")
+        return str(super()._print_Function(call, exp))
 
     def _print_Pow(self, power: sp.Pow) -> str:
         if isinstance(power.base, _Shown) and power.base.precedence < PRECEDENCE["Atom"]:

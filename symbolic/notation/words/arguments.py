@@ -8,6 +8,7 @@ from typing import Any
 import sympy as sp
 
 from certeq.core.errors import InputError, NotationError
+from certeq.symbolic.lotteries.draws import written_in
 from certeq.symbolic.notation.reading import Reading, Word
 from certeq.symbolic.notation.scope import CONSTANTS
 from certeq.symbolic.notation.syntax import Node, column
@@ -74,4 +75,16 @@ def variable_named(reader: Reading, node: Node, may_be_random: bool = False) -> 
 
 def in_variable(reader: Reading, f: Node, x: Node, may_be_random: bool = False) -> tuple[sp.Symbol, Formula]:
     variable = variable_named(reader, x, may_be_random)
-    return variable, record(lambda: reader.varying(variable).read_number(f))
+    formula = record(lambda: reader.varying(variable).read_number(f))
+    refuse_varying_draws(formula, variable)
+    return variable, formula
+
+
+def refuse_varying_draws(formula: Formula, *variables: sp.Symbol) -> None:
+    """It would be unclear whether each value of a variable has a draw of its own."""
+    for each in written_in(formula):
+        if each.serial >= 0 or each.lottery.free_symbols & {*variables}:
+            raise InputError(
+                f"{each} would be drawn anew for each {variables[0]}; "
+                f"put it inside E[…], or use a named lottery that does not depend on {variables[0]}"
+            )

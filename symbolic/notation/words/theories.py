@@ -7,6 +7,7 @@ from typing import Any
 import sympy as sp
 
 from certeq.core.errors import InputError
+from certeq.symbolic.lotteries.draws import written_in
 from certeq.symbolic.lotteries.lottery import Lottery
 from certeq.symbolic.notation.reading import Reading
 from certeq.symbolic.notation.signs import token
@@ -56,7 +57,8 @@ def parameter(reader: Reading, owner: type[Theory], key: str, node: Node) -> Any
         return word
     if not issubclass(kind, Function):
         value = reader.read_any(node)
-        return value if isinstance(value, Lottery) else reader.read_end(node)
+        is_lottery = isinstance(value, Lottery) or (isinstance(value, sp.Expr) and written_in(value))
+        return reader.read_lottery(node) if is_lottery else reader.read_end(node)
     variable = owner.variable(key)
     inside = reader.within(variable)
     if word in FAMILIES and word not in reader.scope.names:
@@ -66,6 +68,8 @@ def parameter(reader: Reading, owner: type[Theory], key: str, node: Node) -> Any
         applied = Node("call", [node.children[0], Node("row", [argument])])
         return kind(variable, record(lambda: inside.read_number(applied)))
     formula = record(lambda: inside.read_number(node))
+    if drawn := written_in(formula):
+        raise InputError(f"{key} cannot depend on a draw of {drawn[0]}; take its mean with E[…]")
     if not any(node.scan_values(lambda word: word == variable.name or word in FAMILIES)):
         refuse_constant(key, variable, formula)
     return kind(variable, formula)
