@@ -37,7 +37,8 @@ def equivalents(goal: Goal, search: Search) -> Proof | None:
         return None
     atoms = [atom for part in (claim, *goal.facts) for atom in outermost(part, Relation)]
     if not (roots := [root for atom in atoms for root in outermost(atom, Equivalent)]):
-        return None
+        within = (root for root in sp.ordered(claim.atoms(Equivalent)) if Exists(root) in goal.facts)
+        return first(search.apply(name_root, goal, root) for root in within)
     if search.effort < 2 and isinstance(claim, Relation) and seems_false(goal, claim):
         return None
     if not claim.has(Equivalent) and (proof := search.quick.prove(_unburdened(goal))):

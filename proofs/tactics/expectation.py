@@ -10,14 +10,25 @@ from sympy import Expr
 from sympy.core.function import AppliedUndef
 from sympy.logic.boolalg import Boolean
 
-from certeq.core.nodes import Equal, Relation
+from certeq.core.nodes import Equal, Less, Relation
 from certeq.proofs.search import Search, first
 from certeq.proofs.tactics.equivalents import equivalents
+from certeq.proofs.tactics.interchange import interchange
 from certeq.proofs.tactics.jensen import by_jensen, by_tangents
 from certeq.proofs.tactics.lemmas import Lemmas
 from certeq.proofs.tactics.moments import depth, numerator, parted, sides
+from certeq.proofs.tactics.multipliers import by_supporting_lines, covariances, event_of, tails
 from certeq.proofs.tactics.numbers import as_real, outermost, recalled
-from certeq.proofs.tactics.simplification import in_logarithms, in_roots, on_a_curve, simplified
+from certeq.proofs.tactics.quantifiers import quantifiers
+from certeq.proofs.tactics.simplification import (
+    in_logarithms,
+    in_roots,
+    on_a_curve,
+    ranked,
+    simplified,
+    with_values,
+)
+from certeq.proofs.tactics.slopes import by_slopes
 from certeq.proofs.tactics.worlds import seems_false
 from certeq.proofs.trusted.kernel import Goal, Proof, negation
 from certeq.proofs.trusted.rules.draws import ABOUT_LAWS, either_side, pointwise
@@ -26,10 +37,13 @@ from certeq.proofs.trusted.rules.pruning import forks
 from certeq.proofs.trusted.rules.signs import signs_from
 from certeq.symbolic.terms.algebra import substitute
 from certeq.symbolic.terms.binders import (
+    Constant,
     Equivalent,
     Exists,
     Expectation,
+    ForAll,
     Integrable,
+    Interchangeable,
     LawPredicate,
     Surely,
     expectations,
@@ -59,7 +73,7 @@ def about_laws(goal: Goal, search: Search) -> Proof | None:
 def by_lemmas(goal: Goal, search: Search) -> Proof | None:
     if not goal.has(*ABOUT_LAWS, AppliedUndef) and not (goal.claim is sp.false and goal.functions):
         return None
-    if outermost(goal.claim, Surely, LawPredicate, Exists, Equivalent, Integrable):
+    if outermost(goal.claim, Surely, LawPredicate, Exists, Equivalent, Integrable, ForAll, Interchangeable):
         return None
     if goal.has(Expectation):
         search.trying("linearity, monotonicity, coupling and Jensen's inequality")
@@ -96,6 +110,9 @@ def _rounds(lemmas: Lemmas) -> Iterator[Callable[[], object]]:
     if isinstance(claim, Relation) and own:
         yield partial(lemmas.attempt, claim.func(*parted(claim)), lemmas.by_draws)
     yield partial(by_tangents, lemmas, every)
+    if any(map(event_of, every)):
+        yield partial(lemmas.signs, every)
+        yield partial(tails, lemmas, every)
     coupled, jensen = partial(lemmas.pairs, coupled=True), partial(by_jensen, lemmas)
     for pool in [own, every] if set(own) != set(every) else [own]:
         levels = [list(level) for _, level in groupby(pool, key=depth)]
@@ -105,12 +122,14 @@ def _rounds(lemmas: Lemmas) -> Iterator[Callable[[], object]]:
         yield partial(_comparisons, lemmas, [claim])
         yield from (partial(seek, level) for level in levels[-1:] for seek in (lemmas.signs, coupled))
         yield from (partial(seek, pool) for seek in (lemmas.linear, lemmas.twins, jensen))
+    yield from (partial(seek, lemmas, every) for seek in (covariances, by_supporting_lines))
     doubted = [fact for fact in stated if not (isinstance(fact, Equal) and seems_false(goal, ~fact))]
     yield from (partial(_comparisons, lemmas, [negation(fact)]) for fact in doubted)
     pool = lemmas.extended(every)
     if set(pool) != set(every):
         yield partial(lemmas.signs, [e for e in pool if e not in every])
         yield from (partial(seek, pool) for seek in (lemmas.linear, jensen))
+        yield from (partial(seek, lemmas, pool) for seek in (tails, by_supporting_lines))
     yield from (partial(seek, pool) for seek in (lemmas.ends, lemmas.cauchy_schwarz, lemmas.centred))
     yield partial(lemmas.pairs, pool, coupled=False)
     yield partial(_comparisons, lemmas, [claim])
@@ -176,7 +195,8 @@ def _concluded(lemmas: Lemmas, search: Search) -> Proof | None:
 def _by_a_draw(goal: Goal, search: Search) -> Proof | None:
     """What holds almost surely may bind the other variables: 0 <= X <= b gives b >= 0."""
     sure = [fact for fact in goal.facts if isinstance(fact, Surely)]
-    linked = [f for f in sure if goal.claim is sp.false or f.free_symbols & goal.claim.free_symbols]
+    every = goal.claim is sp.false
+    linked = [f for f in sure if every or f.has(Expectation) or f.free_symbols & goal.claim.free_symbols]
     laws = dict.fromkeys(fact.variable.law for fact in linked)
     real = partial(as_real, search=search, focus=False)
 
@@ -198,10 +218,21 @@ def _by_cases(goal: Goal, search: Search) -> Proof | None:
     """A law is constant or it is not, and so on for whatever the facts leave open."""
     tests = [node for fact in goal.facts for node in outermost(fact, LawPredicate)]
     compared = [goal.claim, *(fact for fact in goal.facts if isinstance(fact, Relation))]
+    if (
+        isinstance(goal.claim, Less) or goal.claim is sp.false
+    ):  # an event may be impossible, or a law constant
+        means = [mean for part in compared for mean in expectations(part)]
+        tests += [
+            Surely(mean.variable, negation(event)) for mean in means if (event := event_of(mean)) is not None
+        ]
+        tests += [Constant(mean.variable.law) for mean in means if depth(mean) > 1 and search.effort]
     tests += [fork.test for part in compared for fork in forks(part) if isinstance(fork.test, Relation)]
     signs = signs_from(goal.facts)
     atom = next((test for test in tests if test.has(*ABOUT_LAWS) and signs.holds(test) is None), None)
     return None if atom is None else search.apply(cases, goal, atom)
 
 
-TACTICS = (recalled, simplified, in_logarithms, in_roots, on_a_curve, about_laws, equivalents, by_lemmas)
+TACTICS = (
+    *(recalled, with_values, ranked, simplified, in_logarithms, in_roots, on_a_curve),
+    *(quantifiers, interchange, about_laws, equivalents, by_lemmas, by_slopes),
+)

@@ -26,6 +26,14 @@ def instances(
     if goal.claim is sp.false:  # the properties may contradict each other
         for name in sorted({name for name, _ in goal.functions}):
             points.setdefault(name, []).extend(map(sp.Integer, range(3 - len(points.get(name, ())))))
+    for name in list(points):  # a tangent needs the value where it touches
+        below = name.removesuffix("'")
+        if (
+            below != name
+            and below in points
+            and any("tangents" in p for p in properties(goal.functions, below))
+        ):
+            points[below] += points[name]
     signs = signs_from(goal.facts)
     found = [
         instance

@@ -1,6 +1,6 @@
 """Handing a goal to the prover for real numbers: expectations and unknown functions become variables."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from typing import Any
 
@@ -13,10 +13,12 @@ from certeq.proofs.search import Search, first
 from certeq.proofs.tactics import real
 from certeq.proofs.tactics.arithmetic import by_z3
 from certeq.proofs.tactics.instances import instances
+from certeq.proofs.tactics.matching import asserted, choices
 from certeq.proofs.trusted.kernel import Goal, Proof
 from certeq.proofs.trusted.rules.algebra import identity
 from certeq.proofs.trusted.rules.draws import ABOUT_LAWS, as_numbers, fresh
 from certeq.proofs.trusted.rules.functions import declared
+from certeq.proofs.trusted.rules.quantifiers import Choice, instantiate
 from certeq.proofs.trusted.rules.signs import essential
 from certeq.symbolic.terms.binders import (
     Binder,
@@ -29,6 +31,8 @@ from certeq.symbolic.terms.binders import (
     Quantifier,
 )
 from certeq.symbolic.terms.unknowns import base, name_of
+
+_MOST_ROUNDS = 3  # in which instances of a `forall` bring terms for further ones
 
 
 def outermost(term: Any, *kinds: Any) -> list[Any]:
@@ -52,6 +56,21 @@ def as_real(goal: Goal, search: Search, focus: bool = True) -> Proof | None:
     """With `focus`, facts that are not linked to the claim are left out."""
     if not _is_real(goal.claim):
         return None
+    prove = partial(_with_properties, search=search, focus=focus)
+    general = [fact for fact in goal.facts if asserted(fact) and not fact.has(*ABOUT_LAWS, Equivalent)]
+    parts = [goal.claim, *filter(_is_real, goal.facts)]
+
+    def attempts() -> Iterator[Proof | None]:
+        yield prove(goal)
+        tried: list[Choice] = []
+        for rounds in range(1, 2 + min(search.effort, _MOST_ROUNDS)) if general else ():
+            if tried != (tried := choices(general, parts, rounds)):
+                yield search.apply(instantiate, goal, tried, by=prove)
+
+    return first(attempts())
+
+
+def _with_properties(goal: Goal, search: Search, focus: bool) -> Proof | None:
     facts = [fact for fact in goal.facts if _is_real(fact)]
     parts = [goal.claim, *(linked(goal.claim, facts) if focus else facts)]
     named = partial(_named, search=search, focus=focus)

@@ -4,6 +4,7 @@ from functools import partial
 from itertools import permutations
 
 import sympy as sp
+from sympy.core.function import AppliedUndef
 
 from certeq.core.nodes import AtMost, Equal, If, Less
 from certeq.proofs.search import Search, first
@@ -12,9 +13,10 @@ from certeq.proofs.tactics.numbers import linked
 from certeq.proofs.tactics.ranges import linear
 from certeq.proofs.tactics.real import arithmetic, evident
 from certeq.proofs.trusted.kernel import Goal, Proof, Prover
-from certeq.proofs.trusted.rules.logic import contradiction, cut
-from certeq.proofs.trusted.rules.pruning import prune
-from certeq.proofs.trusted.rules.signs import essential
+from certeq.proofs.trusted.rules.domain import domain
+from certeq.proofs.trusted.rules.logic import contradiction, cut, eliminate
+from certeq.proofs.trusted.rules.pruning import forks, prune
+from certeq.proofs.trusted.rules.signs import comparison, essential
 from certeq.proofs.trusted.rules.simplification import (
     fractional_powers,
     name_logarithm,
@@ -24,6 +26,26 @@ from certeq.proofs.trusted.rules.simplification import (
 from certeq.symbolic.terms.binders import Binder, Equivalent
 
 _ON_A_CURVE = 4  # the effort at which z3 settles a comparison along an indifference curve
+
+
+def with_values(goal: Goal, search: Search) -> Proof | None:
+    """Put in a symbol's known value where arithmetic cannot reach it: within an expectation."""
+    hidden = {symbol for node in goal.claim.atoms(Binder) for symbol in node.free_symbols}
+    for fact in goal.facts if hidden else ():
+        for x, value in permutations(fact.args) if isinstance(fact, Equal) else ():
+            if x in hidden & goal.claim.free_symbols and value.is_Rational:
+                facts = [each for each in goal.facts if each.has(x) and domain(each) is sp.true]
+                return search.apply(
+                    eliminate, goal, x, value, facts, by=[search.quick.prove] * 2 + [search.prove]
+                )
+    return None
+
+
+def ranked(goal: Goal, search: Search) -> Proof | None:
+    """Take the branches that the facts decide first, since each call in another would cost its instances."""
+    compared = (part for part in (goal.claim, *goal.facts) if comparison(part))
+    forked = [part for part in compared if any(fork.node.has(AppliedUndef) for fork in forks(part))]
+    return search.apply(prune, goal, forked, by=[search.quick.prove, search.prove]) if forked else None
 
 
 def simplified(goal: Goal, search: Search) -> Proof | None:

@@ -4,6 +4,7 @@ In the domain's interior, u' is the right derivative of u. A concave or convex u
 """
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import lru_cache
 from inspect import signature
 from itertools import pairwise
@@ -147,6 +148,11 @@ def continuous_at(functions: Declared, call: AppliedUndef) -> Boolean:
     )
 
 
+def smooth_at(functions: Declared, call: AppliedUndef) -> Boolean:
+    name = name_of(call)
+    return domain_of(functions, name).interior.contains(call.args[0]) & sp.S(is_smooth(functions, name))
+
+
 def arity(each: str) -> int:
     """The number of points that a property speaks of."""
     return len(signature(LAWS[each]).parameters) - 1
@@ -175,3 +181,15 @@ def declared(goal: Goal, instances: Sequence[Instance]) -> Step:
     used = dict.fromkeys(f"{name} is {_WORDS.get(each, each)}" for name, each, _ in instances)
     facts = (stated(goal.functions, instance) for instance in instances)
     return Step([goal.given(*facts)], "Use that {}.", ", ".join(used))
+
+
+@rule("a property")
+def established(goal: Goal, name: str, each: str) -> Step:
+    """A property that holds at any points of the domain is as good as declared."""
+    need(each in WEAKER.keys() | WEAKER.values() and each in PROPERTIES)
+    need(not order(name) or is_smooth(goal.functions, name))
+    points = tuple(sp.Symbol(f"_{letter}") for letter in "rst"[: arity(each)])
+    need(goal.free_symbols.isdisjoint(points))
+    more = replace(goal, functions=goal.functions | {(name, each)})
+    premises = [goal.asking(stated(goal.functions, (name, each, points))), more]
+    return Step(premises, "First show that {} is {}.", name, each)

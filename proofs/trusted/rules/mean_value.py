@@ -5,39 +5,45 @@ from functools import lru_cache
 
 import sympy as sp
 from sympy import Expr
+from sympy.core.function import AppliedUndef
 from sympy.logic.boolalg import Boolean
 
 from certeq.core.functions import MONOTONE
-from certeq.core.nodes import Equal, Less
+from certeq.core.nodes import Equal, Kink, Less
 from certeq.proofs.trusted.kernel import Goal, Step, need, rule
 from certeq.proofs.trusted.rules.algebra import Bound, compared
 from certeq.proofs.trusted.rules.domain import domain, instance, unreal
+from certeq.proofs.trusted.rules.functions import continuous_at, smooth_at
 from certeq.proofs.trusted.rules.signs import NEGATIVE, POSITIVE, ZERO, SignSet, product_of, stating, sum_of
 from certeq.symbolic.terms.binders import Exists, Limit
+from certeq.symbolic.terms.unknowns import Declared, differentiated
 
 _ELEMENTARY = (sp.Symbol, sp.Add, sp.Mul, sp.Pow, *MONOTONE)
 
 
 @lru_cache(maxsize=1 << 14)
-def regular(term: Expr, x: Expr, smooth: bool) -> Boolean:
-    """A condition under which the term is continuous in x; if `smooth`, SymPy's derivative is right too."""
-    if not term.has(x):
+def regular(term: Expr, x: Expr, smooth: bool, functions: Declared = frozenset()) -> Boolean:
+    """A condition under which the term is continuous in x; if `smooth`, `slope` is its derivative."""
+    if x not in term.free_symbols:
         return domain(term)
-    if not isinstance(term, _ELEMENTARY):
+    if isinstance(term, AppliedUndef):
+        own = (smooth_at if smooth else continuous_at)(functions, term)
+    elif isinstance(term, _ELEMENTARY) or (isinstance(term, Kink) and not smooth):
+        own = domain(term)
+    else:
         return sp.false
-    own = domain(term)
     if term.is_Pow and not term.exp.is_Integer:
         base, exponent = term.args
         if exponent.has(x) or smooth:
             at_zero = sp.false if smooth else Equal(base, 0) & Less(0, exponent)
             own = Less(0, base) | at_zero
-    return sp.And(own, *(regular(arg, x, smooth) for arg in term.args))
+    return sp.And(own, *(regular(arg, x, smooth, functions) for arg in term.args))
 
 
 @lru_cache(maxsize=4096)
-def slope(term: Expr, x: Expr) -> Expr:
-    need(regular(term, x, True) is not sp.false)
-    need(not unreal(result := term.diff(x)) and not result.has(sp.Derivative))
+def slope(term: Expr, x: Expr, functions: Declared = frozenset()) -> Expr:
+    need(regular(term, x, True, functions) is not sp.false)
+    need(not unreal(result := differentiated(term, x)) and not result.has(sp.Derivative))
     return result
 
 
@@ -53,7 +59,7 @@ def _stretch(goal: Goal, x: Expr, side: int, anchor: Bound, far: Sequence[Bound]
     need(not any(bound.at.has(x) for bound in (anchor, *far)))
     finite = [bound for bound in (anchor, *far) if bound.at not in (sp.oo, -sp.oo)]
     gaps = [between(end.at, side, Bound(anchor.at, anchor.strict or end.strict), ())[0] for end in far]
-    others = goal.keeping(lambda fact: not fact.has(x)).given(*gaps)
+    others = goal.keeping(lambda fact: x not in fact.free_symbols).given(*gaps)
     placed = goal.asking(sp.And(*between(x, side, anchor, far), *(domain(bound.at) for bound in finite)))
     return placed, others, others.given(*between(x, side, *_opened(anchor, far)))
 
@@ -73,14 +79,14 @@ def from_anchor(
     placed, others, inside = _stretch(goal, x, side, anchor, far)
     closed = others.given(*between(x, side, Bound(anchor.at, False), far))
     value, defined = instance(term, {x: anchor.at})
-    smooth = regular(term, x, True)
+    smooth = regular(term, x, True, goal.functions)
     premises = [
         placed,
-        closed.asking(regular(term, x, False)),
+        closed.asking(regular(term, x, False, goal.functions)),
         inside.asking(smooth),
         others.asking(defined),
         others.given(defined).asking(stating(value, start)),
-        inside.given(smooth).asking(stating(slope(term, x), rise)),
+        inside.given(smooth).asking(stating(slope(term, x, goal.functions), rise)),
     ]
     says = (
         "Follow {} as {} moves {} from {}: take its sign at the start, and that of its derivative on the way."

@@ -1,0 +1,185 @@
+"""Goals with `forall` and `exists`."""
+
+from collections.abc import Iterator
+from itertools import islice, pairwise
+
+import sympy as sp
+from sympy import Expr
+from sympy.logic.boolalg import Boolean
+
+from certeq.core.nodes import Equal
+from certeq.core.sign import Point
+from certeq.proofs.counterexamples.points import Glance
+from certeq.proofs.search import Search, first
+from certeq.proofs.tactics.matching import asserted, candidates, choices, notable_points
+from certeq.proofs.tactics.numbers import as_real, calls, outermost
+from certeq.proofs.tactics.ranges import bounds, by_name
+from certeq.proofs.tactics.samples import is_concrete, samples
+from certeq.proofs.trusted.kernel import Goal, Proof, conjuncts, negation
+from certeq.proofs.trusted.rules.draws import ABOUT_LAWS, fresh
+from certeq.proofs.trusted.rules.functions import established, properties
+from certeq.proofs.trusted.rules.logic import contradiction, suppose
+from certeq.proofs.trusted.rules.quantifiers import (
+    by_example,
+    generalise,
+    instantiate,
+    is_existence,
+    name_example,
+    name_zero,
+)
+from certeq.symbolic.terms.algebra import substitute
+from certeq.symbolic.terms.binders import Equivalent, Expectation, ForAll
+from certeq.symbolic.terms.unknowns import name_of
+
+_SIGNS = (("positive", "negative"), ("nonnegative", "nonpositive"))
+_TRENDS = (("increasing", "decreasing"), ("nondecreasing", "nonincreasing"))
+_NUMBERS = sorted(
+    {
+        side * sp.Rational(n, d)
+        for side in (1, -1)
+        for n, d in [*((k, 20) for k in range(21)), *((k, 2) for k in range(3, 11)), (10, 1), (100, 1)]
+        + [pair for d in (100, 1000, 10**6) for pair in ((1, d), (d - 1, d), (d, 1))]
+    },
+    key=lambda number: (abs(number.p) + number.q, -number),
+)
+
+
+def quantifiers(goal: Goal, search: Search) -> Proof | None:
+    if not goal.has(ForAll):
+        return None
+    claim = goal.claim
+    if isinstance(claim, ForAll):
+        return search.apply(generalise, goal)
+    if isinstance(claim, sp.And | sp.Implies | sp.Equivalent):  # its parts come here one by one
+        return None
+    for fact in filter(is_existence, goal.facts):
+        return search.apply(name_example, goal, fact)
+    if found := next(_new_properties(goal, search), None):
+        name, each, proof = found
+        return search.apply(established, goal, name, each, by=[lambda _: proof, search.prove])
+    if is_existence(claim):
+        return _exists(goal, search)
+    if isinstance(claim, sp.Or) and claim.has(ForAll):
+        parts = sorted(claim.args, key=is_existence)  # a premise that was a `forall` is best supposed
+        return first(search.apply(suppose, goal, part) for part in parts[:2])
+    return _by_instances(goal, search) or (None if goal.has(*ABOUT_LAWS) else as_real(goal, search))
+
+
+def _new_properties(goal: Goal, search: Search) -> Iterator[tuple[str, str, Proof]]:
+    """Those that a `forall` gives a function, such as a derivative's sign. Calculus then gives others."""
+    for fact in goal.facts:
+        if not isinstance(fact, ForAll) or fact.has(*ABOUT_LAWS, Equivalent):
+            continue
+        inner = asserted(fact.body)
+        alone = goal.keeping(
+            lambda f, fact=fact: (
+                f == fact  # type: ignore[misc]
+                or (isinstance(f, ForAll) and not f.free_symbols and not f.has(*ABOUT_LAWS))
+                or (is_concrete(f) and bool(f.free_symbols) and f.free_symbols <= fact.free_symbols)
+            )
+        ).asking(sp.true)
+        called = calls([inner[0].body if inner else fact.body])
+        for name in dict.fromkeys(name_of(call) for call in called if call.args[0].is_Symbol):
+            for pair in _TRENDS if inner else _SIGNS:
+                if properties(goal.functions, name) & {*pair}:
+                    break
+                for each in pair:
+                    (premise, _) = established(alone, name, each).premises
+                    if premise not in search.failures:
+                        search.failures[premise] = -1  # below any effort
+                        if proof := as_real(premise, search.quick):
+                            search.proofs[premise] = proof
+                    if premise in search.proofs:
+                        yield name, each, search.proofs[premise]
+
+
+def _by_instances(goal: Goal, search: Search) -> Proof | None:
+    """Facts about laws must be there before the search for lemmas. `as_real` makes the other instances."""
+    facts = [fact for fact in goal.facts if asserted(fact) and _is_involved(fact)]
+    if not facts:
+        return None
+    parts = [goal.claim, *(fact for fact in goal.facts if fact not in facts)]
+
+    def onwards(premise: Goal) -> Proof | None:
+        return search.prove(premise.keeping(lambda fact: fact not in facts))
+
+    for rounds in (1, 2)[: 1 + bool(search.effort)]:
+        if (chosen := choices(facts, parts, rounds)) and (
+            proof := search.apply(instantiate, goal, chosen, by=onwards)
+        ):
+            return proof
+    return None
+
+
+def _is_involved(fact: Boolean) -> bool:
+    return fact.has(*ABOUT_LAWS, Equivalent) or any(map(is_existence, fact.atoms(sp.Not)))
+
+
+def _exists(goal: Goal, search: Search) -> Proof | None:
+    search.trying("examples for `exists`")
+    quantified = goal.claim.args[0]
+    x = fresh(goal, quantified.variable.name)
+    wanted = negation(quantified.body.xreplace({quantified.variable: x}))
+    terms = [*candidates(quantified, goal.facts), *notable_points(wanted, x), *by_name(goal.free_symbols)]
+    terms += [mean for part in (wanted, *goal.facts) for mean in outermost(part, Expectation, Equivalent)]
+    terms = [term for term in dict.fromkeys([*terms, *_NUMBERS[:5]]) if x not in term.free_symbols]
+    if concrete := is_concrete(wanted):
+        where = _with_edges(goal, wanted.free_symbols - {x})
+        terms = list(islice((t for t in (*terms, *_NUMBERS[5:]) if _fits(wanted, x, t, where)), 3))
+    return (
+        first(search.apply(by_example, goal, term) for term in terms[: 6 + 4 * search.effort])
+        or _by_a_zero(goal, wanted, x, search)
+        or (None if concrete else search.apply(contradiction, goal))
+    )
+
+
+def _with_edges(goal: Goal, symbols: set[Expr]) -> list[Point]:
+    """Samples, and some moved close to the symbols' bounds, where an example is likeliest to fail."""
+    where = samples(goal.asking(sp.And(*(Equal(symbol, 0) for symbol in symbols))))[:12]
+    facts = [fact for fact in goal.facts if is_concrete(fact)]
+    moved = [
+        Glance(point.values | {symbol: end + (point.values[symbol] - end) / 1000})
+        for point in where[:2]
+        for symbol in by_name(symbols)
+        for end in (bound.at for side in bounds(goal.facts, symbol) for bound in side)
+        if end.is_Rational
+    ]
+    return [point for point in moved if all(map(point.holds, facts))] + where
+
+
+def _fits(wanted: Boolean, x: Expr, value: Expr, where: list[Point]) -> bool:
+    if not is_concrete(value):
+        return False
+    at = substitute(wanted, {x: value})
+    truths = (point.holds(at) for point in where)
+    return all(truth or (truth is None and at.has(Equal)) for truth in truths)
+
+
+def _by_a_zero(goal: Goal, wanted: Boolean, x: sp.Symbol, search: Search) -> Proof | None:
+    """An equation with no solution in closed form may change sign between two points."""
+    parts = list(conjuncts(wanted))
+    equations = [part for part in parts if isinstance(part, Equal) and x in part.free_symbols]
+    if len(equations) != 1:
+        return None
+    gap, others = equations[0].lhs - equations[0].rhs, [part for part in parts if part != equations[0]]
+    lows, highs = bounds(tuple(others), x)
+    brackets = [(low.at, high.at) for low in lows for high in highs]
+    if is_concrete(wanted):
+        where = _with_edges(goal, wanted.free_symbols - {x})
+        brackets += _sign_changes(gap, x, [n for n in _NUMBERS if _fits(sp.And(*others), x, n, where)], where)
+    else:
+        points = [call.args[0] for call in calls([gap]) if x not in call.free_symbols]
+        brackets += [(a, b) for a in points[:3] for b in points[:3] if a != b]
+
+    def example(premise: Goal) -> Proof | None:
+        return search.apply(by_example, premise, x)
+
+    by = [search.prove, search.prove, search.prove, example]
+    return first(search.apply(name_zero, goal, gap, x, low, high, by=by) for low, high in brackets)
+
+
+def _sign_changes(gap: Expr, x: Expr, numbers: list[Expr], where: list[Point]) -> list[tuple[Expr, Expr]]:
+    """Neighbours at which the gap has one sign at every sample, and then the other."""
+    signs = {n: {point.sign(substitute(gap, {x: n})) for point in where} for n in sorted(numbers)}
+    steady = [n for n in signs if signs[n] in ({1}, {-1})]
+    return [(a, b) for a, b in pairwise(steady) if signs[a] != signs[b]][:2]

@@ -1,0 +1,119 @@
+"""The mean value theorem for smooth unknown functions.
+
+A comparison that is a tie at some value of a variable follows from the sign of its derivative on each side.
+No sample says which way to go, so the search is short and counts its steps.
+"""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from itertools import count
+
+import sympy as sp
+from sympy import Expr
+
+from certeq.core.nodes import Less
+from certeq.proofs.search import Search, first
+from certeq.proofs.tactics.moments import sides
+from certeq.proofs.tactics.numbers import as_real, calls
+from certeq.proofs.tactics.ranges import bounds, by_name, zeros
+from certeq.proofs.trusted.kernel import Goal, Proof, Prover
+from certeq.proofs.trusted.rules.algebra import Bound
+from certeq.proofs.trusted.rules.domain import unreal
+from certeq.proofs.trusted.rules.logic import cases
+from certeq.proofs.trusted.rules.mean_value import from_anchor, regular
+from certeq.proofs.trusted.rules.pruning import forks, prune
+from certeq.proofs.trusted.rules.reshaping import by_division, by_logarithms
+from certeq.proofs.trusted.rules.signs import ZERO, comparison, product_of, signs_from
+from certeq.symbolic.terms.algebra import substitute
+from certeq.symbolic.terms.binders import ForAll
+from certeq.symbolic.terms.unknowns import base, is_smooth, name_of
+
+_MOST_ORDER = 3  # of a run of derivatives
+_STEPS = 12  # uses of the theorem, for each level of effort
+
+
+def by_slopes(goal: Goal, search: Search) -> Proof | None:
+    smooth = any(is_smooth(goal.functions, name_of(call)) for call in calls([goal.claim]))
+    if not (search.effort and smooth and comparison(goal.claim)):
+        return None
+    search.trying("the mean value theorem")
+    return _Slopes(search).follow(goal, min(1 + search.effort, _MOST_ORDER))
+
+
+class _Slopes:
+    def __init__(self, search: Search) -> None:
+        self.search, self.steps = search, count()
+        self.real: Prover = partial(as_real, search=search.quick)
+
+    def settle(self, goal: Goal, order: int) -> Proof | None:
+        return self.real(goal) or (self.follow(goal, order) if order and comparison(goal.claim) else None)
+
+    def follow(self, goal: Goal, order: int) -> Proof | None:
+        search, (term, _) = self.search, comparison(goal.claim)  # type: ignore[misc]
+        onwards = partial(self.settle, order=order)
+        if fork := next(forks(term), None):
+            if signs_from(goal.facts).holds(fork.test) is None:
+                return search.apply(cases, goal, fork.test, by=onwards)
+            return search.apply(prune, goal, [], by=[self.real, onwards])
+        for factor in sp.Mul.make_args(sp.factor_terms(term)):
+            if factor.is_Symbol:
+                return self._each_side(goal, factor, sp.S.Zero, partial(self._divided, factor, onwards))
+        return self._from_a_tie(goal, order) or self._in_logarithms(goal, order)
+
+    def _divided(self, factor: Expr, onwards: Prover, side: int, goal: Goal) -> Proof | None:
+        return self.search.apply(by_division, goal, factor, frozenset({side}), by=[self.real, onwards])
+
+    def _in_logarithms(self, goal: Goal, order: int) -> Proof | None:
+        """Two products compare as their rates of growth do, which is how u''/u' comes in."""
+        term, _ = comparison(goal.claim)  # type: ignore[misc]
+        right, left = sides(term)
+        if len(sp.Add.make_args(term)) != 2 or 0 in (left, right) or term.has(sp.log) or not goal.has(ForAll):
+            return None
+        by: list[Prover] = [self.real, partial(self._from_a_tie, order=order)]
+        return first(
+            self.search.apply(by_logarithms, goal, *pair, by=by) for pair in ((left, right), (-right, -left))
+        )
+
+    def _from_a_tie(self, goal: Goal, order: int) -> Proof | None:
+        return first(
+            self._each_side(goal, x, anchor, partial(self._from, x, anchor, order))
+            for x, anchor in _ties(goal)
+            if next(self.steps) < _STEPS * self.search.effort
+        )
+
+    def _each_side(
+        self, goal: Goal, x: Expr, anchor: Expr, prove: Callable[[int, Goal], Proof | None]
+    ) -> Proof | None:
+        signs = signs_from(goal.facts).of(x - anchor)
+        if len(signs) > 1:
+            test = Less(anchor, x) if 1 in signs else Less(x, anchor)
+            return self.search.apply(
+                cases, goal, test, by=lambda case: self._each_side(case, x, anchor, prove)
+            )
+        return self.real(goal) if signs <= ZERO else prove(min(signs), goal)
+
+    def _from(self, x: Expr, anchor: Expr, order: int, side: int, goal: Goal) -> Proof | None:
+        _, allowed = comparison(goal.claim)  # type: ignore[misc]
+        far = bounds(goal.facts, x)[side > 0]
+        rise = product_of(allowed, frozenset({side}))
+        if {1, -1} <= rise:
+            return None
+        by = [*[self.real] * 5, partial(self.settle, order=order - 1)]
+        return self.search.apply(from_anchor, goal, x, side, Bound(anchor, True), far, ZERO, rise, by=by)
+
+
+def _ties(goal: Goal) -> Iterator[tuple[Expr, Expr]]:
+    """A variable, and a value at which two calls have one argument and the claim's sides are the same."""
+    term, _ = comparison(goal.claim)  # type: ignore[misc]
+    called = calls([term])
+    ties = []
+    for x in by_name({x for call in called for x in call.free_symbols}):
+        if regular(term, x, True, goal.functions) is not sp.false:
+            pairs = ((a, b) for a in called for b in called if base(name_of(a)) == base(name_of(b)))
+            anchors = [z for a, b in pairs for z in zeros(a.args[0] - b.args[0], x)]
+            anchors += [sp.S.Zero, *(bound.at for side in bounds(goal.facts, x) for bound in side)]
+            for anchor in dict.fromkeys(anchors):
+                if not unreal(value := substitute(term, {x: anchor})) and sp.expand_mul(value) == 0:
+                    ties.append((x, anchor))
+    # The variable in the fewest calls leaves the simplest derivative.
+    yield from sorted(ties, key=lambda tie: sum(tie[0] in call.free_symbols for call in called))

@@ -1,0 +1,89 @@
+"""Rules for `forall`, and for `exists`, which is its denial."""
+
+from collections.abc import Sequence
+
+import sympy as sp
+from sympy import Expr
+from sympy.logic.boolalg import Boolean
+
+from certeq.core.nodes import AtMost, Equal
+from certeq.proofs.trusted.kernel import Goal, Step, need, negation, rule
+from certeq.proofs.trusted.rules.domain import domain, instance
+from certeq.proofs.trusted.rules.draws import fresh
+from certeq.proofs.trusted.rules.mean_value import regular
+from certeq.symbolic.terms.binders import ForAll
+
+Choice = tuple[Boolean, tuple[Expr, ...]]  # a fact, and values for its quantified variables, outermost first
+
+
+def is_existence(condition: Boolean) -> bool:
+    return isinstance(condition, sp.Not) and isinstance(condition.args[0], ForAll)
+
+
+def _at_a_new_symbol(goal: Goal, quantified: ForAll) -> tuple[sp.Symbol, Boolean]:
+    x = quantified.variable
+    alone = x not in goal.free_symbols and type(x) is sp.Symbol
+    new = x if alone else fresh(goal, x.name)
+    return new, quantified.body.xreplace({x: new})
+
+
+@rule("any value")
+def generalise(goal: Goal) -> Step:
+    need(isinstance(goal.claim, ForAll))
+    x, claim = _at_a_new_symbol(goal, goal.claim)
+    return Step([goal.asking(claim)], "Take any {}.", x)
+
+
+@rule("a value that exists")
+def name_example(goal: Goal, fact: Boolean) -> Step:
+    need(fact in goal.facts and is_existence(fact))
+    x, denied = _at_a_new_symbol(goal, fact.args[0])
+    rest = goal.keeping(lambda other: other != fact).given(negation(denied))
+    return Step([rest], "Take such a value, and call it {}.", x)
+
+
+@rule("example")
+def by_example(goal: Goal, value: Expr) -> Step:
+    need(is_existence(goal.claim))
+    x, denied = goal.claim.args[0].args
+    claim, defined = instance(negation(denied), {x: value})
+    return Step([goal.asking(defined), goal.given(defined).asking(claim)], "Take {} = {}.", x, value)
+
+
+def specialised(fact: Boolean, values: Sequence[Expr]) -> Boolean:
+    """A consequence of the fact: each `forall` that it asserts, at the next value."""
+    if not values or not fact.has(ForAll):
+        return fact
+    if isinstance(fact, ForAll):
+        body, defined = instance(fact.body, {fact.variable: values[0]})
+        return sp.Implies(defined, specialised(body, values[1:]))
+    if isinstance(fact, sp.And | sp.Or):
+        return fact.func(*(specialised(part, values) for part in fact.args))
+    if isinstance(fact, sp.Implies):
+        return sp.Implies(fact.args[0], specialised(fact.args[1], values))
+    return fact
+
+
+@rule("instances")
+def instantiate(goal: Goal, choices: Sequence[Choice]) -> Step:
+    need(all(fact in goal.facts for fact, _ in choices))
+    facts = (specialised(fact, values) for fact, values in choices)
+    shown = list(dict.fromkeys(value for _, values in choices for value in values))
+    return Step([goal.given(*facts)], "Use what holds for all values at {}.", shown)
+
+
+@rule("intermediate value theorem")
+def name_zero(goal: Goal, term: Expr, x: sp.Symbol, low: Expr, high: Expr) -> Step:
+    """A term that is continuous in a new variable, and rises through 0 or falls through it, has a zero."""
+    need(type(x) is sp.Symbol and x not in goal.free_symbols | low.free_symbols | high.free_symbols)
+    (start, here), (end, there) = (instance(term, {x: at}) for at in (low, high))
+    ends = sp.And(domain(low), domain(high), here, there)
+    between = AtMost(low, x) & AtMost(x, high)
+    crossing = (AtMost(start, 0) & AtMost(0, end)) | (AtMost(end, 0) & AtMost(0, start))
+    premises = [
+        goal.asking(ends & AtMost(low, high)),
+        goal.given(between).asking(regular(term, x, False, goal.functions)),
+        goal.given(ends).asking(crossing),
+        goal.given(between, Equal(term, 0)),
+    ]
+    return Step(premises, "{} is continuous, and is 0 at some {} from {} to {}.", term, x, low, high)
