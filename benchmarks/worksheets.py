@@ -1,4 +1,4 @@
-"""Worksheets and audits, each as a whole process. No other tool takes this work, so there is no peer."""
+"""Worksheets and audits, each as a whole process. No other tool takes this work, so most have no peer."""
 
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -26,10 +26,22 @@ def _claims(found):
     return found["claims"] if isinstance(found, dict) else []
 
 
+def rechecking(file):
+    """Against `check` itself, which searches. Both print every proof as JSON."""
+    run(CERTEQ, "check", "rps", "--save", file, "--json")
+    searched, rechecked = (
+        run(CERTEQ, *command, "--json") for command in (("check", "rps"), ("recheck", file))
+    )
+    assert rechecked.found["stands"]
+    yield "`recheck` of the RPS audit", "`check rps`", rechecked.wall, searched.wall, "4× faster"
+    yield "`recheck` of the RPS audit, CPU time", "`check rps`", rechecked.cpu, searched.cpu, ""
+
+
 def rows():
     for paper in ("rps", "magnitude"):
         yield *row(f"`check {paper}`", "check", paper), "30 s"
     with TemporaryDirectory() as folder:
+        yield from rechecking(str(Path(folder, "proofs.json")))
         for claims in (100, 1000):
             (file := Path(folder, "long.ceq")).write_text(derivation(claims))
             yield *row(f"`check` of {claims:,} short claims", "check", str(file)), None

@@ -92,7 +92,7 @@ def _attempt(as_data: Callable[[Any], Data], verdict: Any) -> Data:
 def _laid_out(value: Any, indent: str = "") -> str:
     """JSON with a line for each step, so that a step can be found and two files compared."""
     inner = indent + " "
-    if isinstance(value, dict) and "rule" not in value:
+    if isinstance(value, dict) and value.keys().isdisjoint({"rule", "Witness"}):
         parts = [f"{inner}{json.dumps(key)}: {_laid_out(each, inner)}" for key, each in value.items()]
         return "{\n" + ",\n".join(parts) + f"\n{indent}}}"
     if isinstance(value, list) and value and isinstance(value[0], dict):

@@ -38,7 +38,7 @@ Attempt = tuple[Any, ...]  # a rule, and its arguments
 
 def prove(goal: Goal, search: Search) -> Proof | None:
     """A goal of any kind. Those about an axiom or a curve are ours."""
-    if isinstance(goal.claim, curves.Curve):
+    if isinstance(goal.claim, curves.CurveClaim):
         attempts: Iterator[Attempt] = iter(
             [(curves.by_derivative, *_ends(*goal.claim.args)), (curves.by_points,)]
         )

@@ -26,7 +26,7 @@ def written(value: Any, terms: TermWriter) -> Any:
     if isinstance(value, sp.Basic | Fraction):
         return {"term": terms.place(sp.Rational(value) if isinstance(value, Fraction) else value)}
     if _is_record(type(value)):
-        parts = [written(getattr(value, name), terms) for name in _fields(type(value))]
+        parts = {name: written(getattr(value, name), terms) for name in _fields(type(value))}
         return {type(value).__name__: parts}
     if isinstance(value, Mapping):
         return [written(pair, terms) for pair in value.items()]
@@ -95,10 +95,9 @@ def _term(term: sp.Basic, hint: Any) -> Any:
 def _record(name: str, parts: Any, hint: Any, terms: TermReader) -> Any:
     kinds = descendants(hint) if isinstance(hint, type) and _is_record(hint) else ()
     kind = next((each for each in kinds if each.__name__ == name and _is_record(each)), None)
-    if kind is None or not isinstance(parts, list):
+    if kind is None or not (isinstance(parts, dict) and parts.keys() <= _fields(kind).keys()):
         raise FormatError("an argument is not of the type that the rule takes")
-    values = _collection(parts, tuple, tuple(_fields(kind).values()), terms)
-    return kind(**dict(zip(_fields(kind), values, strict=True)))
+    return kind(**{field: read(part, _fields(kind)[field], terms) for field, part in parts.items()})
 
 
 def _is_record(kind: type) -> bool:

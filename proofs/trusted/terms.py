@@ -35,7 +35,7 @@ _SORTS: dict[type, Sorts] = {
     binders.Integral: (Symbol, Expr, Expr, Expr),
     binders.Limit: (Symbol, Expr, Expr),
     binders.Equivalent: (Symbol, Expr, Boolean, Expr, ...),
-    binders.Surely: (RandomVariable, Boolean),
+    binders.Surely: (RandomVariable, Boolean, sp.Basic, ...),  # any weights of a mean, which it ignores
     binders.Throughout: (Symbol, Boolean, Expr, Expr),
     binders.Exists: (Binder,),
     binders.Dominates: (RandomVariable, RandomVariable),

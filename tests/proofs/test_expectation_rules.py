@@ -7,8 +7,7 @@ import pytest
 import sympy as sp
 
 from certeq.core.nodes import AtMost, Less
-from certeq.proofs.prover import new_search
-from certeq.proofs.trusted.kernel import Goal, infer
+from certeq.proofs.trusted.kernel import Goal
 from certeq.proofs.trusted.problem import Problem
 from certeq.proofs.trusted.rules import draws, equivalents, expectation, functions, simplification
 from certeq.proofs.trusted.rules.algebra import Bound, Range
@@ -17,6 +16,7 @@ from certeq.proofs.worksheet.context import Context
 from certeq.proofs.worksheet.lines import statements
 from certeq.symbolic.notation.reader import read
 from certeq.symbolic.terms.binders import Constant, Equivalent, Exists, Integrable, RandomVariable, finiteness
+from tests.proofs.twins import applied, round_trip, twins
 
 X = RandomVariable("X")
 c, t = sp.symbols("c t")
@@ -34,13 +34,92 @@ def goal(text, *properties):
 
 
 def holds(rule, given, *args):
-    return bool(
-        infer(rule, goal(given) if isinstance(given, str) else given, *args, by=new_search(600).prove)
-    )
+    proof = applied(rule, goal(given) if isinstance(given, str) else given, *args)
+    return bool(proof and round_trip(proof))
 
 
 def terms(*factors):
     return [Term(sp.S.One, tuple(map(term, factors)))]
+
+
+def root(margin):
+    return Equivalent(c, term(margin), sp.true)
+
+
+def placed(margin, claim):
+    """The claim about the one root of this margin, and that root."""
+    node = root(margin)
+    return Goal((Exists(node), *finiteness(node)), claim(node)), node
+
+
+def cube(low):
+    return Convexity(term("E[X^3]"), term("E[X]"), t**3, Range(t, Bound(sp.S(low), False), None), 1)
+
+
+RISE = [("u", "increasing", (sp.S.Zero, sp.S.One))]
+BOUND = [Term(sp.S.One), *terms("E[X^2]")]
+MEAN = term("E[X]")
+
+test_twins = twins(
+    (draws.pointwise, [goal("X > 1 | X > 0")], [goal("E[X] > 1 | X > 0")]),
+    (draws.either_side, [goal("X >= 2 | E[X] >= 2"), MEAN], [goal("X >= 2 | E[X] > 2"), MEAN]),
+    (draws.as_numbers, [goal("E[X]^2 >= 0"), {MEAN: t}, []], [goal("E[X]^3 >= 0"), {MEAN: t}, []]),
+    (
+        expectation.take_expectations,
+        [goal("0 <= E[X^2]"), [], terms("E[X^2]"), Manner()],
+        [goal("0 <= E[X^3]"), [], terms("E[X^3]"), Manner()],
+    ),
+    (
+        expectation.dominated,
+        [goal("0 <= E[X^2]").asking(Integrable(X, X)), BOUND, False],
+        [goal("0 <= E[X^2]").asking(Integrable(X, X**3)), BOUND, False],
+    ),
+    (
+        expectation.vanishing,
+        [goal("E[X] = 0 | E[X*Y] = 0"), term("E[X*Y]"), X],
+        [goal("E[X] = 1 | E[X*Y] = 0"), term("E[X*Y]"), X],
+    ),
+    (
+        expectation.jensen,
+        [goal("X >= 0 | E[X]^3 <= E[X^3]"), cube(0), False, False],
+        [goal("X >= -1 | E[X]^3 <= E[X^3]"), cube(-1), False, False],
+    ),
+    (
+        functions.declared,
+        [goal("u(0) < u(1)", "increasing"), RISE],
+        [goal("u(0) < u(1)", "nondecreasing"), RISE],
+    ),
+    (
+        equivalents.one_root,
+        [Goal((), Exists(root("c^3 - 1"))), sp.S(-2), sp.S(2), True],
+        [Goal((), Exists(root("c^3 - c"))), sp.S(-2), sp.S(2), True],
+    ),
+    (  # the sign of a margin places the root only if the margin rises
+        equivalents.across,
+        [*placed("c - 1", lambda node: Less(node, 2)), sp.S(2)],
+        [*placed("1 - c", lambda node: Less(2, node)), sp.S(2)],
+    ),
+    (  # a root can be named only if it exists
+        equivalents.name_root,
+        placed("c - E[X]", lambda node: AtMost(node, MEAN)),
+        [Goal((), Less(root("c^2 + 1"), root("c^2 + 1") - 1)), root("c^2 + 1")],
+    ),
+    (  # a fact says nothing of a bound variable of the same name
+        simplification.possible_cases,
+        [Goal((Less(0, t),), Exists(root("if(t > 0, c - 1, 1)")))],
+        [Goal((Less(0, c),), Exists(root("if(c > 0, c - 1, c + 1)")))],
+    ),
+    (
+        simplification.name_logarithm,
+        [goal("x > 1 | x^p*x^q = x^(p + q)"), term("x"), sp.S.One, None],
+        [goal("x > 1 | x^p*x^q = x^(p*q)"), term("x"), sp.S.One, None],
+    ),
+    (
+        simplification.name_roots,
+        [goal("x > 2 | x^(1/3) > 2^(1/3)"), term("2^(1/3)")],
+        [goal("x > 1 | x^(1/3) > 2^(1/3)"), term("2^(1/3)")],
+    ),
+)
 
 
 def test_only_what_holds_almost_surely_holds_of_a_draw():
@@ -78,9 +157,6 @@ def test_strictness_needs_an_event_of_positive_probability():
 def test_an_expectation_must_be_known_to_be_finite():
     unsure = goal("0 <= E[X^2]").keeping(lambda fact: False)
     assert not holds(expectation.take_expectations, unsure, [], terms("E[X^2]"), Manner())
-    bound = [Term(sp.S.One), *terms("E[X^2]")]
-    assert holds(expectation.dominated, goal("0 <= E[X^2]").asking(Integrable(X, X)), bound, False)
-    assert not holds(expectation.dominated, goal("0 <= E[X^2]").asking(Integrable(X, X**3)), bound, False)
 
 
 @pytest.mark.parametrize(
@@ -99,22 +175,11 @@ def test_jensen_needs_convexity_on_the_range_of_the_payoffs(text, low, strict, s
     assert holds(expectation.jensen, text, curve, strict, False) == sound
 
 
-def test_payoffs_lie_on_both_sides_of_the_mean_but_not_strictly():
-    assert holds(draws.either_side, "X >= 2 | E[X] >= 2", term("E[X]"))
-    assert not holds(draws.either_side, "X >= 2 | E[X] > 2", term("E[X]"))
-
-
 def test_two_terms_cannot_share_a_name():
     names = {term("E[X]"): t, term("E[Y]"): t}
     assert not holds(draws.as_numbers, "E[X] = E[Y]", names, [])
     assert not holds(draws.as_numbers, "E[X] = t", {term("E[X]"): t}, [])
     assert holds(draws.as_numbers, "E[X]^2 >= 0", {term("E[X]"): t}, [])
-
-
-def test_a_function_has_only_its_declared_properties():
-    instance = [("u", "increasing", (sp.S.Zero, sp.S.One))]
-    assert holds(functions.declared, goal("u(0) < u(1)", "increasing"), instance)
-    assert not holds(functions.declared, goal("u(0) < u(1)", "nondecreasing"), instance)
 
 
 @pytest.mark.parametrize(
@@ -135,28 +200,6 @@ def test_a_root_needs_continuity_a_change_of_sign_and_uniqueness(margin, propert
     assert any(holds(equivalents.one_root, exists, sp.S(-2), sp.S(2), way) for way in (True, False)) == sound
 
 
-def test_the_sign_of_a_margin_places_the_root_only_if_the_margin_rises():
-    for margin, sound in ((c - 1, True), (1 - c, False)):
-        root = Equivalent(c, margin, sp.true)
-        claim = Less(root, 2) if sound else Less(2, root)
-        assert holds(equivalents.across, Goal((Exists(root),), claim), root, sp.S(2)) == sound
-
-
-def test_a_root_can_be_named_only_if_it_exists():
-    root = Equivalent(c, c**2 + 1, sp.true)
-    assert not holds(equivalents.name_root, Goal((), Less(root, root - 1)), root)
-    root = Equivalent(c, c - term("E[X]"), sp.true)
-    known = Goal((Exists(root), *finiteness(root)), AtMost(root, term("E[X]")))
-    assert holds(equivalents.name_root, known, root)
-
-
-def test_a_fact_says_nothing_of_a_bound_variable_of_the_same_name():
-    root = Equivalent(c, term("if(c > 0, c - 1, c + 1)"), sp.true)  # it has two roots
-    assert not holds(simplification.possible_cases, Goal((Less(0, c),), Exists(root)))
-    root = Equivalent(c, term("if(t > 0, c - 1, 1)"), sp.true)
-    assert holds(simplification.possible_cases, Goal((Less(0, t),), Exists(root)))
-
-
 def test_a_logarithm_is_given_only_its_own_value():
     text, base, unit = "x > 0 | log(x) = p*log(3) | x^(1/log(3)) = exp({})", term("x"), term("log(3)")
     assert holds(simplification.name_logarithm, text.format("p"), base, unit, term("p"))
@@ -164,9 +207,7 @@ def test_a_logarithm_is_given_only_its_own_value():
     assert not holds(simplification.name_logarithm, text.format("2p"), base, unit, None)
 
 
-def test_roots_keep_the_order_of_their_bases():
-    assert holds(simplification.name_roots, "x > 2 | x^(1/3) > 2^(1/3)", term("2^(1/3)"))
-    assert not holds(simplification.name_roots, "x > 1 | x^(1/3) > 2^(1/3)", term("2^(1/3)"))
+def test_the_unit_of_named_roots_must_exceed_1():
     assert not holds(
         simplification.name_roots, "x > 1/2 | x^(1/3) > 1", sp.Pow(sp.S.Half, sp.S(1) / 3, evaluate=False)
     )
@@ -179,6 +220,4 @@ def test_only_a_law_that_varies_has_payoffs_strictly_either_side_of_its_mean():
 
 
 def test_only_an_independent_factor_with_mean_0_makes_a_product_vanish():
-    assert holds(expectation.vanishing, "E[X] = 0 | E[X*Y] = 0", term("E[X*Y]"), X)
-    assert not holds(expectation.vanishing, "E[X] = 1 | E[X*Y] = 0", term("E[X*Y]"), X)
     assert not holds(expectation.vanishing, "E[X] = 0 | E[X*(X + Y)] = 0", term("E[X*(X + Y)]"), X)

@@ -11,7 +11,7 @@ from certeq.proofs.trusted.kernel import Goal, Step, need, rule
 from certeq.proofs.trusted.rules.mean_value import regular, slope
 
 
-class Curve(Boolean):
+class CurveClaim(Boolean):
     """(x, f, condition). The set need not be an interval."""
 
     word: ClassVar[str]
@@ -27,16 +27,16 @@ class Curve(Boolean):
         )
 
 
-class Rising(Curve):
+class Rising(CurveClaim):
     word = "nondecreasing"
 
 
-class Concave(Curve):
+class Concave(CurveClaim):
     word = "concave"
 
 
 def _parts(goal: Goal) -> tuple[sp.Symbol, Expr, Boolean]:
-    need(isinstance(goal.claim, Curve) and not any(fact.has(goal.claim.args[0]) for fact in goal.facts))
+    need(isinstance(goal.claim, CurveClaim) and not any(fact.has(goal.claim.args[0]) for fact in goal.facts))
     x, f, region = goal.claim.args
     return x, f, region
 

@@ -17,7 +17,7 @@ from certeq.proofs.trusted.axioms import (
     RISK_AVERSION,
     TRANSITIVITY,
 )
-from certeq.proofs.trusted.kernel import Goal, Step, need, rule
+from certeq.proofs.trusted.kernel import Goal, Phrase, Step, need, rule
 from certeq.proofs.trusted.rules.axioms.means import Bounded, Lemma, lemma_step, respects
 from certeq.proofs.trusted.rules.axioms.moments import Moments, RankExpectation, Weights, stated
 from certeq.proofs.trusted.rules.axioms.scaling import tidy
@@ -27,7 +27,6 @@ from certeq.proofs.trusted.rules.signs import signs_from
 from certeq.symbolic.terms.algebra import apply
 from certeq.symbolic.terms.binders import Binder, Dominates, Expectation, RandomVariable, Surely, finiteness
 from certeq.symbolic.terms.function import p, x
-from certeq.symbolic.terms.printing import text
 from certeq.symbolic.theories import margins
 
 y = sp.Symbol("y")
@@ -140,12 +139,12 @@ def _assembled(
     return premises, known
 
 
-def _named(moments: Moments) -> list[str]:
-    def named(j: int, f: Expr, weights: Weights) -> str:
-        mean = f"{moments.symbol('a', j)} for the mean over A of {text(f)}"
-        return mean if weights.linear else f"{mean} under the rank-dependent weights {text(weights.inside)}"
+def _named(moments: Moments) -> list[Phrase]:
+    def named(j: int, f: Expr, weights: Weights) -> Phrase:
+        ranked = "" if weights.linear else " under the rank-dependent weights {}"
+        return Phrase("{} for the mean over A of {}" + ranked, (moments.symbol("a", j), f, weights.inside))
 
-    return [named(j, *kind) for j, kind in enumerate(moments.kinds)] or ["no moment"]
+    return [named(j, *kind) for j, kind in enumerate(moments.kinds)] or [Phrase("no moment", ())]
 
 
 def _quotient(term: Expr) -> tuple[Expr, Expr]:
