@@ -27,6 +27,7 @@ _HOMES = {
     "jobs.theories": "theories",
     "jobs.simulate": "simulate",
     "jobs.fit": "fit",
+    "tables.columns": "table",
     "jobs.plot": "plot plotted",
 }
 _MODULES = {name: module for module, names in _HOMES.items() for name in names.split()}

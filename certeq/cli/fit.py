@@ -1,45 +1,83 @@
 """`certeq fit`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
-from certeq.cli.common import Json, TheoryText, Timeout, print_json, progress
-from certeq.core import limits
+from certeq.cli.common import Json, Timeout, deliver, print_json
+from certeq.cli.tables import By, Choice, First, Second, Single, Where, source
+from certeq.core import limits, worker
+from certeq.core.errors import InputError
 
 
 def fit(
-    theory: TheoryText,
+    theories: Annotated[list[str], typer.Argument(metavar="THEORY...", help='Such as "eu(u=x^a)".')],
     file: Annotated[
-        Path, typer.Option(metavar="TABLE", help="Columns A, B and share_A, n; or A, B, choice.")
+        Path, typer.Option(metavar="TABLE", help="Columns A, B and share_A, n; A, B, choice; or lottery, ce.")
     ],
+    a: First = None,
+    b: Second = None,
+    lottery: Single = None,
+    choice: Choice = None,
+    where: Where = None,
+    by: By = None,
+    subject: Annotated[
+        str | None, typer.Option(metavar="COLUMN", help="Cluster errors by it; by default, subject.")
+    ] = None,
     free: Annotated[
         list[str] | None, typer.Option(metavar="a=0.1..2", help="A parameter's range. May be repeated.")
     ] = None,
-    rule: Annotated[str, typer.Option(help="logit, on the margin; or share, the theory's own.")] = "logit",
-    folds: Annotated[int, typer.Option(help="For cross-validation; 0 skips it.")] = 10,
+    rule: Annotated[
+        str, typer.Option(help="logit or probit on the margin; ce, a logit on equivalents; or share.")
+    ] = "logit",
+    tremble: Annotated[
+        bool, typer.Option("--tremble", help="Also fit a chance of choosing at random.")
+    ] = False,
+    folds: Annotated[
+        int | None, typer.Option(help="For cross-validation: 10, or 0 with --by. 0 skips it.")
+    ] = None,
     seed: Annotated[int, typer.Option(help="For the starts and the folds.")] = 0,
     out: Annotated[
-        Path | None, typer.Option(metavar="TABLE", help="Write each problem's prediction.")
+        Path | None, typer.Option(metavar="TABLE", help="Write the predictions; with --by, the estimates.")
+    ] = None,
+    plot: Annotated[
+        Path | None,
+        typer.Option(metavar="FIGURE", help="Draw predicted against observed: .png, .svg or .pdf."),
     ] = None,
     timeout: Timeout = limits.SECONDS,
     json: Json = False,
 ) -> None:
-    """Estimate a theory's symbols from choices, by maximum likelihood.
+    """Estimate theories' symbols from choices or from stated equivalents.
 
-    Example: certeq fit "cpt(u=power(a, l), w=tk(g), w_loss=tk(g))" --file choices.csv --free g=0.3..2
+    Example: certeq fit "cpt(u=power(a, l), w=tk(g))" --file choices.csv --free g=0.3..2
     """
+    if unknown := [text for text in theories if text.startswith("--")]:
+        raise InputError(f"no such option: {unknown[0]}")
+    worker.warm_up()
+    from certeq.figures.sheets import check_picture_destination
     from certeq.jobs.fit import fit
     from certeq.tables.writing import check_table_destination
 
     if out:
         check_table_destination(out, [file])
-    with progress("Fitting") as report:
-        result = fit(theory, file, free, rule=rule, folds=folds, seed=seed, timeout=timeout, progress=report)
-    if out:
-        result.save(out)
-    if json:
-        print_json(result.to_json())
-    else:
-        print(result)
+    if plot:
+        check_picture_destination(plot)
+    table = source(file, A=a, B=b, lottery=lottery, choice=choice, where=where, subject=subject)
+    given = theories if len(theories) > 1 else theories[0]
+    options: dict[str, Any] = {"rule": rule, "tremble": tremble, "by": by, "folds": folds, "seed": seed}
+
+    def save(result: Any) -> None:
+        if out:
+            result.save(out)
+        if plot:
+            result.plot().save(plot)
+
+    result = deliver(
+        "Fitting",
+        lambda report: fit(given, table, free, **options, timeout=timeout, progress=report),
+        save,
+        lambda result: print_json(result.to_json()) if json else print(result),
+    )
+    if by and not all(each.fits for each in (result if len(theories) > 1 else [result])):
+        raise InputError("no person has a fit")

@@ -133,14 +133,14 @@ class Plot:
         return {"kind": self.kind, "read": dict(self.read), "series": series, "notes": self.notes}
 
     def summary(self, **more: str) -> str:
-        return _aligned([*self.read.items(), *(("note", note) for note in self.notes), *more.items()])
+        return aligned([*self.read.items(), *(("note", note) for note in self.notes), *more.items()])
 
     def __repr__(self) -> str:
         blocks = [self.summary()]
         for heading, group in groupby(self.rows, lambda row: ", ".join(row[k] for k in _PLACE if k in row)):
             rows = [{column: v for column, v in row.items() if column not in _PLACE} for row in group]
             cells = (["none" if v is None else str(v) for v in row.values()] for row in rows)
-            blocks.append(f"{heading}\n{_aligned([list(rows[0]), *cells])}")
+            blocks.append(f"{heading}\n{aligned([list(rows[0]), *cells])}")
         return "\n\n".join(filter(None, blocks))
 
     def _repr_html_(self) -> str:
@@ -172,7 +172,7 @@ def _stacked(figure: Any, sheets: Sequence[Sheet]) -> list[Any]:
     return [ax for sheet, part in zip(sheets, parts, strict=True) for ax in sheet.lay_out(part)]
 
 
-def _aligned(rows: Iterable[Sequence[str]]) -> str:
+def aligned(rows: Iterable[Sequence[str]]) -> str:
     table = list(rows)
     widths = [max(map(len, column)) for column in zip(*table, strict=True)]
     return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in table)

@@ -10,8 +10,7 @@ import sympy as sp
 
 from certeq.core.errors import InputError
 from certeq.magnitude.tables import Table
-from certeq.tables.cells import Layout, blank, is_table, read_table
-from certeq.tables.lotteries import naming
+from certeq.tables.cells import Layout, blank, is_table, naming, read_table
 from certeq.tables.numerals import Numerals
 
 _LAYOUT = Layout(

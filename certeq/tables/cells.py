@@ -1,27 +1,21 @@
-"""A CSV, TSV or Excel file, or a DataFrame, as rows of text under a known header."""
+"""The header of a table, and the rows below it."""
 
-import csv
-import io
 import os
 import re
-import unicodedata
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
-from pathlib import Path
+from functools import cached_property
 from typing import Any
 
-from certeq.core.errors import InputError
-from certeq.files import read_bytes, read_text
+from certeq.core.errors import CerteqError, InputError
+from certeq.tables.sheets import WORKBOOKS, RawTable, sheets
 
-_WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 _MISSING = {"NA", "N/A", "#N/A", "NaN", "nan", "None", "<NA>"}
 _HEADER_WITHIN = 50  # rows of title and notes
-_NO_PART_OF_A_NAME = re.compile(r"[\s_.-]|[(\[](?:[$€£¥₹%]|usd|eur|gbp|chf)[)\]]")
+_NO_PART_OF_A_NAME = re.compile(r"[(\[](?:[$€£¥₹]|(?:in )?%|percent|usd|eur|gbp|chf)[)\]]|[\s_.%-]")
 _DIGIT = re.compile("[0-9]")
-
-
-class Stored(str):
-    """A cell that was stored as a number, so that its point is a decimal point."""
+_LISTED = 40  # columns, in a message
 
 
 @dataclass(frozen=True)
@@ -29,14 +23,24 @@ class Row:
     number: int  # as a spreadsheet shows it
     cells: dict[str, str]  # by the column's standard name
     flaw: str  # why its cells cannot be trusted, if they cannot
+    all: dict[str, str]  # by the column's own name
 
 
 @dataclass(frozen=True)
 class Table:
-    columns: frozenset[str]
+    headings: dict[str, str]  # the table's own name for each standard column that it has
+    header: list[str]  # with a number after any name that recurs
     rows: list[Row]
     delimiter: str  # "" unless it came from text
-    has_others: bool  # columns that the layout does not know
+
+    @property
+    def columns(self) -> set[str]:
+        return set(self.headings)
+
+    @cached_property
+    def others(self) -> list[str]:
+        """The columns that the layout does not know."""
+        return [name for name in self.header if name not in self.headings.values()]
 
 
 @dataclass(frozen=True)
@@ -46,116 +50,126 @@ class Layout:
     synonyms: dict[str, str]  # standard name: its spellings, the preferred first
     sufficient: Sequence[set[str]]
     description: str
+    named: frozenset[str] = frozenset()  # the `spelling` of further columns, which the user's options name
 
     def columns(self, header: Sequence[str]) -> dict[str, list[int]]:
-        words = [_NO_PART_OF_A_NAME.sub("", cell.casefold()) for cell in header]
+        words = [*map(spelling, header)]
         found = {}
         for name, spellings in self.synonyms.items():
             # The standard name settles it; among other spellings, two columns are ambiguous.
             first, *others = spellings.split()
             wanted = [first] if first in words else others
-            if places := [i for i, word in enumerate(words) if word in wanted]:
+            if places := [i for i, word in enumerate(words) if word in wanted and word not in self.named]:
                 found[name] = places
         return found
 
+    def recognises(self, header: Sequence[str]) -> int:
+        """How many of these names, or 0 if they do not suffice."""
+        found = self.columns(header)
+        if not any(needed <= found.keys() for needed in self.sufficient):
+            return 0
+        return len(found) + len(self.named.intersection(map(spelling, header)))
+
+
+def spelling(name: str) -> str:
+    """A column's name without its case, spaces and unit."""
+    return _NO_PART_OF_A_NAME.sub("", name[:200].casefold())
+
 
 def is_table(source: Any) -> bool:
-    """A DataFrame, a path, or text that names a table's file."""
+    """A DataFrame, a path, text that names a table's file, or any of these with options."""
     if isinstance(source, str):
-        return source.lower().endswith((".csv", ".tsv", ".txt", *_WORKBOOKS))
-    return isinstance(source, os.PathLike) or hasattr(source, "itertuples")
+        return source.lower().endswith((".csv", ".tsv", ".txt", *WORKBOOKS))
+    return isinstance(source, os.PathLike) or hasattr(source, "itertuples") or hasattr(source, "formulas")
 
 
 def blank(cell: str) -> bool:
     return not cell or cell in _MISSING
 
 
+def listed(header: Sequence[str]) -> str:
+    return ", ".join(name[:40] for name in header[:_LISTED]) + ", …" * (len(header) > _LISTED)
+
+
+@contextmanager
+def naming(row: Row, column: str) -> Iterator[None]:
+    """Say where an error arose."""
+    if row.flaw:
+        raise InputError(f"row {row.number} {row.flaw}")
+    try:
+        yield
+    except CerteqError as error:
+        raise InputError(f"row {row.number}, {column}: {error}") from None
+
+
 def read_table(source: Any, layout: Layout) -> Table:
     name = "the DataFrame" if hasattr(source, "itertuples") else str(source)
-    found = [table for reading in _readings(source) if (table := _under_header(*reading, layout))]
+    found: list[Table] = []
+    widest: list[str] = []
+    for sheet in sheets(source):
+        if table := _under_header(sheet, layout):
+            found.append(table)
+        tops = ([*filter(None, row)] for _, row in sheet.rows[:_HEADER_WITHIN])
+        widest = max([widest, *tops], key=lambda row: sum(cell[0].isalpha() for cell in row))
     if not found:
-        raise InputError(f"{name} has no header that certeq knows: {layout.description}")
+        seen = f" (its columns are {listed(widest)})" * bool(widest)
+        raise InputError(f"{name} has no header that certeq knows{seen}: {layout.description}")
     if len(found) > 1 and not found[0].delimiter:
         raise InputError(f"{name} has such a table on {len(found)} sheets; save the one you want by itself")
-    table = max(found, key=lambda t: (len(t.columns), t.has_others, -sum(bool(r.flaw) for r in t.rows)))
+    table = max(
+        found, key=lambda t: (layout.recognises(t.header), bool(t.others), -sum(bool(r.flaw) for r in t.rows))
+    )
     if not table.rows:
         raise InputError(f"{name} has no rows below its header")
     return table
 
 
-def _readings(source: Any) -> Iterator[tuple[list[list[str]], str]]:
-    """Each way to see the source as a grid: its sheets, or its text cut at each delimiter."""
-    if hasattr(source, "itertuples"):
-        levels = [name for name in source.index.names if name and name not in source.columns]
-        frame = source.reset_index(levels) if levels else source
-        columns = [_column(frame.iloc[:, i]) for i in range(frame.shape[1])]
-        yield [list(map(_text, frame.columns)), *map(list, zip(*columns, strict=True))], ""
-    elif Path(source).suffix.lower() in _WORKBOOKS:
-        from python_calamine import CalamineError, CalamineWorkbook
-
-        try:
-            book = CalamineWorkbook.from_filelike(io.BytesIO(read_bytes(source)))
-            sheets = [book.get_sheet_by_name(n).to_python(skip_empty_area=False) for n in book.sheet_names]
-        except CalamineError as error:
-            raise InputError(f"{source} is not a workbook that can be read: {error}") from None
-        yield from (([[_text(cell) for cell in row] for row in sheet], "") for sheet in sheets)
-    else:
-        text = read_text(source)
-        for delimiter in ",;\t|":
-            rows = csv.reader(io.StringIO(text, newline=None), delimiter=delimiter, skipinitialspace=True)
-            try:
-                yield [[_text(cell) for cell in row] for row in rows], delimiter
-            except csv.Error as error:
-                raise InputError(f"{source}, row {rows.line_num}: {error}") from None
-
-
-def _column(series: Any) -> list[str]:
-    """A float32 keeps its own digits, and an integer does not become a float for a gap's sake."""
-    cells = series.to_numpy(object if series.dtype.kind in "iu" else None)
-    return ["" if missing else _text(cell) for cell, missing in zip(cells, series.isna(), strict=True)]
-
-
-def _text(cell: Any) -> str:
-    if isinstance(cell, str):
-        return unicodedata.normalize("NFC", cell.strip())  # an é is one name, however it was typed
-    if hasattr(cell, "isoformat"):
-        return f"the date {cell}"  # what a spreadsheet makes of a typed 1/2
-    return Stored(str(cell).removesuffix(".0"))
-
-
-def _under_header(grid: list[list[str]], delimiter: str, layout: Layout) -> Table | None:
+def _under_header(sheet: RawTable, layout: Layout) -> Table | None:
     """The rows below the best header, since a title may happen to look like a poor one."""
-    headers = [(layout.columns(row), -i) for i, row in enumerate(grid[:_HEADER_WITHIN])]
-    headers = [
-        (found, i) for found, i in headers if any(needed <= found.keys() for needed in layout.sufficient)
-    ]
-    if not headers:
+    scores, delimiter = [layout.recognises(row) for _, row in sheet.rows[:_HEADER_WITHIN]], sheet.delimiter
+    if not any(scores):
         return None
-    found, place = max(headers, key=lambda header: (len(header[0]), header[1]))
-    header, body = grid[-place], [(n, row) for n, row in enumerate(grid, 1) if n > 1 - place and any(row)]
+    (top, header), *body = sheet.rows[scores.index(max(scores)) :]
+    found = layout.columns(header)
     for name, places in found.items():
         if len(places) > 1:
             both = " and ".join(repr(header[i]) for i in places)
-            raise InputError(f"row {1 - place}: the columns {both} could each be the {name}; rename one")
+            raise InputError(f"row {top}: the columns {both} could each be the {name}; rename one")
     # R's write.table numbers each row in a first column that has no header.
     numbered = all(len(row) == len(header) + 1 and row[0] == str(i) for i, (_, row) in enumerate(body, 1))
     shift = int(numbered and delimiter == "\t")
     width = max(i for i, cell in enumerate(header, 1) if cell) if delimiter == "," else len(header)
-    rows, places = [], [i for (i,) in found.values()]
+    own = _places(header)
+    table = Table({name: header[i] for name, (i,) in found.items()}, list(own), [], delimiter)
+    known = {name: i for name, (i,) in found.items()}
+    read = [*known.values(), *(i for name, i in own.items() if spelling(name) in layout.named)]
     for n, row in body:
         line = "".join(row)
-        again = {} if _DIGIT.search(line) and row != header else layout.columns(row)
-        if again.keys() == found.keys() and all(len(each) == 1 for each in again.values()):
-            places = [i for (i,) in again.values()]  # a repeated header may have another order
-            continue
+        if (row == header or not _DIGIT.search(line)) and layout.recognises(row) == max(scores):
+            again = layout.columns(row)
+            if again.keys() == found.keys() and all(len(each) == 1 for each in again.values()):
+                known = {name: i for name, (i,) in again.items()}  # a repeated header may have another order
+                own = _places(row)
+                read = [*known.values(), *(i for name, i in own.items() if spelling(name) in layout.named)]
+                continue
         flaw = ""
-        if any(row[width + shift :]):
+        if delimiter and any(row[width + shift :]):
             flaw = "has more cells than the header; quote a cell that holds the delimiter"
-        elif delimiter and "\n" in line and any(_swallows(cell, delimiter, places) for cell in row):
+        elif delimiter and "\n" in line and any(_swallows(cell, delimiter, read) for cell in row):
             flaw = "has a quotation mark that takes the rows below it into one cell"
-        cells = [*row[shift:], *[""] * (max(places) + 1)]
-        rows.append(Row(n, {name: cells[i] for name, i in zip(found, places, strict=True)}, flaw))
-    return Table(frozenset(found), rows, delimiter, sum(map(bool, header)) > len(found))
+        cells = row[shift:] + [""] * (max(own.values()) + 1 + shift - len(row))
+        if flaw or any(cells[i] for i in read):  # else it is only a note
+            by_name = {name: cells[i] for name, i in own.items()}
+            table.rows.append(Row(n, {name: cells[i] for name, i in known.items()}, flaw, by_name))
+    return table
+
+
+def _places(header: list[str]) -> dict[str, int]:
+    return {
+        f"{name} ({earlier + 1})" if (earlier := header[:i].count(name)) else str(name): i
+        for i, name in enumerate(header)
+        if name
+    }
 
 
 def _swallows(cell: str, delimiter: str, places: list[int]) -> bool:

@@ -1,19 +1,22 @@
-"""Tables of lotteries: a branch a row, or a lottery a row in the notation."""
+"""Tables of lotteries: a branch a row, a lottery a row in the notation, or lotteries built from columns."""
 
-import re
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
-from certeq.core.errors import CerteqError, InputError
-from certeq.symbolic.lotteries.distributions import DISTRIBUTIONS
-from certeq.symbolic.lotteries.lottery import Lottery, finite, sure
-from certeq.symbolic.notation.inputs import as_lottery
-from certeq.tables.cells import Layout, Row, blank, read_table
-from certeq.tables.numerals import Numerals
+from sympy import Expr
 
+from certeq.core.errors import CerteqError, InputError
+from certeq.symbolic.lotteries.lottery import Lottery, finite
+from certeq.tables.cells import Layout, Row, blank, listed, naming
+from certeq.tables.columns import NOTATION, TableReader, table
+
+_NEEDS = (
+    "it needs the columns lottery, outcome and probability, or a lottery column such as (200, 1/2; 0). "
+    'To build lotteries from other columns, write --lottery "(x, p; y)", or --A "(o1, p1; o2, p2)" '
+    '--B "(o3, p3; o4, p4)"'
+)
 _LAYOUT = Layout(
     {
         "lottery": "lottery lotteries gamble prospect lotteryid lotteryname",
@@ -22,9 +25,9 @@ _LAYOUT = Layout(
         "probability": "probability probabilities prob probs chance pr p",
     },
     [{"lottery"}, {"name", "outcome", "probability"}],
-    "it needs the columns lottery, outcome and probability, or a lottery column such as (200, 1/2; 0)",
+    _NEEDS,
 )
-_NOTATION = re.compile(rf"(\$(\\left)?)?\(.*[,;]|(mix|{'|'.join(DISTRIBUTIONS)})\s*\(")
+_BUILT = Layout({"name": "name"}, [set()], _NEEDS)
 
 
 @dataclass(frozen=True)
@@ -34,45 +37,51 @@ class Entry:
     name: str
     lottery: Lottery | None
     error: str | None = None
+    others: dict[str, str] = field(default_factory=dict)  # the cells that have no other use
 
 
 def read_lotteries(source: Any) -> list[Entry]:
-    table = read_table(source, _LAYOUT)
-    if {"outcome", "probability"} <= table.columns:
-        numerals = Numerals(
-            (r.cells[c] for r in table.rows for c in ("outcome", "probability")), table.delimiter
-        )
-        groups = _grouped(table.rows, "lottery" if "lottery" in table.columns else "name")
-        return [_entry(name, partial(_from_branches, rows, numerals)) for name, rows in groups.items()]
-    cells = [row.cells["lottery"] for row in table.rows]
-    if not any(map(_NOTATION.match, cells)) and (table.columns - {"lottery", "name"} or table.has_others):
+    built = [option for option in ("lottery", "A", "B") if option in table(source).formulas]
+    if built:
+        return _from_columns(TableReader(source, _BUILT, ()), built)
+    reader = TableReader(source, _LAYOUT, ("outcome", "probability"))
+    if reader.has("outcome", "probability"):
+        build = partial(_from_branches, reader, reader.fractions("probability"))
+        groups = _grouped(reader.rows, "lottery" if reader.has("lottery") else "name")
+        return [_entry(name, partial(build, rows), _others(reader, rows)) for name, rows in groups.items()]
+    found = reader.table
+    alone = not found.others and found.columns <= {"lottery", "name"}
+    if not (alone or any(NOTATION.match(row.cells["lottery"]) for row in found.rows)):
         # The cells may be names, such as 1 and 2, which must not pass for sure amounts.
-        raise InputError(f"the table lacks a column that certeq knows: {_LAYOUT.description}")
-    numerals = Numerals(cells, table.delimiter)
+        raise InputError(
+            f"the table, with {listed(found.header)}, lacks a column that certeq knows: {_NEEDS}"
+        )
+    reader.learn_numerals(["lottery"])
     return [
-        _entry(row.cells.get("name") or row.cells["lottery"], partial(lottery_in, row, "lottery", numerals))
-        for row in table.rows
+        _entry(
+            row.cells.get("name") or row.cells["lottery"],
+            partial(reader.lottery, row, "lottery"),
+            reader.others(row),
+        )
+        for row in reader.rows
     ]
 
 
-def lottery_in(row: Row, column: str, numerals: Numerals) -> Lottery:
-    """A cell that holds a lottery in the notation, or a sure amount."""
-    cell = row.cells[column]
-    with naming(row, column):
-        if re.fullmatch(r"\([0-9.\s]+\)", cell):
-            raise InputError(f"{cell!r} could be a gain or a loss; write it without brackets")
-        return as_lottery(cell) if _NOTATION.match(cell) else sure(numerals.read(cell))
+def _from_columns(reader: TableReader, options: list[str]) -> list[Entry]:
+    entries = []
+    for row in reader.rows:
+        for option in options:
+            side = {"option": option} if len(options) > 1 else {}
+            name = " ".join([row.cells["name"], *side.values()]) if row.cells.get("name") else ""
+            entry = _entry(name, partial(reader.lottery, row, option), side | reader.others(row))
+            entries.append(replace(entry, name=name or str(entry.lottery or f"row {row.number}")))
+    return entries
 
 
-@contextmanager
-def naming(row: Row, column: str) -> Iterator[None]:
-    """Say where an error arose."""
-    if row.flaw:
-        raise InputError(f"row {row.number} {row.flaw}")
-    try:
-        yield
-    except CerteqError as error:
-        raise InputError(f"row {row.number}, {column}: {error}") from None
+def _others(reader: TableReader, rows: list[Row]) -> dict[str, str]:
+    """Cells that differ between a lottery's rows are joined."""
+    cells = {name: dict.fromkeys(row.all.get(name, "") for row in rows) for name in reader.table.others}
+    return {name: "; ".join(filter(None, each)) for name, each in cells.items()}
 
 
 def _grouped(rows: list[Row], key: str) -> dict[str, list[Row]]:
@@ -86,13 +95,13 @@ def _grouped(rows: list[Row], key: str) -> dict[str, list[Row]]:
     return groups
 
 
-def _from_branches(rows: list[Row], numerals: Numerals) -> Lottery:
+def _from_branches(reader: TableReader, probability: Callable[[Row], Expr], rows: list[Row]) -> Lottery:
     branches = []
     for row in rows:
         with naming(row, "outcome"):
-            payoff = numerals.read(row.cells["outcome"])
+            payoff = reader.numerals.read(row.cells["outcome"])
         with naming(row, "probability"):
-            branches.append((payoff, numerals.read(row.cells["probability"], fraction=True)))
+            branches.append((payoff, probability(row)))
     try:
         return finite(branches)
     except InputError as error:
@@ -101,8 +110,8 @@ def _from_branches(rows: list[Row], numerals: Numerals) -> Lottery:
         raise InputError(f"{where}: {error}{hint}") from None
 
 
-def _entry(name: str, read: Callable[[], Lottery]) -> Entry:
+def _entry(name: str, read: Callable[[], Lottery], others: dict[str, str]) -> Entry:
     try:
-        return Entry(str(name), read())
+        return Entry(str(name), read(), None, others)
     except CerteqError as error:
-        return Entry(str(name), None, str(error))
+        return Entry(str(name), None, str(error), others)

@@ -5,6 +5,7 @@ Whether 1,000 is a thousand or one depends on the table. Its other cells decide,
 
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 from decimal import Decimal
 from functools import cache
 
@@ -13,7 +14,8 @@ from sympy import Expr
 from certeq.core.errors import InputError
 from certeq.symbolic.notation.inputs import as_number
 from certeq.symbolic.terms.algebra import exact
-from certeq.tables.cells import Stored, blank
+from certeq.tables.cells import blank
+from certeq.tables.sheets import Stored, Unusable
 
 _CURRENCY = r"[$€£¥₹]|US\$|USD|EUR|GBP|CHF"
 _MONEY = f"(?:{_CURRENCY})?"
@@ -42,13 +44,28 @@ class Numerals:
 
     def read(self, cell: str, *, fraction: bool = False) -> Expr:
         """`fraction`: it lies between 0 and 1, so that 1.000 can only be 1."""
+        if isinstance(cell, Unusable):
+            raise InputError(f"the cell {cell.cause}")
         if blank(cell):
-            raise InputError("the cell is empty")
+            raise InputError(f"the cell holds {cell}, a missing value" if cell else "the cell is empty")
         return self._typed(str(cell), fraction or isinstance(cell, Stored))
 
+    def count(self, cell: str) -> Expr:
+        """A number that is known to be whole, so that 1,200 can only be 1200."""
+        whole = {value for value in _readings(cell).values() if value == value.to_integral_value()}
+        return exact(whole.pop()) if len(whole) == 1 and not isinstance(cell, Stored) else self.read(cell)
+
+    def pass_one(self, cells: Iterable[str]) -> bool:
+        """Whether any of them is a plain number above 1."""
+        for cell in cells:
+            with suppress(InputError):  # its own row reports a bad cell
+                if "%" not in cell and _numeral(cell) and self.read(cell, fraction=True) > 1:
+                    return True
+        return False
+
     def _read(self, cell: str, ungrouped: bool) -> Expr:
-        if cell.startswith("the date "):
-            raise InputError(f"the cell holds {cell}; type a fraction as =1/2, or as text")
+        if cell.startswith(("#", "Err:")):
+            raise InputError(f"the cell holds {cell}, a spreadsheet's error")
         if re.fullmatch(r"\(.*\)", cell) and (inner := _numeral(cell[1:-1].strip())):
             return self._read(inner[0], ungrouped) * (1 if inner["sign"] else -1)  # an accountant's loss
         if not (match := _numeral(cell)):

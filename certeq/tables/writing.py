@@ -13,7 +13,14 @@ from certeq.core.errors import InputError
 from certeq.files import check_destination, replacing
 
 Rows = Sequence[Mapping[str, Any]]
-_NAMES = {"lottery", "name", "problem"}  # columns of users' text, even when it looks like a number
+_NAMES = {
+    "lottery",
+    "name",
+    "problem",
+    "group",
+    "subject",
+}  # columns of users' text, even when it looks like a number
+_FORMULAS = {"exact", "A", "B", "holds", "undecided"}  # columns that certeq writes in its notation
 _NUMBER = re.compile(r"-?(0|[1-9][0-9]*)(\.[0-9]+)?(e[-+]?[0-9]+)?")
 _EXCEL_DIGITS, _EXCEL_CELL = 15, 32_767
 _LATEX = {sign: f"\\{sign}" for sign in "&%$#_{}"} | {
@@ -31,6 +38,10 @@ _LATEX = {sign: f"\\{sign}" for sign in "&%$#_{}"} | {
 }
 
 
+class _Mathematics(str):
+    """A number or a lottery in the notation, such as -1/3, which a program may want to read again."""
+
+
 def check_table_destination(path: str | os.PathLike[str], inputs: Iterable[Any] = ()) -> None:
     check_destination(path, inputs)
     if Path(path).suffix.lower() not in _WRITERS:
@@ -43,18 +54,26 @@ def write_table(path: str | os.PathLike[str], rows: Rows, inputs: Iterable[Any] 
         _WRITERS[draft.suffix.lower()](draft, rows)
 
 
+def beside(results: Mapping[str, Any], others: Mapping[str, str]) -> dict[str, Any]:
+    """A row of results, and then the input's other columns, renamed where a name is taken."""
+    taken = _FORMULAS | results.keys()
+    return {**results, **{f"{name} (input)" if name in taken else name: c for name, c in others.items()}}
+
+
 def _grid(rows: Rows, number: Callable[[str], Any], text: Callable[[str], Any]) -> Iterator[list[Any]]:
     columns = list(dict.fromkeys(column for row in rows for column in row))
     yield [text(column) for column in columns]
     for row in rows:
         cells = {column: "" if row.get(column) is None else str(row[column]) for column in columns}
+        cells |= {column: _Mathematics(cells[column]) for column in _FORMULAS & cells.keys()}
         yield [(number if c not in _NAMES and _NUMBER.fullmatch(v) else text)(v) for c, v in cells.items()]
 
 
 def _delimited(delimiter: str, path: Path, rows: Rows) -> None:
     def text(cell: str) -> str:
         # A spreadsheet would run it as a formula. The apostrophe is its mark for text.
-        return "'" + cell if cell.lstrip().startswith(tuple("=+-@")) and not _NUMBER.fullmatch(cell) else cell
+        plain = isinstance(cell, _Mathematics) or _NUMBER.fullmatch(cell)
+        return "'" + cell if cell.lstrip().startswith(tuple("=+-@")) and not plain else cell
 
     grid = list(_grid(rows, str, text))
     # Excel needs the byte-order mark to see UTF-8, and other readers are spared it where they can be.

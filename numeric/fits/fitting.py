@@ -1,170 +1,129 @@
-"""Fit a theory to choices, and say how far the result can be trusted."""
+"""Fit a theory to responses, and predict each problem from a fit that never saw it."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import sympy as sp
-from scipy.special import chdtrc, expit
 
 from certeq.core.errors import InputError, LimitError, UndefinedError
 from certeq.core.sign import Point
 from certeq.numeric.chains.bounds import Floats
-from certeq.numeric.fits.likelihood import Likelihood, Optimum, distinct, standard_errors
-from certeq.numeric.fits.predictions import Pairs, Prediction, predicted_log_odds, predicted_margins
-from certeq.numeric.floats.programs import Symbols
+from certeq.numeric.fits.likelihood import IMPOSSIBLE, SENSITIVITY, TREMBLE, Means, ResponseModel, Shares
+from certeq.numeric.fits.optima import Optimum, Starts
+from certeq.numeric.fits.predictions import Problems, prediction
+from certeq.numeric.fits.uncertainty import Sample, estimates
 from certeq.symbolic.terms.algebra import exact
 from certeq.symbolic.theories import margins
 from certeq.symbolic.theories.antisymmetry import check_antisymmetric
 from certeq.symbolic.theories.theory import Theory
-
-SENSITIVITY = "sensitivity"
-_RIVALS = 3  # optima from which each fold starts
-
-
-@dataclass(frozen=True)
-class Choices:
-    names: Sequence[str]
-    pairs: Pairs
-    shares: Sequence[float]
-    counts: Sequence[int]
+from certeq.symbolic.theories.undefined import naming_the_payoff
 
 
 def fit(
     theory: Theory,
-    choices: Choices,
+    names: Sequence[str],
+    problems: Problems,
+    responses: Sequence[tuple[int, float, int, int]],
     ranges: Mapping[str, tuple[float, float]],
     rule: str,
+    tremble: bool,
     folds: int,
     seed: int,
 ) -> Iterator[int | dict[str, Any]]:
-    """Now and then the number of folds done, and last of all the results. `ranges` names every parameter."""
+    """Now and then the number of folds done, and last of all the results.
+
+    A response is a row of a `Sample`. `ranges` names every parameter of the theory.
+    """
     with np.errstate(all="ignore"):
-        low, high = np.reshape([*ranges.values()], (-1, 2)).T
-        predict = _predictor(theory, choices.pairs, tuple(map(sp.Symbol, ranges)), rule)
-        shares, counts = np.array([choices.shares, choices.counts])
-        model = Likelihood(predict, rule == "logit", shares, counts, low, high)
+        sample = Sample(*map(np.array, zip(*responses, strict=True)))
+        data = _pooled(sample, stated=rule == "stated")
+        own = {SENSITIVITY: (0.0, np.inf)} if rule not in ("share", "stated") else {}
+        own |= {TREMBLE: (0.0, 1.0)} if tremble else {}
+        low, high = np.reshape([*own.values(), *ranges.values()], (-1, 2)).T
+        predict = prediction(theory, rule, problems, tuple(map(sp.Symbol, ranges)))
+        model = ResponseModel(predict, rule, [*own, *ranges], low, high, len(own))
+        starts, optima = Starts(model, data, seed), []
         yield 0
-        trials, found = model.trials(seed), []
-        for optimum in model.optima(trials):
-            found.append(optimum)
+        for optima in starts.optima(np.ones(len(problems))):  # noqa: B007 (the last is used)
             yield 0
-        if not found:
-            raise _obstacle(theory, choices, model, trials, [*ranges])
-        optima = distinct(found)[:_RIVALS]
+        if not optima:
+            raise _obstacle(theory, names, problems, starts)
+        best = _best(optima)
         with suppress(LimitError):  # an estimate may be too large an exponent for exact arithmetic
-            check_antisymmetric(_at(theory, [*ranges], optima[0].setting))
+            check_antisymmetric(_at(theory, model, best.setting))
 
-        held_out = np.full(len(model.shares), np.nan)
-        fold_of = np.random.default_rng(seed).permutation(len(held_out)) % max(folds, 1)
+        held_out = np.full(len(problems), None)
+        fold_of = np.random.default_rng(seed).permutation(len(problems)) % max(folds, 1)
         for fold in range(folds):
-            trained = replace(model, counts=model.counts * (fold_of != fold))
-            best = distinct([trained.descend(each.setting, each.unit) for each in optima])[0]
-            held_out = np.where(
-                fold_of == fold, expit(trained.log_odds(best.setting[np.newaxis])[0]), held_out
-            )
-            yield fold + 1
-        yield _summary(model, optima[0], [*ranges]) | {
-            "held_out": held_out.tolist() if folds else [None] * len(held_out)
-        }
+            for trained in starts.optima(fold_of != fold):  # noqa: B007
+                yield fold
+            predicted = data.mean(model(_best(trained).setting[np.newaxis])[0])
+            held_out = np.where(fold_of == fold, predicted, held_out)
+        yield _summary(model, data, sample, optima) | {"held_out": held_out.tolist()}
 
 
-def _predictor(theory: Theory, pairs: Pairs, symbols: Symbols, rule: str) -> Prediction:
-    if rule == "logit":
-        return predicted_margins(theory, pairs, symbols)
-    return predicted_log_odds(theory, pairs, symbols)
+def _best(optima: list[Optimum]) -> Optimum:
+    return min(optima, key=lambda optimum: optimum.loss)
 
 
-def _summary(model: Likelihood, best: Optimum, names: list[str]) -> dict[str, Any]:
-    predicted = model.predict(best.setting[np.newaxis])[0]
-    sensitivity = model.sensitivity(predicted)
-    z = sensitivity * predicted
-    variances = expit(z) * expit(-z)
-    slopes = model.slopes(model.predict, best.setting, best.unit)
-    alone = 1 / np.linalg.norm(sensitivity * slopes * np.sqrt(model.counts * variances), axis=1)
-    edges = {name: edge for i, name in enumerate(names) if (edge := _edge(model, best, i, alone[i]))}
-    values, sizes, widths = (
-        best.setting,
-        np.maximum(abs(best.setting), best.unit / 100),
-        model.high - model.low,
-    )
-    if model.logit:
-        names, slopes = [*names, SENSITIVITY], np.vstack([sensitivity * slopes, predicted])
-        values, sizes = np.append(values, sensitivity), np.append(sizes, sensitivity)
-        widths = np.append(widths, np.inf)
-        if sensitivity == 0:
-            edges[SENSITIVITY] = "is at its bound 0: the margins do no better than a coin"
-        elif variances[z != 0].max() < 1e-9:
-            edges[SENSITIVITY] = "has no finite best value: the margins separate the choices perfectly"
-    inside = np.array([name not in edges for name in names], bool)
-    errors = np.full(len(names), np.inf)
-    errors[inside] = standard_errors(slopes[inside], model.counts * variances, sizes[inside])
-    errors[errors > widths] = np.inf
+def _pooled(sample: Sample, *, stated: bool) -> Shares:
+    counts = np.bincount(sample.problems, sample.counts)
+    means = np.bincount(sample.problems, sample.counts * sample.observed) / counts
+    if not stated:
+        return Shares(means.clip(0, 1), counts)
+    squares = sample.counts * (sample.observed - means[sample.problems]) ** 2
+    return Means(means, counts, np.bincount(sample.problems, squares) / counts)
 
-    warnings = [f"{name} {edge}" for name, edge in edges.items()]
-    if loose := [
-        name for name, error in zip(names, errors, strict=True) if np.isinf(error) and name not in edges
-    ]:
-        warnings.append(f"not identified: {', '.join(loose)}; other values fit these choices about as well")
+
+def _summary(model: ResponseModel, data: Shares, sample: Sample, optima: list[Optimum]) -> dict[str, Any]:
+    best = _best(optima)
+    found = estimates(model, data, sample, best, optima)
+    found = {name: found[name] for name in model.names[model.own :] + model.names[: model.own]}
+    warnings = [f"{name} {estimate.edge}" for name, estimate in found.items() if estimate.edge]
+    if loose := [name for name, (_, error, edge) in found.items() if error is None and edge is None]:
+        warnings.append(f"not identified: {', '.join(loose)}; other values fit these responses about as well")
     if not best.converged:
         warnings.append(
             "the likelihood was still rising when the search stopped; give each parameter a range"
         )
-    freedom = len(z) - np.isfinite(errors).sum()
-    pearson = np.nansum(model.counts * (model.shares - expit(z)) ** 2 / variances)
-    if 0 < freedom < len(z) and chdtrc(freedom, pearson) < 0.01:
-        warnings.append(
-            "the shares scatter more than sampling explains, so the standard errors are too small, "
-            f"by a factor of about {np.sqrt(pearson / freedom):.3g}"
-        )
     return {
-        "parameters": dict(zip(names, values.tolist(), strict=True)),
-        "standard_errors": {
-            n: e if e < np.inf else None for n, e in zip(names, errors.tolist(), strict=True)
-        },
-        "log_likelihood": -float(model.counts @ model.surprise(z)),
-        "predicted": expit(z).tolist(),
+        "parameters": {name: estimate.value for name, estimate in found.items()},
+        "standard_errors": {name: estimate.error for name, estimate in found.items()},
+        "log_likelihood": -best.loss,
+        "predicted": data.mean(model(best.setting[np.newaxis])[0]).tolist(),
         "warnings": warnings,
     }
 
 
-def _edge(model: Likelihood, best: Optimum, i: int, error: float) -> str | None:
-    """The optimiser stops short of an edge, so one within 1% of a standard error counts as reached."""
-    value, low, high = best.setting[i], model.low[i], model.high[i]
-    reach = (
-        min(error, max(abs(value), 1) / 10, (high - low) / 10) / 100 if error < np.inf else abs(value) / 1e6
+def _obstacle(theory: Theory, names: Sequence[str], problems: Problems, starts: Starts) -> Exception:
+    """Why no trial gave the responses a likelihood: the first failure of the one that failed least."""
+    model, trials = starts.model, starts.trials[:32]
+    found = model.predict(trials[:, model.own :])
+    failures = (
+        ~(starts.data.losses(found) < IMPOSSIBLE / 1e30) if model.rule == "share" else ~np.isfinite(found)
     )
-    if abs((bound := min(low, high, key=lambda end: abs(end - value))) - value) <= reach:
-        return f"is at its bound {bound:g}; a wider range may fit better"
-    nearby = best.setting + np.outer([-reach, reach], np.eye(len(best.setting))[i])
-    if np.isinf(model.deviances(nearby)).any():
-        return "is at the edge of the values for which the theory can be computed"
-    return None
-
-
-def _obstacle(
-    theory: Theory, choices: Choices, model: Likelihood, trials: Floats, names: list[str]
-) -> Exception:
-    """Why no trial gave the choices a likelihood: the first failure of the one that failed least."""
-    found = model.predict(trials[:32])
-    failures = ~np.isfinite(found if model.logit else model.surprise(found))
     trial = failures.sum(axis=1).argmin()
     place = failures[trial].argmax()
-    where = f"problem {choices.names[place]}"
-    setting = ", ".join(f"{name} = {value:.3g}" for name, value in zip(names, trials[trial], strict=True))
-    where = f"no values tried fit every problem; with {setting}, {where}" if names else where
-    if not model.logit and np.isinf(found[trial, place]):
-        return InputError(f"{where}: the theory's share gives no chance to a choice that was made")
+    where = f"problem {names[place]}"
+    setting = [f"{name} = {value:.3g}" for name, value in zip(model.names, trials[trial], strict=True)]
+    if setting := setting[model.own :]:
+        where = f"no values tried fit every problem; with {', '.join(setting)}, {where}"
+    if model.rule == "share" and np.isinf(found[trial, place]):
+        return InputError(
+            f"{where}: the theory's share gives no chance to a choice that was made; try --tremble"
+        )
     try:
-        margins.margin(_at(theory, names, trials[trial]), *choices.pairs[place]).check(Point())
+        fixed, lotteries = _at(theory, model, trials[trial]), problems[place]
+        with naming_the_payoff(fixed, *lotteries):
+            margins.margin(fixed, lotteries[0], lotteries[-1]).check(Point())
     except InputError as error:
         return UndefinedError(f"{where}: {error}")
-    return InputError(f"{where}: the numbers are too large or too small for floating point")
+    missing = "no certainty equivalent was found, or " * (model.rule in ("ce", "stated"))
+    return InputError(f"{where}: {missing}the numbers are too large or too small for floating point")
 
 
-def _at(theory: Theory, names: list[str], setting: Floats) -> Theory:
-    return theory.at(
-        {sp.Symbol(name): exact(float(f"{v:.6g}")) for name, v in zip(names, setting, strict=True)}
-    )
+def _at(theory: Theory, model: ResponseModel, setting: Floats) -> Theory:
+    values = [*zip(model.names, setting, strict=True)][model.own :]
+    return theory.at({sp.Symbol(name): exact(float(f"{value:.6g}")) for name, value in values})

@@ -1,24 +1,51 @@
 """What a theory predicts for each problem. A matrix of settings gives a row of predictions for each."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
+from functools import lru_cache
 
 import numpy as np
 
 from certeq.numeric.chains.bounds import Floats
 from certeq.numeric.floats import margins as floats
 from certeq.numeric.floats.batches import Batch
+from certeq.numeric.floats.equivalents import equivalents
 from certeq.numeric.floats.programs import Symbols
 from certeq.symbolic.lotteries.lottery import Finite
 from certeq.symbolic.theories import margins
 from certeq.symbolic.theories.lambdified import Evaluator
 from certeq.symbolic.theories.theory import Theory
 
-Pairs = Sequence[tuple[Finite, Finite]]
+Problems = tuple[tuple[Finite, ...], ...]  # A and B, or the one lottery whose equivalent was stated
 Prediction = Callable[[Floats], Floats]
 _ROUNDING = 1e-13  # of a margin, relative to what is at stake
 
 
-def predicted_margins(theory: Theory, pairs: Pairs, symbols: Symbols) -> Prediction:
+@lru_cache(maxsize=4)  # people often face the same problems
+def prediction(theory: Theory, rule: str, problems: Problems, symbols: Symbols) -> Prediction:
+    """What the rule takes: margins, log odds, equivalents or their differences."""
+    return {"share": _log_odds, "stated": _equivalents, "ce": _gaps}.get(rule, _margins)(
+        theory, problems, symbols
+    )
+
+
+def _equivalents(theory: Theory, problems: Problems, symbols: Symbols) -> Prediction:
+    return _on_settings(
+        equivalents(theory, Batch.rounded([each for problem in problems for each in problem]), symbols)
+    )
+
+
+def _gaps(theory: Theory, pairs: Problems, symbols: Symbols) -> Prediction:
+    amounts = _equivalents(theory, pairs, symbols)
+
+    def predict(settings: Floats) -> Floats:
+        found = amounts(settings)
+        gaps = found[:, ::2] - found[:, 1::2]
+        return np.where(abs(gaps) <= _ROUNDING * abs(found[:, ::2]), 0, gaps)
+
+    return predict
+
+
+def _margins(theory: Theory, pairs: Problems, symbols: Symbols) -> Prediction:
     """A margin within rounding of 0 is 0, lest a fit explain choices by the noise in a tie."""
     both = Batch.rounded([lottery for pair in pairs for lottery in pair])
     payoffs, rows = both.x.reshape(len(pairs), -1), np.arange(2 * len(pairs))
@@ -34,14 +61,14 @@ def predicted_margins(theory: Theory, pairs: Pairs, symbols: Symbols) -> Predict
         own, *others = np.moveaxis(terms, -1, 0)
         found = own[:, 0] - sum(other[:, 0] for other in others)
         for term in (own, *others):
-            stakes = np.where(np.isfinite(term[:, 1]), abs(term[:, 1]), 0)
-            found[abs(found) <= _ROUNDING * stakes] = 0
+            stakes = abs(term[:, 1])
+            found[(abs(found) <= _ROUNDING * stakes) & (stakes < np.inf)] = 0
         return found
 
     return predict
 
 
-def predicted_log_odds(theory: Theory, pairs: Pairs, symbols: Symbols) -> Prediction:
+def _log_odds(theory: Theory, pairs: Problems, symbols: Symbols) -> Prediction:
     """By the theory's own shares. That of B is computed too, since 1 - share would lose a small one."""
     firsts, seconds = zip(*pairs, strict=True)
     a, b = Batch.rounded(firsts + seconds), Batch.rounded(seconds + firsts)

@@ -26,6 +26,8 @@ from certeq.symbolic.theories.theory import Notation, Theory, ValueTheory  # noq
 
 _NUMERAL = r" *-?[0-9]{1,30}(?:\.[0-9]{1,30}|/[1-9][0-9]{0,30})? *"
 _PLAIN = re.compile(rf"\((?:{_NUMERAL},{_NUMERAL};){{1,99}}{_NUMERAL}(?:,{_NUMERAL})?\)")
+# A payoff with its currency, as in ($1,200, 0.5; -$50). Any other $ opens LaTeX.
+_MONEY = re.compile(r"([(;] *-?)[$€£¥₹](-?(?:[0-9]{1,3}(?:,[0-9]{3})+|[0-9]+)(?:\.[0-9]+)?)(?= *[,;)])")
 _ratio = lru_cache(maxsize=1 << 16)(sp.Rational)
 
 
@@ -44,6 +46,8 @@ def as_lottery(value: Any) -> Lottery:
     """From text, a sure amount, pairs of payoff and probability, or a dict from one to the other."""
     if isinstance(value, Lottery):
         return value
+    if isinstance(value, str):
+        value = _MONEY.sub(lambda payoff: payoff[1] + payoff[2].replace(",", ""), value)
     if (plain := _plain_lottery(value)) is not None:
         return plain
     if isinstance(value, str):

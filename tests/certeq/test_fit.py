@@ -3,7 +3,8 @@ import csv
 import numpy as np
 import pandas as pd
 import pytest
-from scipy.special import expit
+from scipy.optimize import least_squares
+from scipy.special import expit, ndtr
 
 import certeq as cq
 
@@ -109,9 +110,9 @@ def test_fit_writes_json_and_predictions(run, tmp_path):
         (["eu(u=x^a)", "--free", "a=2..1"], "lower number"),
         (["eu(u=x^a)", "--free", "a=2"], "two ends"),
         (["eu", "--rule", "share"], "no share"),
-        (["eu", "--rule", "probit"], "logit or share"),
+        (["eu", "--rule", "luce"], "logit, probit, ce or share"),
         (["eu", "--folds", "1"], "2 folds"),
-        (["eu(u=log(x))"], "problem row 2: in u: the log"),
+        (["eu(u=log(x))"], "at the payoff 0 of ("),
         (["rps", "--free", "k=1..5"], "whole number"),
         (["theory(margin=E[X] - b*E[Y])"], "margin(A, B) = -margin(B, A)"),
     ],
@@ -134,3 +135,114 @@ def test_the_published_fit_of_prospect_theory_is_reproduced(shared):
 
 def test_the_published_fit_of_expected_value_is_reproduced(shared):
     assert round(cq.fit("eu", shared / "data/choices13k/choices.csv", folds=0).mse, 4) == 0.0270
+
+
+def test_errors_are_robust_where_shares_scatter_and_clustered_by_subject():
+    people = [power_shares(a) for a in (0.4, 0.5, 0.6, 0.7, 0.8, 0.9)]
+    frames = [table(shares).assign(subject=i) for i, shares in enumerate(people)]
+    noisy = (power_shares() + np.random.default_rng(1).normal(0, 0.15, 40)).clip(0.01, 0.99)
+    for frame, shares in ((pd.concat(frames), np.array(people)), (table(noisy), noisy[np.newaxis])):
+        found = cq.fit("eu(u=x^a)", frame, folds=0)
+        a, s = found.parameters.values()
+        p = power_shares(a, s)
+        slopes = np.array(
+            [s * (CHANCE * HIGH**a * np.log(HIGH) - SURE**a * np.log(SURE)), np.log(p / (1 - p)) / s]
+        )
+        bread = np.linalg.inv(slopes * (100 * len(shares) * p * (1 - p)) @ slopes.T)
+        scores = 100 * (shares - p) @ slopes.T if len(shares) > 1 else (100 * (shares - p) * slopes).T
+        sandwich = np.diag(bread @ scores.T @ scores @ bread) * len(scores) / (len(scores) - 1)
+        assert sandwich[0] > 4 * bread[0, 0]
+        assert found.standard_errors["a"] == pytest.approx(sandwich[0] ** 0.5, rel=1e-4)
+
+
+def test_a_problem_and_its_mirror_image_share_a_fold():
+    shares = power_shares()
+    shares[0] = 0.99
+    mirrored = table(1 - shares).rename(columns={"A": "B", "B": "A"})
+    found = cq.fit("eu(u=x^a)", pd.concat([table(shares), mirrored]), folds=4)
+    assert len(found.predictions) == 40 and found.predictions[0].n == 200
+    assert found.predictions[0].held_out == pytest.approx(power_shares()[0], rel=1e-4)
+
+
+def test_a_fold_owes_nothing_to_the_responses_that_it_holds_out():
+    rough = table((np.random.default_rng(2).random(40) < power_shares()) * 1.0, n=1)[:12]
+    other = rough.assign(share_A=[1 - rough.share_A[0], *rough.share_A[1:]])
+    first, second = (cq.fit("rdu(u=x^a, w=tk(g))", each, folds=2).predictions[0] for each in (rough, other))
+    assert first.held_out == second.held_out and first.predicted != second.predicted
+
+
+def test_responses_that_a_coin_explains_identify_nothing():
+    amounts = [
+        (f"({x}, {p}; 0)", x * p + gap) for x in (5, 15, 30) for p in (0.2, 0.5) for gap in (-0.05, 0.05)
+    ]
+    frame = pd.DataFrame(amounts, columns=["A", "B"]).assign(choice=["A", "B", "B", "A"] * 3)
+    found = cq.fit("eu(u=x^a)", frame, folds=3)
+    assert found.standard_errors["a"] is None and "not identified: a" in found.warnings[-1]
+
+
+@pytest.mark.parametrize(
+    ("options", "shares"),
+    [
+        ({"rule": "probit"}, ndtr(0.8 * (CHANCE * HIGH**0.6 - SURE**0.6))),
+        ({"rule": "ce"}, expit(0.8 * (CHANCE ** (1 / 0.6) * HIGH - SURE))),
+        ({"tremble": True}, 0.1 + 0.8 * power_shares()),
+    ],
+)
+def test_other_choice_rules(options, shares):
+    expected = {"a": 0.6, "sensitivity": 0.8} | ({"tremble": 0.2} if "tremble" in options else {})
+    found = cq.fit("eu(u=x^a)", table(shares), folds=0, **options)
+    assert found.parameters == pytest.approx(expected, rel=1e-4)
+
+
+def test_stated_equivalents_are_fitted_by_least_squares():
+    stated = np.where(HIGH % 2, 1, -1) * CHANCE ** (1 / 0.6) * HIGH + np.random.default_rng(3).normal(
+        0, 1, 40
+    )
+    signed = np.where(HIGH % 2, HIGH, -HIGH)
+    frame = pd.DataFrame({"x": signed, "p": CHANCE, "ce": stated})
+    found = cq.fit("eu(u=power(a, 2))", cq.table(frame, lottery="(x, p; 0)"), folds=2)
+    best = least_squares(lambda a: CHANCE ** (1 / a) * signed - stated, 1.0, xtol=1e-14)
+    assert found.parameters["a"] == pytest.approx(best.x[0], rel=1e-5)
+    assert found.log_likelihood == pytest.approx(-20 * (1 + np.log(2 * np.pi * 2 * best.cost / 40)))
+    assert found.aic == pytest.approx(4 - 2 * found.log_likelihood)
+
+
+def test_stated_equivalents_under_a_theory_with_no_value():
+    # Under regret with q = d^3, (x, p; 0) is worth c where p (u(x) - u(c))^3 = (1 - p) u(c)^3.
+    stated = HIGH / (1 + ((1 - CHANCE) / CHANCE) ** (1 / 3)) ** (1 / 0.7)
+    frame = pd.DataFrame({"lottery": table(0).A, "ce": stated})
+    assert cq.fit("regret(u=x^a, q=d^3)", frame, folds=0).parameters == pytest.approx({"a": 0.7})
+
+
+def test_each_person_has_a_fit_and_a_bad_one_stops_no_other(run, tmp_path):
+    frames = [table(power_shares(a)).assign(who=f"p{a}", age=30) for a in (0.5, 0.6, 0.9)]
+    frames.append(table(0.5).assign(who="bad", age=40, B=-1.5))
+    pd.concat(frames).to_csv(source := tmp_path / "in.csv", index=False)
+    out = tmp_path / "out.csv"
+    found = run(
+        "fit", "eu(u=x^a)", "--file", source, "--by", "who", "--free", "a=0.1..0.99", "--out", out, "--json"
+    ).json
+    *good, bad = found["groups"]
+    assert [group["parameters"]["a"] for group in good] == pytest.approx([0.5, 0.6, 0.9], rel=1e-4)
+    assert found["medians"]["a"] == pytest.approx(0.6, rel=1e-4) and "payoff -1.5" in bad["error"]
+    assert pd.read_csv(out).age.tolist() == [30, 30, 30, 40]
+
+
+def test_several_theories_in_one_table(run, tmp_path):
+    table(power_shares()).assign(note="=x").to_csv(source := tmp_path / "in.csv", index=False)
+    outputs = "--out", tmp_path / "out.csv", "--plot", tmp_path / "fit.svg"
+    plain, power = run("fit", "eu", "eu(u=x^a)", "--file", source, "--folds", "2", *outputs, "--json").json
+    assert power["bic"] == pytest.approx(2 * np.log(4000) - 2 * power["log_likelihood"])
+    assert plain["aic"] == pytest.approx(2 - 2 * plain["log_likelihood"]) and plain["aic"] > power["aic"]
+    assert pd.read_csv(outputs[1]).note.tolist() == ["'=x"] * 80 and outputs[3].exists()
+
+
+def test_the_reference_fit_with_clustered_errors_is_reproduced(shared):
+    columns = {"A": "(o1, p1; o2, p2)", "B": "(o3, p3; o4, p4)", "choice": "decision = 1"}
+    source = cq.table(shared / "data/gloeckner-pachur-2012.csv", **columns)
+    cpt, eu = cq.fit(["cpt(u=power(a, l), w=tk(g), w_loss=tk(h))", "eu(u=power(a, l))"], source, folds=0)
+    assert [*cpt.parameters.values()] == pytest.approx([0.7543, 0.5935, 0.9166, 1.2152, 0.05974], abs=6e-5)
+    assert [*cpt.standard_errors.values()] == pytest.approx(
+        [0.0198, 0.0198, 0.0458, 0.0533, 0.0081], abs=6e-5
+    )
+    assert [cpt.log_likelihood, eu.log_likelihood] == pytest.approx([-4729.67, -4975.74], abs=0.006)

@@ -11,7 +11,7 @@ from sympy import Rational as R
 
 import certeq as cq
 from certeq.files import replacing
-from certeq.tables.choices import read_choices
+from certeq.tables.choices import counted, pooled, read_responses
 from certeq.tables.lotteries import read_lotteries
 from certeq.tables.writing import write_table
 
@@ -48,6 +48,7 @@ def branches(source):
         '"","lottery","outcome","probability"\n"1","a",1 000,0.25\n"2","b",7,1\n"3","a",-$2.5,0.75\n',
         "lottery, outcome, probability\ra, 1000, 0.25\r, -2.5, 0.75\rb, 7, 1",
         'name,lottery\na,"(1000, 25%; -2.5)"\nb,7\n',
+        'name,lottery\na,"($1,000, 0.25; -$2.50, 0.75)"\nb,$7\n',
         [["Lottery"], [], *ROWS],
     ],
 )
@@ -109,11 +110,14 @@ def test_tables_that_cannot_be_read(saved, content, message):
 
 
 def test_choices_as_shares_and_one_by_one(saved):
-    (shares,) = read_choices(saved('A,B,Share A,n\n"(4000, .8)",3000,25%,4'))
-    (pooled,) = read_choices(saved("A,B,choice\n" + "".join(f'"(4000, .8)",3000,{c}\n' for c in "BaBB")))
-    assert (shares.share, shares.n) == (pooled.share, pooled.n) == (Fraction(1, 4), 4)
+    (shares,) = read_responses(saved('A,B,Share A,n\n"(4000, .8)",3000,25%,4'))
+    rows = [f'"(4000, .8)",3000,{c}' for c in ("B", "a", "B", "", "NA")] + ['3000,"(0, 1/5; 4000)",A']
+    given, notes = counted(read_responses(saved("\n".join(["A,B,choice", *rows]))))
+    (single,) = pooled(given)
+    assert (shares.observed, shares.n) == (single.observed, single.n) == (Fraction(1, 4), 4)
+    assert notes == ["rows with no response are left out: 2"]
     with pytest.raises(cq.InputError, match="row 2, choice"):
-        read_choices(saved("A,B,choice\n1,2,1"))
+        read_responses(saved("A,B,choice\n1,2,1"))
 
 
 def test_results_keep_their_digits_and_text_stays_text(tmp_path):
@@ -198,3 +202,84 @@ def test_dollars_with_a_comma_are_thousands_unless_the_table_has_decimal_commas(
     assert branches(saved(header + "a\t-$1,250\t100%")) == {"a": ((-1250, 1),)}
     assert "could be" in branches(saved(header + "a\t$1,250\t1,0"))["a"]
     assert "could be" in branches(saved(header + "a\t1,250 $\t1"))["a"]
+
+
+def test_a_workbooks_number_has_the_digits_that_a_spreadsheet_shows(saved):
+    found = read_lotteries(saved([ROWS[0], ["a", 5, 1 - 0.7], ["a", 0, 0.7]]))[0].lottery
+    assert found.branches == ((5, R(3, 10)), (0, R(7, 10))) and not found.rescaled
+
+
+@pytest.mark.parametrize("cells", [("25", "75", "100"), ("25%", "75", "100"), ("0.25", "0.75", "1")])
+def test_a_heading_in_percent(saved, cells):
+    text = "lottery,outcome,probability (%)\na,1000,{}\na,-2.5,{}\nb,7,{}".format(*cells)
+    assert branches(saved(text)) == CLEAN
+
+
+@pytest.mark.parametrize("text", ['A,B,share_A,n\n1,2,0.5,"1,200"', "A;B;share_A;n\n1;2;0,5;1,200"])
+def test_a_count_has_no_decimals(saved, text):
+    assert read_responses(saved(text))[0].n == 1200
+
+
+def test_a_no_break_space_and_a_very_long_note(saved):
+    text = f"lottery,outcome,probability,note\nbet\xa01,5,0.5,{'x' * 200_000}\nbet 1,0,0.5,"
+    assert branches(saved(text)) == {"bet 1": ((5, R(1, 2)), (0, R(1, 2)))}
+
+
+@pytest.mark.parametrize(
+    ("cell", "cause"), [("#DIV/0!", "holds #DIV/0!"), ("NaN", "holds NaN"), ("=1+1", "no stored value")]
+)
+def test_a_cell_with_no_number_says_why(saved, cell, cause):
+    assert cause in branches(saved([ROWS[0], ["a", cell, 1]]))["a"]
+
+
+def test_a_stray_cell_far_from_the_table(saved):
+    book = openpyxl.load_workbook(path := saved(ROWS))
+    book.active["Z100000"] = "x"
+    book.save(path)
+    assert branches(path) == CLEAN
+
+
+def test_an_exact_number_can_be_read_again(tmp_path):
+    write_table(path := tmp_path / "out.csv", [{"lottery": "-1/3", "exact": "-1/3"}])
+    assert path.read_text().splitlines()[1] == "'-1/3,-1/3"
+
+
+STORED = """\
+Session 1
+subject,frame,high,p,low,q,sure,key
+s1,gain,100,0.25,0,0.75,20,1
+s1,gain,50,1,,,20,2
+s2,loss,-10,0.5,-30,0.5,-20,
+s2,gain,100,0.25,0,0.75,20,2
+"""
+BUILT = {"A": "(high, p; low, q)", "B": "sure", "choice": "key = 1"}
+
+
+def test_lotteries_and_choices_are_built_from_columns(saved):
+    first, second, missed, last = read_responses(cq.table(saved(STORED), **BUILT))
+    assert [each.branches for each in first.lotteries] == [((100, R(1, 4)), (0, R(3, 4))), ((20, 1),)]
+    assert second.lotteries[0].branches == ((50, 1),) and not missed.lotteries
+    assert (first.observed, last.observed, last.subject, last.others["frame"]) == (1, 0, "s2", "gain")
+
+
+@pytest.mark.parametrize("where", ["frame = loss", "Frame != 'gain'", "sure < 0 and subject = s2"])
+def test_rows_are_kept_by_text_or_by_number(saved, where):
+    (entry,) = read_lotteries(cq.table(saved(STORED), lottery="(2high + 1, p; low)", where=where))
+    assert entry.lottery.branches == ((-19, R(1, 2)), (-30, R(1, 2)))
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({}, "columns are subject, frame, high, .* --A "),
+        (BUILT | {"B": "safe"}, "safe names no column; the columns are subject, frame"),
+        (BUILT | {"choice": "kee = 1"}, "names no column"),
+        (BUILT | {"where": "frame = gian"}, "never holds it"),
+        (BUILT | {"where": "sure > 99"}, "no row"),
+        (BUILT | {"choice": "high = 100"}, "more than two answers"),
+        (BUILT | {"A": "(high, p; low)"}, "row 4, A: in low, the cell is empty"),
+    ],
+)
+def test_columns_that_cannot_be_placed(saved, options, message):
+    with pytest.raises(cq.InputError, match=message):
+        read_responses(cq.table(saved(STORED), **options))
