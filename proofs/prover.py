@@ -8,19 +8,16 @@ import sympy as sp
 
 from certeq.core import limits
 from certeq.core.errors import TimeLimitError
-from certeq.proofs.counterexamples.calculus import witness as calculus_witness
-from certeq.proofs.counterexamples.expectation import witness as lottery_witness
-from certeq.proofs.counterexamples.real import find_numbers, swarm
+from certeq.proofs.counterexamples.finders import counterexample
 from certeq.proofs.findings import failed, shown
 from certeq.proofs.search import Search
 from certeq.proofs.tactics import calculus, expectation, real
 from certeq.proofs.tactics.samples import is_concrete
 from certeq.proofs.trusted.kernel import Goal, Proof
 from certeq.proofs.trusted.problem import Problem, conditions
-from certeq.proofs.trusted.replay import Counterexample, Failure, replay
+from certeq.proofs.trusted.replay import Counterexample
 from certeq.proofs.trusted.rules.logic import in_turn
 from certeq.proofs.trusted.verdict import Verdict
-from certeq.symbolic.terms.binders import Equivalent, Expectation
 from certeq.symbolic.terms.formula import Formula
 
 EFFORTS = (0, 1, 2, 3, 5, 8)
@@ -49,14 +46,6 @@ def decide(
     return inquiry.unsettled("not settled", search)
 
 
-def counterexample(problem: Problem, failure: Failure, search: Search) -> Counterexample | None:
-    """A replayed witness at which the assumptions hold and the claim is `undefined`, or false."""
-    if problem.functions or not all(map(is_concrete, problem.parts)):
-        return lottery_witness(problem, failure, search) or calculus_witness(problem, failure, search)
-    numbers = find_numbers(problem, failure, search)
-    return numbers and replay(problem, failure, numbers)
-
-
 class _Inquiry:
     """What is known so far, as the effort rises."""
 
@@ -80,15 +69,12 @@ class _Inquiry:
             self.defined = bool(_in_turn(problem.goal.asking(sp.And(*needs)), needs, search))
         if not self.defined and (gap := counterexample(problem, "undefined", search)):
             return failed(gap)
-        # About lotteries, even the first search for a proof takes long to fail.
-        doubted = (
-            not search.effort and problem.claim.expr.has(Expectation, Equivalent) and any(swarm(problem, 0))
-        )
-        if doubted:
-            self.counterexample = counterexample(problem, "refuted", search)
+        # About lotteries and functions, even the first search for a proof takes long to fail.
+        if not (search.effort or is_concrete(problem.claim.expr)):
+            self.counterexample = counterexample(problem, "refuted", search, hasty=True)
         if self.defined and not (self.proof or self.counterexample):
             self.proof = _in_turn(problem.goal, parts, search)
-        if not (self.proof or self.counterexample or doubted):
+        if not (self.proof or self.counterexample):
             self.counterexample = counterexample(problem, "refuted", search)
         if self.counterexample:
             # A point outside the domain would come first, so look a little longer for one.

@@ -10,9 +10,9 @@ from certeq.proofs.counterexamples.real import find_numbers
 from certeq.proofs.search import Search
 from certeq.proofs.trusted.evaluation import Evaluation
 from certeq.proofs.trusted.problem import Problem, conditions
-from certeq.proofs.trusted.replay import Counterexample, Failure, fails, replay
+from certeq.proofs.trusted.replay import Failure, fails
 from certeq.proofs.trusted.rules.logic import in_turn
-from certeq.proofs.trusted.witness import functions_of, laws_of
+from certeq.proofs.trusted.witness import Witness
 from certeq.symbolic.terms.binders import Integral, Limit
 
 
@@ -20,13 +20,7 @@ class _EnoughError(Exception):
     """A point is costly, so a round tries few."""
 
 
-def witness(problem: Problem, kind: Failure, search: Search) -> Counterexample | None:
-    if (
-        laws_of(*problem.parts)
-        or functions_of(problem)
-        or not any(part.has(Integral, Limit) for part in problem.parts)
-    ):
-        return None
+def with_calculus(problem: Problem, kind: Failure, search: Search) -> Witness | None:
     parts = conditions(problem.claim)[: -1 if kind == "undefined" else None]
     goal = problem.goal.asking(sp.And(*parts))
     if goal.claim.has(Integral, Limit) and search.apply(in_turn, goal, parts):
@@ -38,11 +32,10 @@ def witness(problem: Problem, kind: Failure, search: Search) -> Counterexample |
         left -= goal.claim.has(Integral, Limit) and not found
         if left < 0:
             raise _EnoughError
-        here = Evaluation(values)
+        here = Evaluation(values, search.quick.prove)
         found = found or fails(problem, kind, here)
         return here
 
     with suppress(_EnoughError):
-        numbers = find_numbers(problem, kind, search, point)
-        return numbers and replay(problem, kind, numbers, search.prove)
+        return find_numbers(problem, kind, search, point)
     return None

@@ -1,7 +1,7 @@
 """Real witnesses. Samples, floats, z3's models and searches along lines propose points."""
 
 from collections.abc import Iterator
-from typing import Any
+from itertools import islice
 
 import sympy as sp
 from sympy import Expr
@@ -15,9 +15,10 @@ from certeq.proofs.counterexamples.points import Glance, Pointer, Values, approx
 from certeq.proofs.search import Search
 from certeq.proofs.tactics.ranges import by_name
 from certeq.proofs.tactics.samples import is_concrete
+from certeq.proofs.trusted.kernel import Goal
 from certeq.proofs.trusted.problem import Problem, conditions
 from certeq.proofs.trusted.replay import Failure, fails
-from certeq.proofs.trusted.witness import IsolatedRoot, Witness, shortest
+from certeq.proofs.trusted.witness import IsolatedRoot, Witness, functions_of, laws_of, shortest
 
 _SMALL = [sp.Rational(n) for n in "0 1 -1 2 1/2 -2 -1/2 3 1/3 2/3 4 1/4 3/4 5 10".split()]  # noqa: SIM905
 
@@ -39,20 +40,32 @@ def find_numbers(problem: Problem, kind: Failure, search: Search, point: Pointer
     return None
 
 
-def swarm(problem: Problem, effort: int) -> Iterator[dict[Expr, Any]]:
-    """NumPy is slow to import, and most claims are settled without it."""
-    if problem.claim.expr is not sp.false:
-        from certeq.proofs.counterexamples import swarms
+def target(problem: Problem, failure: Failure) -> Goal:
+    """The goal that a witness must break."""
+    *needs, claim = conditions(problem.claim)
+    goal = problem.absurdity
+    goal = goal.asking(sp.And(*needs)) if failure == "undefined" else goal.given(*needs).asking(claim)
+    while isinstance(goal.claim, sp.Implies):
+        goal = goal.given(goal.claim.args[0]).asking(goal.claim.args[1])
+    return goal
 
-        yield from swarms.swarm(problem, effort)
+
+def unknowns_of(problem: Problem) -> list[sp.Symbol | str]:
+    return [*by_name(problem.free_symbols), *laws_of(*problem.parts), *functions_of(problem)]
+
+
+def sampled(problem: Problem, failure: Failure, search: Search) -> Iterator[Witness]:
+    """Points at which, in floats, the claim fails."""
+    if (goal := target(problem, failure)).claim is not sp.true and unknowns_of(problem):
+        from certeq.proofs.counterexamples.sampling import failures  # NumPy is slow to load
+
+        size = 6000 if all(map(is_concrete, problem.parts)) else 1500 * (1 + search.effort)
+        size //= 10 if goal.claim is sp.false else 1
+        yield from islice(failures(goal, unknowns_of(problem), size, search.effort), 4)
 
 
 def _proposals(problem: Problem, kind: Failure, search: Search) -> Iterator[tuple[Values, Root | None]]:
-    *needs, claim = conditions(problem.claim)
-    symbols, goal = problem.free_symbols, problem.absurdity
-    goal = goal.asking(sp.And(*needs)) if kind == "undefined" else goal.given(*needs).asking(claim)
-    while isinstance(goal.claim, sp.Implies):
-        goal = goal.given(goal.claim.args[0]).asking(goal.claim.args[1])
+    symbols, goal = problem.free_symbols, target(problem, kind)
     if goal.claim is sp.true:
         return
     if not symbols:
@@ -60,8 +73,8 @@ def _proposals(problem: Problem, kind: Failure, search: Search) -> Iterator[tupl
         return
     for values in points(goal.facts, symbols, 24 + 40 * search.effort, search.effort, [goal.claim]):
         yield values, None
-    for point in swarm(problem, search.effort) if kind == "refuted" else ():
-        yield {x: sp.Rational(value) for x, value in point.items()}, None
+    if kind == "refuted" and goal.claim is not sp.false:
+        yield from ((dict(each.numbers), None) for each in sampled(problem, kind, search))
     for model in models(goal, search):
         yield dict.fromkeys(symbols, sp.S.One) | model, None
     if search.effort and all(map(is_concrete, (goal.claim, *goal.facts))):

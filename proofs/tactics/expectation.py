@@ -19,6 +19,7 @@ from certeq.proofs.tactics.lemmas import Lemmas
 from certeq.proofs.tactics.moments import depth, numerator, parted, sides
 from certeq.proofs.tactics.multipliers import by_supporting_lines, covariances, event_of, tails
 from certeq.proofs.tactics.numbers import as_real, outermost, recalled
+from certeq.proofs.tactics.pruning import seems_false
 from certeq.proofs.tactics.quantifiers import quantifiers
 from certeq.proofs.tactics.simplification import (
     in_logarithms,
@@ -29,7 +30,6 @@ from certeq.proofs.tactics.simplification import (
     with_values,
 )
 from certeq.proofs.tactics.slopes import by_slopes
-from certeq.proofs.tactics.worlds import seems_false
 from certeq.proofs.trusted.kernel import Goal, Proof, negation
 from certeq.proofs.trusted.rules.draws import ABOUT_LAWS, either_side, pointwise
 from certeq.proofs.trusted.rules.logic import cases, contradiction, cut, suppose

@@ -19,8 +19,8 @@ from certeq.core.nodes import AtMost, Equal, Less
 from certeq.proofs.search import Search
 from certeq.proofs.tactics.moments import as_terms, averaged, depth, laws, relations
 from certeq.proofs.tactics.numbers import as_real, outermost
+from certeq.proofs.tactics.pruning import seems_false
 from certeq.proofs.tactics.ranges import bounds, zeros
-from certeq.proofs.tactics.worlds import seems_false
 from certeq.proofs.trusted.kernel import Goal, InapplicableError, Proof, Prover, conjuncts
 from certeq.proofs.trusted.rules.algebra import Bound
 from certeq.proofs.trusted.rules.domain import unreal

@@ -19,7 +19,7 @@ from certeq.numeric.analysis.solution_sets import Piece, chart
 from certeq.proofs.trusted.kernel import Goal, Proof, Prover, conjuncts, negation
 from certeq.proofs.trusted.rules.domain import domain
 from certeq.symbolic.terms.algebra import substitute
-from certeq.symbolic.terms.binders import Equivalent, Exists, Integral, Limit, Quantifier
+from certeq.symbolic.terms.binders import Equivalent, Exists, ForAll, Integral, Limit, Quantifier, Throughout
 from certeq.symbolic.terms.formula import Formula, Requirement
 
 _BUDGET = 200  # parts of the line, in the isolation of one term's roots
@@ -27,7 +27,7 @@ _BITS = 160  # of an equivalent that is not known exactly
 
 
 class Evaluation(Point):
-    """A quantified condition that balls leave open needs a proof, which `by` may supply."""
+    """`by` may supply proofs of quantified conditions, and is asked before the signs of their terms are."""
 
     def __init__(self, values: Mapping[Expr, Expr] | None = None, by: Prover | None = None) -> None:
         super().__init__(values)
@@ -39,17 +39,24 @@ class Evaluation(Point):
             return super()._atom(atom)
         with suppress(CerteqError):
             closed = substitute(atom, self.values)
-            found = _closed_truth(closed)
-            return self._proved(closed) if found is None and closed.has(Quantifier) else found
+            found = self._proved(closed) if closed.has(ForAll) else None
+            return _closed_truth(closed) if found is None else found
         return None
 
     def _proved(self, condition: Boolean) -> Truth:
-        for value, claim in ((True, condition), (False, negation(condition))):
-            goal = Goal((), claim)
-            if isinstance(proof := self.by and self.by(goal), Proof) and proof.goal.covers(goal):
-                self.proofs.append(proof)
-                return value
-        return None
+        general = condition
+        while isinstance(general, ForAll):  # a goal speaks of all values of its symbols
+            general = general.body
+        if self.proves(Goal((), general)):
+            return True
+        return False if self.proves(Goal((), negation(condition))) else None
+
+    def proves(self, goal: Goal) -> bool:
+        proof = self.by and self.by(goal)
+        if not (isinstance(proof, Proof) and proof.goal.covers(goal)):
+            return False
+        self.proofs += [] if proof in self.proofs else [proof]
+        return True
 
 
 def solutions(claim: Boolean, given: list[Boolean], x: sp.Symbol, low: Expr, high: Expr) -> list[Piece]:
@@ -59,6 +66,8 @@ def solutions(claim: Boolean, given: list[Boolean], x: sp.Symbol, low: Expr, hig
 
 @lru_cache(maxsize=4096)
 def _closed_truth(atom: Boolean) -> Truth:
+    if isinstance(atom, ForAll):
+        return truth(Throughout(*atom.args, -sp.oo, sp.oo))
     if atom.has(Integral, Limit, Quantifier):
         return truth(atom)
     found = {node: solved(node) for node in atom.atoms(Equivalent)}

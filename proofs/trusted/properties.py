@@ -18,10 +18,12 @@ from certeq.core.errors import CerteqError
 from certeq.core.nodes import AtMost, Equal, Held, If, Kink, Less, Relation
 from certeq.core.sign import Point
 from certeq.proofs.trusted.evaluation import solutions
-from certeq.proofs.trusted.kernel import InapplicableError, need
+from certeq.proofs.trusted.kernel import Goal, InapplicableError, need
 from certeq.proofs.trusted.rules.domain import domain
 from certeq.proofs.trusted.witness import ARGUMENT as X
+from certeq.proofs.trusted.witness import derivative
 from certeq.symbolic.terms.algebra import apply, substitute
+from certeq.symbolic.terms.unknowns import Domain
 
 _ENTIRE = (sp.Add, sp.Mul, sp.exp, sp.tanh, sp.erf, Held)  # analytic on the whole line
 
@@ -32,6 +34,7 @@ class Segment(NamedTuple):
     low: Expr
     high: Expr
     formula: Expr
+    proves: Callable[[Goal], bool]
 
     @property
     def inside(self) -> tuple[Expr, Expr]:
@@ -41,11 +44,25 @@ class Segment(NamedTuple):
         return (2 * low + high) / 3, (low + 2 * high) / 3
 
     def satisfies(self, condition: Boolean) -> bool:
-        return _throughout(condition, self.low, self.high)
+        """By the roots of polynomials, or else by a proof."""
+        if _is_rational(condition):
+            return _throughout(condition, self.low, self.high)
+        return self.proves(Goal((), condition).given(Domain(self.low, self.high).contains(X)))
 
-    def rises(self, term: Expr, strictly: bool) -> bool:
-        varies = not strictly or _sign(term, self.inside[0], term, self.inside[1]) != 0
-        return varies and self.satisfies(AtMost(0, term.diff(X)))
+    def rises(self, times: int, strictly: bool) -> bool:
+        """Whether its derivative of that order does."""
+        slope = derivative(self.formula, times)
+        if strictly and _sign(slope, self.inside[0], slope, self.inside[1]) == 0:
+            return False
+        return self.is_signed(times + 1, AtMost)
+
+    def is_signed(self, times: int, relation: type[Relation]) -> bool:
+        """Whether that derivative lies above 0. It is easier to see that of each term, where it is so."""
+        terms = [derivative(term, times) for term in sp.Add.make_args(self.formula)]
+        each = [AtMost(0, term) for term in terms] if relation is AtMost and len(terms) > 1 else [sp.false]
+        if all(_holds(one, at) for one in each for at in self.inside) and all(map(self.satisfies, each)):
+            return True
+        return self.satisfies(relation(0, sp.Add(*terms)))
 
 
 @dataclass(frozen=True)
@@ -57,25 +74,18 @@ class Graph:
     cuts: tuple[Expr, ...]  # the segments' ends that lie in the interval
 
     @classmethod
-    def of(cls, formula: Expr, within: Boolean) -> "Graph":
-        need(formula.free_symbols | within.free_symbols <= {X})
-        tests = [within, *(_branches(node)[0] for node in formula.atoms(If, Kink))]
-        points = {
-            p.low.exact for test in tests for p in solutions(test, [], X, -sp.oo, sp.oo) if p.low.finite
-        }
-        need(all(isinstance(point, sp.Rational) for point in points))
-        parts = [Segment(low, high, formula) for low, high in pairwise([-sp.oo, *sorted(points), sp.oo])]
-        need(all(part.satisfies(test) or part.satisfies(~test) for part in parts for test in tests))
-        segments = tuple(
-            part._replace(formula=_resolved(formula, Point({X: part.inside[0]})))
-            for part in parts
-            if _holds(within, part.inside[0])
-        )
-        cuts = tuple(point for point in sorted(points) if _holds(within, point))
-        need(segments and all(a.high == b.low and a.high in cuts for a, b in pairwise(segments)))
-        need(
-            all(segments[0].low <= cut <= segments[-1].high and _holds(domain(formula), cut) for cut in cuts)
-        )
+    def of(cls, formula: Expr, where: Domain, proves: Callable[[Goal], bool]) -> "Graph":
+        need(formula.free_symbols <= {X})
+        ends = {where.low, where.high}
+        for node in formula.atoms(If, Kink):
+            pieces = solutions(_branches(node)[0], [], X, where.low, where.high)
+            need(all(piece.outcome in ("true", "false") and piece.low.exact is not None for piece in pieces))
+            ends |= {piece.low.exact for piece in pieces}
+        need(all(end.is_Rational or end in (sp.oo, -sp.oo) for end in ends))
+        parts = [Segment(low, high, formula, proves) for low, high in pairwise(sorted(ends))]
+        segments = tuple(s._replace(formula=_resolved(formula, Point({X: s.inside[0]}))) for s in parts)
+        cuts = tuple(end for end in sorted(ends) if end.is_finite and where.contains(end))
+        need(segments and all(_holds(domain(formula), cut) for cut in cuts))
         need(all(part.satisfies(each) for part in segments for each in _analytic(part.formula)))
         return cls(formula, segments, cuts)
 
@@ -93,22 +103,27 @@ class Graph:
         return self.jumps() <= {0}
 
     def rises(self, strictly: bool) -> bool:
-        return self.jumps() <= {0, 1} and all(part.rises(part.formula, strictly) for part in self.segments)
+        return self.jumps() <= {0, 1} and all(part.rises(0, strictly) for part in self.segments)
 
     def is_convex(self, strictly: bool) -> bool:
         bends = {
             _sign(b.formula.diff(X), b.low, a.formula.diff(X), a.high) for a, b in pairwise(self.segments)
         }
-        curved = all(part.rises(part.formula.diff(X), strictly) for part in self.segments)
+        curved = all(part.rises(1, strictly) for part in self.segments)
         return self.is_continuous() and bends <= {0, 1} and curved
 
-    def satisfies(self, condition: Boolean) -> bool:
-        inside = all(part.satisfies(condition) for part in self.segments)
-        return inside and all(_holds(condition, cut) for cut in self.cuts)
+    def is_signed(self, relation: type[Relation]) -> bool:
+        inside = all(part.is_signed(0, relation) for part in self.segments)
+        return inside and all(_holds(relation(0, self.formula), cut) for cut in self.cuts)
 
     def is_odd(self) -> bool:
+        odd = Equal(substitute(self.formula, {X: -X}), -self.formula)
         symmetric = self.segments[0].low == -self.segments[-1].high
-        return symmetric and self.satisfies(Equal(substitute(self.formula, {X: -X}), -self.formula))
+        return (
+            symmetric
+            and all(s.satisfies(odd) for s in self.segments)
+            and all(_holds(odd, c) for c in self.cuts)
+        )
 
 
 _CHECKS: dict[str, Callable[[Graph], bool]] = {
@@ -120,21 +135,32 @@ _CHECKS: dict[str, Callable[[Graph], bool]] = {
     "strictly convex": lambda f: f.is_convex(strictly=True),
     "concave": lambda f: (-f).is_convex(strictly=False),
     "strictly concave": lambda f: (-f).is_convex(strictly=True),
-    "positive": lambda f: f.satisfies(Less(0, f.formula)),
-    "nonnegative": lambda f: f.satisfies(AtMost(0, f.formula)),
+    "positive": lambda f: f.is_signed(Less),
+    "nonnegative": lambda f: f.is_signed(AtMost),
+    "negative": lambda f: (-f).is_signed(Less),
+    "nonpositive": lambda f: (-f).is_signed(AtMost),
+    "smooth": lambda f: len(f.segments) == 1 and f.is_continuous(),
+    "weighting": lambda f: all(_holds(Equal(f.formula, X), end) for end in (sp.S.Zero, sp.S.One)),
     "odd": Graph.is_odd,
     "continuous": Graph.is_continuous,
 }
 
 
-@lru_cache(maxsize=1024)
-def has_properties(formula: Expr, properties: frozenset[str], within: Boolean = sp.true) -> bool:
-    """Whether it is seen to be defined, with all of these, on the interval where `within` holds."""
+def has_properties(
+    formula: Expr, properties: set[str], where: Domain, proves: Callable[[Goal], bool]
+) -> bool:
+    """Whether it is seen to be defined on the domain, and to have all of these there."""
     try:
-        graph = Graph.of(formula, within)
+        graph = Graph.of(formula, where, proves)
         return all(each in _CHECKS and _CHECKS[each](graph) for each in sorted(properties))
     except (InapplicableError, CerteqError):
         return False
+
+
+def _is_rational(condition: Boolean) -> bool:
+    """Between its kinks."""
+    varying = [node for node in condition.atoms(sp.Function, sp.Pow) if node.has(X)]
+    return all(isinstance(node, Kink) or (node.is_Pow and node.exp.is_Integer) for node in varying)
 
 
 def _branches(node: Expr) -> tuple[Boolean, Expr, Expr]:

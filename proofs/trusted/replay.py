@@ -10,6 +10,7 @@ from typing import Literal
 
 import sympy as sp
 from sympy import Expr
+from sympy.core.function import AppliedUndef
 
 from certeq.core.errors import CerteqError
 from certeq.core.nodes import Equal
@@ -19,10 +20,10 @@ from certeq.proofs.trusted.kernel import Proof, Prover, negation
 from certeq.proofs.trusted.problem import Problem, conditions
 from certeq.proofs.trusted.properties import has_properties
 from certeq.proofs.trusted.rules.domain import domain
-from certeq.proofs.trusted.witness import IsolatedRoot, Witness, functions_of, laws_of, on_numbers
+from certeq.proofs.trusted.witness import IsolatedRoot, Witness, derivative, functions_of, laws_of, on_numbers
 from certeq.symbolic.terms.algebra import substitute
 from certeq.symbolic.terms.binders import Binder
-from certeq.symbolic.terms.unknowns import order
+from certeq.symbolic.terms.unknowns import base, domain_of, is_smooth, name_of, order
 
 Failure = Literal["refuted", "undefined"]
 _SEAL = object()
@@ -54,7 +55,7 @@ def replay(
         point = Evaluation(values, by)
         root = witness.root
         failed = _fails_at_root(special, failure, values, root) if root else fails(special, failure, point)
-        if failed and _as_declared(problem, witness):
+        if failed and _as_declared(problem, witness, point):
             return Counterexample(problem, failure, witness, tuple(point.proofs), _SEAL)
     return None
 
@@ -89,12 +90,19 @@ def _is_real(number: Expr) -> bool:
     return bool(number.is_Rational or (Point().holds(domain(number)) and Point().sign(number) is not None))
 
 
-def _as_declared(problem: Problem, witness: Witness) -> bool:
-    """A derivative cannot have a formula of its own."""
-    return not any(map(order, witness.functions)) and all(
-        has_properties(formula, frozenset(each for owner, each in problem.functions if owner == name))
-        for name, formula in witness.functions.items()
-    )
+def _as_declared(problem: Problem, witness: Witness, point: Evaluation) -> bool:
+    """Each function is defined on its domain and has its properties there, and so has each derivative."""
+    declared = problem.functions
+    called = {name_of(call) for part in problem.parts for call in part.atoms(AppliedUndef)}
+    for name in sorted({*called, *witness.functions, *dict(declared)}):
+        if order(name) and not is_smooth(declared, name):
+            return False
+        properties = {each for owner, each in declared if owner == name and not each.startswith("on ")}
+        if properties or not order(name):
+            formula = derivative(witness.functions[base(name)], order(name))
+            if not has_properties(formula, properties, domain_of(declared, name), point.proves):
+                return False
+    return True
 
 
 def _fails_at_root(problem: Problem, failure: Failure, values: dict[Expr, Expr], root: IsolatedRoot) -> bool:

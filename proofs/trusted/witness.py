@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import lru_cache
 from itertools import combinations, starmap
 from typing import Any, NamedTuple
 
@@ -20,11 +21,13 @@ from certeq.symbolic.terms.binders import (
     Dominates,
     Expectation,
     Integrable,
+    Interchangeable,
     RandomVariable,
     Surely,
 )
 from certeq.symbolic.terms.formula import Formula, Requirement
 from certeq.symbolic.terms.printing import amount, text
+from certeq.symbolic.terms.unknowns import base, name_of, order
 
 ARGUMENT = sp.Symbol("x")  # in which a witness's functions are written
 Law = tuple[tuple[Expr, Expr], ...]  # pairs of payoff and probability, the best first
@@ -70,8 +73,8 @@ def laws_of(*terms: Any) -> list[RandomVariable]:
 
 
 def functions_of(problem: Problem) -> list[str]:
-    called = {call.func.__name__ for part in problem.parts for call in part.atoms(AppliedUndef)}
-    return sorted(called | {name for name, _ in problem.functions})
+    called = {name_of(call) for part in problem.parts for call in part.atoms(AppliedUndef)}
+    return sorted({base(name) for name in called | dict(problem.functions).keys()})
 
 
 def template(law: RandomVariable, size: int) -> Finite:
@@ -104,8 +107,8 @@ def specialised(
         return Formula(concrete(formula.expr, laws, functions), tuple(needs))
 
     chances = [Less(0, p) for lottery in laws.values() for p in lottery.probabilities]
-    order = [Less(b, a) for lottery in laws.values() for a, b in combinations(lottery.payoffs, 2)]
-    assumptions = (*map(Formula, (*chances, *order)), *map(special, problem.assumptions))
+    ranks = [Less(b, a) for lottery in laws.values() for a, b in combinations(lottery.payoffs, 2)]
+    assumptions = (*map(Formula, (*chances, *ranks)), *map(special, problem.assumptions))
     return Problem(special(problem.claim), assumptions)
 
 
@@ -119,7 +122,7 @@ def concrete(term: Any, laws: Mapping[RandomVariable, Finite], functions: Mappin
             lottery = laws[node.variable.law]
             over = lottery.expect if isinstance(node, Expectation) else lottery.surely
             return over(lambda payoff: visit(node.body.xreplace({node.variable: payoff})))
-        if isinstance(node, Integrable):
+        if isinstance(node, Integrable | Interchangeable):
             return sp.true
         if isinstance(node, Constant):
             return sp.S(len(laws[node.args[0]].items) == 1)
@@ -128,11 +131,17 @@ def concrete(term: Any, laws: Mapping[RandomVariable, Finite], functions: Mappin
             return sp.And(*(AtMost(_tail(worse, z), _tail(better, z)) for z in worse.payoffs))
         if isinstance(node, Binder):
             return node.mapped(visit)
-        if isinstance(node, AppliedUndef) and node.func.__name__ in functions:
-            return substitute(functions[node.func.__name__], {ARGUMENT: visit(node.args[0])})
+        if isinstance(node, AppliedUndef) and base(name := name_of(node)) in functions:
+            return substitute(derivative(functions[base(name)], order(name)), {ARGUMENT: visit(node.args[0])})
         return apply(node.func, *map(visit, node.args))
 
     return visit(term)
+
+
+@lru_cache(maxsize=1024)
+def derivative(formula: Expr, times: int) -> Expr:
+    """Right wherever the formula is analytic."""
+    return derivative(formula, times - 1).diff(ARGUMENT) if times else formula
 
 
 def _tail(lottery: Finite, level: Expr) -> Expr:

@@ -2,14 +2,12 @@
 
 import math
 from fractions import Fraction
-from itertools import combinations, pairwise, product
+from itertools import combinations, product
 from random import Random
 
 import pytest
 
-from certeq.proofs.counterexamples.catalogue import CATALOGUE
 from certeq.proofs.prover import decide
-from certeq.proofs.trusted.rules.functions import PROPERTIES
 from certeq.proofs.worksheet.context import Context
 from certeq.proofs.worksheet.lines import statements
 
@@ -44,7 +42,7 @@ def dominates(a, b):
 
 
 def function(text):
-    names = {"exp": math.exp, "choose": lambda test, a, b: a if test else b}
+    names = {"exp": math.exp, "tanh": math.tanh, "choose": lambda test, a, b: a if test else b}
     return lambda x: eval(text.replace("^", "**").replace("if(", "choose("), names | {"x": x})
 
 
@@ -189,9 +187,9 @@ LOTTERIES = [[(x, Fraction(1))] for x in PAYOFFS] + [
 
 @pytest.mark.parametrize("blind", [False, True])
 def test_random_claims_agree_with_evaluation_in_fractions(blind, monkeypatch):
-    """Blind, no sample world steers the search away from a false claim, so the rules alone must refuse it."""
+    """Blind, no sample steers the search away from a false claim, so the rules alone must refuse it."""
     if blind:
-        monkeypatch.setattr("certeq.proofs.tactics.worlds._samples", lambda goal: [])
+        monkeypatch.setattr("certeq.proofs.counterexamples.sampling.seems_false", lambda goal, claim: False)
     random, seen = Random(blind), set()
     for _ in range(8 if blind else 30):
         facts, (a, b), sign = (
@@ -213,30 +211,6 @@ def test_random_claims_agree_with_evaluation_in_fractions(blind, monkeypatch):
         elif result.verdict == "refuted":
             assert fails(*(branches(result.witness.get(name, "0")) for name in "XY")), text
     assert "refuted" in seen and (blind or "proved" in seen) and seen <= {"proved", "refuted", "unknown"}
-
-
-@pytest.mark.parametrize("body", CATALOGUE)
-def test_the_catalogue_has_the_properties_that_it_declares(body):
-    points, f = [Fraction(n, 4) for n in range(-24, 25)], function(body)
-    values = [float(f(x)) for x in points]
-    rises = [b - a for a, b in pairwise(values)]
-    bends = [b - a for a, b in pairwise(rises)]
-    has = {
-        "increasing": min(rises) > 0,
-        "nondecreasing": min(rises) >= 0,
-        "decreasing": max(rises) < 0,
-        "nonincreasing": max(rises) <= 0,
-        "concave": max(bends) <= 0,
-        "convex": min(bends) >= 0,
-        "strictly concave": max(bends) < 0,
-        "strictly convex": min(bends) > 0,
-        "odd": values == [-value for value in reversed(values)],
-        "positive": min(values) > 0,
-        "nonnegative": min(values) >= 0,
-        "continuous": all(abs(f(x + 1e-9) - f(x - 1e-9)) < 1e-5 for x in map(float, points)),
-    }
-    assert set(has) == set(PROPERTIES)
-    assert set(CATALOGUE[body].split(", ")) == {name for name in has if has[name]}
 
 
 def test_the_more_concave_utility_has_the_lower_equivalent():

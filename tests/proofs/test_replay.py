@@ -8,7 +8,7 @@ from dataclasses import replace
 import pytest
 import sympy as sp
 
-from certeq.proofs.prover import decide
+from certeq.proofs.prover import decide, new_search
 from certeq.proofs.trusted.problem import Problem
 from certeq.proofs.trusted.properties import has_properties
 from certeq.proofs.trusted.replay import Counterexample, replay
@@ -19,6 +19,7 @@ from certeq.proofs.worksheet.context import Context
 from certeq.proofs.worksheet.lines import statements
 from certeq.symbolic.notation.reader import read
 from certeq.symbolic.terms.binders import RandomVariable
+from certeq.symbolic.terms.unknowns import Domain
 
 x, X, HALF = sp.Symbol("x"), RandomVariable("X"), sp.S.Half
 
@@ -32,6 +33,10 @@ def problem(text):
     for line in declarations:
         context = context.after(line)
     return decide(context.claim(claim), context.assumptions, context.functions, effort=-1).problem
+
+
+def proves(goal):
+    return bool(new_search(60).at(1).prove(goal))
 
 
 def term(text):
@@ -101,6 +106,7 @@ def test_a_root_must_lie_in_its_bracket_and_break_the_claim(claim, low, high, st
     assert bool(replay(problem(f"assume x = exp(-x) | {claim}"), "refuted", Witness(root=root))) == stands
 
 
+SHAPES = set(PROPERTIES) - {"smooth", "negative", "nonpositive"}
 UP, DOWN = "increasing, nondecreasing", "decreasing, nonincreasing"
 
 
@@ -126,12 +132,12 @@ UP, DOWN = "increasing, nondecreasing", "decreasing, nonincreasing"
         ("x^3", "0 < x <= 1", f"{UP}, convex, strictly convex, positive, nonnegative, continuous"),
         ("log(x)", "x >= 0", None),
         ("sqrt(x)", "", None),
-        ("-1/x", "x != 0", None),
+        ("-1/x", "x < 1", None),
     ],
 )
 def test_a_formula_has_just_its_properties(formula, within, properties):
     def has(*names):
-        return has_properties(term(formula), frozenset(names), read(within or "1 = 1", "claim").expr)
+        return has_properties(term(formula), set(names), Domain.parse(within) if within else Domain(), proves)
 
     assert has() == (properties is not None)
-    assert {name for name in PROPERTIES if has(name)} == set(filter(None, (properties or "").split(", ")))
+    assert {name for name in SHAPES if has(name)} == set(filter(None, (properties or "").split(", ")))

@@ -1,0 +1,187 @@
+"""A claim's value at many points at once, in floats. It guides the search, and decides nothing.
+
+An array's last axis runs over the points, and each bound variable adds an axis in front. A truth is graded:
+2 or -2 where it is clear, 1 or -1 where it rests on a tie, and 0 where floats cannot tell.
+"""
+
+from collections.abc import Callable, Mapping
+from functools import lru_cache, partial, reduce
+from typing import Any, Protocol
+
+import numpy as np
+import sympy as sp
+from numpy.typing import NDArray
+from sympy import Expr
+from sympy.core.function import AppliedUndef
+
+from certeq.core.functions import KNOWN
+from certeq.core.nodes import Abs, Equal, Held, If, Max, Min, Relation, Whole
+from certeq.symbolic.terms import binders
+from certeq.symbolic.terms.unknowns import base, name_of, order
+
+Array = NDArray[Any]
+Bound = Mapping[Expr, Array]
+_TIE, _CLEAR = 1e-12, 1e-9  # relative gaps: one that rounding makes, and one that it seldom does
+_STEPS, _NEWTON_STEPS = 40, 7  # towards a root
+_SIZES = np.array([0.01, 0.1, 0.3, 0.5, 0.7, 0.9, 0.99, 1, 1.5, 2, 3, 5, 10, 30, 100, 1000])
+_LINE = np.concatenate([-_SIZES, [0], _SIZES])  # stands for all real numbers
+_NODES, _WEIGHTS = np.polynomial.legendre.leggauss(24)
+_TAKEN_AS_TRUE = (binders.Integrable, binders.Interchangeable, binders.Throughout, binders.Exists)
+_OPERATIONS: dict[Any, Callable[..., Array]] = {
+    sp.Add: lambda *terms: reduce(np.add, terms),
+    sp.Mul: lambda *factors: reduce(np.multiply, factors),
+    sp.Pow: np.power,
+    Abs: np.abs,
+    Min: np.minimum,
+    Max: np.maximum,
+    Held: np.positive,
+    If: lambda test, then, otherwise: np.where(test > 0, then, np.where(test < 0, otherwise, np.nan)),
+    Whole: lambda number: np.where(number == np.round(number), 2, -2),
+    sp.Not: np.negative,
+    sp.And: lambda *truths: reduce(np.minimum, truths),
+    sp.Or: lambda *truths: reduce(np.maximum, truths),
+    sp.Implies: lambda a, b: np.maximum(-a, b),
+    sp.Equivalent: lambda *truths: np.maximum(reduce(np.minimum, truths), -reduce(np.maximum, truths)),
+} | {head: function.floats for head, function in KNOWN.items()}
+
+
+class Unknowns(Protocol):
+    def number(self, symbol: Expr) -> Array: ...
+
+    def law(self, law: Expr) -> tuple[Array, Array]:
+        """The payoffs and the probabilities, with a row for each branch."""
+
+    def call(self, name: str, derivative: int, at: Array) -> Array: ...
+
+
+class Floats:
+    """Use it with NumPy's warnings off. A term that it does not know has no value."""
+
+    def __init__(self, unknowns: Unknowns) -> None:
+        self.unknowns = unknowns
+        self._known: dict[Any, Array] = {}
+
+    def value(self, node: Any, bound: Bound | None = None) -> Array:
+        if bound and not _free(node).isdisjoint(bound):
+            return self._value(node, bound)
+        if node not in self._known:
+            self._known[node] = self._value(node, {})
+        return self._known[node]
+
+    def _value(self, node: Any, bound: Bound) -> Any:
+        if node.is_Symbol:
+            return bound[node] if node in bound else self.unknowns.number(node)
+        if node.is_Number or node.is_NumberSymbol:
+            return np.float64(node)
+        if node.func in _OPERATIONS:
+            return _OPERATIONS[node.func](*(self.value(arg, bound) for arg in node.args))
+        if isinstance(node, Relation):
+            return self._compared(node, bound)
+        if isinstance(node, AppliedUndef):
+            return self.unknowns.call(
+                base(name_of(node)), order(name_of(node)), self.value(node.args[0], bound)
+            )
+        if node in (sp.true, sp.false) or isinstance(node, _TAKEN_AS_TRUE):
+            return np.int64(-2 if node is sp.false else 2)
+        found = self._of_binder(node, bound) if isinstance(node, binders.Binder) else self._of_laws(node)
+        return np.float64(np.nan if isinstance(node, Expr) else 0) if found is None else found
+
+    def _compared(self, node: Relation, bound: Bound) -> Array:
+        a, b = (self.value(side, bound) for side in node.args)
+        terms = [term for side in node.args for term in sp.Add.make_args(side) if not term.is_infinite]
+        size = sum(abs(self.value(term, bound)) for term in terms)
+        gap = np.where(np.isfinite(size), a - b, np.nan)
+        above, below, tie = (1 if side in node.signs else -1 for side in (1, -1, 0))
+        tied = abs(gap) <= _TIE * (size + 1e-3)
+        if not isinstance(node, Equal):  # a tiny value, such as exp(-50), is no tie with 0
+            tied &= (gap == 0) | (size > 1e-6)
+        return np.where(abs(gap) > _CLEAR * (size + 1e-3), 2 * np.where(gap > 0, above, below), tie * tied)
+
+    def _of_binder(self, node: Any, bound: Bound) -> Array | None:
+        spare = (None,) * (max((each.ndim for each in bound.values()), default=1) - 1)
+
+        def along(values: Array) -> Array:
+            """With its first axis in front of those that are in use."""
+            return values[:, *spare]
+
+        def body(values: Array) -> Array:
+            return np.broadcast_arrays(self.value(node.body, {**bound, node.variable: values}), values)[0]
+
+        if isinstance(node, binders.Expectation | binders.Surely):
+            payoffs, chances = map(along, self.unknowns.law(node.variable.law))
+            return (
+                body(payoffs).min(0) if isinstance(node, binders.Surely) else (chances * body(payoffs)).sum(0)
+            )
+        if isinstance(node, binders.ForAll):
+            truths = body(along(_LINE[:, None]))
+            # Far out, a tie or an overflow says nothing.
+            truths = np.where((abs(truths) < 2) & along(abs(_LINE[:, None]) > 3), 2, truths)
+            return truths.min(0)
+        if isinstance(node, binders.Integral):
+            low, high = (self.value(end, bound) for end in node.outer)
+            at, weights = (along(each[:, None]) / 2 for each in (_NODES + 1, _WEIGHTS))
+            rough = (high - low) * (weights * body(low + (high - low) * at)).sum(0)
+            return np.where(node.has(AppliedUndef, If, Abs, Min, Max), np.nan, rough)
+        return self._equivalent(node, bound) if isinstance(node, binders.Equivalent) else None
+
+    def _equivalent(self, node: Any, bound: Bound) -> Array | None:
+        laws = {variable.law for variable in node.atoms(binders.RandomVariable)}
+        payoffs = [self.value(each, bound) for each in node.outer]
+        payoffs += [payoff for law in laws for payoff in self.unknowns.law(law)[0]]
+        if not payoffs:
+            return None
+        low, high = np.broadcast_arrays(
+            reduce(np.minimum, payoffs), reduce(np.maximum, payoffs), *bound.values()
+        )[:2]
+
+        def at(term: Any, c: Array) -> Array:
+            return self.value(term, {**bound, node.variable: c})
+
+        found = root(partial(at, node.body), low, high)
+        below, above = (np.sign(at(node.body, found + side * 1e-11 * (abs(found) + 1))) for side in (-1, 1))
+        return np.where((below * above < 0) & (at(node.inner[1], found) > 0), found, np.nan)
+
+    def _of_laws(self, node: Any) -> Array | None:
+        if isinstance(node, binders.Constant):
+            return np.where(np.ptp(self.unknowns.law(node.args[0])[0], axis=0) == 0, 2, -2)
+        if isinstance(node, binders.Dominates):
+            (x, p), (y, q) = map(self.unknowns.law, node.args)
+            better, worse = (
+                (chances * (payoffs >= y[:, None])).sum(1) for payoffs, chances in ((x, p), (y, q))
+            )
+            return np.where((better >= worse - _TIE).all(0), 2, -2)
+        return None
+
+
+def root(function: Callable[[Array], Array], a: Array, b: Array) -> Array:
+    """By secants, and by the Illinois rule once the root is bracketed. The caller checks the result."""
+    at_a, at_b = function(a), function(b)
+    for _ in range(_STEPS):
+        step = np.where(at_a == at_b, 0, at_b * (b - a) / (at_b - at_a))
+        if np.mean(abs(step) > 1e-15 * abs(b)) < 0.01:
+            break
+        at_c = function(c := b - step)
+        kept = (at_a * at_b < 0) & (at_b * at_c > 0)
+        a, at_a, b, at_b = np.where(kept, a, b), np.where(kept, at_a / 2, at_b), c, at_c
+    return b
+
+
+def newton(function: Callable[[Array], Array], x: Array) -> Array:
+    """For equations in several unknowns, a row for each. The caller checks the result."""
+    for _ in range(_NEWTON_STEPS):
+        gaps, nudges = function(x), 1e-7 * (abs(x) + 1e-2)
+        slopes = [
+            (function(x + nudges * unit[:, None]) - gaps) / nudge
+            for unit, nudge in zip(np.eye(len(x)), nudges, strict=True)
+        ]
+        jacobians = np.nan_to_num(np.transpose(slopes), posinf=0, neginf=0)
+        step = (np.linalg.pinv(jacobians) @ gaps.T[..., None])[..., 0].T
+        x = x - step
+        if np.mean(abs(step) > 1e-8 * abs(x)) < 0.1:
+            break
+    return x
+
+
+@lru_cache(maxsize=1 << 16)
+def _free(node: Any) -> frozenset[Expr]:
+    return frozenset(node.free_symbols)

@@ -1,0 +1,249 @@
+"""Many points that meet a goal's facts, in floats. They only propose witnesses, and prune lemmas."""
+
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import Any, TypeVar
+
+import numpy as np
+import sympy as sp
+from sympy import Expr
+from sympy.core.function import AppliedUndef
+from sympy.logic.boolalg import Boolean
+
+from certeq.core.nodes import Equal
+from certeq.proofs.counterexamples.bases import family_in
+from certeq.proofs.counterexamples.floats import Array, Floats, newton
+from certeq.proofs.counterexamples.unknowns import Lottery, Number, Source, Sum, is_short, rounded
+from certeq.proofs.tactics.ranges import by_name, range_of
+from certeq.proofs.trusted.kernel import Goal
+from certeq.proofs.trusted.witness import Witness, laws_of
+from certeq.symbolic.terms.binders import Binder, Equivalent, ForAll, RandomVariable, Surely
+from certeq.symbolic.terms.unknowns import base, name_of
+
+T = TypeVar("T")
+Key = sp.Symbol | str  # a number's symbol, a law, or a function's name
+_ROUNDS = 12  # of drawing again where a fact fails
+_OFFSPRING = 300  # in the search for a plainer point
+
+
+class Sample:
+    """It draws each unknown when first asked for it."""
+
+    def __init__(self, goal: Goal, source: Source, kinds: dict[Key, Any] | None = None) -> None:
+        self.goal, self.source, self.kinds = goal, source, kinds or {}
+        self.entries: dict[Key, Array] = {}
+        self.floats = Floats(self)
+
+    @classmethod
+    def of(cls, goal: Goal, size: int, seed: int, plain: bool = False) -> "Sample":
+        """A plain sample has only round numbers, of the size of the constants in the functions' arguments."""
+        random, unit = np.random.default_rng(seed), _unit(goal)
+        solving = any(isinstance(fact, Equal) and fact.has(Binder, AppliedUndef) for fact in goal.facts)
+        digits = random.choice([0] if plain else [0, 0, 0, 1] if solving else [0, 0, 1, 2, 3, 6], size)
+        units = random.choice([unit] if plain else [1, 1, 1, unit, unit, 10, 100], size)
+        return cls(goal, Source(random, digits, units))
+
+    def number(self, symbol: Expr) -> Array:
+        return self[symbol][0]
+
+    def law(self, law: Expr) -> tuple[Array, Array]:
+        return Lottery.branches(self[law])
+
+    def call(self, name: str, derivative: int, at: Array) -> Array:
+        entries = self[name]
+        return self.kinds[name].call(entries, derivative, at)
+
+    def __getitem__(self, key: Key) -> Array:
+        if key not in self.entries:
+            self.kinds[key] = self._kind(key)
+            self.entries[key] = self._draw(key)
+        return self.entries[key]
+
+    def change(self, key: Key, entries: Array) -> None:
+        self.entries[key], self.floats = entries, Floats(self)
+
+    def truth(self, condition: Any) -> Array:
+        return np.broadcast_to(self.floats.value(condition), self.source.digits.shape)
+
+    def meets_facts(self) -> Array:
+        met = np.all([self.truth(fact) > 0 for fact in (sp.true, *self.goal.facts)], axis=0)
+        return np.all([met, *(self.kinds[key].is_valid(each) for key, each in self.entries.items())], axis=0)
+
+    def fit(self) -> "Sample":
+        """Where a fact fails, draw one of its unknowns again; where an equation does, solve."""
+        facts = [fact for fact in self.goal.facts if _unknowns(fact) and not fact.has(Equivalent)]
+        for count in range(_ROUNDS):
+            met = np.full(len(self.source.digits), True)
+            for fact in facts:
+                if (broken := self.truth(fact) <= 0).any():
+                    key = self._one_of(_unknowns(fact))
+                    self.change(key, np.where(broken, self._draw(key), self[key]))
+                met &= ~broken
+            if count % 2:
+                self.solve(exactly=count < _ROUNDS - 3)
+            if met.mean() > 0.4:
+                break
+        return self
+
+    def solve(self, exactly: bool = False) -> None:
+        """The equations among the facts, all at once, each for one entry; `exactly`, in short fractions."""
+        equations = [fact for fact in self.goal.facts if isinstance(fact, Equal) and _unknowns(fact)]
+        failing = np.any([self.truth(each) <= 0 for each in (sp.true, *equations)], axis=0)
+        if not len(broken := np.flatnonzero(failing)[:_OFFSPRING]):
+            return
+        keys = _unknowns(sp.And(*equations))
+        linear = [key for key in keys if type(key) is not sp.Symbol]  # so that `corrected` can make it exact
+        trial, favourite = self.taken(broken), self._one_of(keys if exactly else linear or keys)
+        places: list[tuple[Key, int]] = []
+        for equation in equations:  # they are likelier to be linear in the entries of one unknown
+            options = [(key, place) for key in _unknowns(equation) for place in self.kinds[key].solvable]
+            if options := [each for each in options if each not in places]:
+                places.append(self._one_of([each for each in options if each[0] == favourite] or options))
+
+        def gaps(values: Array) -> Array:
+            for (key, place), value in zip(places, values, strict=True):
+                trial[key][place] = value
+                trial.change(key, trial[key])
+            return np.array([trial.truth(each.lhs - each.rhs) for each in equations])
+
+        gaps(newton(gaps, np.array([trial[key][place] for key, place in places])))
+        solved = np.all([trial.truth(each) > 0 for each in equations], axis=0)
+        solved &= np.all([self.kinds[key].is_valid(trial[key]) for key, _ in places], axis=0)
+        solved &= np.all([is_short(trial[key][place]) | (not exactly) for key, place in places], axis=0)
+        for key, _ in places:
+            self[key][:, broken[solved]] = trial[key][:, solved]
+            self.change(key, self[key])
+
+    def taken(self, points: Array) -> "Sample":
+        """These points, which may repeat. Whatever is drawn anew there is round."""
+        source = Source(self.source.random, np.zeros(len(points), int), self.source.unit[points])
+        part = Sample(self.goal, source, self.kinds)
+        part.entries = {key: each[:, points] for key, each in self.entries.items()}
+        return part
+
+    def complexity(self) -> Array:
+        parts = (self.kinds[key].complexity(each) for key, each in self.entries.items())
+        return sum(parts, np.zeros(len(self.source.digits)))
+
+    def witness(self, point: int) -> Witness:
+        values = {key: self.kinds[key].exact(each[:, point]) for key, each in self.entries.items()}
+        return Witness(
+            *(
+                {k: v for k, v in values.items() if type(self.kinds[k]) is kind}
+                for kind in (Number, Lottery, Sum)
+            )
+        )  # type: ignore[arg-type]
+
+    def _kind(self, key: Key) -> Any:
+        if isinstance(key, str):
+            if (found := family_in(self.goal, key)) is None:
+                raise NoSampleError
+            return Sum(found, _landmarks(self.goal, key))
+        facts = [fact for fact in self.goal.facts if not fact.has(Binder, AppliedUndef)]
+        if isinstance(key, RandomVariable):
+            sure = [fact for fact in self.goal.facts if isinstance(fact, Surely) and fact.variable == key]
+            facts += [part for fact in sure for part in sp.And.make_args(fact.body) if not part.has(Binder)]
+        known = [other for other in self.entries if type(other) is sp.Symbol]
+        _, low, high = range_of(tuple(facts), key, known)
+        kind = Lottery if isinstance(key, RandomVariable) else Number
+        return kind(low.at if low else -sp.oo, high.at if high else sp.oo)
+
+    def _draw(self, key: Key) -> Array:
+        kind = self.kinds[key]
+        others = [each for k, each in self.entries.items() if k != key and type(self.kinds[k]) is type(kind)]
+        return kind.draw(self.source, self.floats, others)
+
+    def _one_of(self, options: list[T]) -> T:
+        return options[self.source.random.integers(len(options))]
+
+
+class NoSampleError(Exception):
+    """No function is known that meets a declaration."""
+
+
+def failures(goal: Goal, keys: list[Key], size: int, seed: int) -> Iterator[Witness]:
+    """Values of these unknowns at which the facts seem to hold and the claim to fail, the plainest first."""
+    parts = (goal.claim, *goal.facts)
+    size //= 8 if any(part.has(Equivalent, ForAll) for part in parts) else 1
+    with np.errstate(all="ignore"):
+        try:
+            sample = Sample.of(goal, size, seed)
+            for key in keys:
+                sample[key]
+        except NoSampleError:
+            return
+        # Among numbers that are not round, a tie is more likely a small gap.
+        failing = sample.fit().truth(goal.claim) <= np.where(sample.source.digits, -2, -1)
+        if not failing.any():
+            return
+        sample = sample.taken(np.flatnonzero(failing))
+        points = np.flatnonzero(sample.meets_facts())
+        points = points[np.argsort(sample.complexity()[points], kind="stable")]
+        found = [_plainest(sample.taken(points[:8]))] if len(points) else []
+    yield from found
+    yield from map(sample.witness, points)
+
+
+def _plainest(sample: Sample) -> Witness:
+    """Change a few entries at random, and keep the plainest points at which the claim still fails."""
+    random, kept = sample.source.random, len(sample.source.digits)
+    clear, best, idle = sample.truth(sample.goal.claim).max(), np.inf, 0
+    while idle < 4 and sample.entries:
+        young = sample.taken(np.resize(np.arange(len(sample.source.digits)), _OFFSPRING))
+        rate = young.source.choice((1, 2, 4)) / sum(map(len, young.entries.values()))
+        for key, entries in [*young.entries.items()]:
+            cut = rounded(entries, young.source.choice((1, 2, 3)) * (abs(entries) > 0))
+            others = (young._draw(key), cut, np.round(entries), np.ones_like(entries))
+            new = np.choose(random.integers(len(others), size=entries.shape), others)
+            changed = (random.random(entries.shape) < rate) & (np.arange(_OFFSPRING) >= kept)
+            young.change(key, np.where(changed, new, entries))
+        young.solve()
+        good = young.meets_facts() & (young.truth(sample.goal.claim) <= clear)
+        if not good.any():
+            break
+        scores, points = np.unique(young.taken(np.flatnonzero(good)).complexity(), return_index=True)
+        sample, idle, best = (
+            young.taken(np.flatnonzero(good)[points[:kept]]),
+            (idle + 1) * (scores[0] >= best),
+            scores[0],
+        )
+    return sample.witness(0)
+
+
+def seems_false(goal: Goal, claim: Boolean) -> bool:
+    """At a plain point that meets the goal's facts."""
+    with np.errstate(all="ignore"):
+        try:
+            sample = _plain_sample(goal.asking(sp.true))
+            if not len(sample.source.digits):
+                return False
+            failing = sample.truth(claim) < 0
+        except NoSampleError:
+            return False
+        for key in _unknowns(claim) if failing.any() else ():
+            failing = failing & sample.kinds[key].is_valid(sample[key])
+        return bool(failing.any())
+
+
+@lru_cache(maxsize=64)
+def _plain_sample(goal: Goal) -> Sample:
+    sample = Sample.of(goal, 100, 0, plain=True).fit()
+    return sample.taken(np.flatnonzero(sample.meets_facts())[:40])
+
+
+@lru_cache(maxsize=4096)
+def _unknowns(term: Any) -> list[Key]:
+    names = {base(name_of(call)) for call in term.atoms(AppliedUndef)}
+    return [*by_name(term.free_symbols), *laws_of(term), *sorted(names)]
+
+
+def _landmarks(goal: Goal, name: str | None = None) -> tuple[float, ...]:
+    """The constants in the arguments of a function, or of any."""
+    calls = (call for part in (goal.claim, *goal.facts) for call in part.atoms(AppliedUndef))
+    arguments = (call.args[0] for call in calls if name in (None, base(name_of(call))))
+    return tuple(sorted({float(each.as_coeff_Add()[0]) for each in arguments}))
+
+
+def _unit(goal: Goal) -> float:
+    largest = min(max(map(abs, _landmarks(goal)), default=1), 1e12)
+    return 10 ** np.floor(np.log10(largest)) if largest > 10 else 1
