@@ -17,14 +17,12 @@ from certeq.numeric.number import DIGITS, Number
 from certeq.symbolic.lotteries.acts import Pair
 from certeq.symbolic.lotteries.lottery import Finite, Lottery
 from certeq.symbolic.lotteries.shapes import ranked, values
-from certeq.symbolic.terms.binders import Integral
+from certeq.symbolic.terms.binders import Binder
 from certeq.symbolic.theories import margins
 from certeq.symbolic.theories.chain import ChainTheory
 from certeq.symbolic.theories.classes import replay
 from certeq.symbolic.theories.population import Population
 from certeq.symbolic.theories.theory import Theory
-
-_SHORT = 24  # branches
 
 
 def preference(theory: Theory, a: Lottery, b: Lottery) -> int | None:
@@ -61,9 +59,9 @@ def margin(theory: Theory, a: Lottery, b: Lottery, digits: int = DIGITS) -> Numb
     return exactly(expr, digits, point)
 
 
-def is_short(lottery: Lottery) -> TypeGuard[Finite]:
+def is_short(lottery: Lottery, most: int = Theory.most_branches_by_shape) -> TypeGuard[Finite]:
     """Whether to use its shape's formula. With a symbol for each number, a long one grows as the square."""
-    return isinstance(lottery, Finite) and len(lottery.items) <= _SHORT
+    return isinstance(lottery, Finite) and len(lottery.items) <= most
 
 
 def _solver(theory: Theory) -> ModuleType | None:
@@ -73,12 +71,13 @@ def _solver(theory: Theory) -> ModuleType | None:
 
 
 def _closed(theory: Theory, a: Lottery, b: Lottery, digits: int, *, share: bool) -> tuple[Expr, Point]:
-    if not (is_short(a) and is_short(b)) or Pair(a, b).shared:
+    most = theory.most_branches_by_shape
+    if not (is_short(a, most) and is_short(b, most)) or Pair(a, b).shared:
         return integrated((margins.share if share else margins.margin)(theory, a, b), digits).expr, Point()
     first, second = ranked(a), ranked(b)
     formula = (margins.shape_share if share else margins.shape_margin)(theory, first.shape, second.shape)
     point = Point(values(first, "a") | values(second, "b"))
-    if formula.expr.has(Integral):
+    if formula.expr.has(Binder):
         return integrated(formula.at(point.values), digits).expr, Point()
     replay(theory, first, second)
     formula.check(point)

@@ -143,6 +143,55 @@ def regret(u, q):
     return lambda a, b: mean(lambda x: mean(lambda y: q(u(x) - u(y)), b), a)
 
 
+def gul(u, beta):
+    """By bisection."""
+
+    def value(each):
+        low, high = (extreme(u(real(x)) for x, _ in each) for extreme in (min, max))
+        for _ in range(190):
+            v = (low + high) / 2
+            above = mean(lambda x, v=v: u(x) - real(beta) * max(v - u(x), 0), each) > v
+            low, high = (v, high) if above else (low, v)
+        return low
+
+    return valued(value)
+
+
+def kr(u, loss_aversion, eta=1):
+    def felt(z):
+        return z if z >= 0 else real(loss_aversion) * z
+
+    return valued(
+        lambda each: mean(lambda x: u(x) + real(eta) * mean(lambda r: felt(u(x) - u(r)), each), each)
+    )
+
+
+def prospect(u, w):
+    """NaN for more than two payoffs besides 0."""
+
+    def value(each):
+        chances = {x: sum(p for y, p in each if y == x) for x, _ in each if x}
+        if len(chances) == 2 and sum(chances.values()) == 1 and min(chances) * max(chances) > 0:
+            y, x = sorted(chances, key=abs)
+            return u(real(y)) + w(chances[x]) * (u(real(x)) - u(real(y)))
+        return sum(w(p) * u(real(x)) for x, p in chances.items()) if len(chances) <= 2 else mp.nan
+
+    return valued(value)
+
+
+def salient(u, delta, theta, states):
+    """The margin, from each state's two payoffs and its probability."""
+    levels = [abs(x - y) / (abs(x) + abs(y) + F(theta)) for x, y, _ in states]
+    ranks = [len({other for other in levels if other > level}) for level in levels]
+    weights = [real(p * F(delta) ** k) for (_, _, p), k in zip(states, ranks, strict=True)]
+    gains = [u(real(x)) - u(real(y)) for x, y, _ in states]
+    return sum(w * gain for w, gain in zip(weights, gains, strict=True)) / sum(weights)
+
+
+def salience(u, delta, theta):
+    return lambda a, b: salient(u, delta, theta, [(x, y, p * q) for x, p in a for y, q in b])
+
+
 def rps(phi=same):
     def leaving(played, other):
         own, rival = mean(same, played), phi(mean(same, other))

@@ -10,6 +10,7 @@ from sympy import Expr
 
 from certeq.core.nodes import Less
 from certeq.jobs.display import Summary, Typeset
+from certeq.symbolic.lotteries.acts import act
 from certeq.symbolic.lotteries.lottery import Branch
 from certeq.symbolic.lotteries.shapes import Ranked
 from certeq.symbolic.terms.families import FAMILIES
@@ -21,9 +22,10 @@ from certeq.symbolic.theories.library import THEORIES
 from certeq.symbolic.theories.theory import Theory
 
 _EXAMPLE = Ranked(tuple(map(Branch, sp.symbols("x1:4"), sp.symbols("p1:4"))), loss_count=1)
+_ACTS = [act([(payoff, None) for payoff in sp.symbols(f"{name}1:3")]) for name in "xy"]
 _KEY = (
     "X and Y are the two lotteries, drawn independently. A theory that reads branches is shown on "
-    f"{_EXAMPLE}, with x1 >= x2 >= 0 > x3."
+    f"{_EXAMPLE}, with x1 >= x2 >= 0 > x3, or on {_ACTS[0]} against {_ACTS[1]}."
 )
 
 
@@ -70,7 +72,8 @@ def _theory(kind: type[Theory]) -> Entry:
     defaults = {field.name: field.default for field in kind.declared()}
     general = kind(**{name: _unknown(kind, name, default) for name, default in defaults.items()})
     if not margins.has_value(general):
-        gives, formula = "margin", margins.margin(general, margins.X, margins.Y)
+        pair = _ACTS if margins.needs_branches(general) else (margins.X, margins.Y)
+        gives, formula = "margin", margins.margin(general, *pair)
     else:
         gives, formula = (
             "value",

@@ -6,6 +6,7 @@ has an elementary antiderivative, and otherwise by quadrature.
 
 from collections.abc import Iterator
 from contextlib import suppress
+from fractions import Fraction
 from functools import lru_cache, partial
 from typing import Any
 
@@ -14,19 +15,29 @@ from flint import arb, ctx
 from sympy import Expr
 from sympy.logic.boolalg import Boolean
 
-from certeq.core.balls import NAN, Truth, logic
+from certeq.core.balls import NAN, Truth, ends, join, logic, rational
 from certeq.core.errors import CerteqError, UndecidedError, UndefinedError
 from certeq.core.nodes import Computed, Equal, Less
 from certeq.core.sign import Point, holds
+from certeq.numeric.analysis.crossing import Gauge, crossing
 from certeq.numeric.analysis.roots import Root, between
-from certeq.numeric.analysis.solution_sets import BUDGET, Cell, Helper, NeedsSignError, UnsettledError, chart
+from certeq.numeric.analysis.solution_sets import (
+    BUDGET,
+    Cell,
+    Helper,
+    NeedsSignError,
+    UnsettledError,
+    chart,
+    runs,
+)
 from certeq.numeric.integration.quadrature import Half
 from certeq.numeric.number import bits
 from certeq.symbolic.lotteries.moments import closed_form, elementary
 from certeq.symbolic.terms.algebra import apply, substitute
-from certeq.symbolic.terms.binders import Binder, Exists, Integral, Throughout
-from certeq.symbolic.terms.formula import Formula, Requirement
+from certeq.symbolic.terms.binders import Binder, Equivalent, Exists, Integral, Throughout
+from certeq.symbolic.terms.formula import Formula, Requirement, record, require_defined
 from certeq.symbolic.terms.inversion import preimages
+from certeq.symbolic.terms.roots import is_piecewise_linear
 
 _LEAST_CEILING = 512  # bits; beyond its ceiling an integral gives no ball, so that a tie ends as undecided
 
@@ -44,6 +55,13 @@ class _Cut(Computed):
     def enclose(self) -> arb:
         (root := Root(*self.data)).narrow(ctx.prec)
         return root.ball()
+
+
+class _Crossing(Computed):
+    """(the term, its variable, ceiling): the one root of a continuous term that holds integrals."""
+
+    def enclose(self) -> arb:
+        return _crossed(*self.data, ctx.prec) if ctx.prec <= self.data[-1] else NAN
 
 
 class Inverter(Helper):
@@ -102,11 +120,14 @@ class _Point(Point):
                 raise _double_integral()
             claim = Formula(_constants(atom.body, self.ceiling))
             pieces = chart(claim, atom.variable, low, high, helper=Inverter())
-            ends = pieces[0].low, pieces[-1].high
+            edges = pieces[0].low, pieces[-1].high
             outcomes = {
-                piece.outcome for piece in pieces if piece.low is not piece.high or piece.low not in ends
+                piece.outcome for piece in pieces if piece.low is not piece.high or piece.low not in edges
             }
             return False if "false" in outcomes else True if outcomes == {"true"} else None
+        if isinstance(atom, Exists) and isinstance(atom.args[0], Equivalent):
+            found = _only_root(atom.args[0], self.ceiling)
+            return None if found is None else found is not False
         if isinstance(atom, Exists):
             parts = _constants(atom.args[0], self.ceiling).atoms(Quadrature)
             verdicts = {_half(part.data[:-1]).converges() for part in parts}
@@ -115,8 +136,13 @@ class _Point(Point):
 
 
 def _constants(node: Any, ceiling: int) -> Any:
-    if not node.has(Integral):
+    if not node.has(Integral, Equivalent):
         return node
+    if isinstance(node, Equivalent) and not node.free_symbols:
+        if isinstance(found := _only_root(node, ceiling), Expr):
+            return found
+        if node.body.has(Integral) and is_piecewise_linear(node.body, node.variable):
+            return _Crossing(node.body, node.variable, ceiling)
     if isinstance(node, Integral) and not node.free_symbols:
         return _integral(node, ceiling)
     if isinstance(node, Binder):
@@ -133,10 +159,7 @@ def _integral(integral: Integral, ceiling: int) -> Expr:
     for smooth, first, last in _pieces(body, t, *span) if side else ():
         if smooth == 0:  # it has no rate of decay to bound its tail by
             continue
-        low, high = (
-            _Cut(end.expr, end.x, end.low, end.high) if end.exact is None else end.exact
-            for end in (first, last)
-        )
+        low, high = _constant(first), _constant(last)
         if (exact := closed_form(smooth, t, partial(elementary, low, high))) is not None:
             total += exact
             continue
@@ -148,6 +171,47 @@ def _integral(integral: Integral, ceiling: int) -> Expr:
             smooth, t, middle, high, True, ceiling
         )
     return side * total
+
+
+@lru_cache(maxsize=256)
+def _only_root(node: Equivalent, ceiling: int) -> Expr | bool | None:
+    """False if there is none, or more than one; None if that is undecided."""
+    f, domain = (_constants(part, ceiling) for part in node.inner)
+    if node.free_symbols or f.has(Binder) or domain.has(Binder):
+        return None
+    if domain is sp.false:
+        return False
+    needs = (Requirement(domain, ""), *record(lambda: require_defined(f)).requirements)
+    pieces = runs(chart(Formula(Equal(f, 0), needs), node.variable, -sp.oo, sp.oo, helper=Inverter()))
+    zeros = [piece for piece in pieces if piece.outcome == "true"]
+    if len(zeros) > 1 or any(piece.low is not piece.high for piece in zeros):
+        return False
+    if any(piece.outcome == "undecided" for piece in pieces):
+        return None
+    if not zeros:
+        return False
+    zeros[0].low.recognise()
+    return _constant(zeros[0].low)
+
+
+def _constant(root: Root) -> Expr:
+    return _Cut(root.expr, root.x, root.low, root.high) if root.exact is None else root.exact
+
+
+@lru_cache(maxsize=256)
+def _crossed(f: Expr, v: sp.Symbol, ceiling: int, precision: int) -> arb:
+    def at(x: Fraction) -> Expr:
+        return _constants(substitute(f, {v: sp.Rational(x)}), 2 * ceiling)
+
+    gauge = Gauge(lambda x: Point().ball(at(x), ctx.prec), lambda x: Point().sign(at(x)))
+    rough = _crossed(f, v, ceiling, precision // 3) if precision > 64 else arb(0, 1)
+    if not rough.is_finite():
+        return NAN
+    try:
+        found = crossing(gauge, *ends(rough), precision * 3 // 10)
+    except CerteqError:
+        return NAN
+    return join(rational(found.lower), rational(found.upper))
 
 
 def _oriented(start: Expr, stop: Expr) -> tuple[int, Expr, Expr]:

@@ -113,7 +113,8 @@ def _general_forms(theory: Theory) -> Iterator[Stage]:
                 seen.add(value)
                 yield Stage(f"The value of {lottery}, with {order}", (Named("V", value),))
     else:
-        a, b = _branches("x", "p", 2, 0), _branches("y", "q", 2, 0)
+        brief = theory.most_branches_by_shape < Theory.most_branches_by_shape  # or it would fill pages
+        a, b = _branches("x", "p", 2, 0), _branches("y", "q", 1 if brief else 2, 0)
         title = f"The margin of {a} over {b}, each with gains only, best first"
         yield Stage(title, (Named(MARGIN, margins.margin(theory, a, b).expr),))
 

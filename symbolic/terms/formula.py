@@ -187,3 +187,8 @@ def switch(cases: Iterable[tuple[Boolean, Callable[[], Expr]]]) -> Expr:
         )
 
     return among(built) if built else sp.nan
+
+
+def either(test: Boolean, then: Callable[[], Expr], otherwise: Callable[[], Expr]) -> Expr:
+    """The `if` on one test. A branch that cannot be taken is not built."""
+    return switch(case for case in ((test, then), (~test, otherwise)) if case[0] is not sp.false)

@@ -136,7 +136,7 @@ class _Text(_Logic, StrPrinter):
         sp.Equivalent: "<=>",
         Expectation: "E[{}]",
         "!=": "!=",
-        "root": "(the {} where {} = 0)",
+        "root": "root({1}, {0})",
         "If": "if({}, {}, {})",
         "Integral": "integral({1}, {0}, {2}, {3})",
         "Limit": "limit({1}, {0}, {2}{3})",

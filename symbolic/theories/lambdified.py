@@ -7,6 +7,7 @@ computed, and a subexpression that recurs is computed once.
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache
+from itertools import pairwise
 from numbers import Rational
 from typing import Any
 
@@ -17,13 +18,15 @@ from certeq.core.errors import InputError
 from certeq.core.functions import KNOWN
 from certeq.core.nodes import AtMost, Equal, Held, If, Less, Max, Min, Whole
 from certeq.symbolic.lotteries.lottery import Lottery
-from certeq.symbolic.terms.formula import Formula
+from certeq.symbolic.terms.binders import Binder, Equivalent, Exists
+from certeq.symbolic.terms.formula import Formula, Requirement
 from certeq.symbolic.terms.printing import text
 from certeq.symbolic.theories import margins
 from certeq.symbolic.theories.theory import Theory
 
 Evaluator = Callable[..., Any]
 
+_SCAN = sorted([0.0, *(side * 4.0**n for side in (-1, 1) for n in range(-10, 26))])
 _JOINED = {
     sp.Add: " + ",
     sp.Mul: " * ",
@@ -39,6 +42,7 @@ _WRITTEN = {
     Min: "minimum({0}, {1})",
     Max: "maximum({0}, {1})",
     Whole: "({0} % 1 == 0)",
+    Exists: "({0} == {0})",
     sp.Not: "({0} ^ True)",
     sp.Implies: "(({0} ^ True) | {1})",
 }
@@ -53,9 +57,11 @@ def lambdified(formula: Formula, symbols: Sequence[sp.Symbol], backend: str = "n
     functions, guard = _BACKENDS[backend]()
     outputs = [sp.S(formula.expr), *(need.condition for need in formula.requirements)]
     arguments = [sp.Symbol(f"a{i}") for i in range(len(symbols))]
-    printer = _Printer(dict(zip(symbols, map(str, arguments), strict=True)), functions)
+    functions = dict(functions)  # the printer adds one for each root
+    printer = _Printer(dict(zip(symbols, map(str, arguments), strict=True)), functions, backend)
+    steps = printer.hoist(outputs)
     compute = sp.lambdify(
-        arguments, outputs, [functions], printer, use_imps=False, cse=printer.hoist, docstring_limit=0
+        arguments, outputs, [functions], printer, use_imps=False, cse=lambda _: steps, docstring_limit=0
     )
     return guard(compute)
 
@@ -85,7 +91,7 @@ def uses(roots: Iterable[Any]) -> Counter[Any]:
 
     def visit(node: Any) -> None:
         if node not in counts:
-            for arg in node.args:
+            for arg in () if isinstance(node, Binder) else node.args:
                 visit(arg)
         counts[node] += 1
 
@@ -95,8 +101,8 @@ def uses(roots: Iterable[Any]) -> Counter[Any]:
 
 
 class _Printer:
-    def __init__(self, names: dict[Any, str], functions: dict[str, Any]) -> None:
-        self.names, self.functions = names, functions
+    def __init__(self, names: dict[Any, str], functions: dict[str, Any], backend: str) -> None:
+        self.names, self.functions, self.backend = names, functions, backend
 
     def hoist(self, outputs: list[Any]) -> tuple[list[tuple[sp.Symbol, "_Step"]], list["_Step"]]:
         steps: list[tuple[sp.Symbol, _Step]] = []
@@ -116,6 +122,10 @@ class _Printer:
             return f"ratio({node.p:#x}, {node.q:#x})"
         if node in (sp.true, sp.false):
             return str(node)
+        if isinstance(node, Equivalent):
+            given = sorted(node.free_symbols, key=str)
+            self.functions[name := f"root{len(self.functions)}"] = _root(node, given, self.backend)
+            return f"{name}({', '.join(map(self.code, given))})"
         args, name = [self.code(arg) for arg in node.args], type(node).__name__
         if node.func in _JOINED:
             return f"({_JOINED[node.func].join(args)})"
@@ -126,6 +136,38 @@ class _Printer:
         if name not in self.functions or isinstance(node, sp.core.function.AppliedUndef):
             raise InputError(f"there is no floating-point evaluator for {text(node)}")
         return f"{name}({', '.join(args)})" if args else name
+
+
+def _root(node: Equivalent, given: list[sp.Symbol], backend: str) -> Evaluator:
+    """By bisection, where a scan finds just one change of sign."""
+    v, (f, domain) = node.variable, node.inner
+    fixed = sp.And(*(part for part in sp.And.make_args(domain) if v not in part.free_symbols))
+    wanted = lambdified(Formula(sp.S.One, (Requirement(fixed, ""),)), given, backend)
+    at = lambdified(Formula(f, (Requirement(domain, ""),)), [v, *given], backend)
+    functions, _ = _BACKENDS[backend]()
+    where = functions["where"]
+
+    def solve(*numbers: Any) -> Any:
+        low = high = rising = wanted(*numbers) * functions["NaN"]
+        if not functions["any"](wanted(*numbers) == 1):
+            return low
+        changes, before = 0, at(_SCAN[0], *numbers)
+        for left, right in pairwise(_SCAN):
+            after = at(right, *numbers)
+            turns = (before < 0) & (after >= 0) | (before > 0) & (after <= 0)
+            low, high, rising = (
+                where(turns, left, low),
+                where(turns, right, high),
+                where(turns, -before, rising),
+            )
+            changes, before = changes + turns, after
+        for _ in range(functions["bits"]()):
+            middle = (low + high) * functions["ratio"](1, 2)
+            past = (at(middle, *numbers) > 0) == (rising > 0)
+            low, high = where(past, low, middle), where(past, middle, high)
+        return where(changes == 1, (low + high) / 2, functions["NaN"])
+
+    return solve
 
 
 class _Step(sp.Symbol):
@@ -157,6 +199,7 @@ def _numpy() -> tuple[dict[str, Any], Callable[[Evaluator], Evaluator]]:
     functions |= {head.__name__: known.floats for head, known in KNOWN.items()} | {"Abs": np.abs}
     functions |= {"Pow": lambda base, exponent: np.asarray(base) ** exponent}
     functions |= {"ratio": cache(lambda p, q: float(sp.Rational(p, q)))}
+    functions |= {"any": np.any, "bits": lambda: 56}
     return functions | _constants(float, np.pi, np.e), guard
 
 
@@ -188,6 +231,7 @@ def _mpmath() -> tuple[dict[str, Any], Callable[[Evaluator], Evaluator]]:
     functions |= {"Pow": total(pow), "Abs": abs, "minimum": total(min), "maximum": total(max)}
     functions |= {"where": lambda condition, then, otherwise: then if condition else otherwise}
     functions |= {"ratio": lambda p, q: mpmath.mpf(p) / q}
+    functions |= {"any": bool, "bits": lambda: mpmath.mp.prec + 20}
     return functions | _constants(mpmath.mpf, mpmath.pi, mpmath.e), guard
 
 

@@ -17,7 +17,6 @@ from certeq.symbolic.lotteries.shapes import Shape, cases, template
 from certeq.symbolic.terms.binders import Equivalent, Exists, RandomVariable
 from certeq.symbolic.terms.branching import blaming, refusing_tests
 from certeq.symbolic.terms.formula import Formula, record, require, require_defined, switch
-from certeq.symbolic.terms.function import Function
 from certeq.symbolic.theories.theory import Theory, ValueTheory
 
 X, Y = Random(RandomVariable("X")), Random(RandomVariable("Y"))
@@ -34,7 +33,8 @@ def margin(theory: Theory, a: Lottery, b: Lottery) -> Formula:
 
 
 def value(theory: Theory, lottery: Lottery) -> Formula:
-    assert isinstance(theory, ValueTheory)
+    if not (isinstance(theory, ValueTheory) and has_value(theory)):
+        raise InputError(f"{theory.title} compares lotteries in pairs, and gives none a value of its own")
     return _by_cases(theory, theory.value, lottery)
 
 
@@ -104,9 +104,7 @@ def sees_states(theory: Theory) -> bool:
 
 def _by_cases(theory: Theory, method: Callable[..., Expr], *lotteries: Lottery) -> Formula:
     def build() -> Expr:
-        for parameter in theory.parameters.values():
-            if isinstance(parameter, Function):  # even one that these lotteries never use
-                parameter.require_parameters()
+        theory.require_parameters()
         for lottery in lotteries:
             for need in lottery.requirements if isinstance(lottery, Finite) else ():
                 require(need.condition, need.reason)

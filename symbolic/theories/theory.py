@@ -40,6 +40,7 @@ class Theory:
     closed: ClassVar[bool] = True  # one formula gives the margin of all lotteries of two shapes
     laws_only: ClassVar[bool] = False  # it never asks which payoffs of two acts come in the same state
     any_order: ClassVar[bool] = False  # it reads branches, but need not have them ranked
+    most_branches_by_shape: ClassVar[int] = 24  # for one longer lottery, a formula in its numbers is quicker
     # Formulas are cached by theory, and in a notebook a class can change with the names that it uses.
     _edition: Any = field(default=0, init=False, repr=False)
 
@@ -62,6 +63,12 @@ class Theory:
     def share(self, a: Lottery, b: Lottery) -> Expr | None:
         """How often `a` is chosen, if the theory says."""
         return None
+
+    def require_parameters(self) -> None:
+        """State what the parameters need whatever the lotteries are, even of a function that goes unused."""
+        for parameter in self.parameters.values():
+            if isinstance(parameter, Function):
+                parameter.require_parameters()
 
     @classmethod
     def create(cls, **arguments: Any) -> "Theory":

@@ -10,9 +10,18 @@ from certeq.core.errors import InputError
 from certeq.symbolic.lotteries.acts import Pair
 from certeq.symbolic.lotteries.lottery import Lottery
 from certeq.symbolic.terms.algebra import apply
-from certeq.symbolic.terms.binders import Binder, Expectation, Integrable, RandomVariable, Surely
+from certeq.symbolic.terms.binders import (
+    Binder,
+    Equivalent,
+    Exists,
+    Expectation,
+    Integrable,
+    RandomVariable,
+    Surely,
+)
 from certeq.symbolic.terms.formula import Formula, record, require
 from certeq.symbolic.terms.printing import text
+from certeq.symbolic.terms.roots import NO_ROOT, Trend, root, trend_of
 from certeq.symbolic.theories.theory import Theory, ValueTheory
 
 X, Y = RandomVariable("X"), RandomVariable("Y")
@@ -32,6 +41,10 @@ def instantiate(formula: Formula, laws: dict[RandomVariable, Lottery]) -> Expr:
             return alone(lambda x: visit(node.body, {**draws, node.variable: x}))
         if isinstance(node, Integrable) and node.variable.law in laws:
             return record(lambda: visit(Expectation(*node.args), draws)).domain
+        if isinstance(node, Equivalent):
+            return solution(node, draws).expr
+        if isinstance(node, Exists) and isinstance(node.args[0], Equivalent):
+            return solution(node.args[0], draws).domain
         if isinstance(node, Binder):
             return node.mapped(lambda part: visit(part, draws))
         return (
@@ -39,6 +52,23 @@ def instantiate(formula: Formula, laws: dict[RandomVariable, Lottery]) -> Expr:
             if node.args
             else draws.get(node, node)
         )
+
+    def solution(node: Equivalent, draws: dict[sp.Symbol, Expr]) -> Formula:
+        """The trend is read while the means still stand, where it is plain that the chances sum to 1."""
+        v = sp.Dummy(node.variable.name)
+        f, domain = (part.xreplace({node.variable: v}) for part in node.inner)
+
+        def taken() -> Expr:
+            require(visit(domain, draws), NO_ROOT)
+            return visit(f, draws)
+
+        def build() -> Expr:
+            trend = trend_of(f, v)
+            if trend:
+                trend = Trend(trend.sign, visit(trend.condition, draws))
+            return root(record(taken), v, trend, tuple(visit(hint, draws) for hint in node.outer))
+
+        return record(build)
 
     for need in formula.requirements:
         require(visit(need.condition, {}), need.reason)

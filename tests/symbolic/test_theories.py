@@ -35,7 +35,7 @@ LIBRARY = {
     "theory(value=E[X] - E[(X-E[X])^2]/100)": oracle.mean_risk(lambda d: d**2 / 100),
     "theory(margin=E[(X-Y)^3])": oracle.regret(same, lambda d: d**3),
 }
-NEUTRAL = sorted({*THEORIES} - {"rps", "magnitude", "cpt"})
+NEUTRAL = sorted({*THEORIES} - {"rps", "magnitude", "cpt", "prospect", "kr", "salience"})
 
 
 def margin(theory, a, b):

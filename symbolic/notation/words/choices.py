@@ -10,9 +10,11 @@ from certeq.core.errors import InputError
 from certeq.core.nodes import AtMost, Equal, Less
 from certeq.symbolic.notation.reading import Reading, Word
 from certeq.symbolic.notation.syntax import Node
+from certeq.symbolic.notation.words.arguments import in_variable
 from certeq.symbolic.terms.formula import (
     Formula,
 )
+from certeq.symbolic.terms.roots import root
 from certeq.symbolic.theories import margins
 from certeq.symbolic.theories.theory import Theory
 
@@ -33,10 +35,19 @@ def preference(reader: Reading, a: Node, sign: Token, b: Node) -> Boolean:
     return WORDS[word](reader, theory, *((b, a) if symbol in "≺≼" else (a, b)))
 
 
+def _root(reader: Reading, f: Node, v: Node) -> Expr:
+    variable, formula = in_variable(reader, f, v)
+    if variable not in formula.expr.free_symbols:
+        raise InputError(f"the formula in root(…, {variable}) does not depend on {variable}")
+    return root(formula, variable)
+
+
 WORDS: dict[str, Word] = {
     "prefers": lambda r, theory, a, b: Less(0, _pair(margins.margin, r, theory, a, b)),
     "weakly_prefers": lambda r, theory, a, b: AtMost(0, _pair(margins.margin, r, theory, a, b)),
     "indifferent": lambda r, theory, a, b: Equal(_pair(margins.margin, r, theory, a, b), 0),
     "share": lambda r, theory, a, b: _pair(margins.share, r, theory, a, b),
+    "root": _root,
+    "value": lambda r, theory, lottery: margins.value(r.read_theory(theory), r.read_lottery(lottery)).use(),
     "ce": lambda r, theory, lottery: margins.equivalent(r.read_theory(theory), r.read_lottery(lottery)).use(),
 }

@@ -1,6 +1,15 @@
 """The library of theories, by the names that the notation uses."""
 
-from certeq.symbolic.theories.library import branch_weighted, expected, magnitude, rank_dependent, rps
+from certeq.symbolic.theories.library import (
+    branch_weighted,
+    expected,
+    magnitude,
+    prospect,
+    rank_dependent,
+    reference_dependent,
+    rps,
+    salience,
+)
 from certeq.symbolic.theories.theory import Theory
 
 _LIBRARY: tuple[type[Theory], ...] = (
@@ -10,6 +19,7 @@ _LIBRARY: tuple[type[Theory], ...] = (
     rank_dependent.RankDependentUtility,
     rank_dependent.Dual,
     rank_dependent.CumulativeProspectTheory,
+    prospect.ProspectTheory,
     branch_weighted.SubjectivelyWeightedUtility,
     branch_weighted.SubjectivelyWeightedAverageUtility,
     branch_weighted.ProspectiveReference,
@@ -17,6 +27,9 @@ _LIBRARY: tuple[type[Theory], ...] = (
     branch_weighted.TransferOfAttention,
     branch_weighted.GainsDecomposition,
     expected.WeightedUtility,
+    reference_dependent.DisappointmentAversion,
+    reference_dependent.ChoiceAcclimating,
     expected.Regret,
+    salience.Salience,
 )
 THEORIES = {theory.name: theory for theory in _LIBRARY}

@@ -7,17 +7,12 @@ from itertools import combinations
 import sympy as sp
 from sympy import Expr
 
-from certeq.core.errors import InputError
 from certeq.core.nodes import AtMost, Equal, If, Less
 from certeq.symbolic.lotteries.lottery import Branch, Lottery
-from certeq.symbolic.terms.formula import operate, switch
+from certeq.symbolic.terms.formula import either, operate
 from certeq.symbolic.terms.function import LINEAR, UNWEIGHTED, Function, Weighting
+from certeq.symbolic.theories.library.checked import Checked
 from certeq.symbolic.theories.theory import ValueTheory
-
-
-def _require_number(name: str, value: Expr | Lottery) -> None:
-    if isinstance(value, Lottery) or value in (sp.oo, -sp.oo):
-        raise InputError(f"{name} must be a finite number, not {value}")
 
 
 def _per(total: Expr, weights: Sequence[Expr]) -> Expr:
@@ -31,8 +26,7 @@ def _mirroring_losses(lottery: Lottery, value: Callable[[Sequence[Branch], bool]
         return value(lottery.branches, False)
     mirrored = [Branch(-x, p) for x, p in reversed(lottery.branches)]
     no_gain = AtMost(lottery.payoffs[0], 0) if lottery.gains else sp.true
-    cases = [(no_gain, lambda: -value(mirrored, True)), (~no_gain, lambda: value(lottery.branches, False))]
-    return switch(case for case in cases if case[0] is not sp.false)
+    return either(no_gain, lambda: -value(mirrored, True), lambda: value(lottery.branches, False))
 
 
 @dataclass(frozen=True)
@@ -58,16 +52,12 @@ class SubjectivelyWeightedAverageUtility(SubjectivelyWeightedUtility):
 
 
 @dataclass(frozen=True)
-class ProspectiveReference(ValueTheory):
+class ProspectiveReference(Checked, ValueTheory):
     """Viscusi (1989): the stated probabilities, blended with equal ones."""
 
     name = "prt"
     u: Function = LINEAR
     gamma: Expr = sp.S.One
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        _require_number("gamma", self.gamma)
 
     def value(self, lottery: Lottery) -> Expr:
         evenly = sum(map(self.u, lottery.payoffs)) / len(lottery.branches)
@@ -97,17 +87,13 @@ class RankAffectedMultiplicative(ValueTheory):
 
 
 @dataclass(frozen=True)
-class TransferOfAttention(ValueTheory):
+class TransferOfAttention(Checked, ValueTheory):
     """Birnbaum and Chavez (1997): attention moves between branches, to the worse when delta < 0."""
 
     name = "tax"
     u: Function = LINEAR
     w: Weighting = UNWEIGHTED
     delta: Expr = sp.S.Zero
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        _require_number("delta", self.delta)
 
     def value(self, lottery: Lottery) -> Expr:
         return _mirroring_losses(lottery, lambda branches, _: self._value(branches))

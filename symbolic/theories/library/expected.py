@@ -39,7 +39,7 @@ class WeightedUtility(ValueTheory):
 
 @dataclass(frozen=True)
 class Regret(Theory):
-    """Bell (1982), Loomes and Sugden (1982): expected regret q, between independent lotteries."""
+    """Bell (1982), Loomes and Sugden (1982): the expected regret q over what the other would have paid."""
 
     name = "regret"
     u: Function = LINEAR
