@@ -23,6 +23,10 @@ def ce(
     ] = None,
     digits: Digits = 15,
     exact: Annotated[bool, typer.Option("--exact", help="For a table, also give exact forms.")] = False,
+    wealth: Annotated[
+        str | None, typer.Option(metavar="AMOUNT", help="Give the selling price at this wealth.")
+    ] = None,
+    buy: Annotated[bool, typer.Option("--buy", help="With --wealth, give the buying price.")] = False,
     timeout: Timeout = limits.SECONDS,
     json: Json = False,
 ) -> None:
@@ -46,8 +50,10 @@ def ce(
 
     def certify(report: Callable[[int, int], None]) -> list[Any]:
         if file is None:
-            return [certainty_equivalent(theory, lottery, digits, timeout=timeout)]
-        return certainty_equivalents(theory, file, digits, exact=exact, timeout=timeout, progress=report)
+            return [certainty_equivalent(theory, lottery, digits, wealth=wealth, buy=buy, timeout=timeout)]
+        return certainty_equivalents(
+            theory, file, digits, exact=exact, wealth=wealth, buy=buy, timeout=timeout, progress=report
+        )
 
     def save(results: list[Any]) -> None:
         nonlocal written

@@ -15,7 +15,7 @@ from typing import Any
 from certeq.core import limits, worker
 from certeq.core.errors import CerteqError, InputError, Interrupted, crash
 from certeq.jobs import inputs
-from certeq.jobs.equivalents import Equivalent, solve
+from certeq.jobs.equivalents import Equivalent, at_wealth, solve
 from certeq.numeric.equivalents.plain import Found, Plain, number, plain, uncollected
 from certeq.numeric.number import DIGITS, check_digits
 from certeq.symbolic.lotteries.lottery import Lottery
@@ -44,6 +44,8 @@ def certainty_equivalents(
     digits: int = DIGITS,
     *,
     exact: bool = False,
+    wealth: Any = None,
+    buy: bool = False,
     timeout: float = limits.SECONDS,
     progress: Callable[[int, int], None] = lambda done, total: None,
 ) -> list[Equivalent | Failure]:
@@ -51,11 +53,12 @@ def certainty_equivalents(
 
     A failure spares the other results, and `timeout` is for each lottery. `exact` also seeks each exact form,
     which is far slower. Ctrl-C raises `Interrupted`, which has the results so far.
+    With `wealth` they are the selling prices at that wealth, or with `buy` the buying prices.
     """
     worker.warm_up()
     check_digits(digits)
     worker.check_seconds(timeout)
-    inputs.concrete(theory := inputs.theory(theory, timeout))
+    inputs.concrete(theory := at_wealth(inputs.theory(theory, timeout), wealth, buy))
     rows, size = _rows(lotteries), _EXACT_BATCH if exact else _BATCH
     with worker.WorkerPool(_MOST_WORKERS) as workers, uncollected():
         job = _Job(theory, digits, exact, timeout, workers, lambda done: progress(done, len(rows)))

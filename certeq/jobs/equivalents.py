@@ -9,18 +9,22 @@ import sympy as sp
 from sympy import Expr
 
 from certeq.core import limits, worker
+from certeq.core.errors import InputError
 from certeq.jobs import inputs
 from certeq.jobs.display import Summary, Typeset, as_read, number_line
-from certeq.jobs.symbolic_equivalents import SymbolicEquivalent
+from certeq.jobs.symbolic_equivalents import SymbolicEquivalent, sought
 from certeq.numeric.number import DIGITS, Number, check_digits
 from certeq.symbolic.lotteries.lottery import Lottery
+from certeq.symbolic.notation.inputs import as_number
 from certeq.symbolic.terms.printing import latex, text
 from certeq.symbolic.theories.population import Population
+from certeq.symbolic.theories.prices import Price
 from certeq.symbolic.theories.theory import Theory
 
 _UNIQUE = {True: "yes, proved", None: "not settled", False: "no"}
 _IN_A_ROW = {True: "", None: " (not shown to be unique)", False: " (one of several)"}
-_WIDE = 2000  # characters of a polynomial, past which only the JSON has it
+_WIDE = 160  # characters of a polynomial, past which only the JSON has all of it
+_SHOWN = 6  # digits at each end of a long coefficient
 
 
 @dataclass(frozen=True, repr=False)
@@ -68,7 +72,7 @@ class Equivalent(Summary):
 
     def lines(self) -> Iterator[tuple[str, Any]]:
         yield from as_read(theory=self.theory, lottery=self.lottery)
-        yield "equivalent", number_line(self.ce)
+        yield sought(self.theory), number_line(self.ce)
         if polynomial := self._written_polynomial():
             yield "a root of", polynomial
         yield "unique", _UNIQUE[self.unique] + f"; just as good: {', '.join(self.others)}" * bool(self.others)
@@ -85,21 +89,48 @@ class Equivalent(Summary):
         polynomial = sp.Poly(self.polynomial, sp.Symbol("c")).as_expr()
         if len(written := text(polynomial)) <= _WIDE:
             return Typeset(written, f"${latex(polynomial)}$")
-        return Typeset(*[f"a polynomial of degree {len(self.polynomial) - 1}, which --json gives"] * 2)
+        return Typeset(*[_abridged(self.polynomial)] * 2)
+
+
+def _abridged(polynomial: list[int]) -> str:
+    """Its first and last terms."""
+
+    def digits(number: int) -> str:
+        written = text(abs(number))
+        return written if len(written) <= 3 * _SHOWN else f"{written[:_SHOWN]}…{written[-_SHOWN:]}"
+
+    first, last, degree = polynomial[0], polynomial[-1], len(polynomial) - 1
+    leading = "-" * (first < 0) + f"{digits(first)}*" * (abs(first) != 1) + f"c^{degree}"
+    return f"{leading} + … {'-' if last < 0 else '+'} {digits(last)} (abridged; --json has all of it)"
 
 
 def certainty_equivalent(
-    theory: Any, lottery: Any, digits: int = DIGITS, *, timeout: float = limits.SECONDS
+    theory: Any,
+    lottery: Any,
+    digits: int = DIGITS,
+    *,
+    wealth: Any = None,
+    buy: bool = False,
+    timeout: float = limits.SECONDS,
 ) -> Equivalent | SymbolicEquivalent:
-    """With its exact form, and whether it is unique. Raises `NoEquivalentError` if there is none."""
+    """With its exact form, and whether it is unique. Raises `NoEquivalentError` if there is none.
+
+    With `wealth` it is the selling price at that wealth, or with `buy` the buying price.
+    """
     worker.warm_up()
     check_digits(digits)
-    given = inputs.theory(theory, timeout), inputs.lottery(lottery)
+    given = at_wealth(inputs.theory(theory, timeout), wealth, buy), inputs.lottery(lottery)
     if any(each.free_symbols for each in given):
         if isinstance(given[0], Population):  # its median member has no formula
             inputs.concrete(*given)
         return worker.call(_in_symbols, *given, seconds=timeout)
     return Equivalent(*given, **worker.call(solve, *given, digits, True, seconds=timeout))
+
+
+def at_wealth(theory: Theory, wealth: Any, buy: bool) -> Theory:
+    if wealth is None and buy:
+        raise InputError("a buying price needs the buyer's wealth, as in --wealth 100")
+    return theory if wealth is None else Price(theory, as_number(wealth), bool(buy))
 
 
 def solve(theory: Theory, lottery: Lottery, digits: int, exact: bool) -> dict[str, Any]:

@@ -12,7 +12,12 @@ from certeq.core.nodes import If, to_sympy
 from certeq.jobs.display import Summary, Typeset, as_read
 from certeq.symbolic.lotteries.lottery import Lottery
 from certeq.symbolic.terms.printing import latex, text
+from certeq.symbolic.theories.prices import Price
 from certeq.symbolic.theories.theory import Theory
+
+
+def sought(theory: Theory) -> str:
+    return "price" if isinstance(theory, Price) else "equivalent"
 
 
 class Case(NamedTuple):
@@ -66,7 +71,10 @@ class SymbolicEquivalent(Summary):
     def lines(self) -> Iterator[tuple[str, Any]]:
         yield from as_read(theory=self.theory, lottery=self.lottery)
         for left, right, condition in self.cases:
-            yield "equivalent", Typeset(f"{text(left)} = {text(right)}", f"${latex(left)} = {latex(right)}$")
+            yield (
+                sought(self.theory),
+                Typeset(f"{text(left)} = {text(right)}", f"${latex(left)} = {latex(right)}$"),
+            )
             if condition is not sp.true:
                 yield "  where", Typeset(text(condition), f"${latex(condition)}$")
         if self.provided is not sp.true:

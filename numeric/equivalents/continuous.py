@@ -3,10 +3,11 @@
 The margin is evaluated at one c after another. Its sign change is a zero once it is shown continuous there.
 """
 
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
-from itertools import count
+from itertools import count, islice, product
 from math import inf
 
 import sympy as sp
@@ -23,10 +24,14 @@ from certeq.numeric.analysis.intervals import Spans
 from certeq.numeric.analysis.solution_sets import chart, runs
 from certeq.numeric.integration.integrals import integrated
 from certeq.numeric.number import Number
+from certeq.symbolic.lotteries.countable import Countable
 from certeq.symbolic.lotteries.distributions import Continuous
+from certeq.symbolic.lotteries.draws import Derived, drawn_in, law_of
 from certeq.symbolic.lotteries.lottery import Finite, Lottery, Mixture, sure
+from certeq.symbolic.terms.algebra import substitute
 from certeq.symbolic.terms.binders import Binder, Integral
 from certeq.symbolic.terms.formula import Formula
+from certeq.symbolic.terms.sums import Sum
 from certeq.symbolic.theories.indifference import SURE, indifference
 from certeq.symbolic.theories.population import TRAIT, Population
 from certeq.symbolic.theories.theory import Theory
@@ -34,12 +39,21 @@ from certeq.symbolic.theories.theory import Theory
 
 def extent(lottery: Lottery) -> tuple[Fraction, Fraction]:
     """Roughly the range of its payoffs; for an unbounded lottery, a range where most of them lie."""
+    amounts = [Fraction(_bound(payoff, 1)) for payoff in _typical(lottery)]
+    return min(amounts, default=Fraction(0)), max(amounts, default=Fraction(1))
+
+
+def _typical(lottery: Lottery) -> Sequence[Expr]:
     if isinstance(lottery, Mixture):
-        amounts = [*extent(lottery.first), *extent(lottery.second)]
-    else:
-        payoffs = lottery.typical if isinstance(lottery, Continuous) else lottery.payoffs
-        amounts = [Fraction(_bound(payoff, 1)) for payoff in payoffs]
-    return min(amounts), max(amounts)
+        return [*_typical(lottery.first), *_typical(lottery.second)]
+    if not isinstance(lottery, Derived):
+        return lottery.typical if isinstance(lottery, Continuous | Countable) else lottery.payoffs
+    variables = drawn_in(lottery.payoff)
+    corners = islice(product(*(_typical(law_of(variable)) for variable in variables)), 256)
+    payoffs = (
+        substitute(lottery.payoff.expr, dict(zip(variables, corner, strict=True))) for corner in corners
+    )
+    return [payoff for payoff in payoffs if Point().ball(payoff, 64).is_finite()]
 
 
 def of_population(theory: Population, lottery: Lottery, digits: int) -> Number:
@@ -61,6 +75,14 @@ def under_integrals(
     """An equivalent, and True if it is shown to be the only one."""
     ce = _crossing(theory, lottery, digits)
     if ce.lower < ce.upper:
+        if any(
+            SURE in switch.args[0].free_symbols
+            for node in formula.expr.atoms(Sum)
+            for switch in node.atoms(If)
+        ):
+            raise UndecidedError(
+                f"the preference turns at {ce.decimal}, but perhaps by a jump past indifference"
+            )
         require_continuous(formula, SURE, ce)
         _require_dominated(formula, ce)
     return ce, _monotone(formula) or None
@@ -127,7 +149,11 @@ def _monotone(formula: Formula) -> bool:
         for term in sp.Add.make_args(margin):
             integrals = [part for part in sp.Mul.make_args(term) if isinstance(part, Integral)]
             ranges = {SURE: (low, high)}
-            if len(integrals) == 1:
+            if len(sums := [part for part in sp.Mul.make_args(term) if isinstance(part, Sum)]) == 1:
+                n, body, first, last = sums[0].args
+                ranges[n] = (_bound(first - sp.S.Half**20, 0), _bound(last + 1, 1))
+                term = term / sums[0] * body
+            elif len(integrals) == 1:
                 ranges[integrals[0].variable] = (
                     _bound(integrals[0].outer[0], 0),
                     _bound(integrals[0].outer[1], 1),

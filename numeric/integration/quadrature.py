@@ -5,7 +5,7 @@ and the function's growth bounds the rest, or shows that the integral diverges.
 """
 
 from collections.abc import Callable
-from functools import partial, reduce
+from functools import reduce
 from operator import add, mul
 
 import sympy as sp
@@ -13,9 +13,9 @@ from flint import acb, arb, ctx
 from sympy import Expr
 
 from certeq.core.balls import NAN
-from certeq.core.functions import KNOWN, KnownFunction
+from certeq.core.functions import KNOWN
 from certeq.core.sign import Point
-from certeq.numeric.integration.tails import Tail
+from certeq.numeric.integration.tails import Tail, erf_line
 from certeq.symbolic.terms.algebra import substitute
 
 Integrand = Callable[[acb, bool], acb]  # with the flag set, it must not be finite unless analytic on the ball
@@ -78,12 +78,33 @@ class Half:
         if node.is_Pow and node.exp == -1 and isinstance(node.base - 1, sp.exp):
             exponent = self._integrand((node.base - 1).exp, x)
             return lambda z, analytic: _logistic(exponent(z, analytic))
+        if line := erf_line(node):
+            return self._with_erf(*line, x)
         parts = [self._integrand(arg, x) for arg in node.args]
         if node.is_Add or node.is_Mul:
             operation = add if node.is_Add else mul
             return lambda z, analytic: reduce(operation, [part(z, analytic) for part in parts])
-        function = _power if node.is_Pow else partial(_call, KNOWN.get(node.func))
-        return lambda z, analytic: function([part(z, analytic) for part in parts], analytic)
+        if isinstance(node, sp.log) and node.args[0].has(sp.erf):
+            excess = self._integrand(node.args[0] - 1, x)
+            return lambda z, analytic: _log(parts[0](z, analytic), excess(z, analytic), analytic)
+        return lambda z, analytic: analytic_call(node.func, [part(z, analytic) for part in parts], analytic)
+
+    def _with_erf(self, offset: Expr, slope: Expr, call: Expr, x: sp.Symbol) -> Integrand:
+        """offset + slope erf(y), by way of erfc, which keeps its digits where erf is nearly 1 or -1."""
+        argument, scale = self._integrand(call.args[0], x), self.constants.ball(slope, ctx.prec)
+        limits = {side: self.constants.ball(offset + side * slope, ctx.prec) for side in (1, -1)}
+
+        def value(z: acb, analytic: bool) -> acb:
+            y = argument(z, analytic)
+            side = 1 if y.real.mid() > 0 else -1
+            return limits[side] - side * scale * (side * y).erfc()
+
+        return value
+
+
+def _log(whole: acb, excess: acb, analytic: bool) -> acb:
+    """Of a number, given how far it exceeds 1."""
+    return excess.log1p() if abs(excess) < 0.5 else whole.log(analytic=analytic)
 
 
 def _logistic(w: acb) -> acb:
@@ -105,14 +126,11 @@ def _integral(f: Integrand, start: arb, stop: arb, tolerance: arb) -> arb:
     return ball.real if ball.is_finite() and ball.imag.contains(0) else NAN
 
 
-def _power(args: list[acb], analytic: bool) -> acb:
-    base, exponent = args
-    return base.pow(exponent, analytic=analytic) if base.is_finite() else base
-
-
-def _call(known: KnownFunction | None, args: list[acb], analytic: bool) -> acb:
+def analytic_call(head: type, args: list[acb], analytic: bool) -> acb:
     """A pole shows itself by a ball that is not finite. A branch cut, along the negative axis, does not."""
-    *parameters, z = args
+    if head is sp.Pow:
+        return args[0].pow(args[1], analytic=analytic) if args[0].is_finite() else args[0]
+    known, (*parameters, z) = KNOWN.get(head), args
     if known is None:
         return acb(NAN)
     if known.head is sp.log:

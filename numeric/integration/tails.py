@@ -71,6 +71,8 @@ class Tail:
     def _grow(self, node: Expr) -> Growth:
         if not node.free_symbols:
             return Growth(self.constants.ball(node, ctx.prec), {}, {})
+        if (line := erf_line(node)) and (growth := self._near_limit(*line)):
+            return growth
         if node.is_Add:
             return self._add([self.of(arg) for arg in node.args])
         if node.is_Mul:
@@ -78,6 +80,11 @@ class Tail:
         if isinstance(node, sp.exp):
             return reduce(_multiply, (self._exp(self.of(term)) for term in sp.Add.make_args(node.exp)))
         if isinstance(node, sp.log):
+            if (
+                node.args[0].has(sp.erf)
+                and (size := abs(self._range(excess := self.of(node.args[0] - 1)))) < 0.5
+            ):
+                return excess._replace(factor=excess.factor * arb(1, size.upper()))  # log(1 + y)/y is 1 ± |y|
             return self._log(self.of(node.args[0]))
         if node.is_Pow and node.exp.free_symbols:
             return self._exp(_multiply(self.of(node.exp), self._log(self.of(node.base))))
@@ -93,6 +100,18 @@ class Tail:
                 return Growth(arb(0, 1), {}, {})
             return Growth(join(balls.FUNCTIONS[node.func](least), arb(1)) * factor.sgn(), {}, {})
         return Growth(balls.FUNCTIONS[node.func](*args) if all(a.is_finite() for a in args) else NAN, {}, {})
+
+    def _near_limit(self, offset: Expr, slope: Expr, call: Expr) -> Growth | None:
+        """offset + slope erf(y), where that tends to 0.
+
+        For y >= 1, erfc(y) sqrt(pi) y e^(y^2) lies between 1/2 and 1 (DLMF 7.8.2).
+        """
+        factor, low, _ = self.of(y := call.args[0])
+        side = 1 if factor > 0 else -1
+        if offset + side * slope != 0 or not factor.abs_lower() / self._most(_scaled(low, -1)) >= 1:
+            return None
+        growth = self.of(-slope * sp.exp(-(y**2)) / y / sp.sqrt(sp.pi))
+        return growth._replace(factor=growth.factor * arb(0.75, 0.25))
 
     def _add(self, terms: list[Growth]) -> Growth:
         top = reduce(lambda a, b: b if _lead(_sum(b.high, _scaled(a.high, -1)))[1] > 0 else a, terms)
@@ -174,6 +193,13 @@ class Tail:
         if a:
             return bool(rational(a) * self.start > rational(Fraction(max(-b, 0) + max(-c, 0))))
         return bool(rational(b) * self.start.log() > max(-c, 0)) if b else c > 0
+
+
+def erf_line(node: Expr) -> tuple[Expr, Expr, Expr] | None:
+    """Rational a and b, and a call of erf, such that the node is a + b erf(y), as a normal law's tail is."""
+    offset, rest = node.as_coeff_Add(rational=True)
+    slope, call = rest.as_coeff_Mul(rational=True)
+    return (offset, slope, call) if offset and isinstance(call, sp.erf) else None
 
 
 def _multiply(a: Growth, b: Growth) -> Growth:

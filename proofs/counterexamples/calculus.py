@@ -14,6 +14,7 @@ from certeq.proofs.trusted.replay import Failure, fails
 from certeq.proofs.trusted.rules.logic import in_turn
 from certeq.proofs.trusted.witness import Witness
 from certeq.symbolic.terms.binders import Integral, Limit
+from certeq.symbolic.terms.sums import Sum
 
 
 class _EnoughError(Exception):
@@ -23,13 +24,13 @@ class _EnoughError(Exception):
 def with_calculus(problem: Problem, kind: Failure, search: Search) -> Witness | None:
     parts = conditions(problem.claim)[: -1 if kind == "undefined" else None]
     goal = problem.goal.asking(sp.And(*parts))
-    if goal.claim.has(Integral, Limit) and search.apply(in_turn, goal, parts):
+    if goal.claim.has(Integral, Limit, Sum) and search.apply(in_turn, goal, parts):
         return None
     left, found = 4 + 12 * search.effort, False
 
     def point(values: Mapping[sp.Expr, sp.Expr]) -> Point:
         nonlocal left, found
-        left -= goal.claim.has(Integral, Limit) and not found
+        left -= goal.claim.has(Integral, Limit, Sum) and not found
         if left < 0:
             raise _EnoughError
         here = Evaluation(values, search.quick.prove)

@@ -25,8 +25,9 @@ from certeq.symbolic.calculus.assumptions import Givens, StuckError
 from certeq.symbolic.calculus.integrals import calculate
 from certeq.symbolic.calculus.recurrences import reductions
 from certeq.symbolic.terms.binders import Binder, Exists, Integral, Limit, Throughout
+from certeq.symbolic.terms.sums import Sum
 
-_NODES = (Integral, Limit)
+_NODES = (Integral, Limit, Sum)
 
 
 def nodes(term: Any) -> list[Any]:
@@ -46,17 +47,21 @@ def calculus(goal: Goal, search: Search) -> Proof | None:
         return first(search.apply(suppose, goal, part) for part in ours)
     stated = claim.args[0] if isinstance(claim, sp.Not) else claim
     if isinstance(stated, Exists) and isinstance(node := stated.args[0], _NODES):
-        return _worked_out(goal, node, search, value=False)
+        enclosable = claim == stated and search.effort and not isinstance(node, Limit)
+        return _worked_out(goal, node, search, value=False) or (
+            search.apply(by_quadrature, goal, node, 8) if enclosable else None
+        )
     valued = {fact.lhs: fact.rhs for fact in goal.facts if isinstance(fact, Equal) and not nodes(fact.rhs)}
     for node in nodes(claim):
         if proof := (node in valued and search.apply(rewrite, goal, node, valued[node])) or _worked_out(
             goal, node, search
         ):
             return proof
-    if integrals := [node for node in nodes(claim) if isinstance(node, Integral)]:
+    if integrals := [node for node in nodes(claim) if not isinstance(node, Limit)]:
         digits = 8 if search.effort < 2 else 40
         enclosed = (search.apply(by_quadrature, goal, node, digits) for node in integrals if search.effort)
-        return search.apply(pointwise, goal, integrals) or first(enclosed)
+        comparable = [node for node in integrals if isinstance(node, Integral)]
+        return (search.apply(pointwise, goal, comparable) if comparable else None) or first(enclosed)
     for node in (
         (node for fact in goal.facts if comparison(fact) for node in nodes(fact)) if search.effort else ()
     ):

@@ -21,6 +21,7 @@ from certeq.proofs.trusted.rules.domain import domain
 from certeq.symbolic.terms.algebra import substitute
 from certeq.symbolic.terms.binders import Equivalent, Exists, ForAll, Integral, Limit, Quantifier, Throughout
 from certeq.symbolic.terms.formula import Formula, Requirement
+from certeq.symbolic.terms.sums import Sum
 
 _BUDGET = 200  # parts of the line, in the isolation of one term's roots
 _BITS = 160  # of an equivalent that is not known exactly
@@ -35,7 +36,7 @@ class Evaluation(Point):
         self.proofs: list[Proof] = []
 
     def _atom(self, atom: Boolean) -> Truth:
-        if not atom.has(Equivalent, Integral, Limit, Quantifier):
+        if not atom.has(Equivalent, Integral, Limit, Quantifier, Sum):
             return super()._atom(atom)
         with suppress(CerteqError):
             closed = substitute(atom, self.values)
@@ -68,7 +69,7 @@ def solutions(claim: Boolean, given: list[Boolean], x: sp.Symbol, low: Expr, hig
 def _closed_truth(atom: Boolean) -> Truth:
     if isinstance(atom, ForAll):
         return truth(Throughout(*atom.args, -sp.oo, sp.oo))
-    if atom.has(Integral, Limit, Quantifier):
+    if atom.has(Integral, Limit, Quantifier, Sum):
         return truth(atom)
     found = {node: solved(node) for node in atom.atoms(Equivalent)}
     if isinstance(atom, Exists) and atom.args[0] in found:

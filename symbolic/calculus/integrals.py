@@ -15,7 +15,7 @@ import sympy as sp
 from sympy import Expr
 from sympy.logic.boolalg import Boolean
 
-from certeq.core.nodes import Abs, Equal, Held, If, Kink, Less, Relation
+from certeq.core.nodes import Abs, Equal, Held, If, Kink, Less, Relation, Whole
 from certeq.core.zero import is_zero
 from certeq.symbolic.calculus.assumptions import Givens, StuckError, check, domain, regular
 from certeq.symbolic.calculus.limits import is_integrable, limit, one_sided
@@ -26,6 +26,7 @@ from certeq.symbolic.terms.binders import Binder, Integral, Limit
 from certeq.symbolic.terms.formula import record, require_operands
 from certeq.symbolic.terms.inversion import preimages
 from certeq.symbolic.terms.printing import text
+from certeq.symbolic.terms.sums import Sum
 
 
 class Result(NamedTuple):
@@ -34,11 +35,16 @@ class Result(NamedTuple):
     how: tuple[str, ...]  # the methods, for a reader
 
 
-def calculate(node: Integral | Limit, givens: Givens, *, value: bool = True) -> Result:
+def calculate(node: Integral | Limit | Sum, givens: Givens, *, value: bool = True) -> Result:
     """Raises `StuckError`. Without `value`, only whether it exists is settled."""
     if isinstance(node, Limit):
         found = limit(node, givens)
         result = Result(found is not None, found, ("by its asymptotic series",))
+    elif isinstance(node, Sum):
+        x = sp.Dummy(node.variable.name)
+        check(node.outer[1] is sp.oo and not node.body.has(Whole) and not value)
+        converges = is_integrable(node.body.xreplace({node.variable: x}), x, sp.oo, -1, givens)
+        result = Result(converges, None, ("by the integral test, on its terms' asymptotic series",))
     else:
         x = sp.Dummy(node.variable.name)
         ends = (end if end in (sp.oo, -sp.oo) else givens.defined(end) for end in node.outer)

@@ -45,6 +45,11 @@ class Ranked(Finite):
         return Shape(len(self.items), self.loss_count)
 
 
+@dataclass(frozen=True, repr=False)
+class InOrder(Finite):
+    """Like `Ranked`, except that it is not known which payoffs are losses."""
+
+
 def ranked(lottery: Finite) -> Ranked:
     """Rank a lottery that has no symbols."""
     if isinstance(lottery, Ranked):
@@ -84,6 +89,8 @@ def cases(lottery: Lottery, *, rank: bool = True) -> Iterator[tuple[Boolean, Lot
         yield sp.true, Ranking(lottery) if rank and not ranks_itself else lottery
     elif isinstance(lottery, Ranked):
         yield sp.true, lottery
+    elif isinstance(lottery, InOrder):
+        yield from ((signs, Ranked(lottery.items, loss_count=n)) for signs, n in _losses(lottery.items))
     elif not (lottery.merges or lottery.free_symbols or any(x.has(*_UNKNOWN) for x in lottery.payoffs)):
         yield sp.true, ranked(lottery)
     else:

@@ -11,7 +11,16 @@ from certeq.symbolic.lotteries.distributions import DISTRIBUTIONS
 from certeq.symbolic.notation.reading import Reading
 from certeq.symbolic.notation.scope import Definition
 from certeq.symbolic.notation.syntax import Node
-from certeq.symbolic.notation.words import calculus, choices, laws, logic, lotteries, mathematics
+from certeq.symbolic.notation.words import (
+    calculus,
+    choices,
+    laws,
+    logic,
+    lotteries,
+    mathematics,
+    prices,
+    sums,
+)
 from certeq.symbolic.notation.words.arguments import invoke
 from certeq.symbolic.notation.words.lacking import unknown_function
 from certeq.symbolic.notation.words.theories import theory
@@ -19,7 +28,7 @@ from certeq.symbolic.terms.binders import RandomVariable
 from certeq.symbolic.terms.unknowns import base, order
 from certeq.symbolic.theories.library import THEORIES
 
-_TOPICS = (mathematics, logic, calculus, lotteries, laws, choices)
+_TOPICS = (mathematics, logic, calculus, sums, lotteries, laws, choices, prices)
 WORDS = {name: word for topic in _TOPICS for name, word in topic.WORDS.items()}
 RESERVED = {*mathematics.MATHEMATICS, "if"} - {"Gamma"}  # never a variable's name
 NAMES = {*WORDS, *THEORIES, "theory"}

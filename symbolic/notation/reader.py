@@ -17,8 +17,10 @@ from sympy.logic.boolalg import Boolean
 from certeq.core import limits
 from certeq.core.errors import InputError, NotationError
 from certeq.core.nodes import AtMost, Equal, Less
+from certeq.symbolic.calculus.divergence import diverges
 from certeq.symbolic.lotteries import draws
 from certeq.symbolic.lotteries.lottery import Lottery, Random, finite
+from certeq.symbolic.lotteries.sums import sums_as_typed
 from certeq.symbolic.notation import calls
 from certeq.symbolic.notation.scope import CONSTANTS, Definition, Scope
 from certeq.symbolic.notation.signs import PREFERENCES
@@ -243,10 +245,21 @@ class Reader:
             if not all(sign[0] in PREFERENCES for sign in parts[1::2]):
                 raise InputError("a chain cannot mix preferences with comparisons of numbers")
             return sp.And(*(choices.preference(self, *parts[i : i + 3]) for i in range(0, len(parts) - 1, 2)))
-        sides = list(pairwise(map(self.read_end, parts[::2])))
+        terms = [record(partial(self.read_end, part)) for part in parts[::2]]
+        if parts[1::2] in (("=",), ("!=",)) and (claim := self._divergence(terms, parts[::2])) is not None:
+            return claim if parts[1] == "=" else ~claim
+        sides = list(pairwise(term.use() for term in terms))
         if any({a, b} & {sp.oo, -sp.oo} and (a.has(Expectation) or b.has(Expectation)) for a, b in sides):
             raise InputError("expectations are taken to be finite, so they cannot be compared with oo")
         return sp.And(*(_RELATIONS[sign](*pair) for sign, pair in zip(parts[1::2], sides, strict=True)))
+
+    def _divergence(self, terms: list[Formula], nodes: tuple[Node, ...]) -> Boolean | None:
+        """To equate a sum, a limit or an integral with oo is to claim that it diverges that way."""
+        for term, other in zip(terms, nodes[::-1], strict=True):
+            if term.expr in (sp.oo, -sp.oo):
+                with sums_as_typed():
+                    return diverges(record(partial(self.read_end, other)), 1 if term.expr is sp.oo else -1)
+        return None
 
     def _denial(self, claim: Node) -> Boolean:
         return sp.Not(self.read_claim(claim))

@@ -20,18 +20,19 @@ from certeq.symbolic.calculus.assumptions import Givens, StuckError
 from certeq.symbolic.calculus.integrals import calculate
 from certeq.symbolic.calculus.recurrences import reductions
 from certeq.symbolic.terms.binders import Exists, Integral, Limit, Throughout
+from certeq.symbolic.terms.sums import Sum
 
 
 @rule("calculus")
 def by_calculation(
     goal: Goal,
-    node: Integral | Limit,
+    node: Integral | Limit | Sum,
     assumed: Sequence[Boolean],
     guess: sp.Expr | None,
     antiderivatives: Sequence[sp.Expr] = (),
 ) -> Step:
     """The claim gives the value of the integral or limit, or says whether it exists, on these conditions."""
-    need(isinstance(node, Integral | Limit))
+    need(isinstance(node, Integral | Limit | Sum))
     givens = Givens(assumed.__contains__, guess, lambda *_: antiderivatives, goal.functions)
     try:
         exists, value, how = calculate(node, givens, value=isinstance(goal.claim, Equal))
@@ -44,9 +45,9 @@ def by_calculation(
 
 
 @rule("quadrature")
-def by_quadrature(goal: Goal, node: Integral, digits: int) -> Step:
-    """An integral without symbols lies between the ends of its ball."""
-    need(isinstance(node, Integral) and not node.free_symbols)
+def by_quadrature(goal: Goal, node: Integral | Sum, digits: int) -> Step:
+    """An integral or a sum without symbols lies between the ends of its ball."""
+    need(isinstance(node, Integral | Sum) and not node.free_symbols)
     try:
         ball = Point().ball(quadrature(node), bits(digits))
     except (InputError, UndecidedError):
@@ -56,7 +57,7 @@ def by_quadrature(goal: Goal, node: Integral, digits: int) -> Step:
     low, high = (sp.Rational(Fraction(decimal)) for decimal in decimals)
     facts = (Exists(node), AtMost(low, node), AtMost(node, high))
     need(not set(facts) <= set(goal.facts))
-    return Step([goal.given(*facts)], "By rigorous integration, {} lies between {} and {}.", node, *decimals)
+    return Step([goal.given(*facts)], "In ball arithmetic, {} lies between {} and {}.", node, *decimals)
 
 
 @rule("any point of the range")
