@@ -11,6 +11,7 @@ import sys
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -26,6 +27,7 @@ def cache_folder() -> Path:
     return Path(chosen or Path.home() / usual) / "certeq"
 
 
+@cache
 def compiled(function: Callable[..., Any], signature: Any) -> Callable[..., Any]:
     return _compiled(function, signature, function.__name__, "")
 

@@ -29,6 +29,7 @@ EXAMPLES = Limit(100_000, "the number of examples")
 LENGTH = Limit(12, "the length of a cycle that is asked for")
 STRONGEST_BRANCHES = Limit(6, "in a search for the strongest cycle, the number of branches")
 _REPORT_SECONDS = 0.05
+_PROOF_SECONDS = 5.0  # at least
 
 Reporter = Callable[[int, int], None]
 
@@ -239,6 +240,19 @@ def _reports(*arguments: Any) -> Iterator[Progress | Census]:
             yield report
 
 
+def _prover(lotteries: int, timeout: float) -> Callable[[Any], bool]:
+    """A proof of monotonicity gets about half the time that all pairs would take, within the time limit."""
+    seconds = min(max(_PROOF_SECONDS, lotteries**2 / 4e9), timeout / 2)
+
+    @cache
+    def loaded() -> Callable[[Any], bool]:
+        from certeq.proofs.monotonicity import prover
+
+        return prover(seconds)
+
+    return lambda claim: loaded()(claim)
+
+
 def _search(
     theory: Theory,
     source: Grid | PayoffRange | list[Lottery],
@@ -259,7 +273,9 @@ def _search(
         pool = source.pool() if isinstance(source, Grid) else Pool.of(source)
         with connected(scheduler) if scheduler is not None else nullcontext() as client:
             runner = Runner if client is None else partial(Cluster, client, timeout)
-            for report in stages(theory, pool, max(examples, strongest), length, runner):
+            for report in stages(
+                theory, pool, max(examples, strongest), length, runner, _prover(len(pool), timeout)
+            ):
                 if isinstance(report, Progress):
                     yield (done := report)
                     continue

@@ -65,6 +65,7 @@ class Cycles(Census):
             "theory": str(self.theory),
             "searched": self.searched,
             **{name: getattr(self, name) for name in (*counts, "stopped", "rescaled", "conclusion")},
+            "method": None if self.total is None else self.method._asdict(),
             "examples": [[*map(str, cycle)] for cycle in self.examples],
             "links": [[{c.measure: link.to_json()} for link in c.links] for c in self.examples],
             "indifferences": [[*map(str, triple)] for triple in self.indifferences],
@@ -138,6 +139,7 @@ class Cycles(Census):
                 broken = f"; A ~ B ~ C with A ≻ C in {count} triple{'s' * (n != 1)}"
             yield "ties", f"{self.ties:,}{broken}"
             yield "undecided", f"{self.undecided:,}"
+            yield "method", ": ".join(filter(None, self.method))
         yield "result", self.conclusion
 
     def _named(self, lottery: Finite) -> str:

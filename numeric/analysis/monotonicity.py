@@ -70,7 +70,8 @@ class Monotonicity:
         """a and b, without the variable, such that the term is a*other + b."""
         (b, moving), (d, base) = (each.as_independent(self.x, as_Add=True) for each in (term, other))
         (a, shape), (c, its_shape) = (each.as_independent(self.x, as_Add=False) for each in (moving, base))
-        if shape != its_shape or (not c.is_Rational and (symbols(c) or not holds(~Equal(c, 0)))):
+        divides = c.is_Rational or (a / c).is_Rational or (not symbols(c) and holds(~Equal(c, 0)))
+        if shape != its_shape or not divides:
             return None
         return a / c, b - a / c * d
 

@@ -1,8 +1,8 @@
 """What a search reports."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+from dataclasses import dataclass, field
+from typing import Any, Literal, NamedTuple
 
 from certeq.numeric import compare
 from certeq.numeric.number import DIGITS, Number
@@ -18,6 +18,11 @@ class Progress(NamedTuple):
     total: int
 
 
+class Method(NamedTuple):
+    name: Literal["sorting", "all pairs", "staircases"]
+    reason: str = ""
+
+
 @dataclass(frozen=True)
 class Census:
     lotteries: int = 0
@@ -28,6 +33,7 @@ class Census:
     examples: tuple[Sequence[Finite], ...] = ()  # each lottery beats the next, and the last beats the first
     intransitive_ties: int | None = 0  # triples A ~ B ~ C where A beats C; None if pairs are undecided
     indifferences: tuple[Sequence[Finite], ...] = ()  # examples of those
+    method: Method = field(default=Method("all pairs"), compare=False)
 
 
 @dataclass(frozen=True, repr=False)

@@ -22,9 +22,9 @@ _LOSS = 0.02  # of the strength, that may be given up for simple numbers
 
 
 class Climber:
-    def __init__(self, strengths: Strengths, extent: PayoffRange) -> None:
-        self.strengths, self.extent, self.quick = strengths, extent, strengths.closed
-        self.low, self.high = float(extent.low), float(extent.high)
+    def __init__(self, strengths: Strengths, bounds: PayoffRange) -> None:
+        self.strengths, self.bounds, self.quick = strengths, bounds, strengths.closed
+        self.low, self.high = float(bounds.low), float(bounds.high)
         self.origin = min(max(0.0, self.low), self.high)
         self.random = np.random.default_rng(0)
 
@@ -35,12 +35,12 @@ class Climber:
         """At each level: random lotteries, and then the same ones squeezed until they are worth the level."""
         size = _FAMILY if self.quick else _FAMILY // 3
         for level in self._amounts((LEVELS,)):
-            payoffs = self._amounts((size, self.extent.branches))
+            payoffs = self._amounts((size, self.bounds.branches))
             ends = self.random.random(payoffs.shape)
             payoffs = np.where(ends < 0.2, self.low, np.where(ends > 0.85, self.high, payoffs))
-            chances = self.random.dirichlet([0.5] * self.extent.branches, size)
+            chances = self.random.dirichlet([0.5] * self.bounds.branches, size)
             yield (family := self._stepped(np.stack((payoffs, chances), axis=1), 0.5))
-            sure = np.stack((np.full(self.extent.branches, level), np.eye(self.extent.branches)[0]))
+            sure = np.stack((np.full(self.bounds.branches, level), np.eye(self.bounds.branches)[0]))
             above = self.strengths(family, sure)[:, None] > 0
             anchor, squeezed, part = (
                 np.where(above, self.low, self.high),
@@ -67,14 +67,14 @@ class Climber:
         free = np.ones(cycle.shape, bool) if free is None else free.copy()
         links, rest = (
             self.strengths.links(cycle),
-            np.eye(self.extent.branches, dtype=bool)[cycle[:, 1].argmax(1)],
+            np.eye(self.bounds.branches, dtype=bool)[cycle[:, 1].argmax(1)],
         )
         free[:, 1] &= ~rest  # the likeliest branch takes what the others leave
         if not free.any() or not np.isfinite(links).all() or not (unit := abs(links).mean()):
             return cycle
         low, high, units = (np.empty_like(cycle) for _ in range(3))
         low[:, 0], high[:, 0], high[:, 1] = self.low, self.high, 1
-        low[:, 1] = (cycle[:, 1] > 0) / self.extent.steps  # else the optimum may lie between 0 and one step
+        low[:, 1] = (cycle[:, 1] > 0) / self.bounds.steps  # else the optimum may lie between 0 and one step
         distances = abs(cycle[:, 0] - self.origin)
         units[:, 0], units[:, 1] = (
             distances + np.median(distances) + 1e-9 * (self.high - self.low),
@@ -122,9 +122,9 @@ class Climber:
         return max((self.polished(each, _payoffs(cycle)) for each in roundings), key=self.strength)
 
     def _stepped(self, lotteries: Floats, offset: Floats | float) -> Floats:
-        reached = np.floor(lotteries[:, 1].cumsum(1) * self.extent.steps + offset).clip(0, self.extent.steps)
-        reached[:, -1] = self.extent.steps
-        return np.stack((lotteries[:, 0], np.diff(reached, prepend=0) / self.extent.steps), axis=1)
+        reached = np.floor(lotteries[:, 1].cumsum(1) * self.bounds.steps + offset).clip(0, self.bounds.steps)
+        reached[:, -1] = self.bounds.steps
+        return np.stack((lotteries[:, 0], np.diff(reached, prepend=0) / self.bounds.steps), axis=1)
 
     def simplified(self, cycle: Floats) -> Lotteries:
         """Each change is kept if polishing the payoffs that are still free makes up for its cost."""
@@ -174,10 +174,10 @@ class Climber:
         return list(dict.fromkeys(min(max(each, self.low), self.high) for each in (*near, *decimals)))
 
     def _exact(self, lottery: Floats) -> Finite:
-        ends, chances = {self.low: self.extent.low, self.high: self.extent.high}, Counter[sp.Rational]()
+        ends, chances = {self.low: self.bounds.low, self.high: self.bounds.high}, Counter[sp.Rational]()
         for payoff, chance in lottery.T.tolist():
-            chances[ends.get(payoff, exact(payoff))] += round(chance * self.extent.steps)
-        return ranked(finite((payoff, sp.Rational(n, self.extent.steps)) for payoff, n in chances.items()))
+            chances[ends.get(payoff, exact(payoff))] += round(chance * self.bounds.steps)
+        return ranked(finite((payoff, sp.Rational(n, self.bounds.steps)) for payoff, n in chances.items()))
 
 
 def _with(cycle: Floats, place: Any, value: Any) -> Floats:

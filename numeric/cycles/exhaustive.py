@@ -1,31 +1,37 @@
 """The exhaustive search.
 
-It runs in stages, each over about twice as many of the simplest lotteries as the one before, and compares
-each pair once. So after any stage there is a complete and exact result for those lotteries.
+It runs in stages, each over about twice as many of the simplest lotteries as the one before. So after any
+stage there is a complete and exact result for those lotteries. A stage either compares its newcomers with
+all the others, or walks staircases between chains.
 """
 
 from collections import deque
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from dataclasses import replace
 from math import comb
+from typing import Any, TypeVar
 
 import numpy as np
 
 from certeq.core.limits import TIED_PAIRS
 from certeq.numeric.cycles import examples as sought
-from certeq.numeric.cycles import ranking
-from certeq.numeric.cycles.census import Census, Lotteries, Progress
+from certeq.numeric.cycles import ranking, staircases
+from certeq.numeric.cycles.census import Census, Lotteries, Method, Progress
+from certeq.numeric.cycles.dominance import Chains
 from certeq.numeric.cycles.pool import Pool
 from certeq.numeric.cycles.preferences import Preferences, preferences_for
-from certeq.numeric.cycles.runners import Runner
+from certeq.numeric.cycles.runners import Runner, Task
 from certeq.numeric.cycles.scores import Scores
+from certeq.numeric.cycles.shortcut import Prover, Shortcut
 from certeq.numeric.cycles.tiles import neighbours, tally, tiles
-from certeq.symbolic.theories.margins import has_value
+from certeq.symbolic.theories.margins import has_value, sees_states
 from certeq.symbolic.theories.theory import Theory
 
+T = TypeVar("T")
 _FIRST_STAGE = 128  # lotteries, at most
 _BITS = 1 << 27  # of preferences, that one task holds for the lotteries with ties
 _GAPS = 1 << 20  # that one task is sent
+_NO_SCORES = Scores(np.zeros(0, np.int64), np.zeros((0, 3), np.int32))
 
 
 def search(theory: Theory, pool: Pool, examples: int = 1) -> Census:
@@ -38,58 +44,90 @@ def stages(
     examples: int,
     length: int = 3,
     runner: Callable[[Preferences], Runner] = Runner,
+    prove: Prover | None = None,
 ) -> Iterator[Progress | Census]:
     """Progress as it is made, and a census after each stage. `length` is that of the examples."""
+    pool = pool if sees_states(theory) else pool.laws()
     if has_value(theory):
         ties, undecided = yield from ranking.ties(theory, pool)
-        yield Census(len(pool), 0, ties, undecided)
+        yield Census(len(pool), 0, ties, undecided, method=Method("sorting", "the theory has a value"))
     else:
-        yield from Search(preferences_for(theory, pool), runner, examples, length).stages()
+        yield from Search(preferences_for(theory, pool), runner, examples, length, prove).stages()
 
 
 class Search:
     def __init__(
-        self, preferences: Preferences, runner: Callable[[Preferences], Runner], wanted: int, length: int
+        self,
+        preferences: Preferences,
+        runner: Callable[[Preferences], Runner],
+        wanted: int,
+        length: int,
+        prove: Prover | None = None,
     ) -> None:
-        self.preferences, self.runner, self.wanted, self.length = (
-            preferences,
-            runner(preferences),
-            wanted,
-            length,
-        )
+        self.preferences, self.runner = preferences, runner(preferences)
+        self.wanted, self.length = wanted, length
+        self.shortcut = Shortcut(preferences, prove)
+        self.chains: Chains | None = None  # of this stage, if it walks staircases
         self.progress = Progress(0, comb(len(preferences.pool), 2))
-        self.scores = Scores(np.zeros(0, np.int64), np.zeros((0, 3), np.int32))
-        self.census = Census()
+        self.scores, self.census = _NO_SCORES, Census()
 
     def stages(self) -> Iterator[Progress | Census]:
         sizes = deque([len(self.preferences.pool)])
         while sizes[0] > _FIRST_STAGE:
             sizes.appendleft(sizes[0] // 2)
-        for size in sizes:
+        while sizes:
+            size = sizes.popleft()
+            # Staircases start afresh at each stage. Once the examples are found, every other stage will do.
+            if len(sizes) % 2 and self.chains and len(self.census.examples) >= self.wanted:
+                continue
             self.scores = yield from self._extended(size)
             self.census = yield from self._counted()
             yield self.census
 
     def _extended(self, size: int) -> Generator[Progress, None, Scores]:
-        old = self.scores
-        net, gaps, count = np.pad(old.net, (0, size - len(old))), [old.gaps], len(old.gaps)
+        old, before = self.scores, self.progress
+        self.chains = yield from self._waiting(self.shortcut.chains(size))
+        if self.chains:
+            parts = staircases.tiles(self.chains, self.preferences.kinds)
+            scores = yield from self._tallied(staircases.tally, parts, _NO_SCORES, size)
+            if not scores.undecided:
+                return scores
+            self.shortcut.obstacle, self.progress = "some pairs are undecided, and break the chains", before
+            return (yield from self._extended(size))
         side = min(self.preferences.tile, max(size // 8, 1024))
-        for result in self.runner.run(tally, tiles(len(old), size, side)):
+        return (yield from self._tallied(tally, tiles(len(old), size, side), old, size))
+
+    def _tallied(
+        self, task: Task, parts: Iterable[tuple[Any, ...]], old: Scores, size: int
+    ) -> Generator[Progress, None, Scores]:
+        """The old scores, with those of these tiles added."""
+        net, gaps, count = np.pad(old.net, (0, size - len(old))), [old.gaps], len(old.gaps)
+        start, compared = self.progress.done, 0
+        new, due = (comb(size, 2) - comb(len(each), 2) for each in (self.scores, old))
+        for result in self.runner.run(task, parts):
             if result is not None:
-                rows, columns = result.rows, result.columns
-                net[rows.start : rows.stop] += result.row_scores
-                net[columns.start : columns.stop] += result.column_scores
+                net[result.rows] += result.row_scores
+                net[result.columns] += result.column_scores
                 gaps.append(result.gaps)
                 TIED_PAIRS.check(count := count + len(result.gaps))
-                self._advance(comb(len(rows), 2) if rows == columns else len(rows) * len(columns), 0)
+                compared += result.pairs
+                self.progress = Progress(start + new * compared // max(due, 1), self.progress.total)
             yield self.progress
         merged = np.concatenate(gaps)
         return Scores(net, merged[np.argsort(merged[:, 0].astype(np.int64) * size + merged[:, 1])])
 
+    def _waiting(self, work: Generator[None, None, T]) -> Generator[Progress, None, T]:
+        while True:
+            try:
+                next(work)
+            except StopIteration as end:
+                return end.value
+            yield self.progress
+
     def _counted(self) -> Generator[Progress, None, Census]:
         preferences, scores, old = self.preferences, self.scores, self.census
         undecided = scores.undecided
-        census = Census(len(scores), 0, len(scores.gaps) - undecided, undecided)
+        census = Census(len(scores), 0, len(scores.gaps) - undecided, undecided, method=self.shortcut.method)
         if undecided:
             census = replace(census, acyclic=None, intransitive_ties=None, indifferences=old.indifferences)
         if scores.is_weak_order:
@@ -119,16 +157,25 @@ class Search:
         """The correction for gaps, which takes a second look at the lotteries that have one."""
         size, pairs = len(self.scores), self.scores.gaps[:, :2]
         tied = int(np.count_nonzero(self.scores.gap_counts))
-        width = max(64, min(self.preferences.tile**2, _BITS) // max(tied, 1))
-        tasks = [
-            (pairs[first : first + _GAPS], range(left, min(left + width, size)))
-            for first in range(0, len(pairs), _GAPS)
-            for left in range(0, size, width)
-        ]
+        task: Task
+        tasks: list[Any]
+        if self.chains:
+            task, tasks = (
+                staircases.neighbours,
+                staircases.neighbourhoods(self.chains, self.preferences.kinds, pairs),
+            )
+        else:
+            width = max(64, min(self.preferences.tile**2, _BITS) // max(tied, 1))
+            others = [range(left, min(left + width, size)) for left in range(0, size, width)]
+            firsts = range(0, len(pairs), _GAPS)
+            task, tasks = (
+                neighbours,
+                [(pairs[first : first + _GAPS], some) for first in firsts for some in others],
+            )
         work = tied * size // max(len(tasks), 1)
         self._advance(0, work * len(tasks))
         beaten = bridged = 0
-        for result in self.runner.run(neighbours, tasks):
+        for result in self.runner.run(task, tasks):
             if result is not None:
                 beaten, bridged = beaten + int(result[0]), bridged + int(result[1])
                 self._advance(work, 0)
@@ -141,7 +188,7 @@ class Search:
         examples = []
         for example in found:
             if example is not None:
-                examples.append(tuple(self.preferences.pool[i] for i in example))
+                examples.append(tuple(self.preferences.pool.shown(i) for i in example))
             yield self.progress
         return tuple(examples)
 

@@ -5,7 +5,7 @@ branches, then if its probabilities have smaller denominators, and then if its p
 """
 
 from collections.abc import Iterable, Sequence, Sized
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cmp_to_key
 from itertools import chain, combinations, islice
 from math import comb
@@ -19,6 +19,7 @@ from sympy import Expr
 
 from certeq.core.errors import InputError
 from certeq.core.limits import GRID_LOTTERIES, GRID_PAYOFFS, GRID_STEPS
+from certeq.symbolic.lotteries.acts import Act, act, require_same_states
 from certeq.symbolic.lotteries.lottery import Branch, Finite, Lottery, decided_sign
 from certeq.symbolic.lotteries.shapes import Ranked, Shape, ranked, template
 from certeq.symbolic.notation.inputs import as_number
@@ -33,7 +34,8 @@ _LARGE = 20_000  # lotteries, from which on a leaner kernel repays one more shap
 class Pool:
     """Row i of `payoffs` and `chances` is lottery i, best branch first, as places in `numbers`.
 
-    A short row is filled up with its last payoff at probability 0.
+    A short row is filled up with its last payoff at probability 0. A pool with `states` holds acts, whose
+    payoffs are in the order of the states instead.
     """
 
     numbers: tuple[Expr, ...]
@@ -41,32 +43,77 @@ class Pool:
     chances: Indices
     branches: Indices
     losses: Indices
+    states: tuple[Expr, ...] = ()  # their probabilities
+    originals: "Pool | Sequence[Finite]" = ()  # if the rows are only the laws of acts: what was given
 
     @classmethod
     def of(cls, lotteries: Iterable[Lottery]) -> "Pool":
-        rows = []
+        given = []
         for lottery in lotteries:
             if not isinstance(lottery, Finite) or lottery.free_symbols:
                 raise InputError(f"a search for cycles needs finite lotteries of numbers, not {lottery}")
-            rows.append(ranked(lottery))
+            given.append(lottery)
+        acts = [lottery for lottery in given if lottery.states]
+        for other in acts[1:]:
+            require_same_states(acts[0], other)
+        states = tuple(p for _, p in acts[0].states) if acts and len(acts) == len(given) else ()
+        rows = [lottery.states if states else ranked(lottery).items for lottery in given]
         places: dict[Expr, int] = {sp.S.Zero: 0}
-        branches = np.array([len(row.items) for row in rows], np.int32)
+        branches = np.array([len(row) for row in rows], np.int32)
         payoffs, chances = np.zeros((2, len(rows), branches.max(initial=1)), np.int32)
         for i, row in enumerate(rows):
-            for j, (x, p) in enumerate(row.items):
+            for j, (x, p) in enumerate(row):
                 payoffs[i, j:], chances[i, j] = (places.setdefault(n, len(places)) for n in (x, p))
-        return _simplest_first(tuple(places), payoffs, chances, branches)
+        pool, order = _simplest_first(tuple(places), payoffs, chances, branches)
+        return replace(
+            pool, states=states, originals=[given[i] for i in order] if acts and not states else ()
+        )
 
     def pool(self) -> "Pool":
         return self
 
+    def laws(self) -> "Pool":
+        """The same pool, for a theory that does not ask which payoffs of two acts come in the same state."""
+        if not self.states:
+            return self
+        possible = [j for j, p in enumerate(self.states) if decided_sign(p)]
+        amounts = ascending(self.numbers[place] for place in np.unique(self.payoffs))
+        rank = {amount: i for i, amount in enumerate(reversed(amounts))}
+        ranks = np.array([rank.get(number, 0) for number in self.numbers])[self.payoffs[:, possible]]
+        # Acts that rank the states alike have laws with the same probabilities.
+        order = np.argsort(ranks, axis=1, kind="stable")
+        best_first = np.take_along_axis(ranks, order, 1)
+        levels = np.cumsum(np.diff(best_first, axis=1, prepend=best_first[:, :1]) > 0, axis=1)
+        patterns, kinds = np.unique(np.c_[order, levels], axis=0, return_inverse=True)
+        places = {number: i for i, number in enumerate([*rank, *({sp.S.Zero} - rank.keys())])}
+        chances = np.zeros((len(patterns), len(possible)), np.int32)
+        for row, pattern in zip(chances, patterns, strict=True):
+            states, level = pattern.reshape(2, -1)
+            for j in range(len(possible)):
+                chance = sp.Add(*(self.states[possible[state]] for state in states[level == j]))
+                row[j] = places.setdefault(chance, len(places))
+        payoffs = np.repeat(best_first[:, -1:], len(possible), axis=1).astype(np.int32)
+        np.put_along_axis(payoffs, levels, best_first, 1)
+        branches = (levels[:, -1] + 1).astype(np.int32)
+        losses = _losses(tuple(places), payoffs, branches)
+        return Pool(tuple(places), payoffs, chances[kinds.ravel()], branches, losses, originals=self)
+
     def __len__(self) -> int:
         return len(self.branches)
 
-    def __getitem__(self, i: Any) -> Ranked:
+    def __getitem__(self, i: Any) -> Finite:
         row = islice(zip(self.payoffs[i], self.chances[i], strict=True), self.branches[i])
         items = tuple(Branch(self.numbers[x], self.numbers[p]) for x, p in row)
-        return Ranked(items, loss_count=int(self.losses[i]))
+        return act(items) if self.states else Ranked(items, loss_count=int(self.losses[i]))
+
+    def shown(self, i: Any) -> Finite:
+        """Lottery i as the user knows it: an act, where the row is its law."""
+        return (self.originals or self)[i]
+
+    def act(self, side: str) -> Act:
+        """On the pool's states, with a symbol for each payoff."""
+        payoffs = template(Shape(len(self.states), 0), side).payoffs
+        return act(list(zip(payoffs, self.states, strict=True)))
 
     def same(self, first: Indices, second: Indices) -> Indices:
         """For each pair, whether it is one lottery listed twice."""
@@ -79,6 +126,8 @@ class Pool:
         A theory that only takes expectations allows padding: the shape then ignores losses, and a rare
         number of branches joins the next larger one.
         """
+        if self.states:
+            return [Shape(len(self.states), 0)], np.zeros(len(self), np.intp)
         width = self.payoffs.shape[1] + 1
         keys = self.branches * width + self.losses
         if padded:
@@ -120,7 +169,7 @@ class Grid:
         GRID_PAYOFFS.check(len(given))
         if not given or any(payoff.free_symbols or payoff in (sp.oo, -sp.oo) for payoff in given):
             raise InputError("a grid needs at least one payoff, and each must be a finite number")
-        order = sorted(given, key=_exactly if all(x.is_Rational for x in given) else _by_sign, reverse=True)
+        order = ascending(given)[::-1]
         order = [x for i, x in enumerate(order) if not i or x.is_Rational or decided_sign(order[i - 1] - x)]
         grid = cls(tuple(order), int(steps), int(min(branches, steps, len(order))))
         for width in range(1, grid.branches + 1):
@@ -146,7 +195,7 @@ class Grid:
             chances.append(np.tile(np.pad(np.diff(cuts), padding), (len(paid), 1)))
             branches.append(np.full(len(paid) * len(cuts), n, np.int32))
         numbers = (*(sp.Rational(k, self.steps) for k in range(self.steps + 1)), *self.payoffs)
-        return _simplest_first(numbers, *map(np.concatenate, (payoffs, chances, branches)))
+        return _simplest_first(numbers, *map(np.concatenate, (payoffs, chances, branches)))[0]
 
     def __repr__(self) -> str:
         low, high = self.payoffs[-1], self.payoffs[0]
@@ -183,6 +232,11 @@ def check_sizes(steps: int, branches: int) -> None:
     GRID_STEPS.check(steps)
 
 
+def ascending(numbers: Iterable[Expr]) -> list[Expr]:
+    given = list(numbers)
+    return sorted(given, key=_exactly if all(x.is_Rational for x in given) else _by_sign)
+
+
 def _exactly(number: sp.Rational) -> Any:
     return number.p if number.q == 1 else number
 
@@ -197,11 +251,17 @@ def _subsets(size: int, n: int) -> Indices:
     return flat.reshape(comb(size, n), n)
 
 
-def _simplest_first(numbers: Sequence[Expr], payoffs: Indices, chances: Indices, branches: Indices) -> Pool:
+def _simplest_first(
+    numbers: Sequence[Expr], payoffs: Indices, chances: Indices, branches: Indices
+) -> tuple[Pool, Indices]:
+    """The pool, and where each of its rows stood."""
     heights = np.array([min(abs(n.p) + n.q, _ELABORATE) if n.is_Rational else _ELABORATE for n in numbers])
     denominators = np.array([min(n.q, _ELABORATE) if n.is_Rational else _ELABORATE for n in numbers])
-    negative = np.array([decided_sign(n) < 0 for n in numbers])
-    losses = (negative[payoffs] & (np.arange(payoffs.shape[1]) < branches[:, None])).sum(1, np.int32)
-    sizes = heights[payoffs]
+    losses, sizes = _losses(numbers, payoffs, branches), heights[payoffs]
     order = np.lexsort((losses, sizes.sum(1), denominators[chances].max(1), branches, sizes.max(1)))
-    return Pool(tuple(numbers), payoffs[order], chances[order], branches[order], losses[order])
+    return Pool(tuple(numbers), payoffs[order], chances[order], branches[order], losses[order]), order
+
+
+def _losses(numbers: Sequence[Expr], payoffs: Indices, branches: Indices) -> Indices:
+    negative = np.array([decided_sign(n) < 0 for n in numbers])
+    return (negative[payoffs] & (np.arange(payoffs.shape[1]) < branches[:, None])).sum(1, np.int32)

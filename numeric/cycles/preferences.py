@@ -5,30 +5,30 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache, lru_cache, partial
 from importlib import import_module
-from itertools import pairwise
+from itertools import pairwise, product
 from math import comb
 
 import numpy as np
 
 from certeq.core.errors import UndecidedError, UndefinedError
 from certeq.core.limits import Limit
-from certeq.numeric.compare import preference
+from certeq.numeric.compare import is_short, preference
 from certeq.numeric.cycles.batch import Batch, exactly, side
 from certeq.numeric.cycles.generation import Side, generate
 from certeq.numeric.cycles.hoisting import Hoisted
 from certeq.numeric.cycles.kernel import OPEN, Kernel
 from certeq.numeric.cycles.pool import Indices, Pool
 from certeq.symbolic.lotteries.lottery import Finite
-from certeq.symbolic.lotteries.shapes import template
+from certeq.symbolic.lotteries.shapes import Shape, template
 from certeq.symbolic.terms.formula import Formula
 from certeq.symbolic.theories.antisymmetry import (
+    doubtful,
     not_antisymmetric,
-    proved_antisymmetric,
     renaming,
     reversed_margin,
 )
 from certeq.symbolic.theories.chain import ChainTheory
-from certeq.symbolic.theories.margins import needs_branches, shape_margin
+from certeq.symbolic.theories.margins import margin, needs_branches, sees_states, shape_margin
 from certeq.symbolic.theories.population import Population
 from certeq.symbolic.theories.theory import Theory
 
@@ -46,17 +46,48 @@ class Preferences(ABC):
     def __init__(self, theory: Theory, pool: Pool) -> None:
         self.theory, self.pool = theory, pool
         self.kinds = np.zeros(len(pool), np.intp)  # lotteries are fastest compared in this order
+        self.step: object = None  # the exact work in hand, if the time limit must bound it
+        self._pair = lru_cache(1 << 20)(self._compared)
 
     @abstractmethod
     def signs(self, rows: Indices, columns: Indices) -> Indices:
         """1 where the row is preferred, -1 where the column is, 0 for a tie, and OPEN if undecided."""
 
+    def one_by_one(self, rows: Indices, columns: Indices) -> Indices:
+        """The signs, with no formula for the lotteries' shapes."""
+        signs = np.zeros((len(rows), len(columns)), np.int8)
+        for (i, row), (j, column) in product(enumerate(rows.tolist()), enumerate(columns.tolist())):
+            if row != column:
+                sign = self._pair(min(row, column), max(row, column))
+                signs[i, j] = sign if row < column or sign == OPEN else -sign
+        return signs
+
+    def _compared(self, i: int, j: int) -> int:
+        a, b = self.pool.shown(i), self.pool.shown(j)
+        with self.bounded():
+            forth = verdict(self.theory, a, b)
+            if self.theory.symmetric_by_construction or forth == OPEN:
+                return forth
+            if (back := verdict(self.theory, b, a)) not in (-forth, OPEN):
+                raise not_antisymmetric(a, b)
+            return OPEN if back == OPEN else forth
+
+    @contextmanager
+    def bounded(self) -> Iterator[None]:
+        """Exact work that could take any time. It gives no sign of life, so that the time limit holds."""
+        with exactly():
+            outer, self.step = self.step, object()
+            try:
+                yield
+            finally:
+                self.step = outer
+
 
 def preferences_for(theory: Theory, pool: Pool) -> Preferences:
     with exactly():
-        return (_Delegate if isinstance(theory, ChainTheory | Population) else FormulaPreferences)(
-            theory, pool
-        )
+        if isinstance(theory, ChainTheory | Population):
+            return _Delegate(theory, pool)
+        return (_Mixed if pool.originals and sees_states(theory) else FormulaPreferences)(theory, pool)
 
 
 def verdict(theory: Theory, a: Finite, b: Finite) -> int:
@@ -82,7 +113,8 @@ class FormulaPreferences(Preferences):
 
     def __init__(self, theory: Theory, pool: Pool) -> None:
         super().__init__(theory, pool)
-        self.shapes, self.kinds = pool.shapes(padded=not needs_branches(theory))
+        self.padded = not needs_branches(theory)
+        self.shapes, self.kinds = pool.shapes(padded=self.padded)
         self.members = [np.flatnonzero(self.kinds == kind) for kind in range(len(self.shapes))]
         self.seats = np.zeros(len(pool), np.intp)  # among the lotteries of the same kind
         for members in self.members:
@@ -94,8 +126,8 @@ class FormulaPreferences(Preferences):
         tabulated = len(self.amounts) <= min(_TABLE_WIDTH, len(pool) // 2)
         self.tables = Hoisted.payoffs(pool, self.amounts) if tabulated else None
         self.tile = 8192 if comb(len(pool), 2) >= COMPILED_PAIRS else 2048
-        self.margins, self.kernel = cache(self._margins), cache(self._kernel)
-        self.domain = cache(lambda margin: margin.domain)
+        self.margins = cache(self._margins)
+        self.domain = cache(lambda formula: formula.domain)
         self.verdict = lru_cache(_BATCH)(partial(verdict, theory))
         self.ready: dict[tuple[int, int], Kernel] = {}
 
@@ -117,43 +149,70 @@ class FormulaPreferences(Preferences):
                 out[down, across] = block
         return out
 
-    def _block(self, g: int, h: int, rows: Indices, columns: Indices) -> Indices:
+    def is_long(self, g: int, h: int) -> bool:
+        """Whether a formula for these two kinds would be too long to build."""
+        return not (self.pool.states or all(is_short(template(self.shapes[k], "a")) for k in (g, h)))
+
+    def is_large(self, g: int, h: int) -> bool:
+        """Whether these two kinds have enough pairs for compiled code."""
+        pairs = len(self.members[g]) * len(self.members[h]) // (1 + (g == h))
+        return pairs >= COMPILED_PAIRS and self.kernel(g, h).compiles
+
+    def kernel(self, g: int, h: int) -> Kernel:
         if (g, h) not in self.ready:  # else no thread need wait for another's exact work
             with exactly():
-                self.ready[g, h] = self.kernel(g, h)
-        pairs = len(self.members[g]) * len(self.members[h]) // (1 + (g == h))
-        signs = self.ready[g, h].signs(
-            self.seats[rows], self.seats[columns], compiled=pairs >= COMPILED_PAIRS
-        )
+                if (g, h) not in self.ready:
+                    sides = self._side(g, "a"), self._side(h, "b")
+                    self.ready[g, h] = generate(self.margins(g, h), *sides, self.tables, len(self.amounts))
+        return self.ready[g, h]
+
+    def paired(self, g: int, h: int, first: Indices, second: Indices) -> Indices:
+        """The sign of each of the first lotteries, of kind g, against the second in the same place."""
+        signs = np.zeros(len(first), np.int8)
+        for part in _batches(np.flatnonzero(first != second)):
+            signs[part] = self.kernel(g, h).paired(self.seats[first[part]], self.seats[second[part]])
+        for part in _batches(np.flatnonzero(signs == OPEN)):
+            with exactly():
+                signs[part] = self._settled(g, h, first[part], second[part])
+        return signs
+
+    def _block(self, g: int, h: int, rows: Indices, columns: Indices) -> Indices:
+        if self.is_long(g, h):
+            return self.one_by_one(rows, columns)
+        signs = self.kernel(g, h).signs(self.seats[rows], self.seats[columns], compiled=self.is_large(g, h))
         if signs.max() < OPEN:
             return signs
         i, j = np.divmod(np.flatnonzero(signs == OPEN), len(columns))
         signs[i, j] = 0
-        i, j = i[rows[i] != columns[j]], j[rows[i] != columns[j]]
-        for part in (slice(start, start + _BATCH) for start in range(0, len(i), _BATCH)):
+        for part in _batches(np.flatnonzero(rows[i] != columns[j])):
             with exactly():
                 signs[i[part], j[part]] = self._settled(g, h, rows[i[part]], columns[j[part]])
         return signs
 
+    def both_ways(self, a: Shape, b: Shape) -> tuple[Formula, Formula]:
+        """margin(A, B) and -margin(B, A), in the symbols of the two shapes. Each has the domain of both."""
+        if self.pool.states:
+            first, second = self.pool.act("a"), self.pool.act("b")
+            forth, back = margin(self.theory, first, second), margin(self.theory, second, first)
+            back = Formula(-back.expr, back.requirements)
+        else:
+            forth, back = shape_margin(self.theory, a, b), reversed_margin(self.theory, a, b)
+        needs = tuple(dict.fromkeys(forth.requirements + back.requirements))
+        return Formula(forth.expr, needs), Formula(back.expr, needs)
+
     def _margins(self, g: int, h: int) -> tuple[Formula, ...]:
         """One margin if antisymmetry is proved. Otherwise each pair is compared both ways."""
-        a, b = self.shapes[g], self.shapes[h]
-        forth, back = shape_margin(self.theory, a, b), reversed_margin(self.theory, a, b)
-        needs = tuple(dict.fromkeys(forth.requirements + back.requirements))
-        if proved_antisymmetric(self.theory, a, b):
-            return (Formula(forth.expr, needs),)
+        with self.bounded():
+            forth, back = self.both_ways(self.shapes[g], self.shapes[h])
+            if not doubtful(forth.expr - back.expr, self.shapes[g], self.shapes[h]):
+                return (forth,)
         samples = (self.members[k][:: len(self.members[k]) // _SAMPLE + 1] for k in (g, h))
         first, second = (each.ravel() for each in np.meshgrid(*samples))
         batch = self._batch(g, h, first, second)
         unequal = batch(forth.expr - back.expr).array(side, bool)
-        for i in np.flatnonzero(unequal & batch(Formula(0, needs).domain).array(bool, bool)):
+        for i in np.flatnonzero(unequal & batch(forth.domain).array(bool, bool)):
             raise not_antisymmetric(self.pool[first[i]], self.pool[second[i]])
         return forth, back
-
-    def _kernel(self, g: int, h: int) -> Kernel:
-        return generate(
-            self.margins(g, h), self._side(g, "a"), self._side(h, "b"), self.tables, len(self.amounts)
-        )
 
     def _side(self, kind: int, name: str) -> Side:
         shape, members = self.shapes[kind], self.members[kind]
@@ -174,8 +233,8 @@ class FormulaPreferences(Preferences):
             signs[self.pool.same(first, second)] = 0
         for other in others:
             signs[signs != other] = OPEN
-        for margin in margins:
-            signs[~batch(self.domain(margin)).array(bool, bool)] = OPEN
+        for formula in margins:
+            signs[~batch(self.domain(formula)).array(bool, bool)] = OPEN
         for i in np.flatnonzero(signs == OPEN):
             a, b = self.pool[first[i]], self.pool[second[i]]
             forth = self.verdict(a, b)
@@ -186,6 +245,15 @@ class FormulaPreferences(Preferences):
                     raise not_antisymmetric(a, b)
                 signs[i] = forth
         return signs
+
+
+class _Mixed(Preferences):
+    """Acts beside other lotteries: some pairs share their states, and others are independent."""
+
+    tile = 128
+
+    def signs(self, rows: Indices, columns: Indices) -> Indices:
+        return self.one_by_one(rows, columns)
 
 
 class _Delegate(Preferences):
@@ -213,6 +281,10 @@ class _Delegate(Preferences):
             signs[apart] = self.tournament.preferences(first[apart], second[apart])
         table = signs[places].reshape(later.shape)
         return np.where((rows[:, None] < columns) & (table != OPEN), -table, table)
+
+
+def _batches(places: Indices) -> Iterator[Indices]:
+    return (places[start : start + _BATCH] for start in range(0, len(places), _BATCH))
 
 
 def _runs(kinds: Indices) -> Iterator[tuple[int, slice]]:

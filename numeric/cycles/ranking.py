@@ -19,7 +19,7 @@ from certeq.numeric.cycles.hoisting import ROUNDINGS, Hoisted
 from certeq.numeric.cycles.kernel import OPEN
 from certeq.numeric.cycles.pool import Indices, Pool
 from certeq.numeric.cycles.preferences import naming, verdict
-from certeq.symbolic.lotteries.shapes import Shape, values
+from certeq.symbolic.lotteries.shapes import Shape, ranked, values
 from certeq.symbolic.theories.margins import needs_branches, shape_value
 from certeq.symbolic.theories.theory import Theory
 
@@ -73,7 +73,7 @@ def _enclosed(theory: Theory, pool: Pool, shape: Shape, members: Indices) -> tup
     with exactly():
         formula, hoisted = shape_value(theory, shape), Hoisted.lotteries(pool, shape, members)
         for i in members[hoisted.rounded(formula.domain).values != 1]:
-            with naming(str(lottery := pool[i])):
+            with naming(str(lottery := ranked(pool[i]))):
                 shape_value(theory, lottery.shape).check(Point(values(lottery, "a")))
         value = hoisted.rounded(formula.expr)
     error = 2 * ROUNDINGS * UNIT * (abs(value.values) if value.sizes is None else value.sizes)

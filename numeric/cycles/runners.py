@@ -43,8 +43,11 @@ class Runner:
                 more = islice(waiting, max(4 * self.threads() - len(pending), 0))
                 if not (pending := pending | {executor.submit(*self.call(task), *each) for each in more}):
                     return
+                step = self.preferences.step
                 done, pending = wait(pending, _HEARTBEAT, FIRST_COMPLETED)
-                yield from [future.result() for future in done] or [None]
+                yield from [future.result() for future in done]
+                if not done and (step is None or step is not self.preferences.step):
+                    yield None
         finally:
             for future in pending:
                 future.cancel()
@@ -64,6 +67,7 @@ class Cluster(Runner):
     """Each worker builds its own preferences. Dask runs the tasks of a lost worker again, on another."""
 
     def __init__(self, client: Any, patience: float, preferences: Preferences) -> None:
+        super().__init__(preferences)
         self.client, self.patience = client, patience
         recipe = zlib.compress(cloudpickle.dumps((preferences.theory, preferences.pool)), 1)
         with _reported():

@@ -27,23 +27,23 @@ _DENSE = 2_000  # lotteries of a table, among which all cycles are compared
 
 
 def strongest_within(
-    theory: Theory, extent: PayoffRange, length: int
+    theory: Theory, bounds: PayoffRange, length: int
 ) -> Generator[Progress, None, Cycle | None]:
-    climber, starts = Climber(Strengths(theory), extent), []
+    climber, starts = Climber(Strengths(theory), bounds), []
     coarse = Grid.of(
         {
-            extent.low + (extent.high - extent.low) * sp.Rational(k, 20) ** 2
+            bounds.low + (bounds.high - bounds.low) * sp.Rational(k, 20) ** 2
             for k in range(0, 21, 4 - 3 * climber.quick)
         },
-        max(d for d in range(1, 11) if extent.steps % d == 0),
-        min(extent.branches, 2),
+        max(d for d in range(1, 11) if bounds.steps % d == 0),
+        min(bounds.branches, 2),
     )
     known = [tuple(cycle) for cycle in search(theory, coarse.pool(), 3).examples if len(cycle) <= length]
     total = 2 * LEVELS + 2 * _FINALISTS
     for done, family in enumerate(climber.families()):
         matrix = climber.strengths.matrix(family)
         rings = [family[ring] for ring in (_widest(matrix), _roundest(matrix)) if ring]
-        rings += [_floats(cycle, extent.branches) for cycle in known if not done]
+        rings += [_floats(cycle, bounds.branches) for cycle in known if not done]
         starts += [climber.polished(_lengthened(climber.strengths, ring, family, length)) for ring in rings]
         yield Progress(done, total)
     finalists = []

@@ -1,6 +1,7 @@
 """The work of a search, cut into tiles that do not depend on each other."""
 
 from collections.abc import Iterator
+from math import comb
 from typing import NamedTuple
 
 import numpy as np
@@ -12,8 +13,9 @@ _SLAB = 1 << 21  # pairs whose signs are held at once
 
 
 class Tally(NamedTuple):
-    rows: range
-    columns: range
+    pairs: int
+    rows: Indices
+    columns: Indices
     row_scores: Indices  # wins less losses
     column_scores: Indices
     gaps: Indices  # the pairs with no preference: a row, a column, and 0 for a tie or else OPEN
@@ -48,7 +50,9 @@ def tally(preferences: Preferences, rows: range, columns: range) -> Tally:
         signs[i, j] = 0
         row_scores[some - rows.start] += signs.sum(1, np.int16)
         column_scores[others - columns.start] -= signs.sum(0, np.int16)
-    return Tally(rows, columns, row_scores, column_scores, np.concatenate(gaps, dtype=np.int32))
+    pairs = comb(len(rows), 2) if rows == columns else len(rows) * len(columns)
+    places = (np.arange(each.start, each.stop) for each in (rows, columns))
+    return Tally(pairs, *places, row_scores, column_scores, np.concatenate(gaps, dtype=np.int32))
 
 
 def neighbours(preferences: Preferences, pairs: Indices, others: range) -> Indices:

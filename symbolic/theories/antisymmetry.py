@@ -4,7 +4,7 @@
 `proved_antisymmetric` is one, for all lotteries of two shapes.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from functools import lru_cache, partial
 from itertools import combinations_with_replacement, product
 
@@ -66,14 +66,30 @@ def renaming(shape: Shape, old: str, new: str) -> dict[sp.Symbol, Expr]:
 
 def proved_antisymmetric(theory: Theory, a: Shape, b: Shape) -> bool:
     """Wherever both margins are defined. False only means "not shown"."""
-    difference = shape_margin(theory, a, b).expr - reversed_margin(theory, a, b).expr
+    return not doubtful(shape_margin(theory, a, b).expr - reversed_margin(theory, a, b).expr, a, b)
+
+
+def doubtful(difference: Expr, a: Shape, b: Shape) -> list[Expr]:
+    """The parts of a sum, in the symbols of two shapes, that are not shown to be 0 where it is defined."""
     chances = [template(shape, side).probabilities for shape, side in ((a, "a"), (b, "b"))]
     whole = {last: 1 - sum(others) for *others, last in chances if others}
-    groups: dict[frozenset[Expr], list[Expr]] = {}
-    for term in sp.Add.make_args(difference):
-        groups.setdefault(_switches(term), []).append(term)
-    parts = [sp.Add(*terms) for terms in groups.values()]
-    return all(_vanishes(part, {}) for part in parts) or _vanishes(difference, whole)
+    groups: dict[frozenset[sp.Symbol], list[Expr]] = {}
+    for term in _terms(difference):
+        symbols = frozenset().union(*(switch.free_symbols for switch in _switches(term)))
+        groups.setdefault(symbols, []).append(term)
+    parts = [part for terms in groups.values() if not _vanishes(part := sp.Add(*terms), {})]
+    return [] if not parts or _vanishes(difference, whole) else parts
+
+
+def _terms(expr: Expr) -> Iterator[Expr]:
+    """With sums of switches multiplied out, so that each term has few."""
+    for term in sp.Add.make_args(expr):
+        inner = [factor for factor in sp.Mul.make_args(term) if _switches(factor)]
+        if len(inner) == 1 and inner[0].is_Add:
+            scale = sp.Mul(*(factor for factor in term.args if factor != inner[0]))
+            yield from (scale * each for each in _terms(inner[0]))
+        else:
+            yield term
 
 
 def _switches(expr: Expr) -> frozenset[Expr]:
