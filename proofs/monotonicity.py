@@ -19,7 +19,7 @@ from certeq.proofs.trusted.rules.monotonicity import by_form, trends
 from certeq.proofs.trusted.rules.signs import by_signs, signs_from, stating
 
 _HIGHER = sp.Symbol("_higher")
-_EFFORT = 2
+_EFFORT = 1
 
 
 def prover(seconds: float) -> Callable[[Monotone], bool]:
@@ -59,6 +59,8 @@ def _rises(goal: Goal, x: sp.Symbol, search: Search) -> Proof | None:
         return proof
     if seems_false(goal):
         return None
+    if proof := _term_by_term(goal, x, search):
+        return proof
     lemmas = _signs(goal, x, search)
     provers: list[Prover] = [lambda premise: _routine(premise, search)] * len(lemmas)
     return search.apply(cut, goal, *lemmas, by=[*provers, lambda rest: _term_by_term(rest, x, search)])
@@ -66,9 +68,20 @@ def _rises(goal: Goal, x: sp.Symbol, search: Search) -> Proof | None:
 
 def _term_by_term(goal: Goal, x: sp.Symbol, search: Search) -> Proof | None:
     reading = trends(goal, x, _HIGHER)
-    others = tuple(term for term in sp.Add.make_args(goal.claim.lhs) if reading.trend(term) not in (0, 1))
-    proof = search.apply(by_form, goal, x, _HIGHER, others, by=lambda premise: _routine(premise, search))
-    return proof or search.prove(goal)
+
+    def hard(term: Expr) -> Iterator[Expr]:
+        """Within the expectations, the functions of the payoffs whose form does not tell."""
+        if reading.trend(term) is None:
+            rest = term.as_independent(x, as_Add=False)[1]
+            moving = [part for part in sp.Add.make_args(rest) if part.has(x)]
+            weights = (part.as_independent(x, as_Add=False)[0] for part in moving)
+            if rest.is_Add and not all(weight.is_Rational for weight in weights):
+                yield from (each for part in moving for each in hard(part))
+            else:
+                yield rest
+
+    others = tuple(hard(goal.claim.lhs))
+    return search.apply(by_form, goal, x, _HIGHER, others, by=lambda premise: _routine(premise, search))
 
 
 def _signs(goal: Goal, x: sp.Symbol, search: Search) -> list[Boolean]:
@@ -83,7 +96,7 @@ def _signs(goal: Goal, x: sp.Symbol, search: Search) -> list[Boolean]:
             for lemma in dict.fromkeys([stating(term, seen), stating(term, seen | {0})]):
                 if signs_from(known.facts).holds(lemma):
                     break
-                if _routine(known.asking(lemma), search.at(1)):
+                if _routine(known.asking(lemma), search):
                     lemmas.append(lemma)
                     break
     return lemmas

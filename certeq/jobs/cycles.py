@@ -29,7 +29,7 @@ EXAMPLES = Limit(100_000, "the number of examples")
 LENGTH = Limit(12, "the length of a cycle that is asked for")
 STRONGEST_BRANCHES = Limit(6, "in a search for the strongest cycle, the number of branches")
 _REPORT_SECONDS = 0.05
-_PROOF_SECONDS = 5.0  # at least
+_PROOF_SECONDS = 2.0  # at least
 
 Reporter = Callable[[int, int], None]
 

@@ -4,7 +4,7 @@ from certeq.proofs.trusted.rules.monotonicity import by_form
 from tests.proofs.twins import term, twins
 
 x, z = sp.symbols("x z")
-RATIO = "p*x/(p*x + c) <= p*z/(p*z + c)"
+RATIO = "(p*x + 1)/(p*x + 1 + c) <= (p*z + 1)/(p*z + 1 + c)"
 SUM = "x^3 + (x - 1)*x <= z^3 + (z - 1)*z"
 
 test_twins = twins(

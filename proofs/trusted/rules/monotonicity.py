@@ -1,9 +1,10 @@
 """That a term never falls as one symbol rises, read off its form."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import sympy as sp
 from sympy import Expr
+from sympy.logic.boolalg import Boolean
 
 from certeq.core.nodes import AtMost
 from certeq.numeric.analysis.monotonicity import Monotonicity
@@ -23,12 +24,25 @@ def trends(goal: Goal, x: sp.Symbol, higher: sp.Symbol) -> Monotonicity:
 
 @rule("monotone form")
 def by_form(goal: Goal, x: sp.Symbol, higher: sp.Symbol, others: Sequence[Expr]) -> Step:
-    """f(x) <= f(higher). The terms of the sum f that are among the `others` are left to premises."""
+    """f(x) <= f(higher). The `others`, parts of f within sums and multiples, are left to premises."""
     claim = goal.claim
     need(isinstance(claim, AtMost) and not claim.has(Binder) and not claim.lhs.has(higher))
     need(claim.rhs == claim.lhs.xreplace({x: higher}))
-    terms, reading = sp.Add.make_args(claim.lhs), trends(goal, x, higher)
-    need(all(term in others or reading.trend(term) in (0, 1) for term in terms))
-    left = [AtMost(term, term.xreplace({x: higher})) for term in terms if term in others]
-    premises = map(goal.asking, (AtMost(x, higher), domain(claim), *left))
+    reading = trends(goal, x, higher)
+
+    def left(term: Expr, way: int) -> Iterator[Boolean]:
+        """What it takes for the term to move this way."""
+        if reading.trend(term) in (0, way):
+            return
+        scale, rest = term.as_independent(x, as_Add=False)
+        if term in others:
+            yield AtMost(*(term, term.xreplace({x: higher}))[::way])
+        elif term.is_Add:
+            yield from (premise for part in term.args for premise in left(part, way))
+        else:
+            signs = signs_from(goal.facts).of(scale)
+            need(scale != 1 and not {-1, 1} <= signs)
+            yield from left(rest, -way if -1 in signs else way)
+
+    premises = map(goal.asking, (AtMost(x, higher), domain(claim), *left(claim.lhs, 1)))
     return Step(premises, "By its form, no term falls as {} rises to {}.", x, higher)

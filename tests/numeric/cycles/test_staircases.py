@@ -26,8 +26,8 @@ def small(monkeypatch):
     monkeypatch.setattr(exhaustive, "_FIRST_STAGE", 40)
 
 
-def shortened(theory, pool):
-    *_, census = stages(cq.theory(theory), pool, 3, prove=prover(30))
+def shortened(theory, pool, seconds=30):
+    *_, census = stages(cq.theory(theory), pool, 3, prove=prover(seconds))
     return census
 
 
@@ -109,7 +109,7 @@ def test_the_proof_is_for_the_payoffs_at_hand(small, top, method):
 
 def test_a_pair_that_is_undefined_is_not_skipped(small):
     with pytest.raises(cq.UndefinedError):
-        shortened("theory(margin=E[X] - E[Y] + 0/(E[X] + E[Y] - 13/2))", cq.grid("0..5", 4).pool())
+        shortened("theory(margin=E[X] - E[Y] + 0/(E[X] + E[Y] - 13/2))", cq.grid("0..5", 4).pool(), 2)
 
 
 @pytest.mark.parametrize("pool", [cq.grid("0..2", 400).pool(), table(2, 3000, 3)], ids=["steps", "table"])
