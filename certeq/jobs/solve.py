@@ -23,7 +23,7 @@ from certeq.numeric.integration.integrals import Inverter
 from certeq.numeric.number import DIGITS, Number, check_digits
 from certeq.symbolic.notation.inputs import as_formula, as_number
 from certeq.symbolic.notation.scope import Scope
-from certeq.symbolic.terms.binders import Binder
+from certeq.symbolic.terms.binders import Binder, ForAll
 from certeq.symbolic.terms.formula import Formula
 from certeq.symbolic.terms.printing import amount, text
 
@@ -151,12 +151,20 @@ def _solve(
         raise InputError("a range goes from the lower end to the higher")
     ends = ends if holds(Less(*ends)) else (ends[0], ends[0])
     found: dict[str, list[Interval]] = {"true": [], "undecided": [], "undefined": []}
-    for run in runs(chart(formula, x, *ends, helper=_Prover(seconds), cell=CellWithCalculus)):
+    for run in runs(chart(formula, x, *ends, helper=_Prover(seconds), cell=_cell(formula))):
         if run.outcome in found:
             numbers = {end: end.number(digits) if end.finite else None for end in (run.low, run.high)}
             found[run.outcome].append(Interval(numbers[run.low], numbers[run.high], run.closed))
     typed = " ".join(claim.split()) if isinstance(claim, str) else text(formula.expr)
     return Solution(typed, formula, x, ends, *map(tuple, found.values()))
+
+
+def _cell(formula: Formula) -> type[CellWithCalculus]:
+    if not (formula.expr.has(ForAll) or formula.domain.has(ForAll)):
+        return CellWithCalculus
+    from certeq.proofs.trusted.elimination import CellWithQuantifiers  # it loads the prover's algebra
+
+    return CellWithQuantifiers
 
 
 class _Prover(Inverter):

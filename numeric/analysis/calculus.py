@@ -21,7 +21,7 @@ from certeq.numeric.integration.integrals import integrated
 from certeq.symbolic.calculus.assumptions import Givens, StuckError
 from certeq.symbolic.calculus.integrals import calculate
 from certeq.symbolic.terms.algebra import substitute
-from certeq.symbolic.terms.binders import Exists, Integral, Limit, Throughout
+from certeq.symbolic.terms.binders import Exists, ForAll, Integral, Limit, Throughout
 from certeq.symbolic.terms.formula import Formula, record, require, require_defined
 
 
@@ -31,6 +31,10 @@ class CellWithCalculus(CellWithEquivalents):
             with suppress(StuckError):
                 return calculate(node, Givens(self.truth), value=False).exists
             return bool(self._enclosed(node) is not None)
+        if isinstance(atom, ForAll) and not symbols(fixed := self._fixed(atom)):
+            whole = Throughout(*fixed.args, -sp.oo, sp.oo) if isinstance(fixed, ForAll) else fixed
+            if (truth := self.truth(whole)) is not None:
+                return truth
         if isinstance(atom, Throughout) and (truth := self._throughout(atom)) is not None:
             return truth
         return super().atom(atom)

@@ -88,19 +88,19 @@ class Cell:
         return self.low.exact if self.low is self.high else None
 
     def truth(self, condition: Boolean) -> Truth:
-        wanted: list[Expr] = []
+        wanted: dict[Expr, bool] = {}  # true for those that only `Whole` needs, which cuts at many points
 
         def atom(atom: Boolean) -> Truth:
             try:
                 return self.atom(atom)
             except NeedsSignError as need:
-                wanted.extend(need.args)
+                wanted.setdefault(need.args[0], isinstance(atom, Whole))
             except (UnsettledError, LimitError):
                 pass
             return None
 
         if (truth := logic(condition, atom)) is None and wanted:
-            raise NeedsSignError(min(wanted, key=_size))
+            raise NeedsSignError(min(wanted, key=lambda term: (wanted[term], _size(term))))
         return truth
 
     def atom(self, atom: Boolean) -> Truth:

@@ -7,7 +7,7 @@ import sympy as sp
 from certeq.core.functions import KNOWN
 from certeq.core.nodes import If, Kink
 from certeq.proofs.search import Search, Tactic, first
-from certeq.proofs.tactics import branches, derivatives, pieces, polynomials, reshaping
+from certeq.proofs.tactics import branches, derivatives, pieces, polynomials, reshaping, variables
 from certeq.proofs.tactics.arithmetic import by_z3
 from certeq.proofs.tactics.samples import is_concrete, seems_false
 from certeq.proofs.trusted.kernel import Goal, Proof, conjuncts
@@ -107,10 +107,13 @@ _SMOOTHING = (
     branches.positive_bases,
 )
 _ANALYTIC = (
+    variables.inner_laws,
+    variables.in_logarithms,
     reshaping.roots,
     reshaping.exponentials,
     pieces.bisect,
     reshaping.squares,
+    variables.eliminated,
     derivatives.monotone,
     reshaping.logarithms,
     _by_factors,
@@ -126,4 +129,4 @@ _ALGEBRAIC = (
 )
 _LAST_RESORTS = (branches.split_fact, _against_a_fact, arithmetic)
 FIRST = (evident, unfold)
-LAST = (direct, indirect)
+LAST = (variables.existence, direct, indirect)
