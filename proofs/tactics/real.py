@@ -128,5 +128,5 @@ _ALGEBRAIC = (
     derivatives.monotone,
 )
 _LAST_RESORTS = (branches.split_fact, _against_a_fact, arithmetic)
-FIRST = (evident, unfold)
-LAST = (variables.existence, direct, indirect)
+FIRST = (evident, unfold, variables.existence)
+LAST = (direct, indirect)

@@ -1,6 +1,7 @@
 """Simpler variables: the laws of powers within other functions, t = -log p, and elimination."""
 
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 import sympy as sp
@@ -14,7 +15,7 @@ from certeq.proofs.tactics.samples import is_concrete
 from certeq.proofs.trusted.kernel import Goal, Proof
 from certeq.proofs.trusted.rules.draws import fresh
 from certeq.proofs.trusted.rules.logic import rewrite
-from certeq.proofs.trusted.rules.signs import NEGATIVE, Signs, essential, signs_from
+from certeq.proofs.trusted.rules.signs import NEGATIVE, Signs, comparison, essential, signs_from
 from certeq.proofs.trusted.rules.variables import by_elimination, change_variables
 from certeq.symbolic.terms.algebra import apply, power, substitute
 from certeq.symbolic.terms.binders import Binder, ForAll
@@ -27,9 +28,14 @@ def inner_laws(goal: Goal, search: Search) -> Proof | None:
     signs = signs_from(goal.facts)
     for node in _nested(goal.claim):
         if (simpler := _split(node, signs)) != node:
-            quick = search.quick.prove
-            return search.apply(rewrite, goal, node, simpler, by=[quick, quick, search.prove])
+            by = [search.quick.prove, search.quick.prove, partial(_onwards, search=search)]
+            return search.apply(rewrite, goal, node, simpler, by=by)
     return None
+
+
+def _onwards(goal: Goal, search: Search) -> Proof | None:
+    """Finish simplifying before any other method is tried."""
+    return inner_laws(goal, search) or in_logarithms(goal, search) or search.prove(goal)
 
 
 def _is_transcendental(node: Any) -> bool:
@@ -72,12 +78,21 @@ def in_logarithms(goal: Goal, search: Search) -> Proof | None:
         t = fresh(goal, "t", new)
         new[t] = way * sp.log(x)
         replaced |= {sp.log(x): way * t, x: sp.exp(way * t)}
-    facts = (fact for fact in essential(goal.facts) if fact.has(*old) and is_concrete(fact))
+    simple = essential(tuple(fact for fact in goal.facts if _is_simple(fact)))
+    facts = (fact for fact in simple if fact.has(*old))
     known = [each for fact in facts if (each := _carried(fact, replaced, signs)) is not sp.true]
     replaced = {part: value for part, value in replaced.items() if _needs(goal.claim, part, replaced)}
     search.trying("a change of variables")
-    by = [search.shallower.prove, search.shallower.prove, search.prove]
+
+    def from_simple(premise: Goal) -> Proof | None:
+        return search.shallower.prove(premise.keeping(simple.__contains__))
+
+    by = [from_simple, search.shallower.prove, partial(_onwards, search=search)]
     return search.apply(change_variables, goal, new, replaced, known, by=by)
+
+
+def _is_simple(fact: Boolean) -> bool:
+    return bool(comparison(fact)) and is_concrete(fact) and not any(_nested(fact)) and not fact.has(If)
 
 
 def _needs(claim: Boolean, part: Expr, replaced: dict[Expr, Expr]) -> bool:
@@ -113,4 +128,4 @@ def eliminated(goal: Goal, search: Search) -> Proof | None:
 
 def existence(goal: Goal, search: Search) -> Proof | None:
     denied = isinstance(goal.claim, sp.Not) and isinstance(goal.claim.args[0], ForAll)
-    return eliminated(goal, search) if denied and search.effort else None
+    return eliminated(goal, search) if denied and not search.effort else None

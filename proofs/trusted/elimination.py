@@ -45,15 +45,22 @@ _TRIALS = [sp.Rational(n) for n in ("1/10", "9/10", "1/2", "1", "10", "-1")]
 
 class CellWithQuantifiers(CellWithCalculus):
     def atom(self, atom: Boolean) -> Truth:
-        if isinstance(atom, ForAll) and isinstance(fixed := self._fixed(atom), ForAll):
-            condition = fixed.body.xreplace({fixed.variable: _X})
-            line = Section(_X, Root.at(-sp.oo), Root.at(sp.oo), {}, self.helper, self)
+        if isinstance(atom, ForAll):
+            condition = atom.body.xreplace({atom.variable: _X})
+            line = Section(_X, Root.at(-sp.oo), Root.at(sp.oo), {}, self.helper, self._manageable())
             for exactly in (False, True):
                 if (truth := replace(line, exactly=exactly).always(condition)) is not None:
                     return truth
             if any(replace(line, start=at, end=at).always(condition) is False for at in _TRIALS):
                 return False
         return super().atom(atom)
+
+    def _manageable(self) -> Cell:
+        """A very long fraction stays a symbol, as it cannot be put into an exponent."""
+        if self.value is None or not self.value.is_Rational or max(abs(self.value.p), self.value.q) < 10**20:
+            return self
+        point = Root(self.low.expr, self.low.x, self.low.low, self.low.high)
+        return replace(self, low=point, high=point)
 
 
 class Part(NamedTuple):

@@ -1,6 +1,7 @@
 """Changing a claim's variables, and eliminating them."""
 
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 
 import sympy as sp
 from sympy import Expr
@@ -11,7 +12,7 @@ from certeq.core.errors import CerteqError
 from certeq.core.nodes import Equal
 from certeq.numeric.analysis.solution_sets import chart
 from certeq.proofs.trusted.elimination import CellWithQuantifiers
-from certeq.proofs.trusted.kernel import Goal, InapplicableError, Step, need, rule
+from certeq.proofs.trusted.kernel import Goal, Step, need, rule
 from certeq.proofs.trusted.rules.domain import domain, instance, unreal
 from certeq.symbolic.terms.binders import Binder, ForAll, LawPredicate
 from certeq.symbolic.terms.formula import Formula, Requirement
@@ -51,10 +52,16 @@ def by_elimination(goal: Goal, parameter: sp.Symbol, facts: Sequence[Boolean]) -
     need(len(others) + claim.has(ForAll) <= 1)
     statement = ForAll(others.pop(), statement) if others else statement
     own = tuple(Requirement(fact, "") for fact in facts if fact.free_symbols <= {parameter})
-    try:
-        pieces = chart(Formula(statement, own), parameter, -sp.oo, sp.oo, _BUDGET, cell=CellWithQuantifiers)
-    except CerteqError:
-        raise InapplicableError from None
-    need(all(piece.outcome in ("true", "undefined") for piece in pieces))  # the second: a fact fails
+    need(_always(Formula(statement, own), parameter))
     says = "Cut the line of {} where a term, or a turning value of one, changes sign. It holds on each part."
     return Step([goal.asking(sp.And(*map(domain, (goal.claim, *facts))))], says, parameter)
+
+
+@lru_cache(maxsize=256)
+def _always(statement: Formula, parameter: sp.Symbol) -> bool:
+    """It is true wherever its requirements hold."""
+    try:
+        pieces = chart(statement, parameter, -sp.oo, sp.oo, _BUDGET, cell=CellWithQuantifiers)
+    except CerteqError:
+        return False
+    return all(piece.outcome in ("true", "undefined") for piece in pieces)
