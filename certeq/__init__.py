@@ -27,6 +27,8 @@ _HOMES = {
     "jobs.theories": "theories",
     "jobs.simulate": "simulate",
     "jobs.fit": "fit",
+    "jobs.separate": "separate",
+    "jobs.people": "observed_cycles solve_choices",
     "tables.columns": "table",
     "jobs.plot": "plot plotted",
 }

@@ -8,6 +8,7 @@ from typing import Annotated, Any
 import typer
 
 from certeq.cli.common import Digits, Json, TheoryText, Timeout, deliver, print_json
+from certeq.cli.tables import First, Second, Single, Where, source
 from certeq.core import limits
 from certeq.core.errors import InputError
 
@@ -18,6 +19,10 @@ def ce(
         str | None, typer.Argument(metavar="[LOTTERY]", help='Such as "(200, 1/2; 0)" or "uniform(0, 1)".')
     ] = None,
     file: Annotated[Path | None, typer.Option(metavar="TABLE", help="A table of lotteries.")] = None,
+    a: First = None,
+    b: Second = None,
+    built: Single = None,
+    where: Where = None,
     out: Annotated[
         Path | None, typer.Option(metavar="TABLE", help="Write .csv, .tsv, .xlsx, .json or .tex.")
     ] = None,
@@ -46,19 +51,23 @@ def ce(
         from certeq.tables.writing import check_table_destination
 
         check_table_destination(out, [file])
-    written = None
+    written, entries = None, []
+    if table := source(file, A=a, B=b, lottery=built, where=where):
+        from certeq.tables.lotteries import read_lotteries
+
+        entries = read_lotteries(table)
 
     def certify(report: Callable[[int, int], None]) -> list[Any]:
         if file is None:
             return [certainty_equivalent(theory, lottery, digits, wealth=wealth, buy=buy, timeout=timeout)]
         return certainty_equivalents(
-            theory, file, digits, exact=exact, wealth=wealth, buy=buy, timeout=timeout, progress=report
+            theory, entries, digits, exact=exact, wealth=wealth, buy=buy, timeout=timeout, progress=report
         )
 
     def save(results: list[Any]) -> None:
         nonlocal written
         if out:
-            _write(out, results, file)
+            _write(out, results, [entry.others for entry in entries] or [{}], file)
             written = out
 
     def show(results: list[Any]) -> None:
@@ -77,8 +86,8 @@ def ce(
         )
 
 
-def _write(out: Path, results: list[Any], source: Path | None) -> None:
-    from certeq.tables.writing import write_table
+def _write(out: Path, results: list[Any], others: list[dict[str, str]], file: Path | None) -> None:
+    from certeq.tables.writing import beside, write_table
 
     def flat(row: dict[str, Any]) -> dict[str, Any]:
         number = row.get("ce", {})
@@ -96,7 +105,8 @@ def _write(out: Path, results: list[Any], source: Path | None) -> None:
         rows = list(map(flat, rows))
         used = {"ce", "unique", *(column for row in rows for column, cell in row.items() if cell is not None)}
         rows = [{column: cell for column, cell in row.items() if column in used} for row in rows]
-    write_table(out, rows, [source])
+    taken = {column for row in rows for column in row}
+    write_table(out, [beside(*each, taken) for each in zip(rows, others, strict=True)], [file])
 
 
 def _print_table(results: list[Any], out: Path | None) -> None:

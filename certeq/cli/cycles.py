@@ -5,7 +5,8 @@ from typing import Annotated, Any
 
 import typer
 
-from certeq.cli.common import Digits, Json, TheoryText, deliver, print_json
+from certeq.cli.common import Digits, Json, deliver, print_json
+from certeq.cli.tables import By, Choice, First, Second, Single, Where, deliver_table, source
 from certeq.core import limits, worker
 from certeq.core.errors import InputError
 
@@ -15,13 +16,24 @@ def _option(metavar: str, text: str) -> Any:
 
 
 def cycles(
-    theory: TheoryText,
+    theory: Annotated[
+        str | None, typer.Argument(metavar="[THEORY]", help="Such as rps or mine.py:Mine.")
+    ] = None,
     payoffs: Annotated[str | None, _option("RANGE", 'Such as 0..20 (the default), or "0, 5, 100".')] = None,
     steps: Annotated[
         int | None, _option("N", "Probabilities are multiples of 1/N: 10, or 100 with --strongest.")
     ] = None,
     branches: Annotated[int | None, _option("N", "The most payoffs in one lottery: 2 by default.")] = None,
     file: Annotated[Path | None, _option("TABLE", "Search these lotteries instead of a grid.")] = None,
+    choices: Annotated[
+        Path | None, _option("TABLE", "Count the cycles in people's choices, with no theory.")
+    ] = None,
+    a: First = None,
+    b: Second = None,
+    lottery: Single = None,
+    choice: Choice = None,
+    where: Where = None,
+    by: By = None,
     strongest: Annotated[
         bool, typer.Option("--strongest", help="Seek the cycle whose weakest link is strongest.")
     ] = False,
@@ -43,6 +55,18 @@ def cycles(
     Example: certeq cycles rps --payoffs 0..20 --steps 10
     """
     given = {name: size for name, size in (("steps", steps), ("branches", branches)) if size is not None}
+    table = source(choices or file, A=a, B=b, lottery=lottery, choice=choice, where=where)
+    if choices:
+        if any([theory, file, given, payoffs, strongest, indifference, scheduler, length != 3]):
+            raise InputError("--choices counts observed cycles of three, so it takes no theory and no search")
+        from certeq.jobs.people import observed_cycles
+
+        deliver_table(
+            "Counting", lambda _: observed_cycles(table, by=by, examples=examples), choices, out, json
+        )
+        return
+    if theory is None or by or choice:
+        raise InputError("give a theory to search, or a table with --choices; --by and --choice go with that")
     if file is not None and (given or payoffs is not None):
         raise InputError("give either --file, or a grid's --payoffs, --steps and --branches")
     if indifference and (strongest or length != 3):
@@ -61,7 +85,7 @@ def cycles(
         options.update(scheduler=scheduler, progress=report)
         if strongest and file is None:
             return strongest_cycle(theory, payoffs, **given, **options)
-        return find_cycles(theory, file or grid(payoffs, **given), strongest=strongest, **options)
+        return find_cycles(theory, table or grid(payoffs, **given), strongest=strongest, **options)
 
     def show(result: Cycles) -> None:
         if json:

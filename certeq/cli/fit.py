@@ -41,6 +41,9 @@ def fit(
     out: Annotated[
         Path | None, typer.Option(metavar="TABLE", help="Write the predictions; with --by, the estimates.")
     ] = None,
+    saved: Annotated[
+        Path | None, typer.Option("--save", metavar="FIT.json", help="Save the fit, to stand for a theory.")
+    ] = None,
     plot: Annotated[
         Path | None,
         typer.Option(metavar="FIGURE", help="Draw predicted against observed: .png, .svg or .pdf."),
@@ -56,11 +59,16 @@ def fit(
         raise InputError(f"no such option: {unknown[0]}")
     worker.warm_up()
     from certeq.figures.sheets import check_picture_destination
+    from certeq.files import check_destination
     from certeq.jobs.fit import fit
-    from certeq.tables.writing import check_table_destination
+    from certeq.tables.writing import check_table_destination, write_table
 
     if out:
         check_table_destination(out, [file])
+    if saved:
+        if by or len(theories) > 1 or saved.suffix.lower() != ".json":
+            raise InputError("--save takes a file that ends in .json, and one theory, without --by")
+        check_destination(saved, [file])
     if plot:
         check_picture_destination(plot)
     table = source(file, A=a, B=b, lottery=lottery, choice=choice, where=where, subject=subject)
@@ -70,6 +78,8 @@ def fit(
     def save(result: Any) -> None:
         if out:
             result.save(out)
+        if saved:
+            write_table(saved, result.to_json())
         if plot:
             result.plot().save(plot)
 

@@ -12,7 +12,7 @@ import typer
 
 from certeq.core.errors import CerteqError, UndecidedError, crash
 
-COMMANDS = "check recheck prove solve derive compare ce cycles axioms simulate fit plot theories"
+COMMANDS = "check recheck prove solve derive compare ce cycles axioms simulate fit separate plot theories"
 _BROKEN_PIPE = 141  # as a shell reports it
 
 app = typer.Typer(

@@ -1,10 +1,12 @@
 """The options of every command that reads a table."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
+from certeq.cli.common import deliver, print_json
 from certeq.core.errors import InputError
 
 
@@ -31,3 +33,19 @@ def source(file: Path | None, **formulas: str | None) -> Any:
     from certeq.tables.columns import table
 
     return table(file, **formulas)
+
+
+def deliver_table(
+    title: str, job: Callable[..., Any], file: Path | None, out: Path | None, json: bool
+) -> Any:
+    """Run a job on a table, print its result, and write the result's rows."""
+    from certeq.tables.writing import check_table_destination
+
+    if out:
+        check_table_destination(out, [file])
+    return deliver(
+        title,
+        job,
+        lambda result: result.save(out) if out else None,
+        lambda result: print_json(result.to_json()) if json else print(result),
+    )

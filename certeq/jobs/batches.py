@@ -81,10 +81,12 @@ def _if_reached(row: Any) -> Equivalent | Failure:
 def _rows(source: Any) -> list[tuple[str | None, Any] | Failure]:
     """Each name, if there is one, with what was given."""
     from certeq.tables.cells import is_table
-    from certeq.tables.lotteries import read_lotteries
+    from certeq.tables.lotteries import Entry, read_lotteries
 
     if is_table(source) or (isinstance(source, str) and os.path.isfile(source)):
-        return [Failure(e.name, e.error) if e.error else (e.name, e.lottery) for e in read_lotteries(source)]
+        source = read_lotteries(source)
+    if isinstance(source, list) and all(isinstance(each, Entry) for each in source):
+        return [Failure(e.name, e.error) if e.error else (e.name, e.lottery) for e in source]
     if isinstance(source, Mapping):
         return [(str(name), value) for name, value in source.items()]
     if isinstance(source, str) or not isinstance(source, Iterable):
@@ -159,7 +161,8 @@ def _in_blocks(
 ) -> Iterator[dict[int, Found | str]]:
     from certeq.numeric.equivalents import newton  # NumPy loads in the worker alone
 
-    return newton.solve(theory, lotteries, digits)
+    for block in newton.solve(theory, lotteries, digits):  # a failure is tried again, to name its payoff
+        yield {i: found for i, found in block.items() if not isinstance(found, str)}
 
 
 def _one_by_one(

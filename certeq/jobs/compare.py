@@ -13,6 +13,7 @@ from certeq.jobs.display import Summary, as_read, number_line
 from certeq.numeric.number import DIGITS, Number, check_digits
 from certeq.symbolic.lotteries.lottery import Lottery
 from certeq.symbolic.theories.theory import Theory
+from certeq.symbolic.theories.undefined import naming_the_payoff
 
 Prefers = Literal["A", "B", "neither", "undecided"]
 _PREFERS: dict[int | None, Prefers] = {1: "A", -1: "B", 0: "neither", None: "undecided"}
@@ -72,7 +73,9 @@ def _findings(theory: Theory, a: Lottery, b: Lottery, digits: int) -> Iterator[t
     """One by one, so that the preference stands even if the digits run out of time."""
     from certeq.numeric import compare
 
-    yield "prefers", _PREFERS[sign := compare.preference(theory, a, b)]
+    with naming_the_payoff(theory, a, b):
+        sign = compare.preference(theory, a, b)
+    yield "prefers", _PREFERS[sign]
     if sign is None:
         yield "note", _TOO_CLOSE
     yield "share", (share := compare.share(theory, a, b, digits))

@@ -20,6 +20,7 @@ from certeq.symbolic.terms.printing import latex, text
 from certeq.symbolic.theories.population import Population
 from certeq.symbolic.theories.prices import Price
 from certeq.symbolic.theories.theory import Theory
+from certeq.symbolic.theories.undefined import naming_the_payoff
 
 _UNIQUE = {True: "yes, proved", None: "not settled", False: "no"}
 _IN_A_ROW = {True: "", None: " (not shown to be unique)", False: " (one of several)"}
@@ -137,7 +138,8 @@ def solve(theory: Theory, lottery: Lottery, digits: int, exact: bool) -> dict[st
     """The fields of an `Equivalent`. The worker alone runs this, and so it alone loads the solvers."""
     from certeq.numeric.equivalents.zeros import equivalent
 
-    return vars(equivalent(theory, lottery, digits, exact=exact))
+    with naming_the_payoff(theory, lottery):
+        return vars(equivalent(theory, lottery, digits, exact=exact))
 
 
 def _in_symbols(theory: Theory, lottery: Lottery) -> SymbolicEquivalent:

@@ -9,11 +9,9 @@ from math import inf, isfinite, log
 from statistics import fmean, median
 from typing import Any, NamedTuple
 
-import sympy as sp
-
 from certeq.figures.panels import Panel, Series
 from certeq.figures.sheets import Plot, Sheet, aligned
-from certeq.symbolic.terms.algebra import exact
+from certeq.jobs.saved_fits import Fitted
 from certeq.symbolic.theories.theory import Theory
 from certeq.tables.choices import Response, by_subject, constant_columns, counted, pooled
 from certeq.tables.writing import beside, write_table
@@ -135,7 +133,7 @@ class Fit(_Report):
     @property
     def fitted(self) -> Theory:
         """The theory at its estimates, rounded to six digits."""
-        return self.theory.at({sp.Symbol(n): exact(float(f"{self.parameters[n]:.6g}")) for n in self.ranges})
+        return Fitted.of(self.theory, self.rule, self.parameters).theory
 
     def points(self) -> list[tuple[str, Sequence[Prediction | PredictedEquivalent]]]:
         return [(str(self.theory), self.predictions)]
@@ -159,6 +157,7 @@ class Fit(_Report):
         return {
             "theory": str(self.theory),
             "estimate": True,
+            "python_class": not self.theory.is_built_in(),
             "ranges": {n: [e if isfinite(e) else None for e in ends] for n, ends in self.ranges.items()},
             **{name: getattr(self, name) for name in names.split()},
             "warnings": self.warnings,

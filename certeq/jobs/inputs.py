@@ -16,6 +16,7 @@ from certeq.core import limits
 from certeq.core.errors import CerteqError, InputError
 from certeq.core.nodes import Less
 from certeq.core.sign import holds
+from certeq.jobs.saved_fits import as_fitted
 from certeq.symbolic.lotteries.lottery import Lottery
 from certeq.symbolic.notation.calls import NAMES
 from certeq.symbolic.notation.inputs import as_lottery, as_number, as_theory
@@ -34,7 +35,9 @@ def lottery(value: Any) -> Lottery:
 
 
 def theory(value: Any, timeout: float = limits.SECONDS) -> Theory:
-    """From text such as "rps(u=sqrt(x))" or "mine.py:Mine(a=2)", a theory, or its class."""
+    """From text such as "rps(u=sqrt(x))" or "mine.py:Mine(a=2)", a theory, its class, or a fit."""
+    if fitted := as_fitted(value):
+        value = fitted.theory
     names = Scope(seconds=timeout)
     if isinstance(value, str) and (match := _IN_FILE.fullmatch(value)) and _is_class(value := _loaded(match)):
         return as_theory(match["call"], names.bind(match["name"], value))

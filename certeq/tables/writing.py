@@ -54,9 +54,11 @@ def write_table(path: str | os.PathLike[str], rows: Rows, inputs: Iterable[Any] 
         _WRITERS[draft.suffix.lower()](draft, rows)
 
 
-def beside(results: Mapping[str, Any], others: Mapping[str, str]) -> dict[str, Any]:
+def beside(
+    results: Mapping[str, Any], others: Mapping[str, str], taken: Iterable[str] = ()
+) -> dict[str, Any]:
     """A row of results, and then the input's other columns, renamed where a name is taken."""
-    taken = _FORMULAS | results.keys()
+    taken = {*_FORMULAS, *results, *taken}
     return {**results, **{f"{name} (input)" if name in taken else name: c for name, c in others.items()}}
 
 
