@@ -13,7 +13,7 @@ from certeq.figures.indifference import TrianglePanel
 from certeq.figures.panels import Panel, Row, Series, literal
 from certeq.figures.sheets import Sheet, Work
 from certeq.numeric.chains import shares as chain
-from certeq.numeric.equivalents.zeros import equivalents
+from certeq.numeric.compare import equivalents
 from certeq.numeric.number import Number, certify, rational_number
 from certeq.symbolic.lotteries.lottery import Finite, Lottery
 from certeq.symbolic.terms.formula import Formula, record

@@ -18,7 +18,7 @@ from certeq.figures.indifference import lottery
 from certeq.figures.panels import Panel, Row, Series
 from certeq.figures.sheets import Sheet, Work
 from certeq.numeric import compare
-from certeq.numeric.equivalents.zeros import equivalents
+from certeq.numeric.compare import equivalents
 from certeq.numeric.number import certify, enclosed, rational_number
 from certeq.symbolic.notation.inputs import as_number, as_theory
 from certeq.symbolic.theories.library.magnitude import PARETO, capped

@@ -7,11 +7,9 @@ row of payoffs and a row of probabilities, in any order, where a probability may
 import numpy as np
 
 from certeq.numeric.chains.bounds import Floats
-from certeq.numeric.floats import margins as floats
 from certeq.numeric.floats.batches import Batch
+from certeq.numeric.solvers import solver
 from certeq.symbolic.theories import margins
-from certeq.symbolic.theories.chain import ChainTheory
-from certeq.symbolic.theories.population import Population
 from certeq.symbolic.theories.theory import Theory
 
 _CHUNK = 1 << 13  # pairs
@@ -20,7 +18,7 @@ _CHUNK = 1 << 13  # pairs
 class Strengths:
     def __init__(self, theory: Theory) -> None:
         self.theory = theory
-        self.closed = not isinstance(theory, ChainTheory | Population)
+        self.closed = theory.closed
 
     def __call__(self, first: Floats, second: Floats) -> Floats:
         """Arrays of lotteries broadcast. Where there is no estimate, the strength is -inf."""
@@ -42,5 +40,5 @@ class Strengths:
         if not self.closed or margins.needs_branches(self.theory):
             a, b = Batch.of(*a, merge=False), Batch.of(*b, merge=False)
         if margins.has_share(self.theory):
-            return floats.shares(self.theory, a, b)() - 0.5
-        return floats.margins(self.theory, a, b)()
+            return solver(self.theory).float_shares(a, b)() - 0.5
+        return solver(self.theory).float_margins(a, b)()

@@ -18,7 +18,7 @@ from certeq.core.balls import ends
 from certeq.core.errors import InputError, UndecidedError, UndefinedError
 from certeq.core.nodes import Equal, If, Kink
 from certeq.core.sign import Point
-from certeq.numeric import compare
+from certeq.numeric import closed
 from certeq.numeric.analysis.crossing import Gauge, Hull, crossing, require_continuous
 from certeq.numeric.analysis.intervals import Spans
 from certeq.numeric.analysis.solution_sets import chart, runs
@@ -32,8 +32,7 @@ from certeq.symbolic.terms.algebra import substitute
 from certeq.symbolic.terms.binders import Binder, Integral
 from certeq.symbolic.terms.formula import Formula
 from certeq.symbolic.terms.sums import Sum
-from certeq.symbolic.theories.indifference import SURE, indifference
-from certeq.symbolic.theories.population import TRAIT, Population
+from certeq.symbolic.theories.indifference import SURE
 from certeq.symbolic.theories.theory import Theory
 
 
@@ -54,19 +53,6 @@ def _typical(lottery: Lottery) -> Sequence[Expr]:
         substitute(lottery.payoff.expr, dict(zip(variables, corner, strict=True))) for corner in corners
     )
     return [payoff for payoff in payoffs if Point().ball(payoff, 64).is_finite()]
-
-
-def of_population(theory: Population, lottery: Lottery, digits: int) -> Number:
-    """The median member's equivalent, where the trait has a continuous law.
-
-    A member's margin is analytic in the trait. So where it is continuous in c, the lead can jump only if
-    every member is indifferent, and then the lead is 0.
-    """
-    if not isinstance(lottery, Finite):
-        raise InputError(f"{theory.title} weights branches, so it needs a finite lottery")
-    ce = _crossing(theory, lottery, digits)
-    require_continuous(indifference(theory.member(TRAIT), lottery).at({TRAIT: sp.S.One}), SURE, ce)
-    return ce
 
 
 def under_integrals(
@@ -102,8 +88,8 @@ def by_bracketing(lottery: Finite, formula: Formula, digits: int) -> tuple[Numbe
 
 def _crossing(theory: Theory, lottery: Lottery, digits: int) -> Number:
     gauge = Gauge(
-        lambda c: compare.margin_ball(theory, sure(sp.Rational(c)), lottery),
-        lambda c: compare.preference(theory, sure(sp.Rational(c)), lottery),
+        lambda c: closed.margin_ball(theory, sure(sp.Rational(c)), lottery),
+        lambda c: closed.preference(theory, sure(sp.Rational(c)), lottery),
     )
     return crossing(gauge, *extent(lottery), digits)
 

@@ -5,7 +5,7 @@ find every zero, so both can show that there is just one. Of several, *the* equi
 to the lottery's payoffs and then, among those within their range, to their middle.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from fractions import Fraction
@@ -18,9 +18,8 @@ from certeq.core.errors import CerteqError, NoEquivalentError, UndecidedError, U
 from certeq.core.nodes import Equal, Less
 from certeq.numeric.analysis.roots import Root
 from certeq.numeric.analysis.solution_sets import Run, chart, runs
-from certeq.numeric.compare import is_short
-from certeq.numeric.equivalents.continuous import by_bracketing, extent, of_population, under_integrals
-from certeq.numeric.equivalents.plain import number, plain
+from certeq.numeric.closed import is_short
+from certeq.numeric.equivalents.continuous import by_bracketing, extent, under_integrals
 from certeq.numeric.forms import algebraic, exactly
 from certeq.numeric.integration.integrals import Inverter, integrated
 from certeq.numeric.number import DIGITS, Number
@@ -29,10 +28,8 @@ from certeq.symbolic.lotteries.shapes import ranked, values
 from certeq.symbolic.terms.binders import Binder
 from certeq.symbolic.terms.formula import Formula
 from certeq.symbolic.terms.inversion import preimages
-from certeq.symbolic.theories.chain import ChainTheory
 from certeq.symbolic.theories.classes import replay_equivalent
 from certeq.symbolic.theories.indifference import SURE, indifference, shape_indifference
-from certeq.symbolic.theories.population import Population
 from certeq.symbolic.theories.theory import Theory
 
 _ISOLATING = 40  # digits with which a minimal polynomial is sought
@@ -48,12 +45,10 @@ class Solution:
 
 def equivalent(theory: Theory, lottery: Lottery, digits: int = DIGITS, *, exact: bool = True) -> Solution:
     """Raises `NoEquivalentError` at a jump or a flat stretch. Without `exact`, no polynomial is sought."""
-    if isinstance(theory, ChainTheory):
-        from certeq.numeric.chains.equivalent import equivalent as of_chain  # it loads NumPy
+    if not theory.closed and not isinstance(getattr(theory, "law", None), Finite):
+        from certeq.numeric import compare
 
-        return Solution(*of_chain(theory, lottery, digits))
-    if isinstance(theory, Population) and not isinstance(theory.law, Finite):
-        return Solution(of_population(theory, lottery, digits))
+        return compare.equivalent(theory, lottery, digits)
     formula = integrated(_margin(theory, lottery), digits)
     if any(part.has(Binder) for part in (formula.expr, formula.domain)):
         ce, unique = under_integrals(theory, lottery, formula, digits)
@@ -78,28 +73,6 @@ def equivalent(theory: Theory, lottery: Lottery, digits: int = DIGITS, *, exact:
         replay_equivalent(theory, lottery, ce.decimal)
     rivals = (*(_number(other, digits).decimal for other in others), *map(_stretch, flat))
     return Solution(ce, polynomial, False if rivals else complete or None, rivals)
-
-
-def equivalents(
-    theory: Theory, lotteries: Sequence[Lottery], digits: int = DIGITS
-) -> list[Number | CerteqError]:
-    """Many at once, without exact forms. A lottery that fails gives its error."""
-    from certeq.numeric.equivalents import newton  # it loads NumPy
-
-    blocks = newton.solve(theory, [plain(lottery) for lottery in lotteries], digits)
-    found = {
-        index: UndefinedError(each) if isinstance(each, str) else number(each)
-        for block in blocks
-        for index, each in block.items()
-    }
-
-    def alone(lottery: Lottery) -> Number | CerteqError:
-        try:
-            return equivalent(theory, lottery, digits, exact=False).ce
-        except CerteqError as error:
-            return error
-
-    return [found.get(index) or alone(lottery) for index, lottery in enumerate(lotteries)]
 
 
 def _margin(theory: Theory, lottery: Lottery) -> Formula:

@@ -10,6 +10,8 @@ from certeq.numeric.floats import margins as floats
 from certeq.numeric.floats.batches import Batch
 from certeq.numeric.floats.equivalents import equivalents
 from certeq.numeric.floats.programs import Symbols
+from certeq.numeric.solvers import solver
+from certeq.symbolic.lotteries.acts import require_same_states
 from certeq.symbolic.lotteries.lottery import Finite
 from certeq.symbolic.theories import margins
 from certeq.symbolic.theories.lambdified import Evaluator
@@ -23,15 +25,16 @@ _ROUNDING = 1e-13  # of a margin, relative to what is at stake
 @lru_cache(maxsize=4)  # people often face the same problems
 def prediction(theory: Theory, rule: str, problems: Problems, symbols: Symbols) -> Prediction:
     """What the rule takes: margins, log odds, equivalents or their differences."""
+    for problem in problems:
+        require_same_states(problem[0], problem[-1])
     return {"share": _log_odds, "stated": _equivalents, "ce": _gaps}.get(rule, _margins)(
         theory, problems, symbols
     )
 
 
 def _equivalents(theory: Theory, problems: Problems, symbols: Symbols) -> Prediction:
-    return _on_settings(
-        equivalents(theory, Batch.rounded([each for problem in problems for each in problem]), symbols)
-    )
+    batch = Batch.rounded([each for problem in problems for each in problem])
+    return _on_settings(equivalents(theory, solver(theory).float_margins, batch, symbols))
 
 
 def _gaps(theory: Theory, pairs: Problems, symbols: Symbols) -> Prediction:
@@ -54,7 +57,8 @@ def _margins(theory: Theory, pairs: Problems, symbols: Symbols) -> Prediction:
         compute = _on_settings(floats.values(theory, Batch.joined(both, ends), symbols))
     else:
         a, b = (Batch.joined(both.rows(rows[side::2]), ends.rows(rows[side::2])) for side in (0, 1))
-        compute = _on_settings(floats.margins(theory, a, b, symbols))
+        independent = solver(theory).float_margins(a, b, symbols)
+        compute = _on_settings(floats.minding_states(independent, theory, pairs, symbols, share=False))
 
     def predict(settings: Floats) -> Floats:
         terms = compute(settings).reshape(len(settings), 2, len(pairs), -1)
@@ -72,7 +76,8 @@ def _log_odds(theory: Theory, pairs: Problems, symbols: Symbols) -> Prediction:
     """By the theory's own shares. That of B is computed too, since 1 - share would lose a small one."""
     firsts, seconds = zip(*pairs, strict=True)
     a, b = Batch.rounded(firsts + seconds), Batch.rounded(seconds + firsts)
-    shares = _on_settings(floats.shares(theory, a, b, symbols))
+    independent, both_ways = solver(theory).float_shares(a, b, symbols), [*pairs, *(p[::-1] for p in pairs)]
+    shares = _on_settings(floats.minding_states(independent, theory, both_ways, symbols, share=True))
     return lambda settings: np.subtract(*np.split(np.log(shares(settings)), 2, axis=1))
 
 

@@ -1,12 +1,14 @@
 """The long-run share of a learner, for all the pairs of two shapes at once."""
 
-from functools import lru_cache
+from functools import lru_cache, partial
 
 import numpy as np
 import sympy as sp
 
 from certeq.core.limits import Limit
 from certeq.numeric.chains.bounds import Chains, Floats, Sides
+from certeq.numeric.floats.batches import Batch
+from certeq.numeric.floats.margins import by_shape, shape_groups
 from certeq.numeric.floats.programs import Symbols
 from certeq.symbolic.lotteries.lottery import Finite
 from certeq.symbolic.lotteries.shapes import Shape, template
@@ -19,8 +21,13 @@ FITTED_STATES = Limit(1_400, "in a fit, the number of a chain's states")
 _SWEEPS = 80
 
 
+def shares(theory: Learner, a: Batch, b: Batch, symbols: Symbols, rough: bool) -> Evaluator:
+    """`rough`: the chain is iterated rather than solved."""
+    return by_shape(partial(_long_run_share, theory, rough), symbols, shape_groups(theory, a, b))
+
+
 @lru_cache(maxsize=1024)
-def long_run_share(theory: Learner, rough: bool, shapes: tuple[Shape, ...], symbols: Symbols) -> Evaluator:
+def _long_run_share(theory: Learner, rough: bool, shapes: tuple[Shape, ...], symbols: Symbols) -> Evaluator:
     k = theory.memory
     if not rough:
         FITTED_STATES.check(sum(shape.branches for shape in shapes) ** min(k, FITTED_STATES.most))

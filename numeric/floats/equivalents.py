@@ -18,14 +18,19 @@ _AMOUNT = template(Shape(1, 0), "a").payoffs[0]
 _WIDENINGS, _ROUNDS = 8, 200
 
 
-def equivalents(theory: Theory, batch: Batch, symbols: Symbols = ()) -> Evaluator:
-    """A sure gain and a sure loss have different shapes, and so a formula each."""
+def equivalents(
+    theory: Theory,
+    pairwise: Callable[[Batch, Batch, Symbols], Evaluator],
+    batch: Batch,
+    symbols: Symbols = (),
+) -> Evaluator:
+    """`pairwise` gives margins. A sure gain and a sure loss have different shapes, and so a formula each."""
     sure = [Batch.sure(np.full(len(batch.x), sign)) for sign in (1.0, -1.0)]
     if margins.has_value(theory):
         gain, loss = (floats.values(theory, each, (*symbols, _AMOUNT)) for each in sure)
         worth = floats.values(theory, batch, symbols)
     else:
-        gain, loss = (floats.margins(theory, each, batch, (*symbols, _AMOUNT)) for each in sure)
+        gain, loss = (pairwise(each, batch, (*symbols, _AMOUNT)) for each in sure)
         worth = None
 
     def evaluate(*parameters: Floats) -> Floats:

@@ -18,7 +18,7 @@ from certeq.core.balls import Box, join
 from certeq.core.sign import Point
 from certeq.numeric.analysis.taylor import Expansion
 from certeq.numeric.populations import population
-from certeq.numeric.populations.thresholds import Cell, expansion, terms
+from certeq.numeric.populations.thresholds import TraitInterval, expansion, terms
 from certeq.symbolic.lotteries.distributions import Continuous
 from certeq.symbolic.lotteries.lottery import Finite, Lottery, decided_sign
 from certeq.symbolic.lotteries.shapes import ranked, values
@@ -115,7 +115,9 @@ def _cells(law: Lottery) -> list[tuple[arb, arb]]:
     cuts = _quantiles(_LAWS[law.family](*_floats(law.parameters, {})), _CUTS)
     ends = sorted(set(cuts[np.isfinite(cuts) & (cuts > 0)].tolist()))
     weight = population.weights(law)
-    cells = [Cell(arb(low), arb(high)) for low, high in pairwise(ends)] or [Cell(arb(1), arb(1))]
+    cells = [TraitInterval(arb(low), arb(high)) for low, high in pairwise(ends)] or [
+        TraitInterval(arb(1), arb(1))
+    ]
     return [(join(cell.low, cell.high), weight(cell)) for cell in cells]
 
 

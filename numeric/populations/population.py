@@ -22,7 +22,7 @@ from certeq.core.sign import Point, precisions
 from certeq.core.zero import is_zero
 from certeq.numeric.analysis.intervals import INFINITY
 from certeq.numeric.number import DIGITS, Number, bits, certify, enclosed, rounded
-from certeq.numeric.populations.thresholds import Cell, Curve
+from certeq.numeric.populations.thresholds import MemberMargin, TraitInterval
 from certeq.symbolic.lotteries.distributions import Continuous
 from certeq.symbolic.lotteries.lottery import Finite, Lottery, decided_sign
 from certeq.symbolic.lotteries.shapes import ranked, values
@@ -43,7 +43,7 @@ class Tally(NamedTuple):
     unknown: arb
 
 
-def preference(theory: Population, a: Finite, b: Finite) -> int | None:
+def preference(theory: Population, a: Lottery, b: Lottery) -> int | None:
     """1 if most members prefer `a`, -1 if most prefer `b`, 0 for a tie, None if undecided."""
     try:
         if (lead := _exact_lead(theory, a, b)) is not None:
@@ -58,7 +58,7 @@ def preference(theory: Population, a: Finite, b: Finite) -> int | None:
     return None
 
 
-def share(theory: Population, a: Finite, b: Finite, digits: int = DIGITS) -> Number:
+def share(theory: Population, a: Lottery, b: Lottery, digits: int = DIGITS) -> Number:
     """How often `a` is chosen."""
     if (lead := _exact_lead(theory, a, b)) is not None:
         return certify(chosen(lead, theory.lapse), digits)
@@ -76,7 +76,7 @@ def share(theory: Population, a: Finite, b: Finite, digits: int = DIGITS) -> Num
     raise UndecidedError(f"could not certify {digits} digits of the share, which lies between {between}")
 
 
-def margin_ball(theory: Population, a: Finite, b: Finite) -> arb:
+def margin_ball(theory: Population, a: Lottery, b: Lottery) -> arb:
     """The lead, to about FLINT's current precision."""
     if (lead := _exact_lead(theory, a, b)) is not None:
         return Point().ball(lead, ctx.prec)
@@ -97,7 +97,7 @@ def check_law(law: Lottery) -> None:
 
 
 @lru_cache(maxsize=16)
-def _margin(theory: Population, a: Finite, b: Finite) -> Expr:
+def _margin(theory: Population, a: Lottery, b: Lottery) -> Expr:
     """A member's margin, in the trait. Raises `UndefinedError`."""
     if not (isinstance(a, Finite) and isinstance(b, Finite)):
         raise InputError(f"{theory.title} weights branches, so it needs finite lotteries")
@@ -108,7 +108,7 @@ def _margin(theory: Population, a: Finite, b: Finite) -> Expr:
     return substitute(formula.expr, known)
 
 
-def _exact_lead(theory: Population, a: Finite, b: Finite) -> Expr | None:
+def _exact_lead(theory: Population, a: Lottery, b: Lottery) -> Expr | None:
     """Where the members are of finitely many kinds, or are plainly of one mind."""
     margin = _margin(theory, a, b)
     check_law(theory.law)
@@ -121,12 +121,12 @@ def _exact_lead(theory: Population, a: Finite, b: Finite) -> Expr | None:
     return sp.S.Zero if is_zero(margin, {}, Point().holds) else None
 
 
-def _tallies(theory: Population, a: Finite, b: Finite) -> Iterator[Tally]:
+def _tallies(theory: Population, a: Lottery, b: Lottery) -> Iterator[Tally]:
     """Ever sharper, as far as FLINT's current precision goes."""
     assert isinstance(theory.law, Continuous)
-    curve, weight = Curve(_margin(theory, a, b), TRAIT), weights(theory.law)
+    curve, weight = MemberMargin(_margin(theory, a, b), TRAIT), weights(theory.law)
     settled = {1: arb(0), -1: arb(0)}
-    cells = [(arb(1), Cell(arb(0), INFINITY))]
+    cells = [(arb(1), TraitInterval(arb(0), INFINITY))]
     for _ in range(STEPS):
         yield Tally(settled[1], settled[-1], sum((mass for mass, _ in cells), arb(0)))
         cells.sort(key=lambda pair: pair[0].upper())
@@ -139,11 +139,11 @@ def _tallies(theory: Population, a: Finite, b: Finite) -> Iterator[Tally]:
                 cells.append((mass, part))
 
 
-def weights(law: Continuous) -> Callable[[Cell], arb]:
+def weights(law: Continuous) -> Callable[[TraitInterval], arb]:
     """The part of the population in a cell."""
     parameters = [Box({}).enclose(parameter) for parameter in law.parameters]
 
-    def mass(cell: Cell) -> arb:
+    def mass(cell: TraitInterval) -> arb:
         (below_low, above_low), (below_high, above_high) = (
             (arb(1), arb(0)) if end == INFINITY else _TAILS[law.family](end, *parameters) for end in cell[:2]
         )
@@ -151,7 +151,7 @@ def weights(law: Continuous) -> Callable[[Cell], arb]:
         ball = min(below_high - below_low, above_low - above_high, key=arb.rad)
         return ball if ball.is_zero() or ball > arb(2) ** NEGLIGIBLE else join(arb(0), ball.upper())
 
-    everybody = mass(Cell(arb(0), INFINITY))
+    everybody = mass(TraitInterval(arb(0), INFINITY))
     if not everybody > 0:
         raise UndefinedError(NOBODY)
     return lambda cell: mass(cell) / everybody

@@ -20,7 +20,7 @@ from certeq.numeric.analysis.taylor import ORDER, Expansion, NotAnalyticError, s
 from certeq.numeric.populations.exponential_sums import ExponentialSum
 
 
-class Cell(NamedTuple):
+class TraitInterval(NamedTuple):
     low: arb  # the ends are exact
     high: arb
     sign: int | None = None  # of the function between them, if known
@@ -38,7 +38,7 @@ def terms(expansion: Expansion, expr: Expr) -> list[arb]:
     return [series[i] for i in range(expansion.length)]
 
 
-class Curve:
+class MemberMargin:
     """A function with the sign of `expr`. It is enclosed at FLINT's current precision."""
 
     def __init__(self, expr: Expr, t: sp.Symbol) -> None:
@@ -48,29 +48,33 @@ class Curve:
             self.sum = ExponentialSum(expr, t)
             self.expr = self.sum.expr
 
-    def divide(self, cell: Cell) -> list[Cell]:
+    def divide(self, cell: TraitInterval) -> list[TraitInterval]:
         """Cells that make up this one, and say more. None at all if the precision is exhausted."""
         low, high, _ = cell
         if high == INFINITY:
             if side := self._beyond(low):
-                return [Cell(low, high, side)]
-            return [Cell(low, cut := (2 * low + 1).mid()), Cell(cut, high)]
+                return [TraitInterval(low, high, side)]
+            return [TraitInterval(low, cut := (2 * low + 1).mid()), TraitInterval(cut, high)]
         middle = ((low + high) / 2).mid()
         span = join(low, high)
         model = arb_poly([*self._taylor(middle)[:-1], self._taylor(span)[-1]])
         if side := sign_of(model(span - middle)) or self._beyond(low):
-            return [Cell(low, high, side)]
+            return [TraitInterval(low, high, side)]
         if rising := sign_of(slope := model.derivative()(span - middle)):
             if low == 0 and sign(self.expr, {self.t: sp.S.Zero}) == 0:
-                return [Cell(low, high, rising)]
+                return [TraitInterval(low, high, rising)]
             threshold = middle - model[0] / slope
             left, right = (min(max(end, low), high) for end in (threshold.lower(), threshold.upper()))
             if 2 * (right - left) < high - low:
-                parts = Cell(low, left, -rising), Cell(left, right), Cell(right, high, rising)
+                parts = (
+                    TraitInterval(low, left, -rising),
+                    TraitInterval(left, right),
+                    TraitInterval(right, high, rising),
+                )
                 return [part for part in parts if part.low < part.high]
         if model[0].contains(0) and high - low < high * arb(2) ** (-ctx.prec // 2):
             return []
-        return [Cell(low, middle), Cell(middle, high)] if low < middle < high else []
+        return [TraitInterval(low, middle), TraitInterval(middle, high)] if low < middle < high else []
 
     def _taylor(self, at: arb) -> list[arb]:
         return terms(expansion(self.t, at, ORDER), self.expr)

@@ -25,7 +25,7 @@ from certeq.symbolic.terms.formula import Formula
 from certeq.symbolic.terms.function import Function
 from certeq.symbolic.terms.printing import text
 from certeq.symbolic.theories import margins
-from certeq.symbolic.theories.chain import ChainTheory, Learner
+from certeq.symbolic.theories.chain import Learner
 from certeq.symbolic.theories.population import TRAIT, Population, chosen
 from certeq.symbolic.theories.theory import Theory
 
@@ -52,7 +52,7 @@ def stages(theory: Theory, split: Split, a: Lottery = margins.X, b: Lottery = ma
 
 def _stages(theory: Theory, a: Lottery, b: Lottery, split: Split) -> Iterator[Stage]:
     general = (a, b) == (margins.X, margins.Y)
-    if isinstance(theory, Learner) and not isinstance(theory, ChainTheory):  # it needs no cases
+    if isinstance(theory, Learner) and theory.closed:  # it needs no cases
         a, b = (Ranked(each.items) if isinstance(each, Finite) else each for each in (a, b))
     if functions := [
         _definition(name, f) for name, f in theory.parameters.items() if isinstance(f, Function)

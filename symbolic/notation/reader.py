@@ -195,8 +195,9 @@ class Reader:
         if plain is not None and type(plain) is not sp.Symbol:
             raise InputError(f"{base(name)} is no function, so write diff({base(name)}, x) for {name}")
 
-    def _call(self, name: Token, *row: Node) -> Any:
-        return calls.call(self, str(name), arguments(*row))
+    def _call(self, name: Token, *rows: Node) -> Any:
+        by_rows = name == "act" and name not in self.scope.names
+        return calls.call(self, str(name), list(rows) if by_rows else arguments(*rows))
 
     def _expectation(self, word: Token, row: Node) -> Expr:
         """With square brackets, the word is never the user's."""

@@ -103,6 +103,18 @@ class WrittenMargin(Theory):
 
 
 @dataclass(frozen=True)
+class _MarginWithCopies(WrittenMargin):
+    """Its formula no longer says whether it was X or X' that shares a state with Y."""
+
+    def margin(self, a: Lottery, b: Lottery) -> Expr:
+        for mean in self.formula.expr.atoms(Expectation) if Pair(a, b).shared else ():
+            outer = {draw.law for draw in mean.free_symbols if isinstance(draw, RandomVariable)}
+            if outer - {mean.variable.law}:
+                raise InputError("a margin with a copy such as X' cannot take E[…] over shared states")
+        return super().margin(a, b)
+
+
+@dataclass(frozen=True)
 class WrittenValue(ValueTheory):
     name = "theory"
     formula: Formula
@@ -114,7 +126,7 @@ class WrittenValue(ValueTheory):
         return f"theory(value={text(self.formula.expr)})"
 
 
-def written(value: Formula | None = None, margin: Formula | None = None) -> Theory:
+def written(value: Formula | None, margin: Formula | None, copies: bool) -> Theory:
     if (formula := value or margin) is None or (value and margin):
         raise InputError("theory(…) takes either value=… or margin=…")
     if formula.free_symbols & {X, Y}:
@@ -124,4 +136,6 @@ def written(value: Formula | None = None, margin: Formula | None = None) -> Theo
     shown = {Integrable(*mean.args) for mean in formula.expr.atoms(Expectation)}
     needs = (n for n in formula.requirements if not n.condition.atoms(Integrable) & shown)
     formula = Formula(formula.expr, tuple(needs))  # a lottery checks the expectations that are left
-    return WrittenValue(formula) if value else WrittenMargin(formula)
+    if value:
+        return WrittenValue(formula)
+    return (_MarginWithCopies if copies else WrittenMargin)(formula)

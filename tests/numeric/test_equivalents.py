@@ -15,10 +15,9 @@ from hypothesis import strategies as st
 from mpmath import exp, mpf
 
 import certeq as cq
-from certeq.numeric.compare import preference
+from certeq.numeric.compare import equivalent, equivalents, preference
 from certeq.numeric.equivalents import newton
 from certeq.numeric.equivalents.plain import number, plain
-from certeq.numeric.equivalents.zeros import equivalent, equivalents
 
 G = "(200, 1/2; 0)"
 

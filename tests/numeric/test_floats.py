@@ -5,6 +5,7 @@ import sympy as sp
 from certeq.numeric import compare
 from certeq.numeric.floats import margins as floats
 from certeq.numeric.floats.batches import Batch
+from certeq.numeric.solvers import solver
 from certeq.symbolic.notation.inputs import as_lottery, as_theory
 
 G = sp.Symbol("g")
@@ -23,13 +24,13 @@ def certified(theory, a, b):
 )
 def test_margins_agree_with_ball_arithmetic(text):
     theory, settings = as_theory(text), [sp.Rational(3, 5), sp.S(2)]
-    found = floats.margins(theory, A, B, (G,))(np.array(settings, float)[:, None])
+    found = solver(theory).float_margins(A, B, (G,))(np.array(settings, float)[:, None])
     for row, setting in zip(found, settings, strict=True):
         fixed = theory.at({G: setting})
         pairs = zip(map(as_lottery, FIRST), map(as_lottery, SECOND), strict=True)
         expected = [certified(fixed, a, b) for a, b in pairs]
         assert row == pytest.approx(expected, rel=1e-12)
-        assert floats.margins(fixed, A, B, rough=True)() == pytest.approx(expected, rel=1e-6)
+        assert solver(fixed).float_margins(A, B, rough=True)() == pytest.approx(expected, rel=1e-6)
 
 
 def test_only_the_rows_and_settings_outside_the_domain_are_not_numbers():

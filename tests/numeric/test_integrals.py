@@ -8,7 +8,7 @@ from mpmath import exp, inf, log, mpf, pi, quad, sqrt
 
 import certeq as cq
 from certeq.numeric import compare
-from certeq.numeric.equivalents.zeros import equivalent
+from certeq.numeric.compare import equivalent
 
 
 def ce(theory, lottery, digits=15):

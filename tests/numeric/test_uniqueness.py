@@ -8,9 +8,9 @@ import sympy as sp
 
 from certeq.core.sign import Point
 from certeq.numeric.analysis.monotonicity import ANY, Monotonicity, known_signs
+from certeq.numeric.compare import equivalents
 from certeq.numeric.equivalents import newton
 from certeq.numeric.equivalents.plain import plain
-from certeq.numeric.equivalents.zeros import equivalents
 from certeq.symbolic.notation.inputs import as_formula, as_lottery, as_theory
 
 x = sp.Symbol("x")

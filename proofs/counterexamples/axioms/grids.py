@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import sympy as sp
 
+from certeq.numeric.closed import has_plain_formula
 from certeq.proofs.counterexamples.axioms import batches, estimates
 from certeq.proofs.counterexamples.axioms.candidates import Grid, Sampler
 from certeq.proofs.counterexamples.axioms.simplest import complexity, rank, simplest
@@ -37,7 +38,7 @@ class Hunt:
 
     def __init__(self, theory: Theory, axiom: Axiom, payoffs: Payoffs) -> None:
         self.theory, self.axiom, self.payoffs = theory, axiom, payoffs
-        self.fast = estimates.has_formula(theory)
+        self.fast = has_plain_formula(theory)
         self.witness: Violation | None = None
         self.cases = self.branches = self.in_vain = self.grids = 0
         self.span = (np.inf, -np.inf)
@@ -113,7 +114,7 @@ def _breaks(axiom: Axiom) -> Any:
 def plain_grids(theory: Theory, axiom: Axiom, payoffs: Payoffs) -> Iterator[Grid]:
     """Few branches and small whole payoffs first, for the sake of a simple witness."""
     origin = _origin(payoffs)
-    if axiom is TRANSITIVITY and estimates.has_formula(theory) and not margins.has_value(theory):
+    if axiom is TRANSITIVITY and has_plain_formula(theory) and not margins.has_value(theory):
         side = 1 if origin < payoffs.high else -1
         for count, steps in ((4, 4), (20, 10)):
             for grid in _within(payoffs, origin + side * np.arange(count + 1), 2, steps):
@@ -135,7 +136,7 @@ def far_grids(theory: Theory, axiom: Axiom, payoffs: Payoffs) -> Iterator[Grid]:
     origin, steps = _origin(payoffs), np.arange(-10, 11)
     pools = [origin + unit * steps for unit in (1, 10, 0.1, 100, 0.01, 1e3, 1e5, 1e-4, 1e8)]
     pools += [origin + _powers(-2, 6), origin + _powers(-9, 15), 100 + steps, -100 + steps]
-    if not estimates.has_formula(theory):
+    if not has_plain_formula(theory):
         yield from (grid for pool in pools[:4] for n in (2, 3) for grid in _within(payoffs, pool, n, 20, 100))
         return
     for mark in _landmarks(theory, payoffs):
@@ -152,7 +153,7 @@ def far_grids(theory: Theory, axiom: Axiom, payoffs: Payoffs) -> Iterator[Grid]:
 
 def sure_amounts(theory: Theory, payoffs: Payoffs) -> list[sp.Rational]:
     """A few that span the range, the plainest first."""
-    marks = _landmarks(theory, payoffs) if estimates.has_formula(theory) else []
+    marks = _landmarks(theory, payoffs) if has_plain_formula(theory) else []
     amounts = [*map(sp.Integer, (0, 1, -1, 2, 100, -100, 10**4)), *payoffs, *map(batches.rational, marks)]
     return [x for x in dict.fromkeys(amounts) if x.is_finite and payoffs.contain(x)]
 

@@ -16,8 +16,10 @@ from certeq.symbolic.terms.binders import RandomVariable
 from certeq.symbolic.terms.formula import Formula, record
 
 
-def arguments(*row: Any) -> list[Node]:
-    return list(row[0].children) if row else []
+def arguments(*rows: Any) -> list[Node]:
+    if len(rows) > 1:
+        raise InputError("commas part a function's arguments; a lottery among them has brackets of its own")
+    return list(rows[0].children) if rows else []
 
 
 def split(nodes: list[Node]) -> tuple[list[Node], dict[str, Node]]:

@@ -28,7 +28,9 @@ def theory(reader: Reading, name: str, nodes: list[Node]) -> Theory:
         if given or not named.keys() <= {"value", "margin"}:
             raise InputError("theory(…) takes either value=… or margin=…")
         inside = reader.in_scope(replace(reader.within(written.X, written.Y).scope, in_theory=True))
-        made = written.written(**{key: record(partial(inside.read_number, n)) for key, n in named.items()})
+        formulas = {key: record(partial(inside.read_number, node)) for key, node in named.items()}
+        copies = any(any(node.scan_values(_is_copy)) for node in named.values())
+        made = written.written(formulas.get("value"), formulas.get("margin"), copies)
     else:
         kind = reader.scope.names.get(name, THEORIES.get(name))
         if not isinstance(kind, type) or not issubclass(kind, Theory):
@@ -46,6 +48,10 @@ def theory(reader: Reading, name: str, nodes: list[Node]) -> Theory:
         made = kind.create(**{key: parameter(reader, kind, key, node) for key, node in named.items()})
     check_theory(made, reader.scope.seconds)
     return made
+
+
+def _is_copy(word: Any) -> bool:
+    return str(word).startswith(("X'", "Y'"))
 
 
 def parameter(reader: Reading, owner: type[Theory], key: str, node: Node) -> Any:

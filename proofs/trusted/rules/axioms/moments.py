@@ -25,8 +25,6 @@ from certeq.symbolic.terms.binders import Binder, Expectation, RandomVariable, S
 from certeq.symbolic.terms.formula import Formula, quantified, record, require_defined
 from certeq.symbolic.terms.function import p, x
 from certeq.symbolic.theories import margins
-from certeq.symbolic.theories.chain import ChainTheory
-from certeq.symbolic.theories.population import Population
 
 _P = sp.Symbol("_p")
 
@@ -124,7 +122,7 @@ class Moments:
 
     def __init__(self, statement: Statement) -> None:
         self.theory, self.axiom, self.payoffs, _ = statement
-        need(not isinstance(self.theory, ChainTheory | Population))
+        need(self.theory.closed)
         self.lotteries = [Arbitrary(RandomVariable(name), None, self.payoffs) for name in "ABC"]
         self.kinds: list[Moment] = []
         self._draws: set[sp.Symbol] = set()

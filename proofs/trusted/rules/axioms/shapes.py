@@ -29,8 +29,6 @@ from certeq.symbolic.lotteries.lottery import Branch
 from certeq.symbolic.lotteries.shapes import Ranked
 from certeq.symbolic.terms.formula import Formula
 from certeq.symbolic.theories import margins
-from certeq.symbolic.theories.chain import ChainTheory
-from certeq.symbolic.theories.population import Population
 from certeq.symbolic.theories.theory import Theory
 
 _LETTERS = ("xp", "yq", "zr")  # for the payoffs and the probabilities of each lottery
@@ -59,7 +57,7 @@ def _form(statement: Statement, branches: list[Branch], losses: int, known: tupl
 
 def forms(statement: Statement, letters: str = _LETTERS[0]) -> Iterator[Form]:
     """Every lottery within the statement's scope has one of these forms."""
-    need(statement.branches and not isinstance(statement.theory, ChainTheory | Population))
+    need(statement.branches and statement.theory.closed)
     low, high = statement.payoffs
     for n in range(1, (statement.branches or 0) + 1):
         payoffs, chances = (sp.symbols(f"{letter}1:{n + 1}") for letter in letters)
