@@ -4,20 +4,20 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache, lru_cache, partial
-from importlib import import_module
 from itertools import pairwise, product
 from math import comb
 
 import numpy as np
 
 from certeq.core.errors import UndecidedError, UndefinedError
-from certeq.core.limits import Limit
-from certeq.numeric.compare import is_short, preference
+from certeq.numeric.closed import is_short
+from certeq.numeric.compare import preference
 from certeq.numeric.cycles.batch import Batch, exactly, side
 from certeq.numeric.cycles.generation import Side, generate
 from certeq.numeric.cycles.hoisting import Hoisted
 from certeq.numeric.cycles.kernel import OPEN, Kernel
 from certeq.numeric.cycles.pool import Indices, Pool
+from certeq.numeric.solvers import solver
 from certeq.symbolic.lotteries.lottery import Finite
 from certeq.symbolic.lotteries.shapes import Shape, template
 from certeq.symbolic.terms.formula import Formula
@@ -27,13 +27,9 @@ from certeq.symbolic.theories.antisymmetry import (
     renaming,
     reversed_margin,
 )
-from certeq.symbolic.theories.chain import ChainTheory
 from certeq.symbolic.theories.margins import margin, needs_branches, sees_states, shape_margin
-from certeq.symbolic.theories.population import Population
 from certeq.symbolic.theories.theory import Theory
 
-CHAIN_STATES = Limit(2_000_000_000, "in a search for cycles, the number of pairs times the states of a chain")
-POPULATION_LOTTERIES = Limit(2_000, "in a search for cycles, the number of lotteries put to a population")
 COMPILED_PAIRS = 20_000_000  # from here on, Numba repays the time that it takes to load
 _TABLE_WIDTH = 400  # payoffs
 _BATCH = 1 << 15  # pairs
@@ -85,7 +81,7 @@ class Preferences(ABC):
 
 def preferences_for(theory: Theory, pool: Pool) -> Preferences:
     with exactly():
-        if isinstance(theory, ChainTheory | Population):
+        if not theory.closed:
             return _Delegate(theory, pool)
         return (_Mixed if pool.originals and sees_states(theory) else FormulaPreferences)(theory, pool)
 
@@ -263,14 +259,7 @@ class _Delegate(Preferences):
 
     def __init__(self, theory: Theory, pool: Pool) -> None:
         super().__init__(theory, pool)
-        if isinstance(theory, ChainTheory):
-            states = (2 * int(pool.branches.max(initial=1))) ** min(theory.memory, 64)
-            CHAIN_STATES.check(comb(len(pool), 2) * states)
-            solver = import_module("certeq.numeric.chains.shares")
-        else:
-            POPULATION_LOTTERIES.check(len(pool))
-            solver = import_module("certeq.numeric.populations.majorities")
-        self.tournament = solver.Tournament(theory, [pool[i] for i in range(len(pool))])
+        self.tournament = solver(theory).tournament([pool[i] for i in range(len(pool))])
 
     def signs(self, rows: Indices, columns: Indices) -> Indices:
         later, earlier = np.maximum.outer(rows, columns), np.minimum.outer(rows, columns)
