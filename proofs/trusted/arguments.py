@@ -25,14 +25,15 @@ def written(value: Any, terms: TermWriter) -> Any:
         return value
     if isinstance(value, sp.Basic | Fraction):
         return {"term": terms.place(sp.Rational(value) if isinstance(value, Fraction) else value)}
-    if _is_record(type(value)):
-        parts = {name: written(getattr(value, name), terms) for name in _fields(type(value))}
-        return {type(value).__name__: parts}
+    kind: type = type(value)
+    if _is_record(kind):
+        parts = {name: written(getattr(value, name), terms) for name in _fields(kind)}
+        return {kind.__name__: parts}
     if isinstance(value, Mapping):
         return [written(pair, terms) for pair in value.items()]
     if isinstance(value, set | frozenset):
         value = sorted(value, key=sp.default_sort_key)
-    expect(isinstance(value, tuple | list), f"a {type(value).__name__} is not plain data")
+    expect(isinstance(value, tuple | list), f"a {kind.__name__} is not plain data")
     return [written(each, terms) for each in value]
 
 

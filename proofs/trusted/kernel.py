@@ -9,7 +9,7 @@ A rule reduces a goal to premises that imply it. Rules live in `proofs/trusted/r
 What had to be found is an argument, which the proof keeps, so that it can be saved and checked again.
 """
 
-from collections.abc import Callable, Iterable, Iterator, MappingView, Sequence
+from collections.abc import Callable, Iterable, Iterator, KeysView, Sequence, ValuesView
 from dataclasses import InitVar, dataclass, replace
 from typing import Annotated, Any, NamedTuple, TypeVar
 
@@ -144,7 +144,7 @@ class Proof:
 
 
 Prover = Callable[[Goal], Proof | None]
-_CHANGING = (Iterator, list, MappingView)  # arguments that would not stay as the rule saw them
+_CHANGING = (Iterator, list, KeysView, ValuesView)  # arguments that would not stay as the rule saw them
 
 
 def infer(inference: Rule, goal: Goal, *args: Any, by: Prover | Sequence[Prover]) -> Proof | None:

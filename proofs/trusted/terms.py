@@ -59,7 +59,8 @@ def expect(condition: Any, complaint: str) -> None:
 
 def descendants(kind: type) -> Iterator[type]:
     yield kind
-    for child in type.__subclasses__(kind):
+    children: list[type] = type.__subclasses__(kind)
+    for child in children:
         yield from descendants(child)
 
 

@@ -1,11 +1,13 @@
 """Expressions as text in certeq's notation, and as LaTeX."""
 
+from functools import lru_cache
 from typing import Any
 
 import sympy as sp
 from flint import fmpz
 from sympy.printing.latex import LatexPrinter
 from sympy.printing.precedence import PRECEDENCE
+from sympy.printing.printer import Printer
 from sympy.printing.str import StrPrinter
 
 from certeq.core.functions import KNOWN
@@ -54,11 +56,22 @@ class _Shown(sp.Expr):
         )
 
 
+@lru_cache(maxsize=1 << 13)
+def _remembered(printer: Any, expr: Any) -> Any:
+    """Ordering a sum's terms is slow, and a proof repeats the same sums at each step."""
+    return Printer._print(printer(), expr)
+
+
 class _Logic:
     """What the two printers share."""
 
     words: dict[Any, str]
-    _print: Any
+
+    def _print(self, expr: Any, **options: Any) -> Any:
+        if isinstance(expr, sp.Add | Relation) and not options:
+            kind: type = type(self)
+            return _remembered(kind, expr)
+        return Printer._print(self, expr, **options)
 
     def _print__Shown(self, held: Any) -> str:
         return str(self._print(held.args[0]))
