@@ -6,7 +6,14 @@ from typing import Annotated
 
 import typer
 
-from certeq.cli.common import Json, Save, Timeout, deliver, print_json, theory_files
+from certeq.cli.common import (
+    Json,
+    Save,
+    Timeout,
+    deliver,
+    showing,
+    theory_files,
+)
 from certeq.core import limits
 from certeq.files import check_destination
 
@@ -54,14 +61,8 @@ def axioms(
         if out:
             write_table(out, result.to_json() if out.suffix.lower() == ".json" else result.records())
 
-    def show(result: Audit) -> None:
-        if json:
-            print_json(result.to_json())
-        else:
-            print(result.text(explain))
-
     def store(result: Audit) -> None:
         if save:
             saving.save(result, save, timeout)
 
-    deliver("Auditing", job, write, show, store)
+    deliver("Auditing", job, write, showing(json, explain), store)

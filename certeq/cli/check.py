@@ -5,19 +5,25 @@ from typing import Annotated
 
 import typer
 
-from certeq.cli.common import Json, Save, Timeout, deliver, print_json, theory_files
+from certeq.cli.common import (
+    Explain,
+    Json,
+    Save,
+    Theories,
+    Timeout,
+    deliver,
+    showing,
+    theory_files,
+)
 from certeq.core import limits
 
 
 def check(
     worksheet: Annotated[str, typer.Argument(metavar="FILE", help="A .ceq file, or rps or magnitude.")],
-    explain: Annotated[bool, typer.Option("--explain", help="Show each proof, step by step.")] = False,
+    explain: Explain = False,
     report: Annotated[Path | None, typer.Option(metavar="FILE", help="Also write an HTML page.")] = None,
     save: Save = None,
-    theory: Annotated[
-        list[str] | None,
-        typer.Option(metavar="NAME=THEORY", help="A theory for claims to name, such as mine.py:Mine."),
-    ] = None,
+    theory: Theories = None,
     timeout: Timeout = limits.SECONDS,
     json: Json = False,
 ) -> None:
@@ -37,12 +43,6 @@ def check(
     from certeq.jobs import saving
     from certeq.jobs.worksheets import Check
 
-    def show(result: Check) -> None:
-        if json:
-            print_json(result.to_json())
-        else:
-            print(result.text(explain))
-
     def write(result: Check) -> None:
         if report:
             result.report(report)
@@ -52,6 +52,10 @@ def check(
             saving.save(result, save, timeout)
 
     result = deliver(
-        "Checking", lambda advance: job.check(worksheet, timeout, advance, theory), write, show, store
+        "Checking",
+        lambda advance: job.check(worksheet, timeout, advance, theory),
+        write,
+        showing(json, explain),
+        store,
     )
     raise typer.Exit(result.status)

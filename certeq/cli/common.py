@@ -19,6 +19,11 @@ Json = Annotated[bool, typer.Option("--json", help="Write one JSON value, and no
 Save = Annotated[
     Path | None, typer.Option(metavar="PROOFS", help="Store the proofs and witnesses, for `recheck`.")
 ]
+Theories = Annotated[
+    list[str] | None,
+    typer.Option(metavar="NAME=THEORY", help="A theory for claims to name, such as mine.py:Mine."),
+]
+Explain = Annotated[bool, typer.Option("--explain", help="Show each proof, step by step.")]
 Digits = Annotated[int, typer.Option(help="Significant digits, every one correct.")]
 Timeout = Annotated[float, typer.Option(metavar="SECONDS", help="The time limit for each answer.")]
 
@@ -34,6 +39,11 @@ def theory_files(theories: Sequence[str] | None) -> list[str]:
 
 def print_json(value: Any) -> None:
     print(json.dumps(value, indent=2))
+
+
+def showing(as_json: bool, explain: bool) -> Callable[[Any], None]:
+    """The output of a result that has proofs to explain."""
+    return lambda result: print_json(result.to_json()) if as_json else print(result.text(explain))
 
 
 @contextmanager

@@ -2,7 +2,7 @@ from typing import Annotated
 
 import typer
 
-from certeq.cli.common import Json, Save, Timeout, print_json, theory_files
+from certeq.cli.common import Explain, Json, Save, Theories, Timeout, print_json, theory_files
 from certeq.core import limits, worker
 from certeq.files import check_destination
 
@@ -15,11 +15,8 @@ def prove(
     declare: Annotated[
         list[str] | None, typer.Option(metavar="LINE", help='Such as "random X" or "function u: concave".')
     ] = None,
-    theory: Annotated[
-        list[str] | None,
-        typer.Option(metavar="NAME=THEORY", help="A theory for claims to name, such as mine.py:Mine."),
-    ] = None,
-    explain: Annotated[bool, typer.Option("--explain", help="Show the proof, step by step.")] = False,
+    theory: Theories = None,
+    explain: Explain = False,
     save: Save = None,
     timeout: Timeout = limits.SECONDS,
     json: Json = False,

@@ -4,17 +4,14 @@ from typing import Annotated
 
 import typer
 
-from certeq.cli.common import Json, Timeout, deliver, print_json
+from certeq.cli.common import Explain, Json, Theories, Timeout, deliver, showing
 from certeq.core import limits, worker
 
 
 def recheck(
     proofs: Annotated[str, typer.Argument(metavar="PROOFS", help="A file that --save wrote.")],
-    explain: Annotated[bool, typer.Option("--explain", help="Show each proof, step by step.")] = False,
-    theory: Annotated[
-        list[str] | None,
-        typer.Option(metavar="NAME=THEORY", help="A theory from outside the file, such as mine.py:Mine."),
-    ] = None,
+    explain: Explain = False,
+    theory: Theories = None,
     timeout: Timeout = limits.SECONDS,
     json: Json = False,
 ) -> None:
@@ -27,11 +24,7 @@ def recheck(
     worker.warm_up()
     from certeq.jobs import recheck as job
 
-    def show(result: job.Recheck) -> None:
-        if json:
-            print_json(result.to_json())
-        else:
-            print(result.text(explain))
-
-    result = deliver("Rechecking", lambda advance: job.recheck(proofs, timeout, advance, theory), show)
+    result = deliver(
+        "Rechecking", lambda advance: job.recheck(proofs, timeout, advance, theory), showing(json, explain)
+    )
     raise typer.Exit(result.status)
