@@ -13,7 +13,6 @@ from certeq.proofs.counterexamples.points import approximate
 from certeq.proofs.tactics.ranges import zeros
 from certeq.proofs.trusted.kernel import Goal, conjuncts, negation
 from certeq.proofs.trusted.witness import Witness, concrete
-from certeq.symbolic.lotteries.lottery import Branch, Finite
 from certeq.symbolic.terms.algebra import substitute
 
 
@@ -25,9 +24,8 @@ def corrected(witness: Witness, goal: Goal) -> Iterator[Witness]:
     for part in parts if equations and not witness.root else ():
         starts: dict[Expr, Expr] = {}
         loose = _loosened(witness, part, starts)
-        laws = {law: Finite(tuple(Branch(*each) for each in loose.laws[law])) for law in loose.laws}
         with suppress(InputError):
-            terms = [concrete(each.lhs - each.rhs, laws, loose.functions) for each in equations]
+            terms = [concrete(each.lhs - each.rhs, loose.lotteries, loose.functions) for each in equations]
             if found := _eliminated([substitute(term, loose.numbers) for term in terms], starts):
                 yield _at(loose, found)
 

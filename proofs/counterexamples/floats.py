@@ -6,6 +6,8 @@ An array's last axis runs over the points, and each bound variable adds an axis 
 
 from collections.abc import Callable, Mapping
 from functools import lru_cache, partial, reduce
+from itertools import product
+from math import prod
 from typing import Any, Protocol
 
 import numpy as np
@@ -17,6 +19,7 @@ from sympy.core.function import AppliedUndef
 from certeq.core.functions import KNOWN
 from certeq.core.nodes import Abs, Equal, Held, If, Max, Min, Relation, Whole
 from certeq.symbolic.terms import binders
+from certeq.symbolic.terms.laws import Conditional, Dominance, RankMean, components
 from certeq.symbolic.terms.unknowns import base, name_of, order
 
 Array = NDArray[Any]
@@ -25,7 +28,6 @@ _TIE, _CLEAR = 1e-12, 1e-9  # relative gaps: one that rounding makes, and one th
 _STEPS, _NEWTON_STEPS = 40, 7  # towards a root
 _SIZES = np.array([0.01, 0.1, 0.3, 0.5, 0.7, 0.9, 0.99, 1, 1.5, 2, 3, 5, 10, 30, 100, 1000])
 _LINE = np.concatenate([-_SIZES, [0], _SIZES])  # stands for all real numbers
-_NODES, _WEIGHTS = np.polynomial.legendre.leggauss(24)
 _TAKEN_AS_TRUE = (binders.Integrable, binders.Interchangeable, binders.Throughout, binders.Exists)
 _OPERATIONS: dict[Any, Callable[..., Array]] = {
     sp.Add: lambda *terms: reduce(np.add, terms),
@@ -98,31 +100,48 @@ class Floats:
         return np.where(abs(gap) > _CLEAR * (size + 1e-3), 2 * np.where(gap > 0, above, below), tie * tied)
 
     def _of_binder(self, node: Any, bound: Bound) -> Array | None:
-        spare = (None,) * (max((each.ndim for each in bound.values()), default=1) - 1)
+        def body(values: Array, part: int = 0) -> Array:
+            return np.broadcast_arrays(
+                self.value(node.inner[part], {**bound, node.variable: values}), values
+            )[0]
 
-        def along(values: Array) -> Array:
-            """With its first axis in front of those that are in use."""
-            return values[:, *spare]
-
-        def body(values: Array) -> Array:
-            return np.broadcast_arrays(self.value(node.body, {**bound, node.variable: values}), values)[0]
-
-        if isinstance(node, binders.Expectation | binders.Surely):
-            payoffs, chances = map(along, self.unknowns.law(node.variable.law))
+        if isinstance(node, binders.Expectation | binders.Surely | Conditional):
+            payoffs, chances = (_in_front(each, bound) for each in self.unknowns.law(node.variable.law))
+            if isinstance(node, Conditional):
+                chances = chances * np.isclose(body(payoffs, 1), self.value(node.outer[0], bound), _TIE, _TIE)
+                chances = chances / chances.sum(0)
             return (
                 body(payoffs).min(0) if isinstance(node, binders.Surely) else (chances * body(payoffs)).sum(0)
             )
         if isinstance(node, binders.ForAll):
-            truths = body(along(_LINE[:, None]))
-            # Far out, a tie or an overflow says nothing.
-            truths = np.where((abs(truths) < 2) & along(abs(_LINE[:, None]) > 3), 2, truths)
-            return truths.min(0)
-        if isinstance(node, binders.Integral):
-            low, high = (self.value(end, bound) for end in node.outer)
-            at, weights = (along(each[:, None]) / 2 for each in (_NODES + 1, _WEIGHTS))
-            rough = (high - low) * (weights * body(low + (high - low) * at)).sum(0)
-            return np.where(node.has(AppliedUndef, If, Abs, Min, Max), np.nan, rough)
+            line = _in_front(_LINE[:, None], bound)
+            truths = body(line)
+            return np.where((abs(truths) < 2) & (abs(line) > 3), 2, truths).min(
+                0
+            )  # far out, ties say nothing
+        if isinstance(node, Dominance):
+            first, second = (self._branches(survival, node.variable, bound) for survival in node.inner)
+            return first and second and _dominates(first, second, node.order)
+        if isinstance(node, RankMean) and (law := self._branches(node.body, node.variable, bound)):
+            ranks = np.argsort(-law[0], axis=0)
+            payoffs, chances = (np.take_along_axis(each, ranks, 0) for each in law)
+            reached, (first, last) = chances.cumsum(0), (self.value(end, bound) for end in node.outer)
+            weights = (
+                np.where(reached < _TIE, first, np.where(reached > 1 - _TIE, last, body(reached, 2))) - first
+            )
+            return (np.diff(weights, axis=0, prepend=0) * body(payoffs, 1)).sum(0)
         return self._equivalent(node, bound) if isinstance(node, binders.Equivalent) else None
+
+    def _branches(self, survival: Expr, t: sp.Symbol, bound: Bound) -> tuple[Array, Array] | None:
+        """The payoffs and probabilities of the lottery that has this survival function."""
+        found = []
+        for chance, variables, payoff in components(survival, t) or ():
+            laws = [zip(*self.unknowns.law(variable.law), strict=True) for variable in variables]
+            for draws in product(*laws):
+                at = {**bound, **{variable: x for variable, (x, _) in zip(variables, draws, strict=True)}}
+                found += [self.value(payoff, at), self.value(chance, bound) * prod(p for _, p in draws)]
+        rows = np.array(np.broadcast_arrays(*found, *bound.values(), [0])[: len(found)])
+        return (rows[::2], rows[1::2]) if found else None
 
     def _equivalent(self, node: Any, bound: Bound) -> Array | None:
         laws = {variable.law for variable in node.atoms(binders.RandomVariable)}
@@ -137,7 +156,7 @@ class Floats:
         def at(term: Any, c: Array) -> Array:
             return self.value(term, {**bound, node.variable: c})
 
-        found = root(partial(at, node.body), low, high)
+        found = root(partial(at, node.body), low, high + (low == high))
         below, above = (np.sign(at(node.body, found + side * 1e-11 * (abs(found) + 1))) for side in (-1, 1))
         return np.where((below * above < 0) & (at(node.inner[1], found) > 0), found, np.nan)
 
@@ -145,12 +164,38 @@ class Floats:
         if isinstance(node, binders.Constant):
             return np.where(np.ptp(self.unknowns.law(node.args[0])[0], axis=0) == 0, 2, -2)
         if isinstance(node, binders.Dominates):
-            (x, p), (y, q) = map(self.unknowns.law, node.args)
-            better, worse = (
-                (chances * (payoffs >= y[:, None])).sum(1) for payoffs, chances in ((x, p), (y, q))
-            )
-            return np.where((better >= worse - _TIE).all(0), 2, -2)
+            return _dominates(self.unknowns.law(node.args[0]), self.unknowns.law(node.args[1]), 1)
         return None
+
+
+def _in_front(values: Array, bound: Bound) -> Array:
+    """With its first axis before those that are in use."""
+    used = max((each.ndim for each in bound.values()), default=1)
+    return values[:, *(None,) * (used - 1)]
+
+
+def _dominates(first: tuple[Array, Array], second: tuple[Array, Array], order: int) -> Array:
+    means = []
+    for payoffs, chances in (first, second):
+        levels = second[0] if order == 1 else [*first[0], *second[0]]
+        tests = (payoffs >= z - _TIE * abs(z) if order == 1 else np.minimum(payoffs, z) for z in levels)
+        means.append(np.array(np.broadcast_arrays(*((chances * each).sum(0) for each in tests))))
+    gaps = means[0] - means[1] + _TIE * (1 + abs(means[1]))
+    return np.nan_to_num(2 * np.sign(gaps.min(0)))
+
+
+@lru_cache(maxsize=4096)
+def compiled(formula: Expr) -> Callable[[Bound], Array]:
+    """For a formula whose symbols are all given, and that is used often. Its tests are inequalities."""
+    if not formula.args:
+        constant = None if formula.is_Symbol else np.float64(formula)
+        return lambda bound: bound[formula] if constant is None else constant
+    parts = [compiled(arg) for arg in formula.args]
+    if isinstance(formula, Relation):
+        compare = np.less_equal if 0 in formula.signs else np.less
+        return lambda bound: compare(parts[0](bound), parts[1](bound)) - 0.5
+    operation = _OPERATIONS[formula.func]
+    return lambda bound: operation(*(part(bound) for part in parts))
 
 
 def root(function: Callable[[Array], Array], a: Array, b: Array) -> Array:

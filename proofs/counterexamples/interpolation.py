@@ -19,7 +19,7 @@ from sympy.logic.boolalg import Boolean
 
 from certeq.core.nodes import AtMost, Equal, If, Kink, Less
 from certeq.proofs.counterexamples.bases import KNOT, RATE, Family, Term
-from certeq.proofs.counterexamples.floats import Floats
+from certeq.proofs.counterexamples.floats import compiled
 from certeq.proofs.counterexamples.points import approximate
 from certeq.proofs.counterexamples.unknowns import rational
 from certeq.proofs.trusted.witness import ARGUMENT
@@ -120,24 +120,21 @@ def _stocks(family: Family, points: list[Expr]) -> Iterator[list[Term]]:
 
 def _tie(solver: Any, family: Family, terms: list[Term], values: Mapping[Expr, Any]) -> dict[Term, Any]:
     """Say that the values are those of a sum of the terms, and give the unknown coefficient of each."""
-    floats, at = Floats(None), np.array([float(approximate(call.args[0]) or 0) for call in values])  # type: ignore[arg-type]
+    at = np.array([float(approximate(call.args[0]) or 0) for call in values])
     orders = np.array([order(name_of(call)) for call in values])
     weights, sums, seen = {}, [[z3.RealVal(0)] for _ in values], set()
     for term in terms:
         bound = {ARGUMENT: at, KNOT: np.float64(term[2]), RATE: np.float64(term[3])}
         with np.errstate(all="ignore"):
-            row = sum(
-                np.where(orders == k, floats.value(family.bases[term[0]].derivative(k), bound), 0)
-                for k in {*orders}
-            )  # type: ignore[arg-type]
-        if not np.isfinite(row).all() or (
-            row.tobytes() in seen and not any(term[0] in each for each in family.strict)
-        ):  # type: ignore[attr-defined]
+            slopes = {k: compiled(family.bases[term[0]].derivative(k))(bound) for k in {*orders}}
+        row = np.select([orders == k for k in slopes], [*slopes.values()])
+        strict = tuple(term[0] in needed for needed in family.strict)
+        if not np.isfinite(row).all() or (key := (row.tobytes(), strict)) in seen:
             continue
-        seen.add(row.tobytes())  # type: ignore[attr-defined]
+        seen.add(key)
         weights[term] = weight = z3.Real(f"c{len(weights)}")
         solver.add(weight >= 0)
-        for total, entry in zip(sums, row, strict=True):  # type: ignore[call-overload]
+        for total, entry in zip(sums, row, strict=True):
             total += [weight * z3.RealVal(str(rational(entry)))] if entry else []
     solver.add(*(value == z3.Sum(total) for value, total in zip(values.values(), sums, strict=True)))
     for needed in family.strict:

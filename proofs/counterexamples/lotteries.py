@@ -18,7 +18,7 @@ from certeq.proofs.trusted.kernel import conjuncts, negation
 from certeq.proofs.trusted.problem import Problem
 from certeq.proofs.trusted.replay import Failure
 from certeq.proofs.trusted.witness import Witness, concrete, functions_of, laws_of, specialised, template
-from certeq.symbolic.lotteries.lottery import Branch, Finite
+from certeq.symbolic.lotteries.lottery import Finite
 from certeq.symbolic.terms.algebra import substitute
 from certeq.symbolic.terms.binders import Equivalent, RandomVariable
 from certeq.symbolic.terms.unknowns import base, name_of
@@ -44,9 +44,10 @@ def made_to_order(problem: Problem, failure: Failure, search: Search) -> Iterato
                 continue
             tried.append(start)
             search.seconds_left()
-            laws = {law: Finite(tuple(Branch(*each) for each in start.laws[law])) for law in start.laws}
             with suppress(InputError):
-                conditions = [substitute(concrete(each, laws, others), start.numbers) for each in own]
+                conditions = [
+                    substitute(concrete(each, start.lotteries, others), start.numbers) for each in own
+                ]
                 for formula in interpolated(conditions, name, family):
                     yield replace(start, functions=others | {name: formula})
             if len(tried) >= 3 + 8 * search.effort:

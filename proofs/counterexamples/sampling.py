@@ -13,11 +13,21 @@ from sympy.logic.boolalg import Boolean
 from certeq.core.nodes import Equal
 from certeq.proofs.counterexamples.bases import family_in
 from certeq.proofs.counterexamples.floats import Array, Floats, newton
-from certeq.proofs.counterexamples.unknowns import Lottery, Number, Source, Sum, is_short, rounded
+from certeq.proofs.counterexamples.unknowns import (
+    Combination,
+    Lottery,
+    Number,
+    Payoffs,
+    Source,
+    States,
+    is_short,
+    rounded,
+)
 from certeq.proofs.tactics.ranges import by_name, range_of
 from certeq.proofs.trusted.kernel import Goal
-from certeq.proofs.trusted.witness import Witness, laws_of
+from certeq.proofs.trusted.witness import Witness, laws_of, states_of
 from certeq.symbolic.terms.binders import Binder, Equivalent, ForAll, RandomVariable, Surely
+from certeq.symbolic.terms.laws import is_state
 from certeq.symbolic.terms.unknowns import base, name_of
 
 T = TypeVar("T")
@@ -47,7 +57,8 @@ class Sample:
         return self[symbol][0]
 
     def law(self, law: Expr) -> tuple[Array, Array]:
-        return Lottery.branches(self[law])
+        entries = self[law]
+        return self.kinds[law].branches(entries)
 
     def call(self, name: str, derivative: int, at: Array) -> Array:
         entries = self[name]
@@ -73,16 +84,17 @@ class Sample:
         """Where a fact fails, draw one of its unknowns again; where an equation does, solve."""
         facts = [fact for fact in self.goal.facts if _unknowns(fact) and not fact.has(Equivalent)]
         for count in range(_ROUNDS):
-            met = np.full(len(self.source.digits), True)
-            for fact in facts:
-                if (broken := self.truth(fact) <= 0).any():
-                    key = self._one_of(_unknowns(fact))
-                    self.change(key, np.where(broken, self._draw(key), self[key]))
-                met &= ~broken
+            broken = [self.truth(fact) <= 0 for fact in facts]
+            if np.mean(np.any(broken, axis=0)) < 0.6:
+                break
+            again: dict[Key, Array] = {}
+            for fact, points in zip(facts, broken, strict=True):
+                key = self._one_of(_unknowns(fact))
+                again[key] = again.get(key, False) | points
+            for key in (key for key, points in again.items() if points.any()):
+                self.change(key, np.where(again[key], self._draw(key), self[key]))
             if count % 2:
                 self.solve(exactly=count < _ROUNDS - 3)
-            if met.mean() > 0.4:
-                break
         return self
 
     def solve(self, exactly: bool = False) -> None:
@@ -128,25 +140,30 @@ class Sample:
     def witness(self, point: int) -> Witness:
         values = {key: self.kinds[key].exact(each[:, point]) for key, each in self.entries.items()}
         return Witness(
-            *(
-                {k: v for k, v in values.items() if type(self.kinds[k]) is kind}
-                for kind in (Number, Lottery, Sum)
-            )
-        )  # type: ignore[arg-type]
+            {key: value for key, value in values.items() if type(key) is sp.Symbol},
+            {key: value for key, value in values.items() if isinstance(key, RandomVariable)},
+            {key: value for key, value in values.items() if isinstance(key, str)},
+        )
 
     def _kind(self, key: Key) -> Any:
-        if isinstance(key, str):
-            if (found := family_in(self.goal, key)) is None:
-                raise NoSampleError
-            return Sum(found, _landmarks(self.goal, key))
-        facts = [fact for fact in self.goal.facts if not fact.has(Binder, AppliedUndef)]
-        if isinstance(key, RandomVariable):
-            sure = [fact for fact in self.goal.facts if isinstance(fact, Surely) and fact.variable == key]
-            facts += [part for fact in sure for part in sp.And.make_args(fact.body) if not part.has(Binder)]
-        known = [other for other in self.entries if type(other) is sp.Symbol]
-        _, low, high = range_of(tuple(facts), key, known)
-        kind = Lottery if isinstance(key, RandomVariable) else Number
-        return kind(low.at if low else -sp.oo, high.at if high else sp.oo)
+        parts = (self.goal.claim, *self.goal.facts)
+        if is_state(key):
+            return States()
+        if not isinstance(key, str):
+            return (Lottery if isinstance(key, RandomVariable) else Number)(*self._range(key))
+        if state := states_of(*parts).get(key):
+            return Payoffs(*self._range(sp.Function(key)(state)))
+        if (found := family_in(self.goal, key)) is None:
+            raise NoSampleError
+        return Combination(found, _landmarks(self.goal, key))
+
+    def _range(self, x: Expr) -> tuple[Expr, Expr]:
+        """In the numbers that are drawn already."""
+        sure = (fact.body for fact in self.goal.facts if isinstance(fact, Surely) and x.has(fact.variable))
+        facts = [part for each in (*self.goal.facts, *sure) for part in sp.And.make_args(each)]
+        plain = [fact for fact in facts if not fact.has(Binder) and fact.atoms(AppliedUndef) <= {x}]
+        _, low, high = range_of(tuple(plain), x, [key for key in self.entries if type(key) is sp.Symbol])
+        return low.at if low else -sp.oo, high.at if high else sp.oo
 
     def _draw(self, key: Key) -> Array:
         kind = self.kinds[key]
@@ -240,7 +257,9 @@ def _unknowns(term: Any) -> list[Key]:
 def _landmarks(goal: Goal, name: str | None = None) -> tuple[float, ...]:
     """The constants in the arguments of a function, or of any."""
     calls = (call for part in (goal.claim, *goal.facts) for call in part.atoms(AppliedUndef))
-    arguments = (call.args[0] for call in calls if name in (None, base(name_of(call))))
+    arguments = (
+        call.args[0] for call in calls if not is_state(call.args[0]) and name in (None, base(name_of(call)))
+    )
     return tuple(sorted({float(each.as_coeff_Add()[0]) for each in arguments}))
 
 

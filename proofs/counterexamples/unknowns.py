@@ -12,8 +12,9 @@ import numpy as np
 import sympy as sp
 from sympy import Expr
 
+from certeq.core.nodes import Equal, If
 from certeq.proofs.counterexamples.bases import KNOT, RATE, Family
-from certeq.proofs.counterexamples.floats import Array, Floats
+from certeq.proofs.counterexamples.floats import Array, Floats, compiled
 from certeq.proofs.trusted.witness import ARGUMENT, Law
 
 _SIZES = np.array([0, 1, 1, 1, 2, 2, 3, 4, 1 / 2, 1 / 2, 1 / 3, 1 / 4, 1 / 9, 9])
@@ -93,8 +94,7 @@ class Lottery(Number):
             own = np.where(source.chance(0.3 / len(others)) & ~moved, other, own)
         return own
 
-    @staticmethod
-    def branches(entries: Array) -> tuple[Array, Array]:
+    def branches(self, entries: Array) -> tuple[Array, Array]:
         """A branch that cannot occur repeats the likeliest payoff."""
         p, q = entries[3:]
         chances = np.array([p, (1 - p) * q, (1 - p) * (1 - q)])
@@ -117,7 +117,48 @@ class Lottery(Number):
 
 
 @dataclass(frozen=True)
-class Sum:
+class States(Lottery):
+    """The law of the state, of which variables with a joint law are functions. The states are 0, 1 and 2."""
+
+    def draw(self, source: Source, at: Floats, others: list[Array]) -> Array:
+        return np.where(source.chance(0.3), [[0], [0], [0], [1 / 3], [1 / 2]], super().draw(source, at, []))
+
+    def branches(self, entries: Array) -> tuple[Array, Array]:
+        return super().branches(np.vstack([np.indices(entries[:3].shape)[0], entries[3:]]))
+
+    def exact(self, entries: Array) -> Law:
+        return super().exact(np.array([0, 1, 2, *entries[3:]]))
+
+
+@dataclass(frozen=True)
+class Payoffs(Number):
+    """Those of a variable with a joint law, in each state."""
+
+    solvable = (0, 1, 2)
+
+    def draw(self, source: Source, at: Floats, others: list[Array]) -> Array:
+        own = np.array([source.within(at.value(self.low), at.value(self.high)) for _ in range(3)])
+        own[1] = np.where(source.chance(0.25), own[0], own[1])
+        for other in others:  # the same payoffs in other states
+            own = np.where(source.chance(0.25 / len(others)), source.random.permuted(other, axis=0), own)
+        return own
+
+    def call(self, entries: Array, derivative: int, at: Array) -> Array:
+        return np.choose(np.nan_to_num(at).astype(int), entries, mode="clip")
+
+    def is_valid(self, entries: Array) -> Array:
+        return np.isfinite(entries).all(0)
+
+    def complexity(self, entries: Array) -> Array:
+        return _complexity(entries).sum(0)
+
+    def exact(self, entries: Array) -> Expr:
+        first, second, third = map(rational, entries)
+        return If(Equal(ARGUMENT, 0), first, If(Equal(ARGUMENT, 1), second, third))
+
+
+@dataclass(frozen=True)
+class Combination:
     """A function. Its entries are the terms' places in the family, coefficients, knots and rates."""
 
     family: Family
@@ -162,7 +203,7 @@ class Sum:
             terms, points = chosen = np.nonzero(used & (places == i))
             bound = {ARGUMENT: at[..., points], KNOT: knots[chosen], RATE: rates[chosen]}
             formula = self.family.bases[i].derivative(derivative)
-            values[..., terms, points] = coefficients[chosen] * _CONSTANTS.value(formula, bound)
+            values[..., terms, points] = coefficients[chosen] * compiled(formula)(bound)
         return values.sum(-2)
 
     def is_valid(self, entries: Array) -> Array:
@@ -185,9 +226,6 @@ class Sum:
     def exact(self, entries: Array) -> Expr:
         terms = np.array(self._terms(entries))[..., 0].T
         return self.family.formula([(int(i), *map(rational, rest)) for i, *rest in terms if rest[0]])  # type: ignore[misc]
-
-
-_CONSTANTS = Floats(None)  # type: ignore[arg-type]  # for formulas whose symbols are all bound
 
 
 def rounded(numbers: Array, digits: Array) -> Array:

@@ -67,7 +67,7 @@ class Verdict(Judged):
     @property
     def witness(self) -> Mapping[str, str] | None:  # type: ignore[override]
         """In the notation."""
-        return self.counterexample and self.counterexample.witness.written()
+        return self.counterexample and self.counterexample.witness.written(self.counterexample.problem)
 
     @property
     def point(self) -> dict[Symbol, Expr]:

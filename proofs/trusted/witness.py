@@ -1,6 +1,6 @@
 """A witness, which is plain data, and what a problem says once its laws and functions are put in."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import combinations, starmap
@@ -13,12 +13,15 @@ from sympy.core.function import AppliedUndef
 from certeq.core.nodes import AtMost, Equal, If, Less
 from certeq.proofs.trusted.evaluation import solutions
 from certeq.proofs.trusted.problem import Problem
+from certeq.symbolic.lotteries.acts import act
 from certeq.symbolic.lotteries.lottery import Branch, Finite
+from certeq.symbolic.lotteries.ranks import written_out
 from certeq.symbolic.terms.algebra import apply, substitute
 from certeq.symbolic.terms.binders import (
     Binder,
     Constant,
     Dominates,
+    Exists,
     Expectation,
     Integrable,
     Interchangeable,
@@ -26,6 +29,7 @@ from certeq.symbolic.terms.binders import (
     Surely,
 )
 from certeq.symbolic.terms.formula import Formula, Requirement
+from certeq.symbolic.terms.laws import Conditional, Dominance, RankMean, is_joint, is_state
 from certeq.symbolic.terms.printing import amount, text
 from certeq.symbolic.terms.unknowns import base, name_of, order
 
@@ -51,15 +55,24 @@ class Witness:
     functions: Mapping[str, Expr] = field(default_factory=dict)
     root: IsolatedRoot | None = None  # a number that has no closed form
 
-    def written(self) -> dict[str, str]:
+    @property
+    def lotteries(self) -> dict[RandomVariable, Finite]:
+        return {law: Finite(tuple(starmap(Branch, branches))) for law, branches in self.laws.items()}
+
+    def written(self, problem: Problem) -> dict[str, str]:
         """In the notation: the lotteries, the functions, and then the numbers."""
         numbers = {text(x): shortest(value) for x, value in self.numbers.items()}
         if self.root:
             x, term, low, high = self.root
             (zero,) = (p.low for p in solutions(Equal(term, 0), [], x, low, high) if p.outcome == "true")
             numbers[text(x)] = f"the root of {text(term)} near {zero.number(20).decimal}"
-        laws = {str(law): str(Finite(tuple(starmap(Branch, self.laws[law])))) for law in laws_of(*self.laws)}
-        functions = {f"{name}(x)": text(self.functions[name]) for name in sorted(self.functions)}
+        laws = {str(law): str(self.lotteries[law]) for law in laws_of(*self.laws) if not is_state(law)}
+        for name, state in (joint := states_of(*problem.parts)).items():
+            payoffs = [(substitute(self.functions[name], {ARGUMENT: at}), p) for at, p in self.laws[state]]
+            laws[name] = str(act(payoffs))
+        functions = {
+            f"{name}(x)": text(self.functions[name]) for name in sorted(self.functions.keys() - joint)
+        }
         return laws | functions | dict(sorted(numbers.items()))
 
 
@@ -70,6 +83,12 @@ def shortest(number: Expr) -> str:
 
 def laws_of(*terms: Any) -> list[RandomVariable]:
     return sorted({variable.law for term in terms for variable in term.atoms(RandomVariable)}, key=str)
+
+
+def states_of(*terms: Any) -> dict[str, RandomVariable]:
+    """For each variable with a joint law, the state of which it is a function."""
+    calls = sp.ordered({call for term in terms for call in term.atoms(AppliedUndef) if is_joint(call)})
+    return {name_of(call): call.args[0].law for call in calls}
 
 
 def functions_of(problem: Problem) -> list[str]:
@@ -122,8 +141,15 @@ def concrete(term: Any, laws: Mapping[RandomVariable, Finite], functions: Mappin
             lottery = laws[node.variable.law]
             over = lottery.expect if isinstance(node, Expectation) else lottery.surely
             return over(lambda payoff: visit(node.body.xreplace({node.variable: payoff})))
-        if isinstance(node, Integrable | Interchangeable):
+        if isinstance(node, Conditional):
+            return _conditional(node, laws[node.variable.law], visit)
+        if isinstance(node, Integrable | Interchangeable) or (
+            isinstance(node, Exists) and isinstance(node.args[0], RankMean)
+        ):
             return sp.true
+        if isinstance(node, Dominance | RankMean):
+            plain = written_out(inside := node.mapped(visit))
+            return inside if plain is None else plain
         if isinstance(node, Constant):
             return sp.S(len(laws[node.args[0]].items) == 1)
         if isinstance(node, Dominates):
@@ -142,6 +168,15 @@ def concrete(term: Any, laws: Mapping[RandomVariable, Finite], functions: Mappin
 def derivative(formula: Expr, times: int) -> Expr:
     """Right wherever the formula is analytic."""
     return derivative(formula, times - 1).diff(ARGUMENT) if times else formula
+
+
+def _conditional(node: Conditional, lottery: Finite, visit: Callable[[Any], Any]) -> Expr:
+    def where_given(term: Expr) -> Expr:
+        body = If(Equal(node.inner[1], at := sp.Dummy()), term, 0)
+        mean = lottery.expect(lambda payoff: body.xreplace({node.variable: payoff}))
+        return visit(mean.xreplace({at: node.outer[0]}))
+
+    return where_given(node.body) / where_given(sp.S.One)
 
 
 def _tail(lottery: Finite, level: Expr) -> Expr:
