@@ -24,6 +24,7 @@ def cycles(
         int | None, _option("N", "Probabilities are multiples of 1/N: 10, or 100 with --strongest.")
     ] = None,
     branches: Annotated[int | None, _option("N", "The most payoffs in one lottery: 2 by default.")] = None,
+    states: Annotated[int | None, _option("N", "Search the acts on so many equally likely states.")] = None,
     file: Annotated[Path | None, _option("TABLE", "Search these lotteries instead of a grid.")] = None,
     choices: Annotated[
         Path | None, _option("TABLE", "Count the cycles in people's choices, with no theory.")
@@ -54,7 +55,8 @@ def cycles(
 
     Example: certeq cycles rps --payoffs 0..20 --steps 10
     """
-    given = {name: size for name, size in (("steps", steps), ("branches", branches)) if size is not None}
+    sizes = {"steps": steps, "branches": branches, "states": states}
+    given = {name: size for name, size in sizes.items() if size is not None}
     table = source(choices or file, A=a, B=b, lottery=lottery, choice=choice, where=where)
     if choices:
         if any([theory, file, given, payoffs, strongest, indifference, scheduler, length != 3]):
@@ -68,7 +70,9 @@ def cycles(
     if theory is None or by or choice:
         raise InputError("give a theory to search, or a table with --choices; --by and --choice go with that")
     if file is not None and (given or payoffs is not None):
-        raise InputError("give either --file, or a grid's --payoffs, --steps and --branches")
+        raise InputError("give either --file, or a grid's --payoffs, --steps and --branches, or --states")
+    if states is not None and len(given) > 1:
+        raise InputError("acts take --states, and neither --steps nor --branches")
     if indifference and (strongest or length != 3):
         raise InputError("--indifference cannot be combined with --strongest or --length")
     worker.warm_up()

@@ -18,7 +18,7 @@ from certeq.core.limits import Limit
 from certeq.jobs import inputs
 from certeq.jobs.cycles_result import Cycles
 from certeq.numeric.cycles.census import Census, Cycle, Progress
-from certeq.numeric.cycles.pool import Grid, PayoffRange, Pool, check_sizes
+from certeq.numeric.cycles.pool import ActGrid, Grid, PayoffRange, Pool, check_sizes
 from certeq.numeric.number import DIGITS, check_digits
 from certeq.symbolic.lotteries.lottery import Finite, Lottery
 from certeq.symbolic.notation.inputs import as_number
@@ -27,17 +27,18 @@ from certeq.symbolic.theories.theory import Theory
 
 EXAMPLES = Limit(100_000, "the number of examples")
 LENGTH = Limit(12, "the length of a cycle that is asked for")
-STRONGEST_BRANCHES = Limit(6, "in a search for the strongest cycle, the number of branches")
+STRONGEST_BRANCHES = Limit(6, "in a search for the strongest cycle, the number of branches or states")
 _REPORT_SECONDS = 0.05
 _PROOF_SECONDS = 2.0  # at least
 
 Reporter = Callable[[int, int], None]
 
 
-def grid(payoffs: Any, steps: int = 10, branches: int = 2) -> Grid:
+def grid(payoffs: Any, steps: int = 10, branches: int = 2, *, states: int | None = None) -> Grid:
     """Every lottery with at most `branches` different payoffs, and probabilities in multiples of 1/`steps`.
 
     The payoffs are numbers, such as `range(21)`, or text: "0..20" for the whole ones, or "0..5, 10, 50".
+    With `states`, it is instead every act on so many equally likely states.
     """
     if isinstance(payoffs, str):
         payoffs = (payoff for part in _parts(payoffs) for payoff in _whole_payoffs(part))
@@ -45,7 +46,15 @@ def grid(payoffs: Any, steps: int = 10, branches: int = 2) -> Grid:
         raise InputError(
             f"a grid's payoffs are numbers, such as range(21), or text such as '0..20', not {payoffs!r}"
         )
+    if states is not None:
+        return ActGrid.on(payoffs, _states(states, default=(steps, branches) == (10, 2)))
     return Grid.of(payoffs, steps, branches)
+
+
+def _states(states: int, *, default: bool) -> int:
+    if not default:
+        raise InputError("acts take a number of equally likely states, and neither steps nor branches")
+    return inputs.whole(states, 1, "the number of states")
 
 
 def find_cycles(
@@ -79,7 +88,7 @@ def find_cycles(
     check_digits(digits)
     if isinstance(lotteries, Grid) and strongest:
         lotteries = _payoff_range(
-            (lotteries.payoffs[-1], lotteries.payoffs[0]), lotteries.steps, lotteries.branches
+            (lotteries.payoffs[-1], lotteries.payoffs[0]), lotteries.steps, lotteries.branches, lotteries.acts
         )
     if isinstance(lotteries, Grid | PayoffRange):
         source, described = lotteries, repr(lotteries)
@@ -134,12 +143,24 @@ def find_cycles(
     return result(census)
 
 
-def strongest_cycle(theory: Any, payoffs: Any, steps: int = 100, branches: int = 2, **options: Any) -> Cycles:
+def strongest_cycle(
+    theory: Any,
+    payoffs: Any,
+    steps: int = 100,
+    branches: int = 2,
+    *,
+    states: int | None = None,
+    **options: Any,
+) -> Cycles:
     """The strongest cycle that a search finds, for payoffs such as "0..100" or (0, 100).
 
     It takes the options of `find_cycles`. The cycle is certified; that none is stronger is not.
     """
-    return find_cycles(theory, _payoff_range(payoffs, steps, branches), strongest=True, **options)
+    if states is not None:
+        steps = branches = _states(states, default=(steps, branches) == (100, 2))
+    return find_cycles(
+        theory, _payoff_range(payoffs, steps, branches, states is not None), strongest=True, **options
+    )
 
 
 def _parts(text: str) -> list[str]:
@@ -180,7 +201,7 @@ def _whole_payoffs(part: str) -> Iterable[Any]:
     return whole
 
 
-def _payoff_range(payoffs: Any, steps: int, branches: int) -> PayoffRange:
+def _payoff_range(payoffs: Any, steps: int, branches: int, acts: bool) -> PayoffRange:
     check_sizes(steps, branches)
     STRONGEST_BRANCHES.check(branches := min(branches, steps))
     low, high = _ends(payoffs)
@@ -188,7 +209,7 @@ def _payoff_range(payoffs: Any, steps: int, branches: int) -> PayoffRange:
         raise InputError(
             "the strongest cycle is sought in floats, and this range is too narrow or too wide for them"
         )
-    return PayoffRange(low, high, int(steps), int(branches))
+    return PayoffRange(low, high, int(steps), int(branches), acts)
 
 
 def _listed(given: Any) -> tuple[list[tuple[str, Lottery]], str]:
@@ -211,11 +232,11 @@ def _listed(given: Any) -> tuple[list[tuple[str, Lottery]], str]:
 
 def _is_name(text: str, lottery: Finite) -> bool:
     """A table without names calls each lottery by its own notation."""
-    return text not in ("", str(lottery)) and not re.fullmatch(r"\(.*[,;].*\)", text)
+    return text not in ("", str(lottery)) and not re.fullmatch(r"(act)?\(.*[,;].*\)", text)
 
 
 def _key(lottery: Finite) -> Any:
-    return frozenset(Counter(lottery.items).items())
+    return lottery.states or frozenset(Counter(lottery.items).items())
 
 
 def _check_scheduler(scheduler: Any, source: Any) -> None:

@@ -9,6 +9,7 @@ import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cache, partial, reduce
+from math import lcm, prod
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -68,12 +69,14 @@ class Batch:
 
     def _evaluate(self, node: Any) -> Column:
         if node in self.places:
-            used, codes = np.unique(self.places[node], return_inverse=True)
+            used, codes = _distinct(self.places[node])
             return Column(codes, [_constant(self.numbers[place]) for place in used.tolist()])
         if not node.free_symbols:
             value = _constant(node) if isinstance(node, Expr) else Point().holds(node)
             return Column(np.zeros(self.size, np.intp), [value])
         if node.is_Add or node.is_Mul:
+            if (column := _in_integers([*map(self, node.args)], add=node.is_Add)) is not None:
+                return column
             operation = partial(_apply, operator.add if node.is_Add else operator.mul)
             column = reduce(operation, sorted(map(self, node.args), key=lambda column: len(column.values)))
             return _interned(column) if node.is_Add else column
@@ -114,11 +117,40 @@ def _apply(function: Callable[..., Any], *operands: Column) -> Column:
     codes = operands[0].codes
     for operand in operands[1:]:
         if len(operand.values) > 1:
-            codes = np.unique(codes * len(operand.values) + operand.codes, return_inverse=True)[1]
+            codes = _distinct(codes * len(operand.values) + operand.codes)[1]
     points = np.zeros(codes.max(initial=-1) + 1, np.intp)
     points[codes] = np.arange(len(codes))
     chosen = (map(operand.values.__getitem__, operand.codes[points].tolist()) for operand in operands)
     return Column(codes, list(map(function, *chosen)))
+
+
+def _in_integers(operands: list[Column], *, add: bool) -> Column | None:
+    """A sum or a product of fractions, if over a common denominator it cannot overflow 64 bits."""
+    denominators = []
+    for operand in operands:
+        common = 1
+        for x in operand.values:
+            if not isinstance(x, fmpq) or (common := lcm(common, int(x.q))) >> 62:
+                return None
+        denominators.append(common)
+    common = lcm(*denominators) if add else prod(denominators)
+    scales = [common] * len(operands) if add else denominators
+    numerators = [[int((x * n).p) for x in each.values] for each, n in zip(operands, scales, strict=True)]
+    if (sum if add else prod)(max(map(abs, each), default=0) + 1 for each in numerators) >> 62:
+        return None
+    arrays = (
+        np.array(each, np.int64)[operand.codes] for each, operand in zip(numerators, operands, strict=True)
+    )
+    results, codes = _distinct(reduce(np.add if add else np.multiply, arrays))
+    return Column(codes, [fmpq(n, common) for n in results.tolist()])
+
+
+def _distinct(numbers: Indices) -> tuple[Indices, Indices]:
+    """As `np.unique` with its inverse, but without sorting where the whole numbers lie close together."""
+    if not len(numbers) or int(numbers.max()) - int(low := numbers.min()) > 8 * len(numbers):
+        return np.unique(numbers, return_inverse=True)
+    present = np.bincount(shifted := numbers - low) > 0
+    return low + np.flatnonzero(present), (present.cumsum() - 1)[shifted]
 
 
 def _interned(column: Column) -> Column:

@@ -12,6 +12,7 @@ from certeq.numeric.chains.bounds import Floats
 from certeq.numeric.cycles.census import Lotteries
 from certeq.numeric.cycles.pool import Indices, PayoffRange
 from certeq.numeric.cycles.strengths import Strengths
+from certeq.symbolic.lotteries.acts import act
 from certeq.symbolic.lotteries.lottery import Finite, finite
 from certeq.symbolic.lotteries.shapes import ranked
 from certeq.symbolic.terms.algebra import exact
@@ -38,9 +39,8 @@ class Climber:
             payoffs = self._amounts((size, self.bounds.branches))
             ends = self.random.random(payoffs.shape)
             payoffs = np.where(ends < 0.2, self.low, np.where(ends > 0.85, self.high, payoffs))
-            chances = self.random.dirichlet([0.5] * self.bounds.branches, size)
-            yield (family := self._stepped(np.stack((payoffs, chances), axis=1), 0.5))
-            sure = np.stack((np.full(self.bounds.branches, level), np.eye(self.bounds.branches)[0]))
+            yield (family := self._stepped(np.stack((payoffs, self._chances(size)), axis=1), 0.5))
+            sure = np.stack((np.full(self.bounds.branches, level), self._certainty()))
             above = self.strengths(family, sure)[:, None] > 0
             anchor, squeezed, part = (
                 np.where(above, self.low, self.high),
@@ -51,6 +51,12 @@ class Climber:
                 squeezed[:, 0] = anchor + part * (payoffs - anchor)
                 part += np.where((self.strengths(squeezed, sure)[:, None] > 0) == above, -1, 1) / 2**halving
             yield np.r_[squeezed, [sure]]
+
+    def _chances(self, size: int) -> Floats:
+        return self.random.dirichlet([0.5] * self.bounds.branches, size)
+
+    def _certainty(self) -> Floats:
+        return np.eye(self.bounds.branches)[0]
 
     def _amounts(self, shape: tuple[int, ...]) -> Floats:
         """Some are spread evenly, and the others over the orders of magnitude of their distance from 0."""
@@ -174,10 +180,35 @@ class Climber:
         return list(dict.fromkeys(min(max(each, self.low), self.high) for each in (*near, *decimals)))
 
     def _exact(self, lottery: Floats) -> Finite:
-        ends, chances = {self.low: self.bounds.low, self.high: self.bounds.high}, Counter[sp.Rational]()
+        chances = Counter[sp.Rational]()
         for payoff, chance in lottery.T.tolist():
-            chances[ends.get(payoff, exact(payoff))] += round(chance * self.bounds.steps)
+            chances[self._payoff(payoff)] += round(chance * self.bounds.steps)
         return ranked(finite((payoff, sp.Rational(n, self.bounds.steps)) for payoff, n in chances.items()))
+
+    def _payoff(self, payoff: float) -> sp.Rational:
+        return {self.low: self.bounds.low, self.high: self.bounds.high}.get(payoff, exact(payoff))
+
+
+class ActClimber(Climber):
+    """The states stay equally likely, and only the payoffs move."""
+
+    def polished(self, cycle: Floats, free: Indices | None = None) -> Floats:
+        return super().polished(cycle, _payoffs(cycle) if free is None else free)
+
+    def stepped(self, cycle: Floats) -> Floats:
+        return self.polished(cycle)
+
+    def _chances(self, size: int) -> Floats:
+        return np.tile(self._certainty(), (size, 1))
+
+    def _certainty(self) -> Floats:
+        return np.full(self.bounds.branches, 1 / self.bounds.branches)
+
+    def _merged(self, cycle: Floats, i: int) -> Iterator[Floats]:
+        yield _with(cycle, (i, 0), cycle[i, 0].mean())
+
+    def _exact(self, lottery: Floats) -> Finite:
+        return act([(self._payoff(payoff), None) for payoff in lottery[0].tolist()])
 
 
 def _with(cycle: Floats, place: Any, value: Any) -> Floats:

@@ -50,36 +50,31 @@ WALK = Loop(
     """
 def loop(a, b, t, rows, columns, wins, unsure):
     {tables}
-    lanes, signs = np.zeros((6, 32), np.uint64), np.zeros(32, np.int64)
-    row, column, last_row, first_column, last_column, chain = (
-        lanes[0], lanes[1], lanes[2], lanes[3], lanes[4], lanes[5]
-    )
+    won, doubted, lanes = wins.ravel(), unsure.ravel(), np.zeros((6, 8), np.uint64)
+    row, last_row, offset = lanes[0], lanes[1], lanes[2]
+    column, first_column, last_column = lanes[3], lanes[4], lanes[5]
     busy = begun = 0
     while True:
-        while busy < 32 and begun < (len(rows) - 1) * (len(columns) - 1):
+        while busy < 8 and begun < (len(rows) - 1) * (len(columns) - 1):
             r, c = divmod(begun, len(columns) - 1)
-            row[busy], last_row[busy], chain[busy] = rows[r], rows[r + 1], c
+            row[busy], last_row[busy], offset[busy] = rows[r], rows[r + 1], c * rows[-1]
             column[busy], first_column[busy], last_column[busy] = columns[c], columns[c], columns[c + 1]
             busy, begun = busy + 1, begun + 1
         if not busy:
             return
         ended = False
         while not ended:
-            for lane in range(busy):
+            for lane in range(uint64(busy)):
                 i, j = row[lane], column[lane]
-                signs[lane] = {signed}
-            for lane in range(busy):
-                wins[chain[lane], row[lane]] = column[lane] - first_column[lane]
-                unsure[chain[lane], row[lane]] = signs[lane] != -1
-            for lane in range(busy):
-                row[lane] += uint64(signs[lane] != 1)
-                column[lane] += uint64(signs[lane] == 1)
-                ended |= (row[lane] == last_row[lane]) | (column[lane] == last_column[lane])
+                found, place = {signed}, uint64(offset[lane] + i)
+                won[place], doubted[place] = j - first_column[lane], found != -1
+                i, j = uint64(i + uint64(found != 1)), uint64(j + uint64(found == 1))
+                row[lane], column[lane] = i, j
+                ended |= (i == last_row[lane]) | (j == last_column[lane])
         for lane in range(busy - 1, -1, -1):
             if row[lane] == last_row[lane] or column[lane] == last_column[lane]:
-                for i in range(row[lane], last_row[lane]):
-                    wins[chain[lane], i] = last_column[lane] - first_column[lane]
-                    unsure[chain[lane], i] = False
+                for place in range(offset[lane] + row[lane], offset[lane] + last_row[lane]):
+                    won[place], doubted[place] = last_column[lane] - first_column[lane], False
                 busy -= 1
                 for k in range(6):
                     lanes[k, lane] = lanes[k, busy]

@@ -10,7 +10,7 @@ from functools import cmp_to_key
 from itertools import chain, combinations, islice
 from math import comb
 from numbers import Integral
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 import sympy as sp
@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 from sympy import Expr
 
 from certeq.core.errors import InputError
-from certeq.core.limits import GRID_LOTTERIES, GRID_PAYOFFS, GRID_STEPS
+from certeq.core.limits import BRANCHES, GRID_LOTTERIES, GRID_PAYOFFS, GRID_STEPS
 from certeq.symbolic.lotteries.acts import Act, act, require_same_states
 from certeq.symbolic.lotteries.lottery import Branch, Finite, Lottery, decided_sign
 from certeq.symbolic.lotteries.shapes import Ranked, Shape, ranked, template
@@ -84,7 +84,8 @@ class Pool:
         order = np.argsort(ranks, axis=1, kind="stable")
         best_first = np.take_along_axis(ranks, order, 1)
         levels = np.cumsum(np.diff(best_first, axis=1, prepend=best_first[:, :1]) > 0, axis=1)
-        patterns, kinds = np.unique(np.c_[order, levels], axis=0, return_inverse=True)
+        alike = np.array([possible.index(self.states.index(self.states[j])) for j in possible])
+        patterns, kinds = np.unique(np.c_[alike[order], levels], axis=0, return_inverse=True)
         places = {number: i for i, number in enumerate([*rank, *({sp.S.Zero} - rank.keys())])}
         chances = np.zeros((len(patterns), len(possible)), np.int32)
         for row, pattern in zip(chances, patterns, strict=True):
@@ -109,11 +110,6 @@ class Pool:
     def shown(self, i: Any) -> Finite:
         """Lottery i as the user knows it: an act, where the row is its law."""
         return (self.originals or self)[i]
-
-    def act(self, side: str) -> Act:
-        """On the pool's states, with a symbol for each payoff."""
-        payoffs = template(Shape(len(self.states), 0), side).payoffs
-        return act(list(zip(payoffs, self.states, strict=True)))
 
     def same(self, first: Indices, second: Indices) -> Indices:
         """For each pair, whether it is one lottery listed twice."""
@@ -158,6 +154,7 @@ class Grid:
     payoffs: tuple[Expr, ...]  # best first
     steps: int
     branches: int
+    acts: ClassVar[bool] = False
 
     @classmethod
     def of(cls, payoffs: Iterable[Any], steps: int = 10, branches: int = 2) -> "Grid":
@@ -206,6 +203,31 @@ class Grid:
         )
 
 
+class ActGrid(Grid):
+    """Every act on equally likely states, of which there are `branches`."""
+
+    acts = True
+
+    @classmethod
+    def on(cls, payoffs: Iterable[Any], states: int) -> "ActGrid":
+        amounts = Grid.of(payoffs, 1, 1).payoffs
+        BRANCHES.check(states)
+        GRID_LOTTERIES.check(len(amounts) ** states)
+        return cls(amounts, states, states)
+
+    def __len__(self) -> int:
+        return len(self.payoffs) ** self.branches
+
+    def pool(self) -> Pool:
+        n, width, chance = len(self.payoffs), self.branches, sp.Rational(1, self.branches)
+        payoffs = (np.arange(len(self))[:, None] // n ** np.arange(width)[::-1] % n).astype(np.int32)
+        numbers = (*reversed(self.payoffs), chance)
+        pool, _ = _simplest_first(
+            numbers, payoffs, np.full_like(payoffs, n), np.full(len(self), width, np.int32)
+        )
+        return replace(pool, states=(chance,) * width)
+
+
 @dataclass(frozen=True, repr=False)
 class PayoffRange:
     """As a grid, but with payoffs anywhere from low to high."""
@@ -214,12 +236,15 @@ class PayoffRange:
     high: sp.Rational
     steps: int
     branches: int
+    acts: bool = False  # on as many equally likely states as there are `branches`
 
     def __repr__(self) -> str:
         return _described(f"any payoffs from {amount(self.low)} to {amount(self.high)}", self)
 
 
 def _described(payoffs: str, lotteries: Grid | PayoffRange) -> str:
+    if lotteries.acts:
+        return f"{payoffs}, acts on {lotteries.branches} equally likely state{'s' * (lotteries.branches > 1)}"
     if lotteries.branches == 1:
         return f"{payoffs}, each for sure"
     return f"{payoffs}, probabilities in steps of 1/{lotteries.steps}, up to {lotteries.branches} branches"
@@ -230,6 +255,11 @@ def check_sizes(steps: int, branches: int) -> None:
         if not isinstance(size, Integral) or size < 1:
             raise InputError(f"{name} must be a whole number, 1 or more")
     GRID_STEPS.check(steps)
+
+
+def symbolic_act(states: Sequence[Expr], side: str) -> Act:
+    """On states with these probabilities, with the symbols of a template for its payoffs."""
+    return act(list(zip(template(Shape(len(states), 0), side).payoffs, states, strict=True)))
 
 
 def ascending(numbers: Iterable[Expr]) -> list[Expr]:

@@ -16,7 +16,7 @@ from certeq.numeric.cycles.batch import Batch, exactly, side
 from certeq.numeric.cycles.generation import Side, generate
 from certeq.numeric.cycles.hoisting import Hoisted
 from certeq.numeric.cycles.kernel import OPEN, Kernel
-from certeq.numeric.cycles.pool import Indices, Pool
+from certeq.numeric.cycles.pool import Indices, Pool, symbolic_act
 from certeq.numeric.solvers import solver
 from certeq.symbolic.lotteries.lottery import Finite
 from certeq.symbolic.lotteries.shapes import Shape, template
@@ -188,7 +188,7 @@ class FormulaPreferences(Preferences):
     def both_ways(self, a: Shape, b: Shape) -> tuple[Formula, Formula]:
         """margin(A, B) and -margin(B, A), in the symbols of the two shapes. Each has the domain of both."""
         if self.pool.states:
-            first, second = self.pool.act("a"), self.pool.act("b")
+            first, second = (symbolic_act(self.pool.states, name) for name in "ab")
             forth, back = margin(self.theory, first, second), margin(self.theory, second, first)
             back = Formula(-back.expr, back.requirements)
         else:

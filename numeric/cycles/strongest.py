@@ -15,9 +15,9 @@ import sympy as sp
 from certeq.core.errors import UndecidedError, UndefinedError
 from certeq.numeric.chains.bounds import Floats, as_float
 from certeq.numeric.cycles.census import Cycle, Lotteries, Progress
-from certeq.numeric.cycles.climbing import LEVELS, Climber
+from certeq.numeric.cycles.climbing import LEVELS, ActClimber, Climber
 from certeq.numeric.cycles.exhaustive import search
-from certeq.numeric.cycles.pool import Grid, PayoffRange, Pool
+from certeq.numeric.cycles.pool import ActGrid, Grid, PayoffRange, Pool
 from certeq.numeric.cycles.strengths import Strengths
 from certeq.symbolic.lotteries.lottery import Finite
 from certeq.symbolic.theories.theory import Theory
@@ -29,21 +29,15 @@ _DENSE = 2_000  # lotteries of a table, among which all cycles are compared
 def strongest_within(
     theory: Theory, bounds: PayoffRange, length: int
 ) -> Generator[Progress, None, Cycle | None]:
-    climber, starts = Climber(Strengths(theory), bounds), []
-    coarse = Grid.of(
-        {
-            bounds.low + (bounds.high - bounds.low) * sp.Rational(k, 20) ** 2
-            for k in range(0, 21, 4 - 3 * climber.quick)
-        },
-        max(d for d in range(1, 11) if bounds.steps % d == 0),
-        min(bounds.branches, 2),
-    )
-    known = [tuple(cycle) for cycle in search(theory, coarse.pool(), 3).examples if len(cycle) <= length]
+    states = (sp.Rational(1, bounds.branches),) * bounds.branches if bounds.acts else ()
+    climber, starts = (ActClimber if states else Climber)(Strengths(theory, states), bounds), []
+    coarse = _coarse(bounds, quick=climber.quick).pool()
+    known = [tuple(cycle) for cycle in search(theory, coarse, 3).examples if len(cycle) <= length]
     total = 2 * LEVELS + 2 * _FINALISTS
     for done, family in enumerate(climber.families()):
         matrix = climber.strengths.matrix(family)
         rings = [family[ring] for ring in (_widest(matrix), _roundest(matrix)) if ring]
-        rings += [_floats(cycle, bounds.branches) for cycle in known if not done]
+        rings += [_floats(cycle, bounds.branches, acts=bounds.acts) for cycle in known if not done]
         starts += [climber.polished(_lengthened(climber.strengths, ring, family, length)) for ring in rings]
         yield Progress(done, total)
     finalists = []
@@ -59,11 +53,24 @@ def strongest_within(
     return _best(theory, known, length)
 
 
+def _coarse(bounds: PayoffRange, *, quick: bool) -> Grid:
+    """A grid within the range, small enough to search in full."""
+    width = bounds.high - bounds.low
+    if bounds.acts:
+        steps = min(max(int((1000 if quick else 100) ** (1 / bounds.branches)) - 1, 1), 20)
+        return ActGrid.on({bounds.low + width * k / steps for k in range(steps + 1)}, bounds.branches)
+    payoffs = {bounds.low + width * sp.Rational(k, 20) ** 2 for k in range(0, 21, 1 if quick else 4)}
+    return Grid.of(payoffs, max(d for d in range(1, 11) if bounds.steps % d == 0), min(bounds.branches, 2))
+
+
 def strongest_among(
     theory: Theory, pool: Pool, known: Sequence[Sequence[Finite]], length: int
 ) -> Generator[Progress, None, Cycle | None]:
     """In a large pool, from known cycles and the best of a sample, by exchanging one lottery at a time."""
-    strengths, numbers = Strengths(theory), np.array([as_float(number) for number in pool.numbers])
+    strengths, numbers = (
+        Strengths(theory, pool.states),
+        np.array([as_float(number) for number in pool.numbers]),
+    )
     lotteries = np.stack((numbers[pool.payoffs], numbers[pool.chances]), axis=1)
     sample, rows = lotteries[:: -(-len(pool) // (_DENSE if strengths.closed else _DENSE // 8))], []
     for lottery in sample:
@@ -71,18 +78,21 @@ def strongest_among(
         yield Progress(len(rows), len(sample))
     starts = [sample[ring] for ring in [_widest(np.array(rows))] if ring]
     rings = [tuple(cycle) for cycle in known]
-    for start in starts + [_floats(cycle, lotteries.shape[-1]) for cycle in known[:10]]:
+    for start in starts + [
+        _floats(cycle, lotteries.shape[-1], acts=bool(pool.states)) for cycle in known[:10]
+    ]:
         ring = _lengthened(strengths, start, lotteries, length)
         for _ in range(4 * length):
             strength, best = _between(strengths, ring[1:], lotteries)
             ring = np.r_[ring[1:], [best if strength > strengths.links(ring)[[0, -1]].min() else ring[0]]]
             yield Progress(len(rows), len(sample))
-        rings.append(tuple(pool[(lotteries == each).all((1, 2)).argmax()] for each in ring))
+        rings.append(tuple(pool.shown((lotteries == each).all((1, 2)).argmax()) for each in ring))
     return _best(theory, rings, length)
 
 
-def _floats(cycle: Sequence[Finite], width: int) -> Floats:
-    padded = ([*each.items, *[(each.payoffs[-1], sp.S.Zero)] * (width - len(each.items))] for each in cycle)
+def _floats(cycle: Sequence[Finite], width: int, *, acts: bool) -> Floats:
+    rows = (each.states if acts else each.items for each in cycle)
+    padded = ([*row, *[(row[-1].payoff, sp.S.Zero)] * (width - len(row))] for row in rows)
     return np.array([[[*map(as_float, branch)] for branch in each] for each in padded]).transpose(0, 2, 1)
 
 
