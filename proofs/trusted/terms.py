@@ -152,4 +152,7 @@ def _node(head: type, operands: list[Any]) -> sp.Basic:
         expect(all(each == each.law for each in draws), "a second draw is not a law")
     if head is sp.Pow and operands[1].is_Rational:
         limits.EXPONENT.check(abs(operands[1]) // 1)
-    return head(*operands)
+    # The ring keeps constants such as exp(1) as written. Any other term must be as SymPy builds it: were
+    # exp(log(x)) admitted, it would turn into x, undefined or not, as soon as a rule multiplied it.
+    rational = head in (sp.exp, sp.log, sp.Pow) and all(each.is_Rational for each in operands)
+    return head(*operands, evaluate=False) if rational and operands[0] > 0 else head(*operands)

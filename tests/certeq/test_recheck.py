@@ -13,8 +13,11 @@ import pytest
 import sympy as sp
 
 import certeq as cq
+from certeq.proofs.prover import decide
 from certeq.proofs.trusted.recheck import RejectedError, rechecked
-from tests.proofs.twins import goal
+from certeq.proofs.trusted.terms import TermReader
+from certeq.symbolic.notation.reader import read
+from tests.proofs.twins import goal, round_trip
 
 ROOT = Path(__file__).parents[2]
 STORED = Path(__file__).with_name("saved")  # written by the first release that had the format
@@ -213,6 +216,23 @@ def test_a_term_that_is_ill_formed_reaches_no_rule(terms, complaint):
     assert rechecked(one_step("logic.cases", [{"term": 2}], [X, ZERO, ["Less", 0, 1]]), square)
     with pytest.raises(RejectedError, match=complaint):
         rechecked(one_step("logic.cases", [{"term": len(terms) - 1}], terms), square)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "0 < a < 1 and 1/e < p < 1 => exp(-(-log(p))^a) < p",  # a lemma on exp(1)
+        "integral(x/(1 + x^2), x, 0, 1) = log(2)/2",  # an antiderivative
+        "0 <= x <= 1 => erf(x) - tanh(x) < 0.085",  # a subdivision
+    ],
+)
+def test_what_the_search_found_is_saved(text):
+    verdict = decide(read(text, "claim"))
+    assert round_trip(verdict.proof, verdict.problem.goal)
+
+
+def test_a_term_is_read_as_sympy_builds_it():
+    assert TermReader([X, ["log", 0], ["exp", 1]]).term(2) == sp.Symbol("x")
 
 
 def test_a_step_cannot_rest_on_itself():
