@@ -25,7 +25,7 @@ from certeq.symbolic.lotteries.distributions import Continuous
 from certeq.symbolic.lotteries.lottery import Finite, Lottery, Mixture
 from certeq.symbolic.lotteries.shapes import Ranked, cases
 from certeq.symbolic.terms.algebra import apply, substitute
-from certeq.symbolic.terms.binders import Binder, Throughout
+from certeq.symbolic.terms.binders import Binder, Equivalent, RandomVariable, Throughout
 from certeq.symbolic.terms.formula import Formula
 from certeq.symbolic.terms.inversion import preimages
 from certeq.symbolic.theories import margins
@@ -80,7 +80,11 @@ def _formulas(
     for formula, group in groups.items():
         common = [fact for fact in group[0] if all(fact in facts for facts in group)]
         others = (facts for each in groups.values() if each is not group for facts in each)
-        merged = len(group) > 1 and all(_essential(common + facts) is None for facts in others)
+        merged = (
+            len(group) > 1
+            and not _compares_payoffs(theory)
+            and all(_essential(common + facts) is None for facts in others)
+        )
         yield from ((formula, facts) for facts in ([common] if merged else group))
 
 
@@ -90,7 +94,7 @@ def _rankings(theory: Theory, lottery: Lottery) -> Iterator[tuple[Facts, Lottery
         return
     present = [p for p in lottery.probabilities if p.free_symbols]
     facts = [*(Less(0, p) for p in present), *_needs(lottery)]
-    if not margins.needs_branches(theory):
+    if not (margins.needs_branches(theory) or _compares_payoffs(theory)):
         yield facts, Ranked(lottery.items)  # such a theory never looks at the order
         return
     pairs = [(x, y) for x, y in combinations(lottery.payoffs, 2) if (x - y).free_symbols]
@@ -100,6 +104,15 @@ def _rankings(theory: Theory, lottery: Lottery) -> Iterator[tuple[Facts, Lottery
     strict = {~Less(x, y): Less(y, x) for x, y in pairs}
     for condition, ranking in cases(lottery):
         yield [*facts, *sp.And.make_args(condition.xreplace(never).xreplace(strict))], ranking
+
+
+def _compares_payoffs(theory: Theory) -> bool:
+    """With each other, or with the value. Its formula is then far simpler once their order is known."""
+    if not margins.has_value(theory) or margins.needs_branches(theory):
+        return False
+    value = margins.value(theory, margins.X).expr
+    draws = (kink.atoms(RandomVariable) & kink.free_symbols for kink in value.atoms(Kink))
+    return value.has(Equivalent) or any(len(each) > 1 for each in draws)
 
 
 def _needs(lottery: Lottery) -> Facts:
@@ -157,6 +170,13 @@ def _resolved(node: Any, signs: Signs) -> Any:
     if isinstance(node, If) and (truth := signs.holds(node.args[0])) is not None:
         return _resolved(node.args[1 if truth else 2], signs)
     node = apply(node.func, *(_resolved(arg, signs) for arg in node.args))
+    if (
+        isinstance(node, AtMost)
+        and (gap := node.lhs - node.rhs).is_polynomial()
+        and signs.holds(node) is None
+    ):
+        truth = signs.holds(AtMost(sp.factor(gap), 0))
+        return node if truth is None else sp.S(truth)
     return node if isinstance(node, Expr) or (truth := signs.holds(node)) is None else sp.S(truth)
 
 

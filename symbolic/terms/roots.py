@@ -13,7 +13,7 @@ import sympy as sp
 from sympy import Expr
 from sympy.logic.boolalg import Boolean
 
-from certeq.core.nodes import Equal, If, Kink, Less, Max, Min, Relation, fold
+from certeq.core.nodes import AtMost, Equal, If, Kink, Less, Max, Min, Relation, fold
 from certeq.core.sign import holds
 from certeq.symbolic.terms.algebra import substitute
 from certeq.symbolic.terms.binders import Binder, Equivalent, Exists, Expectation, Integrable, Integral
@@ -105,8 +105,22 @@ def _solved(f: Expr, v: sp.Symbol, trend: Trend | None) -> tuple[Boolean, Expr]:
         v in power.base.free_symbols and power.exp.free_symbols for power in f.atoms(sp.Pow)
     )
     if plain and len(found := preimages(f, v) or ()) == 1:
-        return sp.And(*found[0].conditions), found[0].value
+        value = found[0].value.replace(_is_log_of_exp, lambda node: node.args[0].exp)
+        return sp.And(*(each for each in found[0].conditions if not _is_evident(each))), value
     return sp.false, sp.S.Zero
+
+
+def _is_log_of_exp(node: Expr) -> bool:
+    return isinstance(node, sp.log) and isinstance(node.args[0], sp.exp)
+
+
+def _is_evident(condition: Boolean) -> bool:
+    """That an exponential is positive, or a root not negative, as undoing one for a sure amount asks."""
+    if not isinstance(condition, Less | AtMost) or condition.lhs != 0:
+        return False
+    term = condition.rhs
+    is_root = term.is_Pow and term.exp.is_Rational and not term.exp.is_Integer
+    return isinstance(term, sp.exp) or (is_root and isinstance(condition, AtMost))
 
 
 class _Kink(NamedTuple):
