@@ -102,7 +102,7 @@ def _rankings(theory: Theory, lottery: Lottery) -> Iterator[tuple[Facts, Lottery
     pairs += [(y, x) for x, y in pairs]
     never = {Equal(x, y): sp.false for x, y in [*pairs, *((p, 0) for p in present)]}
     strict = {~Less(x, y): Less(y, x) for x, y in pairs}
-    for condition, ranking in cases(lottery):
+    for condition, ranking in cases(lottery, signs=not _compares_payoffs(theory)):
         yield [*facts, *sp.And.make_args(condition.xreplace(never).xreplace(strict))], ranking
 
 

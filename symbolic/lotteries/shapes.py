@@ -79,10 +79,11 @@ def values(lottery: Ranked, side: str) -> dict[sp.Symbol, Expr]:
     return {s: v for symbols, branch in pairs for s, v in zip(symbols, branch, strict=True) if s.is_Symbol}
 
 
-def cases(lottery: Lottery, *, rank: bool = True) -> Iterator[tuple[Boolean, Lottery]]:
+def cases(lottery: Lottery, *, rank: bool = True, signs: bool = True) -> Iterator[tuple[Boolean, Lottery]]:
     """Conditions that exclude each other and cover the lottery's domain, each with the lottery it gives.
 
-    A theory that only takes expectations needs no ranks, only the branches of probability 0 dropped.
+    A theory that only takes expectations needs no ranks, only the branches of probability 0 dropped. Without
+    `signs`, symbolic payoffs all pass for gains, which suits a theory that treats losses alike.
     """
     if not isinstance(lottery, Finite):
         ranks_itself = type(lottery).rank_expect is not Lottery.rank_expect
@@ -90,23 +91,23 @@ def cases(lottery: Lottery, *, rank: bool = True) -> Iterator[tuple[Boolean, Lot
     elif isinstance(lottery, Ranked):
         yield sp.true, lottery
     elif isinstance(lottery, InOrder):
-        yield from ((signs, Ranked(lottery.items, loss_count=n)) for signs, n in _losses(lottery.items))
+        yield from ((test, Ranked(lottery.items, loss_count=n)) for test, n in _losses(lottery.items))
     elif not (lottery.merges or lottery.free_symbols or any(x.has(*_UNKNOWN) for x in lottery.payoffs)):
         yield sp.true, ranked(lottery)
     else:
-        found = list(islice(_cases(lottery, rank), limits.CASES.most + 1))
+        found = list(islice(_cases(lottery, rank, signs), limits.CASES.most + 1))
         limits.CASES.check(len(found))
         yield from found
 
 
-def _cases(lottery: Finite, rank: bool) -> Iterator[tuple[Boolean, Lottery]]:
+def _cases(lottery: Finite, rank: bool, signs: bool) -> Iterator[tuple[Boolean, Lottery]]:
     for support, items in _supports(lottery.items):
         if items and not rank:
             yield support, Finite(_whole(items))
         elif items:
             for order, best_first in _orders(items, lottery.merges):
-                for signs, losses in _losses(best_first):
-                    yield support & order & signs, Ranked(_whole(best_first), loss_count=losses)
+                for sides, losses in _losses(best_first) if signs else [(sp.true, 0)]:
+                    yield support & order & sides, Ranked(_whole(best_first), loss_count=losses)
 
 
 def _whole(items: tuple[Branch, ...]) -> tuple[Branch, ...]:

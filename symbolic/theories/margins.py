@@ -10,7 +10,7 @@ from sympy import Expr
 from sympy.logic.boolalg import Boolean
 
 from certeq.core import limits
-from certeq.core.errors import InputError
+from certeq.core.errors import CerteqError, InputError
 from certeq.symbolic.lotteries.acts import Act, possible_states, require_same_states
 from certeq.symbolic.lotteries.lottery import Finite, Lottery, NeedsBranchesError, Random, sure
 from certeq.symbolic.lotteries.shapes import Shape, cases, template
@@ -19,6 +19,7 @@ from certeq.symbolic.terms.branching import blaming, refusing_tests
 from certeq.symbolic.terms.formula import Formula, record, require, require_defined, switch
 from certeq.symbolic.theories.theory import Theory, ValueTheory
 
+_FEW_BRANCHES = 6
 X, Y = Random(RandomVariable("X")), Random(RandomVariable("Y"))
 
 
@@ -97,6 +98,18 @@ def needs_branches(theory: Theory) -> bool:
     return False
 
 
+def minds_signs(theory: Theory, lottery: Lottery) -> bool:
+    """False only if the value of a symbolic lottery has one formula, whichever of its payoffs are losses."""
+    plain = type(lottery) is Finite and lottery.free_symbols and len(lottery.branches) <= _FEW_BRANCHES
+    if not (plain and has_value(theory)):
+        return True
+    try:
+        sizes = range(1, len(lottery.branches) + 1)
+        return any(len({shape_value(theory, Shape(n, losses)) for losses in range(n + 1)}) > 1 for n in sizes)
+    except CerteqError:
+        return True
+
+
 def sees_states(theory: Theory) -> bool:
     """Whether it matters, of two acts, which payoffs come in the same state. Otherwise only their laws do."""
     return not has_value(theory) and not theory.laws_only
@@ -122,7 +135,10 @@ def _cases(theory: Theory, lotteries: Sequence[Lottery]) -> Iterator[tuple[Boole
     rank = needs_branches(theory) and not theory.any_order
     acts = [lottery for lottery in lotteries if isinstance(lottery, Act)]
     if len(acts) < 2 or not sees_states(theory):
-        for case in product(*(cases(lottery, rank=rank) for lottery in lotteries)):
+        each = (
+            cases(lottery, rank=rank, signs=rank and minds_signs(theory, lottery)) for lottery in lotteries
+        )
+        for case in product(*each):
             yield sp.And(*(condition for condition, _ in case)), [lottery for _, lottery in case]
         return
     for possible, a, b in possible_states(*acts):
