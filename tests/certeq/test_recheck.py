@@ -221,7 +221,6 @@ def test_a_term_that_is_ill_formed_reaches_no_rule(terms, complaint):
 @pytest.mark.parametrize(
     "text",
     [
-        "0 < a < 1 and 1/e < p < 1 => exp(-(-log(p))^a) < p",  # a lemma on exp(1)
         "integral(x/(1 + x^2), x, 0, 1) = log(2)/2",  # an antiderivative
         "0 <= x <= 1 => erf(x) - tanh(x) < 0.085",  # a subdivision
     ],
@@ -229,6 +228,11 @@ def test_a_term_that_is_ill_formed_reaches_no_rule(terms, complaint):
 def test_what_the_search_found_is_saved(text):
     verdict = decide(read(text, "claim"))
     assert round_trip(verdict.proof, verdict.problem.goal)
+
+
+def test_a_lemma_on_the_number_e_is_saved():
+    cq.save(cq.prove("p > 1/e => exp(-(-log(p))^a) < p", assume="0 < a < 1, 0 < p < 1"), "proofs.json")
+    assert cq.recheck("proofs.json").result.claims[0].verdict == "proved"
 
 
 def test_a_term_is_read_as_sympy_builds_it():

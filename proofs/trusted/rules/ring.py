@@ -4,8 +4,9 @@ With `laws`, exponentials, logarithms and powers of positive bases are first spl
 exp(2x - y) = exp(x)^2 / exp(y), log(x*y) = log(x) + log(y), p^(a - 1) = p^a / p.
 """
 
+import copyreg
 from collections.abc import Iterable, Iterator, Mapping
-from functools import lru_cache, reduce
+from functools import lru_cache, partial, reduce
 from itertools import product
 from typing import Any, NamedTuple
 
@@ -25,6 +26,8 @@ _MOST_TERMS = 200_000  # of a polynomial
 _MOST_DEGREE = 200  # of a whole power that is multiplied out
 _MOST_STEPS = 12  # how many times a generator may go into a power that it stands for
 Part = tuple[Expr, Expr, sp.Rational]  # (b, m, c) is b^(c*m)
+# A proof may cite the generator exp(1), so it must come back from a worker as it is, and not as e.
+copyreg.pickle(sp.exp, lambda call: (partial(sp.exp, evaluate=False), call.args))
 
 
 class Quotient(NamedTuple):
