@@ -4,6 +4,7 @@ SymPy's own `<`, `Abs`, `Max` and `Piecewise` trust a two-digit float as they bu
 on rational numbers. Symbols carry no assumptions, for the same reason.
 """
 
+from functools import lru_cache
 from typing import Any, ClassVar
 
 import sympy as sp
@@ -155,6 +156,8 @@ class Computed(sp.AtomicExpr):
 def adopt(expr: Any) -> Any:
     """An expression written with SymPy's own nodes, in ours. A float means the decimal that it prints as."""
     expr = sp.sympify(expr, strict=True)
+    if _is_ours(expr):
+        return expr
     if expr.is_Float:
         return sp.Rational(repr(float(expr)) if expr._prec <= 53 else str(expr))
     if isinstance(expr, sp.Piecewise):
@@ -168,6 +171,12 @@ def adopt(expr: Any) -> Any:
     if expr.func in _ADOPTED:
         return _ADOPTED[expr.func](*args)
     return expr if all(new is old for new, old in zip(args, expr.args, strict=True)) else expr.func(*args)
+
+
+@lru_cache(maxsize=1 << 14)  # a requirement is adopted again by each formula that takes it up
+def _is_ours(expr: sp.Basic) -> bool:
+    foreign = expr.is_Float or isinstance(expr, sp.Piecewise | sp.Min | sp.Max) or expr.func in _ADOPTED
+    return not foreign and all(_is_ours(sp.sympify(arg, strict=True)) for arg in expr.args)
 
 
 def fold(kink: type[Kink], args: list[Expr]) -> Expr:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from certeq.jobs.display import html_table
@@ -31,6 +32,15 @@ class Cycles(Census):
     @property
     def partial(self) -> bool:
         return bool(self.stopped)
+
+    @cached_property
+    def sample_size(self) -> int | None:
+        """The choices on each pair that show every majority of the strongest cycle, with 80% power."""
+        if not (self.strongest and self.examples and self.examples[0].measure == "share"):
+            return None
+        from certeq.numeric.fits.power import to_see_cycle  # SciPy's laws are slow to load
+
+        return to_see_cycle([*map(float, self.examples[0].links)])
 
     @property
     def conclusion(self) -> str:
@@ -65,6 +75,7 @@ class Cycles(Census):
             "theory": str(self.theory),
             "searched": self.searched,
             **{name: getattr(self, name) for name in (*counts, "stopped", "rescaled", "conclusion")},
+            "sample_size": self.sample_size,
             "method": None if self.total is None else self.method._asdict(),
             "examples": [[*map(str, cycle)] for cycle in self.examples],
             "links": [[{c.measure: link.to_json()} for link in c.links] for c in self.examples],
@@ -141,6 +152,8 @@ class Cycles(Census):
             yield "undecided", f"{self.undecided:,}"
             yield "method", ": ".join(filter(None, self.method))
         yield "result", self.conclusion
+        if n := self.sample_size:
+            yield "to see it", f"{n:,} choices on each pair give 80% power to show every link at the 5% level"
 
     def _named(self, lottery: Finite) -> str:
         return f"{self.names[lottery]} = {lottery}" if lottery in self.names else str(lottery)
