@@ -17,6 +17,7 @@ from certeq.core.errors import InputError, Interrupted, LimitError, UndecidedErr
 from certeq.core.limits import Limit
 from certeq.jobs import inputs
 from certeq.jobs.cycles_result import Cycles
+from certeq.jobs.saved_fits import as_fitted
 from certeq.numeric.cycles.census import Census, Cycle, Progress
 from certeq.numeric.cycles.pool import ActGrid, Grid, PayoffRange, Pool, check_sizes
 from certeq.numeric.number import DIGITS, check_digits
@@ -116,6 +117,7 @@ def find_cycles(
             stopped=stopped,
             names=labels,
             rescaled=rescaled,
+            fitted=as_fitted(theory),
         )
 
     work = partial(_reports, read, source, examples, length, strongest, digits, scheduler, timeout)
@@ -222,6 +224,9 @@ def _listed(given: Any) -> tuple[list[tuple[str, Lottery]], str]:
         for entry in entries:
             if entry.error:
                 raise InputError(f"lottery {entry.name}: {entry.error}")
+        if getattr(given, "formulas", {}).keys() & {"A", "B", "lottery"}:  # trials repeat their lotteries
+            keys = (_key(e.lottery) if isinstance(e.lottery, Finite) else e.lottery for e in entries)
+            entries = list(dict(zip(keys, entries, strict=True)).values())
         where = "a table" if hasattr(given, "itertuples") else str(given)
         return [(entry.name, entry.lottery) for entry in entries if entry.lottery], f"from {where}"
     if not isinstance(given, Iterable):

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any
 
 from certeq.jobs.display import html_table
+from certeq.jobs.saved_fits import Fitted
 from certeq.numeric.cycles.census import RELATIONS, Census, Cycle
 from certeq.numeric.number import Number
 from certeq.symbolic.lotteries.lottery import Finite
@@ -28,6 +29,7 @@ class Cycles(Census):
     stopped: str  # why it ended early, if it did: the counts are then of the simplest `lotteries`
     names: Mapping[Finite, str]  # the user's, for lotteries in the examples
     rescaled: int  # lotteries whose probabilities were rescaled to sum to 1
+    fitted: Fitted | None = None  # if the theory is a fit, whose choice rule then gives the shares
 
     @property
     def partial(self) -> bool:
@@ -36,11 +38,16 @@ class Cycles(Census):
     @cached_property
     def sample_size(self) -> int | None:
         """The choices on each pair that show every majority of the strongest cycle, with 80% power."""
-        if not (self.strongest and self.examples and self.examples[0].measure == "share"):
+        if not (self.strongest and self.examples):
             return None
         from certeq.numeric.fits.power import to_see_cycle  # SciPy's laws are slow to load
 
-        return to_see_cycle([*map(float, self.examples[0].links)])
+        cycle = self.examples[0]
+        if self.fitted and self.fitted.rule != "stated":
+            from certeq.numeric.fits.disagreement import Chooser
+
+            return None if cycle[0].states else to_see_cycle(Chooser(*self.fitted).shares_of(cycle))
+        return to_see_cycle([*map(float, cycle.links)]) if cycle.measure == "share" else None
 
     @property
     def conclusion(self) -> str:

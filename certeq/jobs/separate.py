@@ -103,7 +103,6 @@ def _search(given: list[Any], lotteries: Grid, digits: int) -> Iterator[Any]:
     from certeq.numeric.fits.agreement import opposed_pair
     from certeq.numeric.fits.disagreement import Chooser, candidates
     from certeq.numeric.fits.power import to_tell_apart
-    from certeq.numeric.floats.batches import Batch
 
     choosers = [Chooser(*each) for each in given]
     theories = tuple(each.theory for each in choosers)
@@ -123,22 +122,20 @@ def _search(given: list[Any], lotteries: Grid, digits: int) -> Iterator[Any]:
                 result = replace(result, a=a, b=b, gaps=tuple(_gap(each, a, b, digits) for each in theories))
                 break
         if result.a and result.b and all(each.rule for each in choosers):
-            batch, rows = Batch.rounded([result.a, result.b]), np.array([[0], [1]])
-            shares = tuple(each.shares(batch)(*rows).item() for each in choosers)
+            shares = tuple(each.shares_of([result.a, result.b])[0] for each in choosers)
             result = replace(result, shares=shares, sample_size=to_tell_apart(*shares))
     yield result
 
 
 def _gap(theory: Theory, a: Finite, b: Finite, digits: int) -> Number:
     from certeq.numeric import compare
-    from certeq.numeric.equivalents.zeros import equivalent
 
     if not has_value(theory) and (margin := compare.margin(theory, a, b, digits)):
         return margin
     for more in (digits + 10, digits + 40, digits + 200):
         if has_value(theory):
             first, second = (
-                equivalent(theory, lottery, more, exact=more > digits + 10).ce for lottery in (a, b)
+                compare.equivalent(theory, lottery, more, exact=more > digits + 10).ce for lottery in (a, b)
             )
             lower, upper = first.lower - second.upper, first.upper - second.lower
         else:

@@ -13,12 +13,12 @@ from scipy.special import expit
 
 from certeq.numeric.chains.bounds import Floats, as_float
 from certeq.numeric.cycles.pool import Grid, Pool
-from certeq.numeric.cycles.strengths import Strengths
 from certeq.numeric.fits.likelihood import log_odds
 from certeq.numeric.fits.power import to_tell_apart
 from certeq.numeric.floats import margins as floats
 from certeq.numeric.floats.batches import Batch, Indices
 from certeq.numeric.floats.equivalents import equivalents
+from certeq.numeric.solvers import solver
 from certeq.symbolic.lotteries.lottery import Finite
 from certeq.symbolic.theories import margins
 from certeq.symbolic.theories.theory import Theory
@@ -42,30 +42,39 @@ class Chooser(NamedTuple):
         """Differences of equivalents where each lottery has a value, and otherwise margins."""
         if not margins.has_value(self.theory):
             return self._margins(batch)
-        signs, sizes = self._margins(batch), _differences(equivalents(self.theory, batch)()[0])
+        signs, sizes = self._margins(batch), self._equivalents(batch)
         return lambda a, b: np.sign(signs(a, b)) * abs(sizes(a, b))
 
     def shares(self, batch: Batch) -> OnPairs:
         def own(a: Indices, b: Indices) -> Floats:
-            share = floats.shares(self.theory, batch.rows(a), batch.rows(b))()
+            share = solver(self.theory).float_shares(batch.rows(a), batch.rows(b))()
             return np.log(share) - np.log1p(-share)
 
         index = own if self.rule == "share" else self._margins(batch)
         if self.rule == "ce":
-            index = _differences(equivalents(self.theory, batch)()[0])
+            index = self._equivalents(batch)
         return lambda a, b: expit(
             log_odds(str(self.rule), self.sensitivity * index(a, b), self.tremble or None)
         )
 
+    def shares_of(self, ring: Sequence[Finite]) -> list[float]:
+        """Of each lottery against the next, and of the last against the first."""
+        rows = np.arange(len(ring))
+        with np.errstate(all="ignore"):
+            return self.shares(Batch.rounded(ring))(rows, np.roll(rows, -1)).tolist()
+
+    def _equivalents(self, batch: Batch) -> OnPairs:
+        return _differences(equivalents(self.theory, solver(self.theory).float_margins, batch)()[0])
+
     def _margins(self, batch: Batch) -> OnPairs:
         if margins.has_value(self.theory):
             return _differences(floats.values(self.theory, batch)())
-        return lambda a, b: floats.margins(self.theory, batch.rows(a), batch.rows(b), rough=True)()
+        return lambda a, b: solver(self.theory).float_margins(batch.rows(a), batch.rows(b), rough=True)()
 
 
 def candidates(choosers: Sequence[Chooser], grid: Grid) -> Iterator[list[tuple[Finite, Finite]] | None]:
     """None now and then, and last the pairs that seem to divide the theories, best first."""
-    slower = 1 if all(Strengths(each.theory).closed for each in choosers) else 12
+    slower = 1 if all(each.theory.closed for each in choosers) else 12
     coarse = _round_part(grid, _COARSE // slower)
     batch = as_batch(coarse, grid.branches)
     score = _scoring(choosers, batch, batch)

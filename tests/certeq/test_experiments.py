@@ -117,3 +117,21 @@ def test_ce_keeps_the_other_columns_and_names_a_payoff_with_no_value(run, tmp_pa
     written = pd.read_csv(out)
     assert written.ce[0] == pytest.approx(Fraction(4, 3)) and written["ce (input)"][0] == "said"
     assert "at the payoff 0 of (4, 1/2; 0, 1/2)" in result.err
+
+
+def test_the_sample_size_for_a_fitted_theorys_cycle(run, tmp_path):
+    saved = {"theory": "regret(q=d^3)", "rule": "logit", "parameters": {"sensitivity": 0.5}}
+    (fit := tmp_path / "fit.json").write_text(json.dumps(saved))
+    (source := tmp_path / "in.csv").write_text(
+        "x,p,y\n2,1,0\n3,0.75,0\n4,0.5,0\n4,0.25,1\n2,1,0\n3,0.5,1\n4,0.25,2\n"
+    )
+    found = run("cycles", fit, "--file", source, "--lottery", "(x, p; y)", "--strongest", "--json").json
+    shares = [expit(float(link["margin"]["decimal"]) / 2) for link in found["links"][0]]
+    assert (found["lotteries"], found["sample_size"]) == (6, to_see_cycle(shares))
+
+
+@pytest.mark.parametrize("theory", ["rps(k=2)", "magnitude(gamma=normal(0.65, 0.2))"])
+def test_separate_takes_chains_and_populations(theory):
+    found = cq.separate("rps(u=x^2)", theory, "0..3", 4)
+    assert [cq.compare(each, found.a, found.b).prefers for each in ("rps(u=x^2)", theory)] == ["A", "B"]
+    assert found.shares[1] == pytest.approx(float(cq.compare(theory, found.a, found.b).share), abs=1e-3)
