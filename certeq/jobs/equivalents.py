@@ -136,7 +136,7 @@ def at_wealth(theory: Theory, wealth: Any, buy: bool) -> Theory:
 
 def solve(theory: Theory, lottery: Lottery, digits: int, exact: bool) -> dict[str, Any]:
     """The fields of an `Equivalent`. The worker alone runs this, and so it alone loads the solvers."""
-    from certeq.numeric.equivalents.zeros import equivalent
+    from certeq.numeric.compare import equivalent
 
     with naming_the_payoff(theory, lottery):
         return vars(equivalent(theory, lottery, digits, exact=exact))

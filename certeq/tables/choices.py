@@ -74,9 +74,7 @@ def read_responses(source: Any, by: str | None = None) -> list[Response]:
         """With its branches in the order in which they were first given."""
         if not isinstance(lottery, Finite) or lottery.free_symbols:
             raise InputError("a table of responses needs finite lotteries with no symbols")
-        if lottery.states:
-            raise InputError("a table of responses takes lotteries, not acts")
-        return spellings.setdefault(ranked(lottery), lottery)
+        return lottery if lottery.states else spellings.setdefault(ranked(lottery), lottery)
 
     def observed(row: Row) -> Fraction:
         if answer == "choice":

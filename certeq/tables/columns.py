@@ -19,7 +19,7 @@ from certeq.tables.cells import Layout, Row, blank, listed, naming, read_table, 
 from certeq.tables.numerals import Numerals
 
 T = TypeVar("T")
-NOTATION = re.compile(rf"(\$(\\left)?)?\(.*[,;]|(mix|{'|'.join(DISTRIBUTIONS)})\s*\(")
+NOTATION = re.compile(rf"(\$(\\left)?)?\(.*[,;]|(mix|act|{'|'.join(DISTRIBUTIONS)})\s*\(")
 _NAME = r"[^\W\d]\w*"
 _WORD = re.compile(rf"(?<![\w.]){_NAME}|(?<=\d)(?![eE][-+]?\d){_NAME}")
 _TEXT_TEST = re.compile(rf"""(?<![\w.])({_NAME})\s*(==?|!=|≠)\s*("[^"]*"|'[^']*'|{_NAME}(?!\w|\s*\())""")

@@ -8,8 +8,9 @@ from typing import Any
 from sympy import Expr
 
 from certeq.core.errors import CerteqError, InputError
-from certeq.symbolic.lotteries.lottery import Lottery, finite
-from certeq.tables.cells import Layout, Row, blank, listed, naming
+from certeq.symbolic.lotteries.acts import act
+from certeq.symbolic.lotteries.lottery import Lottery, finite, sure
+from certeq.tables.cells import Layout, Row, blank, listed, naming, spelling
 from certeq.tables.columns import NOTATION, TableReader, table
 
 _NEEDS = (
@@ -19,12 +20,12 @@ _NEEDS = (
 )
 _LAYOUT = Layout(
     {
-        "lottery": "lottery lotteries gamble prospect lotteryid lotteryname",
+        "lottery": "lottery lotteries gamble prospect lotteryid lotteryname act",
         "name": "name id label",
         "outcome": "outcome outcomes payoff payoffs payout amount prize value x",
         "probability": "probability probabilities prob probs chance pr p",
     },
-    [{"lottery"}, {"name", "outcome", "probability"}],
+    [{"lottery"}, {"name", "outcome"}],
     _NEEDS,
 )
 _BUILT = Layout({"name": "name"}, [set()], _NEEDS)
@@ -45,13 +46,15 @@ def read_lotteries(source: Any) -> list[Entry]:
     if built:
         return _from_columns(TableReader(source, _BUILT, ()), built)
     reader = TableReader(source, _LAYOUT, ("outcome", "probability"))
-    if reader.has("outcome", "probability"):
-        build = partial(_from_branches, reader, reader.fractions("probability"))
+    if reader.has("outcome"):
         groups = _grouped(reader.rows, "lottery" if reader.has("lottery") else "name")
-        return [_entry(name, partial(build, rows), _others(reader, rows)) for name, rows in groups.items()]
+        if build := _builder(reader, groups):
+            return [
+                _entry(name, partial(build, rows), _others(reader, rows)) for name, rows in groups.items()
+            ]
     found = reader.table
     alone = not found.others and found.columns <= {"lottery", "name"}
-    if not (alone or any(NOTATION.match(row.cells["lottery"]) for row in found.rows)):
+    if not (alone or any(NOTATION.match(row.cells.get("lottery", "")) for row in found.rows)):
         # The cells may be names, such as 1 and 2, which must not pass for sure amounts.
         raise InputError(
             f"the table, with {listed(found.header)}, lacks a column that certeq knows: {_NEEDS}"
@@ -65,6 +68,49 @@ def read_lotteries(source: Any) -> list[Entry]:
         )
         for row in reader.rows
     ]
+
+
+def _builder(reader: TableReader, groups: dict[str, list[Row]]) -> Callable[[list[Row]], Lottery] | None:
+    """A column `state` makes acts, unless it never varies within a lottery and so is some other state."""
+    probability = reader.fractions("probability") if reader.has("probability") else None
+    for column in (name for name in reader.table.others if spelling(name) == "state"):
+        labels = [[_label(row, column) for row in rows] for rows in groups.values()]
+        if varying := [each for each in labels if len(set(each)) > 1]:
+            states = list(dict.fromkeys(label for each in varying for label in each if label))
+            return partial(_from_states, reader, probability, column, states)
+    return partial(_from_branches, reader, probability) if probability else None
+
+
+def _label(row: Row, column: str) -> str:
+    return row.all.get(column, "").casefold()
+
+
+def _from_states(
+    reader: TableReader,
+    probability: Callable[[Row], Expr] | None,
+    column: str,
+    states: list[str],
+    rows: list[Row],
+) -> Lottery:
+    """The states keep the order of the table. A lone row in none of them is a sure amount."""
+    found: dict[str, tuple[Expr, Expr | None]] = {}
+    for row in rows:
+        with naming(row, "outcome"):
+            payoff = reader.numerals.read(row.cells["outcome"])
+        with naming(row, "probability" if probability else "outcome"):
+            chance = probability(row) if probability and not blank(row.cells["probability"]) else None
+        if (label := _label(row, column)) in found or (len(rows) > 1 and not label):
+            raise InputError(
+                f"row {row.number}: an act names each state once, but this is {label or 'unnamed'}"
+            )
+        found[label] = payoff, chance
+    if len(rows) == 1 and label not in states and chance in (None, 1):
+        return sure(payoff)
+    if missing := [state for state in states if state not in found]:
+        raise InputError(
+            f"row {rows[0].number}: acts share their states, but this one has no row for {missing[0]}"
+        )
+    return act([found[state] for state in states])
 
 
 def _from_columns(reader: TableReader, options: list[str]) -> list[Entry]:
@@ -89,7 +135,7 @@ def _grouped(rows: list[Row], key: str) -> dict[str, list[Row]]:
     groups: dict[str, list[Row]] = {}
     name = ""
     for row in rows:
-        if row.cells[key] or not (blank(row.cells["outcome"]) and blank(row.cells["probability"])):
+        if row.cells[key] or not (blank(row.cells["outcome"]) and blank(row.cells.get("probability", ""))):
             name = str(row.cells[key]) or name or f"row {row.number}"
             groups.setdefault(name, []).append(row)
     return groups

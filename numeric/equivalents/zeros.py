@@ -45,10 +45,6 @@ class Solution:
 
 def equivalent(theory: Theory, lottery: Lottery, digits: int = DIGITS, *, exact: bool = True) -> Solution:
     """Raises `NoEquivalentError` at a jump or a flat stretch. Without `exact`, no polynomial is sought."""
-    if not theory.closed and not isinstance(getattr(theory, "law", None), Finite):
-        from certeq.numeric import compare
-
-        return compare.equivalent(theory, lottery, digits)
     formula = integrated(_margin(theory, lottery), digits)
     if any(part.has(Binder) for part in (formula.expr, formula.domain)):
         ce, unique = under_integrals(theory, lottery, formula, digits)
