@@ -18,6 +18,16 @@ def first(attempts: Iterable[Proof | None]) -> Proof | None:
     return next(filter(None, attempts), None)
 
 
+class DeadEndError(Exception):
+    """A goal was restated with no loss and not proved, so no other tactic need try it as it stood."""
+
+
+def final(proof: Proof | None) -> Proof:
+    if proof is None:
+        raise DeadEndError
+    return proof
+
+
 @dataclass(frozen=True)
 class Search:
     tactics: Sequence[Tactic]
@@ -39,6 +49,8 @@ class Search:
                 proof = tactic(goal, self)
             except (InputError, InapplicableError, RecursionError):  # it built a term past a limit
                 continue
+            except DeadEndError:
+                break
             if proof:
                 self.proofs[goal] = proof
                 return proof

@@ -27,24 +27,24 @@ def settle_branches(goal: Goal, search: Search) -> Proof | None:
     if proof := search.apply(prune, goal, forked, by=[search.quick.prove, search.prove]):
         return proof
     plain = goal.keeping(lambda fact: not fact.has(If, Kink))
-    tests = (side for test in _open_tests(goal, [goal.claim, *forked]) for side in (test, negation(test)))
+    tests = (side for test in open_tests(goal, [goal.claim, *forked]) for side in (test, negation(test)))
     likely = (test for test in tests if all(point.holds(test) is not False for point in samples(goal)))
     known = [test for test in likely if search.quick.prove(plain.asking(test))]
     return search.apply(cut, goal, *known) if known else None
 
 
 def split_branches(goal: Goal, search: Search) -> Proof | None:
-    test = next(_open_tests(goal, [goal.claim, *filter(comparison, goal.facts)]), None)
+    test = next(open_tests(goal, [goal.claim, *filter(comparison, goal.facts)]), None)
     return None if test is None else search.apply(cases, goal, test)
 
 
-def _open_tests(goal: Goal, terms: list[Any]) -> Iterator[Boolean]:
+def open_tests(goal: Goal, terms: list[Any]) -> Iterator[Boolean]:
     """The undecided comparisons that choose the outermost branches, or those within such comparisons."""
     signs = signs_from(goal.facts)
     atoms = (atom for term in terms for fork in forks(term) for atom in _atoms(fork.test))
     for atom in dict.fromkeys(atoms):
         if signs.holds(atom) is None and is_concrete(atom):
-            yield from _open_tests(goal, [atom]) if atom.has(If, Kink) else [atom]
+            yield from open_tests(goal, [atom]) if atom.has(If, Kink) else [atom]
 
 
 def _atoms(condition: Boolean) -> Iterator[Boolean]:

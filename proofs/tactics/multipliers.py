@@ -23,6 +23,7 @@ from certeq.proofs.trusted.rules.draws import fresh, integrand
 from certeq.proofs.trusted.rules.expectation import Manner, Term, take_expectations, total
 from certeq.proofs.trusted.rules.logic import suppose
 from certeq.proofs.trusted.rules.pruning import forks
+from certeq.proofs.trusted.rules.signs import comparison, signs_from
 from certeq.symbolic.terms.algebra import substitute
 from certeq.symbolic.terms.binders import Constant, Expectation, RandomVariable
 from certeq.symbolic.terms.unknowns import differentiated
@@ -92,7 +93,7 @@ def _touching(f: Expr, g: Expr, x: Expr) -> Iterator[tuple[Expr, Expr, Expr]]:
                     for term in (own, differentiated(own, x), differentiated(other, x))
                 )
                 if run != 0 and not unreal(ratio := sp.factor_terms(rise) / sp.factor_terms(run)):
-                    yield point, height, ratio
+                    yield point, height, ratio if ratio.has(Expectation) else sp.factor(ratio)
 
 
 def _simplest(term: Expr) -> Expr:
@@ -102,10 +103,18 @@ def _simplest(term: Expr) -> Expr:
 
 
 def _pieces(term: sp.Tuple, x: Expr) -> list[sp.Tuple]:
-    fork = next((fork for fork in forks(term) if x in fork.node.free_symbols), None)
-    if fork is None:
+    """Kinks at one place, such as those of min(x, d) and max(x - d, 0), take their branches together."""
+    moving = [fork for fork in forks(term) if x in fork.node.free_symbols and comparison(fork.test)]
+    if not moving:
         return [term]
-    halves = (substitute(term, {fork.node: value}) for value in (fork.then, fork.otherwise))
+    gap = comparison(moving[0].test)[0]  # type: ignore[index]
+    halves = []
+    for side in (Less(0, gap), Less(gap, 0)):
+        truths = {fork: signs_from((side,)).holds(fork.test) for fork in moving}
+        chosen = {
+            f.node: f.then if truth else f.otherwise for f, truth in truths.items() if truth is not None
+        }
+        halves += [substitute(term, chosen)] * bool(chosen)
     return [piece for half in halves for piece in _pieces(half, x)][:_MOST_PIECES]
 
 

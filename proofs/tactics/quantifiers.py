@@ -10,7 +10,7 @@ from sympy.logic.boolalg import Boolean
 from certeq.core.nodes import Equal
 from certeq.core.sign import Point
 from certeq.proofs.counterexamples.points import Glance
-from certeq.proofs.search import Search, first
+from certeq.proofs.search import Search, final, first
 from certeq.proofs.tactics.matching import asserted, candidates, choices, notable_points
 from certeq.proofs.tactics.numbers import as_real, calls, outermost
 from certeq.proofs.tactics.ranges import bounds, by_name
@@ -49,14 +49,16 @@ def quantifiers(goal: Goal, search: Search) -> Proof | None:
         return None
     claim = goal.claim
     if isinstance(claim, ForAll):
-        return search.apply(generalise, goal)
+        return final(search.apply(generalise, goal))
     if isinstance(claim, sp.And | sp.Implies | sp.Equivalent):  # its parts come here one by one
         return None
+    if is_concrete(claim) and (proof := search.prove(goal.keeping(is_concrete))):
+        return proof
     for fact in filter(is_existence, goal.facts):
-        return search.apply(name_example, goal, fact)
+        return final(search.apply(name_example, goal, fact))
     if found := next(_new_properties(goal, search), None):
-        name, each, proof = found
-        return search.apply(established, goal, name, each, by=[lambda _: proof, search.prove])
+        name, each, shown = found
+        return final(search.apply(established, goal, name, each, by=[lambda _: shown, search.prove]))
     if is_existence(claim):
         return _exists(goal, search)
     if isinstance(claim, sp.Or) and claim.has(ForAll):

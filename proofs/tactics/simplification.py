@@ -1,5 +1,6 @@
 """Tidy a theory's formulas before anything is proved about them."""
 
+from contextlib import suppress
 from functools import partial
 from itertools import permutations
 
@@ -7,14 +8,16 @@ import sympy as sp
 from sympy.core.function import AppliedUndef
 
 from certeq.core.nodes import AtMost, Equal, If, Less
-from certeq.proofs.search import Search, first
+from certeq.proofs.search import Search, final, first
+from certeq.proofs.tactics.branches import open_tests
 from certeq.proofs.tactics.derivatives import monotone
 from certeq.proofs.tactics.numbers import linked
 from certeq.proofs.tactics.ranges import linear
 from certeq.proofs.tactics.real import arithmetic, evident
-from certeq.proofs.trusted.kernel import Goal, Proof, Prover
+from certeq.proofs.tactics.samples import is_concrete
+from certeq.proofs.trusted.kernel import Goal, InapplicableError, Proof, Prover, negation
 from certeq.proofs.trusted.rules.domain import domain
-from certeq.proofs.trusted.rules.logic import contradiction, cut, eliminate
+from certeq.proofs.trusted.rules.logic import cases, contradiction, cut, eliminate
 from certeq.proofs.trusted.rules.pruning import forks, prune
 from certeq.proofs.trusted.rules.signs import comparison, essential
 from certeq.proofs.trusted.rules.simplification import (
@@ -25,6 +28,7 @@ from certeq.proofs.trusted.rules.simplification import (
 )
 from certeq.symbolic.terms.binders import Binder, Equivalent
 
+_MOST_TESTS = 4  # that are split into cases, for each level of effort
 _ON_A_CURVE = 4  # the effort at which z3 settles a comparison along an indifference curve
 
 
@@ -42,10 +46,23 @@ def with_values(goal: Goal, search: Search) -> Proof | None:
 
 
 def ranked(goal: Goal, search: Search) -> Proof | None:
-    """Take the branches that the facts decide first, since each call in another would cost its instances."""
+    """Settle rankings and `if`s first, since each call in another branch would cost its instances."""
     compared = (part for part in (goal.claim, *goal.facts) if comparison(part))
     forked = [part for part in compared if any(fork.node.has(AppliedUndef) for fork in forks(part))]
-    return search.apply(prune, goal, forked, by=[search.quick.prove, search.prove]) if forked else None
+    if not forked or not comparison(goal.claim):
+        return None
+    goal = goal.keeping({*essential(goal.facts), *forked}.__contains__)
+    with suppress(InapplicableError):
+        prune(goal, forked)  # it raises if the signs decide nothing
+        return final(search.apply(prune, goal, forked))
+    plain = goal.keeping(lambda fact: is_concrete(fact) and not fact.has(If))
+    tests = list(open_tests(goal, forked))
+    known = [side for t in tests for side in (t, negation(t)) if search.quick.prove(plain.asking(side))]
+    if known:
+        return final(search.apply(cut, goal, *known))
+    return (
+        search.apply(cases, goal, tests[0]) if 0 < len(tests) <= _MOST_TESTS * (1 + search.effort) else None
+    )
 
 
 def simplified(goal: Goal, search: Search) -> Proof | None:

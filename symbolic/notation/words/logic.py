@@ -10,7 +10,7 @@ from certeq.symbolic.notation.reading import Reading, Word
 from certeq.symbolic.notation.syntax import Node
 from certeq.symbolic.notation.words.arguments import variable_named
 from certeq.symbolic.terms.binders import ForAll, LawPredicate
-from certeq.symbolic.terms.formula import guarded, quantified, record
+from certeq.symbolic.terms.formula import Formula, guarded, quantified, record
 
 
 def condition_of(reader: Reading, condition: Node, word: str) -> Boolean:
@@ -37,12 +37,20 @@ def _quantified(reader: Reading, x: Node, claim: Node, denied: bool) -> Boolean:
     variable = variable_named(reader, x)
     inside = reader.in_scope(reader.scope.varying(variable))
     formula = record(lambda: inside.read_claim(claim))
+    formula = Formula(formula.expr, tuple(n for n in formula.requirements if not _is_guarded(n.condition)))
 
     def body(v: sp.Symbol) -> Boolean:
         condition = formula.use({variable: v})
         return ~condition if denied else condition
 
     return quantified(ForAll, ForAll, variable, body)
+
+
+def _is_guarded(need: Boolean) -> bool:
+    """Whether it asks only for what its own guard says, as u(x) does in `x > 0 => u(x) > 0`."""
+    parts = sp.Or.make_args(need)
+    guards = {each for part in parts if isinstance(part, sp.Not) for each in sp.And.make_args(part.args[0])}
+    return any(guards.issuperset(sp.And.make_args(part)) for part in parts)
 
 
 WORDS: dict[str, Word] = {
