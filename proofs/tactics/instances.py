@@ -13,12 +13,13 @@ from certeq.proofs.trusted.rules.functions import WEAKER, Instance, arity, prope
 from certeq.proofs.trusted.rules.signs import Signs, signs_from
 from certeq.symbolic.terms.unknowns import name_of
 
+_MOST_TANGENTS = 4  # points, up to which each gets a tangent
 _MOST_CHORDS = 210  # of one function: every three of seven points
 
 
 def instances(
     goal: Goal, own: Sequence[AppliedUndef], every: Sequence[AppliedUndef]
-) -> Iterable[tuple[Instance, ...]]:
+) -> Iterator[tuple[Instance, ...]]:
     """What the properties say at the claim's calls, and then at the facts' too; chords, being many, last."""
     points: dict[str, list[Expr]] = {}
     for call in every:
@@ -26,25 +27,31 @@ def instances(
     if goal.claim is sp.false:  # the properties may contradict each other
         for name in sorted({name for name, _ in goal.functions}):
             points.setdefault(name, []).extend(map(sp.Integer, range(3 - len(points.get(name, ())))))
-    for name in list(points):  # a tangent needs the value where it touches
-        below = name.removesuffix("'")
-        if (
-            below != name
-            and below in points
-            and any("tangents" in p for p in properties(goal.functions, below))
-        ):
-            points[below] += points[name]
+    touched = [name for name in points if name + "'" in points and _has_tangents(goal, name)]
+    for name in touched:  # a tangent needs the value where it touches
+        points[name] += points[name + "'"]
+    found = _at(goal, points)
+    plain = tuple(instance for instance in found if len(instance[2]) < 3)
+    wanted = {arg for call in own for arg in call.args}
+    near = tuple(instance for instance in plain if wanted.issuperset(instance[2]))
+    yield from dict.fromkeys([near or plain, plain, found])
+    few = {name + "'": points[name] for name in touched if len({*points[name]}) <= _MOST_TANGENTS}
+    if few and (more := tuple(each for each in _at(goal, points | few) if len(each[2]) < 3)) != plain:
+        yield more
+
+
+def _has_tangents(goal: Goal, name: str) -> bool:
+    return any(each.endswith("tangents") for each in properties(goal.functions, name))
+
+
+def _at(goal: Goal, points: dict[str, list[Expr]]) -> tuple[Instance, ...]:
     signs = signs_from(goal.facts)
-    found = [
+    return tuple(
         instance
         for name in points
         for instance in _about(name, properties(goal.functions, name), points, signs)
         if not signs.holds(stated(goal.functions, instance))
-    ]
-    plain = tuple(instance for instance in found if len(instance[2]) < 3)
-    wanted = {arg for call in own for arg in call.args}
-    near = tuple(instance for instance in plain if wanted.issuperset(instance[2]))
-    return dict.fromkeys([near or plain, plain, tuple(found)])
+    )
 
 
 def _about(

@@ -1,6 +1,7 @@
 """Goals with `forall` and `exists`."""
 
 from collections.abc import Iterator
+from functools import partial
 from itertools import islice, pairwise
 
 import sympy as sp
@@ -21,6 +22,7 @@ from certeq.proofs.trusted.rules.functions import established, properties
 from certeq.proofs.trusted.rules.logic import contradiction, suppose
 from certeq.proofs.trusted.rules.quantifiers import (
     by_example,
+    detach,
     generalise,
     instantiate,
     is_existence,
@@ -103,7 +105,8 @@ def _by_instances(goal: Goal, search: Search) -> Proof | None:
     parts = [goal.claim, *(fact for fact in goal.facts if fact not in facts)]
 
     def onwards(premise: Goal) -> Proof | None:
-        return search.prove(premise.keeping(lambda fact: fact not in facts))
+        rest = premise.keeping(lambda fact: fact not in facts)
+        return _detached(rest, [fact for fact in rest.facts if fact not in goal.facts], search)
 
     for rounds in (1, 2)[: 1 + bool(search.effort)]:
         if (chosen := choices(facts, parts, rounds)) and (
@@ -111,6 +114,16 @@ def _by_instances(goal: Goal, search: Search) -> Proof | None:
         ):
             return proof
     return None
+
+
+def _detached(goal: Goal, instances: list[Boolean], search: Search) -> Proof | None:
+    """With the conclusion of each instance whose premise plainly holds, as a fact of its own."""
+    for i, fact in enumerate(instances):
+        if isinstance(fact, sp.Implies) and (shown := search.quick.prove(goal.asking(fact.args[0]))):
+            inner = [part for part in conjuncts(fact.args[1]) if isinstance(part, sp.Implies)]
+            onwards = partial(_detached, instances=[*inner, *instances[i + 1 :]], search=search)
+            return search.apply(detach, goal, fact, by=[lambda _, shown=shown: shown, onwards])  # type: ignore[misc]
+    return search.prove(goal)
 
 
 def _is_involved(fact: Boolean) -> bool:
@@ -127,7 +140,9 @@ def _exists(goal: Goal, search: Search) -> Proof | None:
     terms = [term for term in dict.fromkeys([*terms, *_NUMBERS[:5]]) if x not in term.free_symbols]
     if concrete := is_concrete(wanted):
         where = _with_edges(goal, wanted.free_symbols - {x})
-        terms = list(islice((t for t in (*terms, *_NUMBERS[5:]) if _fits(wanted, x, t, where)), 3))
+        terms = list(
+            islice((t for t in (*terms, *_NUMBERS[5:]) if _fits(wanted, x, t, where)), 1 + search.effort // 3)
+        )
     return (
         first(search.apply(by_example, goal, term) for term in terms[: 6 + 4 * search.effort])
         or _by_a_zero(goal, wanted, x, search)

@@ -134,6 +134,14 @@ class ForAll(Quantifier):
 
     sorts: ClassVar[tuple[Any, ...]] = (sp.Symbol, Boolean)
 
+    def taken_finite(self) -> list[Boolean]:
+        """Its expectations, at each value that meets its premise."""
+        premise = self.body.args[0] if isinstance(self.body, sp.Implies) else sp.true
+        finite = [fact for fact in finiteness(self.body) if self.variable in fact.free_symbols]
+        unguarded = [fact for fact in finite if fact in finiteness(premise)]
+        guarded = sp.And(*(fact for fact in finite if fact not in unguarded))
+        return [ForAll(self.variable, sp.And(*unguarded, sp.Implies(premise, guarded)))] if finite else []
+
 
 class Interchangeable(Binder, Boolean):
     """(t, mean, a): near t = a, the derivative of the expectation is the expectation of the derivative."""

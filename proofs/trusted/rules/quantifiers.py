@@ -72,6 +72,14 @@ def instantiate(goal: Goal, choices: Sequence[Choice]) -> Step:
     return Step([goal.given(*facts)], "Use what holds for all values at {}.", shown)
 
 
+@rule("modus ponens")
+def detach(goal: Goal, fact: Boolean) -> Step:
+    need(isinstance(fact, sp.Implies) and fact in goal.facts)
+    premise, conclusion = fact.args
+    rest = goal.keeping(lambda other: other != fact).given(conclusion)
+    return Step([goal.asking(premise), rest], "Its premise holds, so {}.", conclusion)
+
+
 @rule("intermediate value theorem")
 def name_zero(goal: Goal, term: Expr, x: sp.Symbol, low: Expr, high: Expr) -> Step:
     """A term that is continuous in a new variable, and rises through 0 or falls through it, has a zero."""
