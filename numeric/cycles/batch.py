@@ -70,30 +70,21 @@ class Batch:
     def _evaluate(self, node: Any) -> Column:
         if node in self.places:
             used, codes = _distinct(self.places[node])
-            return Column(codes, [_constant(self.numbers[place]) for place in used.tolist()])
+            return Column(codes, [constant(self.numbers[place]) for place in used.tolist()])
         if not node.free_symbols:
-            value = _constant(node) if isinstance(node, Expr) else Point().holds(node)
+            value = constant(node) if isinstance(node, Expr) else Point().holds(node)
             return Column(np.zeros(self.size, np.intp), [value])
         if node.is_Add or node.is_Mul:
             if (column := _in_integers([*map(self, node.args)], add=node.is_Add)) is not None:
                 return column
-            operation = partial(_apply, operator.add if node.is_Add else operator.mul)
-            column = reduce(operation, sorted(map(self, node.args), key=lambda column: len(column.values)))
+            step = partial(_apply, operator.add if node.is_Add else operator.mul)
+            column = reduce(step, sorted(map(self, node.args), key=lambda column: len(column.values)))
             return _interned(column) if node.is_Add else column
-        if isinstance(node, BooleanFunction):
-            return _interned(_apply(partial(_connective, node.func), *map(self, node.args)))
-        if isinstance(node, If):
-            return _interned(_apply(_choice, *map(self, node.args)))
-        if isinstance(node, Kink):
-            return _interned(_apply(partial(_kink, node.func), *map(self, node.args)))
-        if isinstance(node, Held):
-            return self(node.args[0])
-        if node.is_Pow or node.func in balls.FUNCTIONS:
-            return _apply(partial(_function, node.func), *map(self, node.args))
-        if isinstance(node, Relation):
-            return self._settled(node, _apply(partial(_relation, node.signs), *map(self, node.args)))
-        if node.func in balls.PREDICATES:
-            return self._settled(node, _apply(lambda x: balls.whole(arb(x)), *map(self, node.args)))
+        if function := operation(node):
+            column = _apply(function, *map(self, node.args))
+            if isinstance(node, Relation) or node.func in balls.PREDICATES:
+                return self._settled(node, column)
+            return _interned(column) if isinstance(node, BooleanFunction | If | Kink) else column
         inputs = reduce(partial(_apply, lambda *_: None), map(self, node.free_symbols))
         return self._settled(node, Column(inputs.codes, [None] * len(inputs.values)))
 
@@ -111,6 +102,28 @@ class Batch:
 def side(value: Real) -> int | None:
     """The sign, unless a ball leaves it open."""
     return 1 if value > 0 else -1 if value < 0 else 0 if value == 0 else None
+
+
+def operation(node: Any) -> Callable[..., Any] | None:
+    """What the node makes of the values of its arguments, unless it is no plain operation."""
+    if node.is_Add or node.is_Mul:
+        step = operator.add if node.is_Add else operator.mul
+        return lambda *operands: reduce(step, operands)
+    if isinstance(node, BooleanFunction):
+        return partial(_connective, node.func)
+    if isinstance(node, If):
+        return _choice
+    if isinstance(node, Kink):
+        return partial(_kink, node.func)
+    if isinstance(node, Held):
+        return lambda x: x
+    if node.is_Pow and node.exp.is_Integer and abs(node.exp) <= _SMALL_POWER:
+        return partial(_whole_power, int(node.exp))
+    if node.is_Pow or node.func in balls.FUNCTIONS:
+        return partial(_function, node.func)
+    if isinstance(node, Relation):
+        return partial(_relation, node.signs)
+    return (lambda x: balls.whole(arb(x))) if node.func in balls.PREDICATES else None
 
 
 def _apply(function: Callable[..., Any], *operands: Column) -> Column:
@@ -164,7 +177,7 @@ def _interned(column: Column) -> Column:
     return Column(np.array([codes[key] for key in keys])[column.codes], list(values.values()))
 
 
-def _constant(number: Expr) -> Real:
+def constant(number: Expr) -> Real:
     return fmpq(number.p, number.q) if number.is_Rational else Point().ball(number, _BITS)
 
 
@@ -178,6 +191,11 @@ def _function(head: Any, *args: Real) -> Real:
         return NAN
     ball = balls.power(*operands) if head is sp.Pow else balls.FUNCTIONS[head](*operands)
     return fmpq(ball.unique_fmpz()) if ball.is_exact() and ball.is_integer() and abs(ball) < 1e18 else ball
+
+
+def _whole_power(n: int, base: Real, exponent: Real) -> Real:
+    """The commonest case, without the tests that others need."""
+    return base**n if base > 0 or base < 0 else _function(sp.Pow, base, exponent)
 
 
 def _kink(head: Any, *args: Real) -> Real:

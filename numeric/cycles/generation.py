@@ -133,6 +133,8 @@ class _Generator:
             return {True: TRUE, False: FALSE, None: bounds.OPEN}[holds(node)]
         if (hoisted := self._hoist(node)) is not None:
             return code.has_sign(hoisted, frozenset({1}))
+        if isinstance(node, Relation) and (ranked := self._by_ranks(node)):
+            return ranked
         if isinstance(node, Relation):
             return code.has_sign(self.term(node.lhs - node.rhs), node.signs)
         if isinstance(node, Whole) and self.term(node.args[0]).denominator == 1:
@@ -159,21 +161,40 @@ class _Generator:
             side = self.sides[owners]
             column = side.hoisted.rounded(node.xreplace(side.renaming))
             return self._leaf(column, lambda floats, role: self._name(owners, (node, role), floats))
-        if (
-            self.tables is None
-            or len(node.free_symbols) != 2
-            or node.is_Add
-            or node.is_Mul
-            or _whole_power(node)
-        ):
+        if node.is_Add or node.is_Mul or _whole_power(node) or not (entry := self._entry(node)):
+            return None
+        assert self.tables
+        formula, place = entry
+        table = self.tables.rounded(formula)
+        return self._leaf(table, lambda floats, role: f"{self._name('t', (formula, role), floats)}[{place}]")
+
+    def _entry(self, node: Any) -> tuple[Any, str] | None:
+        """For a term in one payoff from each side: the formula of its table, and code for its place there."""
+        if self.tables is None or len(node.free_symbols) != 2:
             return None
         (a, b), sides = sorted(node.free_symbols, key=self.owners), self.sides
         if a not in sides["a"].amounts or b not in sides["b"].amounts:
             return None
         row = self._name("a", (a, "row"), sides["a"].amounts[a] * self.width)
         place = self.code.let(f"index({row} + {self._name('b', (b, 'column'), sides['b'].amounts[b])})")
-        table = self.tables.rounded(formula := node.xreplace({a: FIRST, b: SECOND}))
-        return self._leaf(table, lambda floats, role: f"{self._name('t', (formula, role), floats)}[{place}]")
+        return node.xreplace({a: FIRST, b: SECOND}), place
+
+    def _by_ranks(self, relation: Relation) -> Test | None:
+        """Two entries of one table are often equal, which their ranks show and no error bound could."""
+        left, right = map(self._entry, relation.args)
+        if not (self.tables and left and right and left[0] == right[0]):
+            return None
+        if (ranks := self.tables.ranks(left[0])) is None:
+            return None
+        a, b = (
+            self.code.let(f"{self._name('t', (formula, 'ranks'), ranks)}[{place}]")
+            for formula, place in (left, right)
+        )
+        tests = {sign: self.code.let(f"{a} {order} {b}") for sign, order in ((-1, "<"), (0, "=="), (1, ">"))}
+        yes, no = (
+            [tests[sign] for sign in tests if (sign in relation.signs) == side] for side in (True, False)
+        )
+        return Test(self.code.any(yes), self.code.any(no))
 
     def _leaf(self, data: Rounded, load: Any) -> Term:
         size = "" if data.sizes is None else load(data.sizes, "sizes")

@@ -43,6 +43,15 @@ class Hoisted:
         self.starts = range(0, size, _CHUNK)
         self.batch = lru_cache(1)(lambda i: Batch(numbers, places(np.arange(i, min(i + _CHUNK, size)))))
         self.rounded = cache(lambda node: rounded(self.batch(start)(node) for start in self.starts))
+        self.ranks = cache(self._ranks)
+
+    def _ranks(self, node: Any) -> Indices | None:
+        """Of the formula's values among each other, if all are fractions."""
+        columns = [self.batch(start)(node) for start in self.starts]
+        if not all(isinstance(x, fmpq) for column in columns for x in column.values):
+            return None
+        rank = {x: i for i, x in enumerate(sorted({x for column in columns for x in column.values}))}
+        return np.concatenate([column.array(rank.__getitem__) for column in columns])
 
     @classmethod
     def lotteries(cls, pool: Pool, shape: Shape, members: Indices) -> "Hoisted":

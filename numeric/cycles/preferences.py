@@ -10,14 +10,15 @@ from math import comb
 import numpy as np
 
 from certeq.core.errors import UndecidedError, UndefinedError
-from certeq.numeric.closed import is_short
 from certeq.numeric.compare import preference
 from certeq.numeric.cycles.batch import Batch, exactly, side
+from certeq.numeric.cycles.expectations import general_sign, law
 from certeq.numeric.cycles.generation import Side, generate
 from certeq.numeric.cycles.hoisting import Hoisted
 from certeq.numeric.cycles.kernel import OPEN, Kernel
 from certeq.numeric.cycles.pool import Indices, Pool, symbolic_act
 from certeq.numeric.solvers import solver
+from certeq.symbolic.lotteries.acts import Pair
 from certeq.symbolic.lotteries.lottery import Finite
 from certeq.symbolic.lotteries.shapes import Shape, template
 from certeq.symbolic.terms.formula import Formula
@@ -32,6 +33,7 @@ from certeq.symbolic.theories.theory import Theory
 
 COMPILED_PAIRS = 20_000_000  # from here on, Numba repays the time that it takes to load
 _TABLE_WIDTH = 400  # payoffs
+_KEPT = 512  # long lotteries
 _BATCH = 1 << 15  # pairs
 _SAMPLE = 40  # lotteries of each shape, among which a witness against antisymmetry is sought
 
@@ -44,6 +46,8 @@ class Preferences(ABC):
         self.kinds = np.zeros(len(pool), np.intp)  # lotteries are fastest compared in this order
         self.step: object = None  # the exact work in hand, if the time limit must bound it
         self._pair = lru_cache(1 << 20)(self._compared)
+        self._lottery = lru_cache(_KEPT)(pool.shown)
+        self._law = lru_cache(_KEPT)(lambda i: law(self._lottery(i)))
 
     @abstractmethod
     def signs(self, rows: Indices, columns: Indices) -> Indices:
@@ -59,14 +63,21 @@ class Preferences(ABC):
         return signs
 
     def _compared(self, i: int, j: int) -> int:
-        a, b = self.pool.shown(i), self.pool.shown(j)
+        a, b = self._lottery(i), self._lottery(j)
         with self.bounded():
-            forth = verdict(self.theory, a, b)
+            forth = self._sign(i, j)
             if self.theory.symmetric_by_construction or forth == OPEN:
                 return forth
-            if (back := verdict(self.theory, b, a)) not in (-forth, OPEN):
+            if (back := self._sign(j, i)) not in (-forth, OPEN):
                 raise not_antisymmetric(a, b)
             return OPEN if back == OPEN else forth
+
+    def _sign(self, i: int, j: int) -> int:
+        a, b = self._lottery(i), self._lottery(j)
+        general = not (needs_branches(self.theory) or Pair(a, b).shared)
+        return (general and general_sign(self.theory, self._law(i), self._law(j))) or verdict(
+            self.theory, a, b
+        )
 
     @contextmanager
     def bounded(self) -> Iterator[None]:
@@ -147,7 +158,10 @@ class FormulaPreferences(Preferences):
 
     def is_long(self, g: int, h: int) -> bool:
         """Whether a formula for these two kinds would be too long to build."""
-        return not (self.pool.states or all(is_short(template(self.shapes[k], "a")) for k in (g, h)))
+        return (
+            not self.pool.states
+            and max(self.shapes[k].branches for k in (g, h)) > self.theory.most_branches_by_shape
+        )
 
     def is_large(self, g: int, h: int) -> bool:
         """Whether these two kinds have enough pairs for compiled code."""

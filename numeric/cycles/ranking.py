@@ -20,6 +20,7 @@ from certeq.numeric.cycles.kernel import OPEN
 from certeq.numeric.cycles.pool import Indices, Pool
 from certeq.numeric.cycles.preferences import naming, verdict
 from certeq.symbolic.lotteries.shapes import Shape, ranked, values
+from certeq.symbolic.terms.binders import Binder
 from certeq.symbolic.theories.margins import needs_branches, shape_value
 from certeq.symbolic.theories.theory import Theory
 
@@ -73,6 +74,9 @@ def _enclosed(theory: Theory, pool: Pool, shape: Shape, members: Indices) -> tup
     with exactly():
         formula, hoisted = shape_value(theory, shape), Hoisted.lotteries(pool, shape, members)
         for i in members[hoisted.rounded(formula.domain).values != 1]:
+            if formula.expr.has(Binder):  # such as a root, whose existence takes more than a point's tests
+                verdict(theory, pool[i], pool[i])
+                continue
             with naming(str(lottery := ranked(pool[i]))):
                 shape_value(theory, lottery.shape).check(Point(values(lottery, "a")))
         value = hoisted.rounded(formula.expr)

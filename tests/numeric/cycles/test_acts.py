@@ -26,7 +26,19 @@ def regret(a, b):
     return sum(p * (x - y) ** 3 for (x, p), (y, _) in zip(a, b, strict=True))
 
 
+def salience(a, b):
+    """Bordalo, Gennaioli and Shleifer (2012), without the positive divisor."""
+    rows = [
+        (abs(x - y) / (abs(x) + abs(y) + Fraction(1, 10)), p * (x - y))
+        for (x, p), (y, _) in zip(a, b, strict=True)
+        if p
+    ]
+    levels = sorted({level for level, _ in rows}, reverse=True)
+    return sum(Fraction(7, 10) ** levels.index(level) * gain for level, gain in rows)
+
+
 MARGINS = {
+    "salience": salience,
     "regret(q=d^3)": regret,
     "theory(margin=E[if(X > Y, 1, 0) - if(X < Y, 1, 0)])": lambda a, b: sum(
         p * sign(x - y) for (x, p), (y, _) in zip(a, b, strict=True)
@@ -55,7 +67,8 @@ def test_a_grid_of_acts(theory, small):  # noqa: F811
     pool = cq.grid([0, 1, 3, 7], states=3).pool()
     acts = [[(Fraction(x), Fraction(1, 3)) for x in row] for row in product([0, 1, 3, 7], repeat=3)]
     check(census := search(cq.theory(theory), pool, 3), acts, MARGINS[theory])
-    assert (other := shortened(theory, pool)) == census and other.method.name != "all pairs"
+    if theory != "salience":
+        assert (other := shortened(theory, pool)) == census and other.method.name != "all pairs"
 
 
 @pytest.mark.parametrize("theory", MARGINS)

@@ -275,3 +275,16 @@ def test_a_grid_holds_each_lottery_once(payoffs, steps, most):
     pool = (grid := cq.grid(payoffs, steps, most)).pool()
     assert len(grid) == len(pool) == len(expected)
     assert {frozenset(branches(pool[i])) for i in range(len(pool))} == expected
+
+
+@pytest.mark.parametrize(
+    ("theory", "margin"), [("rps", rps), ("regret(q=if(d > 0, 1, if(d < 0, -1, 0)))", pairwise(sign))]
+)
+def test_long_lotteries_need_no_formula_for_their_shape(theory, margin):
+    random = np.random.default_rng(3)
+    sizes = [30, 30, 30, 31, 40, 2, 1]
+    lotteries = [cq.lottery([(int(x), f"1/{n}") for x in random.choice(60, n, replace=False)]) for n in sizes]
+    pool = Pool.of([*lotteries, lotteries[0]])
+    check(search(cq.theory(theory), pool, 3), signs_of(margin, pool), pool, 3)
+    with pytest.raises(UndefinedError, match="phi"):
+        search(cq.theory("rps"), Pool.of([lotteries[0], cq.lottery([(x, "1/30") for x in range(-1, 29)])]))
