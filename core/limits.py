@@ -33,4 +33,5 @@ TIED_PAIRS = Limit(50_000_000, "the number of tied pairs in a search for cycles"
 
 PRECISION = 1 << 17  # bits, at which a sign is given up as undecided
 SECONDS = 60.0  # for one answer, unless the caller gives another limit
+REPAIR_SECONDS = 8.0  # for the repairs of one claim, under the default limit
 WORKER_MEMORY = 6 << 30  # bytes

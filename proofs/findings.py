@@ -7,10 +7,11 @@ from sympy import Expr
 from sympy.core.function import AppliedUndef
 from sympy.logic.boolalg import Boolean
 
-from certeq.core.errors import CerteqError
+from certeq.core.errors import CerteqError, UndecidedError
 from certeq.core.nodes import Relation
 from certeq.core.sign import Point
 from certeq.core.zero import is_zero
+from certeq.numeric.integration.integrals import integrated
 from certeq.numeric.number import certify
 from certeq.proofs import argument
 from certeq.proofs.trusted.evaluation import Evaluation
@@ -19,7 +20,10 @@ from certeq.proofs.trusted.problem import Problem
 from certeq.proofs.trusted.replay import Counterexample
 from certeq.proofs.trusted.verdict import CAVEAT, Name, Verdict
 from certeq.proofs.trusted.witness import on_numbers
-from certeq.symbolic.terms.binders import Dominates, conventions
+from certeq.symbolic.terms.algebra import substitute
+from certeq.symbolic.terms.binders import Binder, Dominates, conventions
+from certeq.symbolic.terms.formula import Formula
+from certeq.symbolic.terms.laws import Dominance
 from certeq.symbolic.terms.printing import amount
 
 
@@ -61,20 +65,38 @@ def _reason(found: Counterexample) -> str:
         needs = special.claim.requirements
         return next((need.reason for need in needs if point.holds(need.condition) is False), "")
     # Once `dominates` is written out for the lotteries, the comparison that fails need not be the user's.
-    return "" if found.problem.claim.expr.has(Dominates) else _sides(special.claim.expr, point)
+    return "" if found.problem.claim.expr.has(Dominates, Dominance) else _sides(special.claim.expr, point)
 
 
 def _sides(claim: Boolean, point: Point) -> str:
-    """The comparison that fails, in numbers with enough digits to show it."""
     if isinstance(claim, sp.And | sp.Implies):
         return next((_sides(part, point) for part in reversed(claim.args) if point.holds(part) is False), "")
-    if isinstance(claim, Relation) and not claim.has(sp.oo, -sp.oo):
-        with suppress(CerteqError):
-            for digits in (6, 15, 40):
-                left, right = (_decimal(side, digits, point) for side in claim.args)
-                if left != right or point.sign(claim.lhs - claim.rhs) == 0:
-                    return f"there it says {left} {claim.sign} {right}"
-    return ""
+    said = isinstance(claim, Relation) and comparison(claim.lhs, claim.sign, claim.rhs, point)
+    return f"there it says {said}" if said else ""
+
+
+def comparison(left: Expr, sign: str, right: Expr, point: Point) -> str:
+    """In numbers, or empty."""
+    return f" {sign} ".join(decimals(left, right, point))
+
+
+def decimals(left: Expr, right: Expr, point: Point) -> tuple[str, ...]:
+    """Two values, with enough digits to tell them apart. Empty if they cannot be had."""
+    with suppress(CerteqError):
+        terms = [_computable(each, point) for each in (left, right)]
+        for digits in (6, 15, 40):
+            first, second = (_decimal(term, digits, point) for term in terms)
+            if first != second or digits == 40 or is_zero(terms[0] - terms[1], point.values, point.holds):
+                return first, second
+    return ()
+
+
+def _computable(term: Expr, point: Point) -> Expr:
+    if term.has(Binder):
+        term = integrated(Formula(substitute(term, point.values)), 6).expr
+    if term.has(Binder, AppliedUndef, sp.oo, -sp.oo):
+        raise UndecidedError("it has no decimal")
+    return term
 
 
 def _decimal(term: Expr, digits: int, point: Point) -> str:

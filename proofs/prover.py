@@ -5,9 +5,11 @@ from time import monotonic
 from typing import Any
 
 import sympy as sp
+from sympy.logic.boolalg import Boolean
 
 from certeq.core import limits
 from certeq.core.errors import TimeLimitError
+from certeq.proofs import argument
 from certeq.proofs.counterexamples.finders import counterexample
 from certeq.proofs.findings import failed, shown
 from certeq.proofs.search import Search
@@ -19,6 +21,7 @@ from certeq.proofs.trusted.replay import Counterexample
 from certeq.proofs.trusted.rules.logic import in_turn
 from certeq.proofs.trusted.verdict import Verdict
 from certeq.symbolic.terms.formula import Formula
+from certeq.symbolic.terms.printing import text
 
 EFFORTS = (0, 1, 2, 3, 5, 8)
 
@@ -90,11 +93,31 @@ class _Inquiry:
             how = "the claim follows, but no point was found at which the assumptions hold"
         elif not self.defined:
             how += ", not even that the claim is defined"
+        if not self.proof and (part := _left_open(self.problem, search)) is not None:
+            how += f"; left open: {argument.brief(text(part))}"
         return Verdict("unknown", self.problem, reason=f"{how}; tried {', '.join(search.tried) or 'nothing'}")
 
     def _refuted(self, found: Counterexample) -> Verdict:
         doubt = () if self.defined else ("The claim may also be undefined at other points.",)
         return failed(found, doubt)
+
+
+def _left_open(problem: Problem, search: Search) -> Boolean | None:
+    """The first requirement, or else the smallest part of the conclusion, that was tried and never proved."""
+    *needs, claim = conditions(problem.claim)
+    stuck = {goal.claim for goal in search.failures} - {goal.claim for goal in search.proofs}
+    parts = [part for need in needs for part in _parts(need)] + sorted(_parts(claim), key=sp.count_ops)
+    smaller = parts if len(_parts(claim)) > 1 else parts[:-1]
+    return next((part for part in smaller if part in stuck), None)
+
+
+def _parts(claim: Boolean) -> list[Boolean]:
+    """What must all be shown, under its premises."""
+    if isinstance(claim, sp.Implies):
+        return _parts(claim.args[1])
+    if isinstance(claim, sp.And | sp.Equivalent):
+        return [part for arg in claim.args for part in _parts(arg)]
+    return [claim]
 
 
 def _in_turn(goal: Goal, parts: Sequence[Any], search: Search) -> Proof | None:

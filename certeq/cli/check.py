@@ -1,5 +1,6 @@
 """`certeq check`."""
 
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -8,6 +9,7 @@ import typer
 from certeq.cli.common import (
     Explain,
     Json,
+    Repair,
     Save,
     Theories,
     Timeout,
@@ -22,6 +24,7 @@ def check(
     worksheet: Annotated[str, typer.Argument(metavar="FILE", help="A .ceq file, or rps or magnitude.")],
     explain: Explain = False,
     report: Annotated[Path | None, typer.Option(metavar="FILE", help="Also write an HTML page.")] = None,
+    repair: Repair = True,
     save: Save = None,
     theory: Theories = None,
     timeout: Timeout = limits.SECONDS,
@@ -53,9 +56,16 @@ def check(
 
     result = deliver(
         "Checking",
-        lambda advance: job.check(worksheet, timeout, advance, theory),
+        lambda advance: job.check(worksheet, timeout, advance, theory, repair=repair and json),
         write,
         showing(json, explain),
         store,
     )
+    if repair and not json and any(claim.is_repairable for claim in result.claims):
+        deliver(
+            "Repairing",
+            partial(job.with_repairs, result, timeout),
+            write,
+            lambda later: print(later.repair_text(), end=""),
+        )
     raise typer.Exit(result.status)

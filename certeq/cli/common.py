@@ -24,6 +24,7 @@ Theories = Annotated[
     typer.Option(metavar="NAME=THEORY", help="A theory for claims to name, such as mine.py:Mine."),
 ]
 Explain = Annotated[bool, typer.Option("--explain", help="Show each proof, step by step.")]
+Repair = Annotated[bool, typer.Option(help="For a claim that fails, seek nearby claims that can be proved.")]
 Digits = Annotated[int, typer.Option(help="Significant digits, every one correct.")]
 Timeout = Annotated[float, typer.Option(metavar="SECONDS", help="The time limit for each answer.")]
 

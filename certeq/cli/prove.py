@@ -2,7 +2,7 @@ from typing import Annotated
 
 import typer
 
-from certeq.cli.common import Explain, Json, Save, Theories, Timeout, print_json, theory_files
+from certeq.cli.common import Explain, Json, Repair, Save, Theories, Timeout, print_json, theory_files
 from certeq.core import limits, worker
 from certeq.files import check_destination
 
@@ -17,6 +17,7 @@ def prove(
     ] = None,
     theory: Theories = None,
     explain: Explain = False,
+    repair: Repair = True,
     save: Save = None,
     timeout: Timeout = limits.SECONDS,
     json: Json = False,
@@ -30,15 +31,17 @@ def prove(
     if save:
         check_destination(save, theory_files(theory))
     worker.warm_up()
-    from certeq.jobs.prove import prove
+    from certeq.jobs.prove import prove, with_repairs
 
-    decision = prove(claim, assume, timeout, theory, declare)
+    decision = prove(claim, assume, timeout, theory, declare, repair=repair and json)
     if json:
         print_json(decision.to_json())
     else:
-        print(decision, *["", decision.explain()] * bool(explain and decision.proof), sep="\n")
+        print(decision, *["", decision.explain()] * bool(explain and decision.proof), sep="\n", flush=True)
     if save:
         from certeq.jobs import saving
 
         saving.save(decision, save, timeout)
+    for line in with_repairs(decision, timeout).repair_lines() if repair and not json else ():
+        print(line)
     raise typer.Exit(decision.status)

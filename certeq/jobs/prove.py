@@ -13,13 +13,16 @@ from certeq.core import limits, worker
 from certeq.core.errors import InputError, TimeLimitError, UndecidedError
 from certeq.core.nodes import AtMost, Equal, Less, Whole
 from certeq.jobs import inputs
+from certeq.jobs.repairs import find_repairs
 from certeq.proofs import argument
+from certeq.proofs.deciding import decide_typed
 from certeq.proofs.prover import decide
 from certeq.proofs.trusted.problem import Problem
 from certeq.proofs.trusted.rules.signs import signs_from
 from certeq.proofs.trusted.verdict import Judged, Name, Verdict
 from certeq.proofs.worksheet.context import Context
 from certeq.proofs.worksheet.lines import Statement, statements
+from certeq.proofs.worksheet.outcomes import Repair
 from certeq.symbolic.notation.inputs import as_formula
 from certeq.symbolic.notation.scope import Scope
 from certeq.symbolic.terms.formula import Formula
@@ -53,6 +56,8 @@ class Decision(Judged):
     reason: str = ""
     notes: tuple[str, ...] = ()
     point: Mapping[sp.Symbol, Expr] = field(default_factory=dict)  # the witness's closed forms, in SymPy
+    repairs: tuple[Repair, ...] = ()  # of a claim that fails, the best first
+    typed: tuple[Context, Statement] | None = field(default=None, compare=False)  # if it came as text
     # For `save`: the evidence, the claim as a worksheet (as typed, then as read), and the theories' names.
     result: Verdict | None = field(default=None, compare=False)
     worksheets: tuple[str, ...] = field(default=(), compare=False)
@@ -60,18 +65,26 @@ class Decision(Judged):
 
     def to_json(self) -> dict[str, Any]:
         keys = ("verdict", "witness", "proof", "reason", "notes", "claim", "assumptions", "domain")
-        return {key: getattr(self, key) for key in keys}
+        repairs = {"repairs": [each.to_json() for each in self.repairs]} if self.witness is not None else {}
+        return {key: getattr(self, key) for key in keys} | repairs
 
     def __str__(self) -> str:
         rows = {"claim": [self.claim], "assuming": self.assumptions, "needs": self.domain}
         read = (f"  {name:9}{argument.brief(', '.join(row))}" for name, row in rows.items() if row)
-        return "\n".join((repr(self), *read, *(f"  note     {note}" for note in self.notes)))
+        return "\n".join(
+            (repr(self), *read, *(f"  note     {note}" for note in self.notes), *self.repair_lines())
+        )
+
+    def repair_lines(self) -> list[str]:
+        return [f"  repair   {each}" for each in self.repairs]
 
     def _repr_html_(self) -> str:
         short = 0 < len(self.latex) < 5 * _WIDTH
         claim = f"$${escape(self.latex)}$$" if short else f"<pre>{escape(argument.brief(self.claim))}</pre>"
         rest = escape(repr(self).removeprefix(self.verdict))
-        notes = "".join(f"<p>{escape(note)}</p>" for note in self.notes)
+        notes = "".join(
+            f"<p>{escape(note)}</p>" for note in (*self.notes, *(f"Repair: {each}" for each in self.repairs))
+        )
         proof = f"<details><summary>Proof</summary><pre>{escape(self.explain())}</pre></details>"
         return (
             f"<div>{claim}<p><strong>{self.verdict}</strong>{rest}</p>{notes}{proof * bool(self.proof)}</div>"
@@ -84,12 +97,14 @@ def prove(
     timeout: float = limits.SECONDS,
     theories: Any = None,
     declare: str | Iterable[str] | None = None,
+    repair: bool = True,
 ) -> Decision:
     """The verdict on a claim about all real values of its symbols that meet the assumptions.
 
     `claim` is text or a SymPy relation; `assume` is one of these or a list of them. What a SymPy symbol
     was declared to be, such as positive, is assumed too. `theories` gives names to your own theories, as in
     {"T": Mine()}. `declare` takes a worksheet's lines, such as "random X" and "function u: concave".
+    With `repair`, a claim that fails gets nearby claims that are proved.
     """
     assumed = list(assume) if isinstance(assume, Iterable) and not isinstance(assume, str) else [assume]
     assumed = [
@@ -103,11 +118,19 @@ def prove(
     try:  # two calls, so that the reading outlives a search that has to be stopped
         read, problem, spent = worker.call(_reading, lines, claim, assumed, names, seconds=timeout)
         left = max(timeout - spent, timeout / 10)
-        return replace(read, **worker.call(_evidence, problem, left, seconds=left))
+        read = replace(read, **worker.call(_evidence, problem, read.typed, left, seconds=left))
     except TimeLimitError:
         return replace(read, reason=f"not settled within the time limit of {timeout:g} s")
     except UndecidedError as error:
         return replace(read, reason=str(error))
+    return with_repairs(read, timeout) if repair else read
+
+
+def with_repairs(decision: Decision, timeout: float = limits.SECONDS) -> Decision:
+    if decision.result is None or not (found := decision.result.counterexample):
+        return decision
+    as_read = Context(decision.names, found.problem.assumptions), Statement("claim", 0, decision.claim)
+    return replace(decision, repairs=find_repairs(found, *(decision.typed or as_read), timeout))
 
 
 def _declarations(declare: str | Iterable[str] | None) -> list[Statement]:
@@ -125,12 +148,15 @@ def _declarations(declare: str | Iterable[str] | None) -> list[Statement]:
     return lines
 
 
-def _evidence(problem: Problem, seconds: float) -> dict[str, Any]:
+def _evidence(problem: Problem, typed: tuple[Context, Statement] | None, seconds: float) -> dict[str, Any]:
     # The search stops a little early, to say what it tried.
     functions = {
         name: [each for owner, each in problem.functions if owner == name] for name, _ in problem.functions
     }
-    found = decide(problem.claim, problem.assumptions, functions, seconds=0.9 * seconds)
+    if typed:
+        found = decide_typed(problem.claim, *typed, 0.9 * seconds)
+    else:
+        found = decide(problem.claim, problem.assumptions, functions, seconds=0.9 * seconds)
     return found.to_json() | {"notes": found.notes, "point": found.point, "result": found}
 
 
@@ -166,6 +192,8 @@ def _reading(
     read = Decision(
         written, tuple(map(text, facts)), domain, typeset, worksheets=sheets[not typed :], names=names
     )
+    if isinstance(given, str):
+        read = replace(read, typed=(context, Statement("claim", 0, given)))
     return read, problem, monotonic() - start
 
 

@@ -20,6 +20,7 @@ from certeq.proofs.trusted.problem import Problem
 from certeq.proofs.trusted.recheck import RejectedError
 from certeq.proofs.worksheet.context import Context
 from certeq.proofs.worksheet.lines import Statement, statements
+from certeq.proofs.worksheet.sides import with_sides
 from certeq.symbolic.notation.inputs import as_theory
 from certeq.symbolic.notation.scope import Scope
 from certeq.symbolic.theories.theory import Theory
@@ -153,7 +154,8 @@ def _claim_again(heading: Data, saved: Data, context: Context, line: Statement, 
             raise RejectedError(f"the saved verdict is about {saved.get('text')!r}")
         if saved and saved.get("given") != heading["given"]:
             raise RejectedError(f"the saved verdict is given other declarations: {saved.get('given')!r}")
-        yield {"result": verdict_from(saved, Problem.of(formula, context.assumptions, context.functions))}
+        verdict = verdict_from(saved, Problem.of(formula, context.assumptions, context.functions))
+        yield {"result": with_sides(verdict, context, line)}
     except RejectedError as error:
         yield {"error": str(error)}
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from html import escape
 from typing import Any
 
@@ -21,6 +21,7 @@ from certeq.numeric.analysis.roots import Root
 from certeq.numeric.analysis.solution_sets import chart, runs
 from certeq.numeric.integration.integrals import Inverter
 from certeq.numeric.number import DIGITS, Number, check_digits
+from certeq.proofs.rereading import confirm_runs
 from certeq.symbolic.notation.inputs import as_formula, as_number
 from certeq.symbolic.notation.scope import Scope
 from certeq.symbolic.terms.binders import Binder, ForAll
@@ -151,12 +152,21 @@ def _solve(
         raise InputError("a range goes from the lower end to the higher")
     ends = ends if holds(Less(*ends)) else (ends[0], ends[0])
     found: dict[str, list[Interval]] = {"true": [], "undecided": [], "undefined": []}
-    for run in runs(chart(formula, x, *ends, helper=_Prover(seconds), cell=_cell(formula))):
+    stretches = [*runs(chart(formula, x, *ends, helper=_Prover(seconds), cell=_cell(formula)))]
+    if isinstance(claim, str):
+        confirm_runs(stretches, x, partial(_typed_in, claim, scope))
+    for run in stretches:
         if run.outcome in found:
             numbers = {end: end.number(digits) if end.finite else None for end in (run.low, run.high)}
             found[run.outcome].append(Interval(numbers[run.low], numbers[run.high], run.closed))
     typed = " ".join(claim.split()) if isinstance(claim, str) else text(formula.expr)
     return Solution(typed, formula, x, ends, *map(tuple, found.values()))
+
+
+def _typed_in(claim: str, scope: Scope, numbers: Mapping[sp.Symbol, Expr]) -> Formula:
+    for x, number in numbers.items():
+        scope = scope.bind(x.name, Formula(number))
+    return as_formula(claim, "claim", scope)
 
 
 def _cell(formula: Formula) -> type[CellWithCalculus]:

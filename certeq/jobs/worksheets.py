@@ -15,7 +15,7 @@ from certeq.proofs.worksheet.lines import Statement, statements
 from certeq.proofs.worksheet.outcomes import INDENT, Claim, tally
 from certeq.symbolic.notation.scope import Scope
 
-_MOST_WORKERS = 4
+MOST_WORKERS = 4
 _GRACE = 2.0  # seconds in which the prover may stop by itself, and say what it tried
 Work = Callable[[Context, Statement, float], Iterator[dict[str, Any]]]  # gives the fields of a `Claim`
 
@@ -77,6 +77,16 @@ class Check:
         ]
         return "\n".join([*parts, "", *notes, self.summary]).lstrip("\n")
 
+    def repair_text(self) -> str:
+        """The repairs alone, for a reader who has seen the verdicts."""
+        rows = []
+        for claim in (claim for claim in self.claims if claim.repairs):
+            rows += [
+                f"{claim.line:>4}  {'repairs':<11}{claim.name}",
+                *(INDENT + str(each) for each in claim.repairs),
+            ]
+        return "".join(f"{row}\n" for row in ["", *rows]) if rows else ""
+
     def __repr__(self) -> str:
         return self.text()
 
@@ -105,7 +115,7 @@ def run(
     limits.STATEMENTS.check(len(lines))
     if not any(line.keyword == "claim" or line.error for line in lines):
         raise InputError(f'{source} has no claims; write one as `claim "name": x^2 >= 0`')
-    with worker.WorkerPool(_MOST_WORKERS) as workers:
+    with worker.WorkerPool(MOST_WORKERS) as workers:
         pending: dict[int, Future[Claim]] = {}
         try:
             for claim, context, line in _tasks(lines, start, timeout):
@@ -152,7 +162,11 @@ def _tasks(
             name = line.name or f"line {line.line}"
             text = line.text if line.keyword == "claim" else f"{line.keyword} {line.text}"
             claim = Claim(name, line.line, section, text, line.expected, error=error)
-            yield replace(claim, assumptions=context.assumptions, functions=context.functions), context, line
+            yield (
+                replace(claim, assumptions=context.assumptions, functions=context.functions, context=context),
+                context,
+                line,
+            )
 
 
 def _settled(

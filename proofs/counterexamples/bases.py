@@ -24,7 +24,7 @@ Term = tuple[int, Expr, Expr, Expr]  # a basis function by its place, its coeffi
 _ORDERS = 7
 # Of a value or a derivative: strictly positive, nonnegative, zero, nonpositive, strictly negative, or any.
 _SIGNS = {"P": 2, "+": 1, "0": 0, "-": -1, "N": -2, "?": None}
-_MEANINGS = {  # each property as a sign of the derivative of some order
+MEANINGS = {  # each property as a sign of the derivative of some order
     "positive": (0, 2),
     "nonnegative": (0, 1),
     "negative": (0, -2),
@@ -148,7 +148,7 @@ def family(declared: Declared, name: str) -> Family | None:
     """None if no sum is known to meet the declaration."""
     own = {(order(owner), each) for owner, each in declared if base(owner) == name}
     where, smooth = domain_of(declared, name), (0, "smooth") in own
-    wanted = [(k + _MEANINGS[each][0], _MEANINGS[each][1]) for k, each in sorted(own) if each in _MEANINGS]
+    wanted = [(k + MEANINGS[each][0], MEANINGS[each][1]) for k, each in sorted(own) if each in MEANINGS]
     found = _on_the_line(smooth)
     found += [
         each.mirrored for each in found if each.formula not in (1, X) and not each.formula.is_polynomial(X)

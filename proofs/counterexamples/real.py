@@ -1,6 +1,7 @@
 """Real witnesses. Samples, floats, z3's models and searches along lines propose points."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import islice
 
 import sympy as sp
@@ -19,6 +20,7 @@ from certeq.proofs.trusted.kernel import Goal
 from certeq.proofs.trusted.problem import Problem, conditions
 from certeq.proofs.trusted.replay import Failure, fails
 from certeq.proofs.trusted.witness import IsolatedRoot, Witness, functions_of, laws_of, shortest
+from certeq.symbolic.terms.formula import Formula
 
 _SMALL = [sp.Rational(n) for n in "0 1 -1 2 1/2 -2 -1/2 3 1/3 2/3 4 1/4 3/4 5 10".split()]  # noqa: SIM905
 
@@ -48,6 +50,11 @@ def target(problem: Problem, failure: Failure) -> Goal:
     while isinstance(goal.claim, sp.Implies):
         goal = goal.given(goal.claim.args[0]).asking(goal.claim.args[1])
     return goal
+
+
+def premised(problem: Problem) -> Goal:
+    """The conclusion from the assumptions and the premises, whether or not it is defined."""
+    return target(replace(problem, claim=Formula(problem.claim.expr)), "refuted")
 
 
 def unknowns_of(problem: Problem) -> list[sp.Symbol | str]:

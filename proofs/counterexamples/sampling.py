@@ -70,11 +70,19 @@ class Sample:
             self.entries[key] = self._draw(key)
         return self.entries[key]
 
+    def draw(self, keys: list[Key]) -> None:
+        for key in keys:
+            self[key]
+
     def change(self, key: Key, entries: Array) -> None:
         self.entries[key], self.floats = entries, Floats(self)
 
     def truth(self, condition: Any) -> Array:
         return np.broadcast_to(self.floats.value(condition), self.source.digits.shape)
+
+    def fails(self, claim: Boolean) -> Array:
+        """Among numbers that are not round, a tie is more likely a small gap."""
+        return self.truth(claim) <= np.where(self.source.digits, -2, -1)
 
     def meets_facts(self) -> Array:
         met = np.all([self.truth(fact) > 0 for fact in (sp.true, *self.goal.facts)], axis=0)
@@ -126,9 +134,11 @@ class Sample:
             self[key][:, broken[solved]] = trial[key][:, solved]
             self.change(key, self[key])
 
-    def taken(self, points: Array) -> "Sample":
-        """These points, which may repeat. Whatever is drawn anew there is round."""
-        source = Source(self.source.random, np.zeros(len(points), int), self.source.unit[points])
+    def taken(self, points: Array, keeping_digits: bool = False) -> "Sample":
+        """These points, which may repeat. By default, whatever is drawn anew there is round."""
+        source = Source(
+            self.source.random, self.source.digits[points] * keeping_digits, self.source.unit[points]
+        )
         part = Sample(self.goal, source, self.kinds)
         part.entries = {key: each[:, points] for key, each in self.entries.items()}
         return part
@@ -185,12 +195,10 @@ def failures(goal: Goal, keys: list[Key], size: int, seed: int) -> Iterator[Witn
     with np.errstate(all="ignore"):
         try:
             sample = Sample.of(goal, size, seed)
-            for key in keys:
-                sample[key]
+            sample.draw(keys)
         except NoSampleError:
             return
-        # Among numbers that are not round, a tie is more likely a small gap.
-        failing = sample.fit().truth(goal.claim) <= np.where(sample.source.digits, -2, -1)
+        failing = sample.fit().fails(goal.claim)
         if not failing.any():
             return
         sample = sample.taken(np.flatnonzero(failing))

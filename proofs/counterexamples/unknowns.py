@@ -13,7 +13,7 @@ import sympy as sp
 from sympy import Expr
 
 from certeq.core.nodes import Equal, If
-from certeq.proofs.counterexamples.bases import KNOT, RATE, Family
+from certeq.proofs.counterexamples.bases import KNOT, MEANINGS, RATE, Family
 from certeq.proofs.counterexamples.floats import Array, Floats, compiled
 from certeq.proofs.trusted.witness import ARGUMENT, Law
 
@@ -190,6 +190,14 @@ class Combination:
             return value
         low, high = self._sum(entries, 0, np.array([[0.0], [1.0]]))
         return (value - low * (not derivative)) / (high - low)
+
+    def has(self, entries: Array, derivative: int, shape: str) -> Array:
+        """Where the terms show that derivative to have a property."""
+        k, sign = derivative + MEANINGS[shape][0], MEANINGS[shape][1]
+        places, coefficients, _, _ = self._terms(entries)
+        weak = np.array([each.agrees(k, sign) for each in self.family.bases])
+        strict = np.array([abs(sign) == 1 or each.signs[k : k + 1] == (sign,) for each in self.family.bases])
+        return (weak[places] | (coefficients == 0)).all(0) & (strict[places] & (coefficients > 0)).any(0)
 
     def _terms(self, entries: Array) -> tuple[Array, Array, Array, Array]:
         places, coefficients, knots, rates = entries.reshape(4, _TERMS, -1)

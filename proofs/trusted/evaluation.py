@@ -88,7 +88,13 @@ def _closed_truth(atom: Boolean) -> Truth:
 def solved(equivalent: Equivalent) -> Root | bool | None:
     """The root; False if there is none, or more than one; None if that is undecided."""
     c, (margin, allowed) = equivalent.variable, equivalent.inner
-    if margin.has(Equivalent) or equivalent.free_symbols:
+    if equivalent.free_symbols:
+        return None
+    inner = {node: solved(node) for node in margin.atoms(Equivalent)}
+    exact = {
+        node: root.exact for node, root in inner.items() if isinstance(root, Root) and root.exact is not None
+    }
+    if (margin := substitute(margin, exact)).has(Equivalent):
         return None
     pieces = solutions(Equal(margin, 0), [*conjuncts(allowed), *conjuncts(domain(margin))], c, -sp.oo, sp.oo)
     zeros = [piece for piece in pieces if piece.outcome == "true"]

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from itertools import pairwise
 from typing import Any
 
 import sympy as sp
@@ -17,9 +18,9 @@ from certeq.proofs.worksheet import declarations
 from certeq.proofs.worksheet.claims import ClaimReader
 from certeq.proofs.worksheet.lines import Statement
 from certeq.symbolic.lotteries.lottery import Lottery
-from certeq.symbolic.notation.calls import ALWAYS_CALLED, RESERVED
+from certeq.symbolic.notation.calls import ALWAYS_CALLED, NAMES, RESERVED
 from certeq.symbolic.notation.reader import read, read_all
-from certeq.symbolic.notation.scope import Definition, Scope
+from certeq.symbolic.notation.scope import CONSTANTS, Definition, Scope
 from certeq.symbolic.notation.tokens import tokenize
 from certeq.symbolic.notation.words.arguments import refuse_varying_draws
 from certeq.symbolic.terms.binders import ForAll, RandomVariable
@@ -40,17 +41,35 @@ class Context:
     functions: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     spoilt: Mapping[str, int] = field(default_factory=dict)  # names, each with the bad line that defines it
     doubt: int | None = None  # a bad line on which every claim may depend
+    history: tuple[Statement, ...] = ()  # the declarations that led here
+    origin: "Context | None" = None  # before them
 
     def claim(self, statement: Statement) -> Formula:
         self._refuse_spoilt(statement.text)
         if self.doubt:
             raise InputError(f"not checked, since it may depend on line {self.doubt}")
-        if not statement.sides:
-            return read(statement.text, "claim", self.reading_scope, ClaimReader)
-        before, sign, after = statement.sides
-        for side in (before, after):  # alone first, for errors that point into the text as typed
+        for side in statement.sides[::2]:  # alone first, for errors that point into the text as typed
             read(side, "any", self.reading_scope)
-        return read(f"({before}) {sign} ({after})", "claim", self.reading_scope, ClaimReader)
+        return read(statement.whole, "claim", self.reading_scope, ClaimReader)
+
+    def claim_at(self, statement: Statement, numbers: Mapping[sp.Symbol, sp.Expr]) -> Formula:
+        """Read afresh, with all that it builds on, as if these numbers had been typed for the symbols."""
+        scope = (self.origin or self).scope
+        values = {x.name: Formula(number) for x, number in numbers.items()}
+        context = Context(replace(scope, names={**scope.names, **values}, numbered=frozenset(values)))
+        for line in self.history:
+            context = context if line.keyword == "assume" else context.after(line)
+        return replace(context, assumptions=self.assumptions).claim(statement)
+
+    def free_names(self, statement: Statement) -> set[sp.Symbol]:
+        """Those of a claim and of the definitions that may stand for numbers, even if they then cancel."""
+        texts = [statement.text, *(line.text for line in self.history if line.keyword == "let")]
+        tokens = [token for text in texts for token in (*_tokens(text), Token("END", ""))]
+        names = {
+            str(name) for name, after in pairwise(tokens) if name.type == "NAME" and after.type != "OPEN"
+        }
+        taken = {*self.scope.names, *NAMES, *CONSTANTS}
+        return {sp.Symbol(name) for name in names if base(name) not in taken}
 
     @property
     def reading_scope(self) -> Scope:
@@ -61,11 +80,26 @@ class Context:
 
     def after(self, statement: Statement) -> "Context":
         """With a declaration added."""
+        if statement.keyword == "random" and (context := self._made_independent(statement)):
+            return context
         if statement.keyword in ("function", "weighting"):
-            return self._function(statement.text, weighting=statement.keyword == "weighting")
-        return {"assume": self._assume, "let": self._let, "random": self._random}[statement.keyword](
-            statement.text
-        )
+            context = self._function(statement.text, weighting=statement.keyword == "weighting")
+        else:
+            add = {"assume": self._assume, "let": self._let, "random": self._random}[statement.keyword]
+            context = add(statement.text)
+        return replace(context, history=(*self.history, statement), origin=self.origin or self)
+
+    def _made_independent(self, statement: Statement) -> "Context | None":
+        """Of variables that had any joint law. All that was said of them is read again."""
+        names, relation = declarations.random_variables(statement.text)
+        for old in (line for line in self.history if line.keyword == "random" and relation == "independent"):
+            members, earlier = declarations.random_variables(old.text)
+            if earlier == "joint" and {*members} == {*names} and self.origin:
+                context = self.origin
+                for line in self.history:
+                    context = context.after(statement if line is old else line)
+                return replace(context, spoilt=self.spoilt, doubt=self.doubt)
+        return None
 
     def without(self, statement: Statement) -> "Context":
         """After a declaration that could not be read. A misspelt one may have been a condition."""
@@ -139,7 +173,14 @@ class Context:
     def _with_properties(self, name: str, properties: tuple[str, ...]) -> "Context":
         declared = self.scope.functions | {(name, each) for each in properties}
         context = self
-        if not order(name):
+        if name in self.functions and not order(name):  # it gains properties
+            if any(
+                each.startswith("on ") and (name, each) not in self.scope.functions for each in properties
+            ):
+                raise InputError(f"{name} is already declared, and cannot be given another domain")
+            if "odd" in properties or "weighting" in {*properties} - {*self.functions[name]}:
+                raise InputError(f"{name} is already declared")
+        elif not order(name):
             x, domain = sp.Symbol("x"), domain_of(declared, name)
             need = Requirement(domain.contains(x), f"{name} is defined only for {domain}")
             formula = Formula(sp.Function(name)(x), () if need.condition is sp.true else (need,))

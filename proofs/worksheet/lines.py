@@ -34,6 +34,11 @@ class Statement:
     sides: tuple[str, ...] = ()  # of a link in a chain: the term before, the sign, and the term after
     error: str | None = None
 
+    @property
+    def whole(self) -> str:
+        """The text, with a link's two terms in brackets."""
+        return "({}) {} ({})".format(*self.sides) if self.sides else self.text
+
 
 def statements(text: str) -> list[Statement]:
     """Each link of a chain is a claim of its own."""

@@ -5,10 +5,29 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from certeq.proofs.trusted.replay import Counterexample
 from certeq.proofs.trusted.verdict import Verdict, evidence
+from certeq.proofs.worksheet.context import Context
 from certeq.symbolic.terms.formula import Formula
 
 INDENT = " " * 17  # the width of a row's line number and verdict
+
+
+@dataclass(frozen=True)
+class Repair:
+    """A nearby claim that is proved, with what must be added to the assumptions and the declarations."""
+
+    claim: str
+    assume: tuple[str, ...] = ()
+    declare: tuple[str, ...] = ()
+
+    def to_json(self) -> dict[str, Any]:
+        return {"claim": self.claim, "assume": list(self.assume), "declare": list(self.declare)}
+
+    def __str__(self) -> str:
+        added = [f"declare {each}" for each in self.declare]
+        added += [f"assume {', '.join(self.assume)}"] if self.assume else []
+        return ", and ".join(added) or f"claim {self.claim}"
 
 
 @dataclass(frozen=True, repr=False)
@@ -25,6 +44,8 @@ class Claim:
     functions: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     result: Verdict | None = None
     error: str | None = None
+    repairs: tuple[Repair, ...] = ()  # the best first
+    context: Context | None = field(default=None, compare=False)
 
     @property
     def verdict(self) -> str | None:
@@ -35,6 +56,15 @@ class Claim:
         return None if self.result is None else self.result.witness
 
     @property
+    def counterexample(self) -> Counterexample | None:
+        return None if self.result is None else self.result.counterexample
+
+    @property
+    def is_repairable(self) -> bool:
+        """It fails, and was not expected to."""
+        return bool(self.counterexample) and self.expected == "proved"
+
+    @property
     def status(self) -> int:
         if self.verdict == self.expected:
             return 0
@@ -43,7 +73,8 @@ class Claim:
     def to_json(self) -> dict[str, Any]:
         unread = {"verdict": None, "witness": None, "proof": None}
         own = {key: getattr(self, key) for key in ("name", "line", "section", "text", "expected", "error")}
-        return own | (unread if self.result is None else self.result.to_json())
+        repairs = {"repairs": [each.to_json() for each in self.repairs]} if self.counterexample else {}
+        return own | (unread if self.result is None else self.result.to_json()) | repairs
 
     def details(self) -> list[str]:
         """What a reader needs beside the verdict."""
@@ -51,7 +82,8 @@ class Claim:
             return [str(self.error)]
         shown = evidence(self.witness, self.result.reason)
         surprise = self.expected != "proved" and self.status and f"it was expected to be {self.expected}"
-        return [line for line in (shown, surprise) if isinstance(line, str) and line]
+        repairs = (f"repair: {each}" for each in self.repairs)
+        return [line for line in (shown, surprise, *repairs) if isinstance(line, str) and line]
 
     @property
     def outcome(self) -> str:

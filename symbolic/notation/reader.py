@@ -50,9 +50,8 @@ def read_all(
 ) -> list[Formula]:
     """Items separated by commas. `kind` is "number", "claim", "lottery", "theory" or "any"."""
     reader = (by or Reader)(replace(scope or Scope(), rescales=kind in ("lottery", "theory")))
-    called = reader.functions() & {*calls.ALWAYS_CALLED, *reader.scope.names}
     try:
-        items = parse(text, called, reader.variables()).children
+        items = reader.parse(text)
         formulas = [record(partial(getattr(reader, f"read_{kind}"), item)) for item in items]
         for item, formula in zip(items, formulas, strict=True) if kind in ("number", "claim") else ():
             if any(each.serial >= 0 for each in draws.written_in(formula)):
@@ -87,6 +86,11 @@ class Reader:
 
     def variables(self) -> set[str]:
         return self.scope.names.keys() - self.functions()
+
+    def parse(self, text: str) -> list[Any]:
+        """The tree of each item."""
+        called = self.functions() & {*calls.ALWAYS_CALLED, *self.scope.names}
+        return parse(text, called, self.variables()).children
 
     def in_scope(self, scope: Scope) -> "Reader":
         return replace(self, scope=scope)

@@ -38,6 +38,7 @@ class Scope:
     functions: Declared = frozenset()  # the properties of the unknown functions
     independent: frozenset[frozenset[str]] = frozenset()  # sets of random variables, by name
     rescales: bool = False  # probabilities may sum to nearly 1, since the result will show the lottery
+    numbered: frozenset[str] = frozenset()  # variables that were given numbers throughout, so cannot vary
 
     def bind(self, name: str, meaning: Any) -> "Scope":
         if name in CONSTANTS:

@@ -8,31 +8,19 @@ from dataclasses import replace
 import pytest
 import sympy as sp
 
-from certeq.proofs.prover import decide, new_search
+from certeq.proofs.prover import new_search
 from certeq.proofs.trusted.problem import Problem
 from certeq.proofs.trusted.properties import has_properties
 from certeq.proofs.trusted.replay import Counterexample, replay
 from certeq.proofs.trusted.rules.functions import PROPERTIES
 from certeq.proofs.trusted.verdict import Verdict
 from certeq.proofs.trusted.witness import IsolatedRoot, Witness
-from certeq.proofs.worksheet.context import Context
-from certeq.proofs.worksheet.lines import statements
 from certeq.symbolic.notation.reader import read
 from certeq.symbolic.terms.binders import RandomVariable
 from certeq.symbolic.terms.unknowns import Domain
+from tests.proofs.typed import problem
 
 x, X, HALF = sp.Symbol("x"), RandomVariable("X"), sp.S.Half
-
-
-def problem(text):
-    """Of `declaration | … | claim`."""
-    *declarations, claim = statements(
-        "\n".join(text.rsplit(" | ", 1)[:-1]).replace(" | ", "\n") + "\nclaim: " + text.split(" | ")[-1]
-    )
-    context = Context()
-    for line in declarations:
-        context = context.after(line)
-    return decide(context.claim(claim), context.assumptions, context.functions, effort=-1).problem
 
 
 def proves(goal):

@@ -68,7 +68,7 @@ def variable_named(reader: Reading, node: Node, may_be_random: bool = False) -> 
         raise NotationError("this argument must be a variable's name", column(node))
     name = str(node.children[0])
     variable = reader.scope.names.get(name, sp.Symbol(name))
-    if not isinstance(variable, sp.Symbol):
+    if name in reader.scope.numbered or not isinstance(variable, sp.Symbol):
         raise InputError(f"{name} is defined by `let` or a declaration, so it cannot vary here")
     if isinstance(variable, RandomVariable) and not may_be_random:
         raise InputError(f"{name} is a random variable; give the variable that runs here another name")

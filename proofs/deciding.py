@@ -1,0 +1,70 @@
+"""From a typed claim to its verdict, for `prove` and `check`."""
+
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+from itertools import islice
+
+import sympy as sp
+
+from certeq.core.errors import CerteqError
+from certeq.proofs.counterexamples.points import Glance, points
+from certeq.proofs.counterexamples.real import premised, unknowns_of
+from certeq.proofs.prover import decide, new_search
+from certeq.proofs.rereading import MisreadingError, Numbers, afresh
+from certeq.proofs.search import Search
+from certeq.proofs.tactics.samples import is_concrete
+from certeq.proofs.trusted.problem import Problem
+from certeq.proofs.trusted.replay import replay
+from certeq.proofs.trusted.verdict import Verdict, evidence
+from certeq.proofs.trusted.witness import Witness
+from certeq.proofs.worksheet.context import Context
+from certeq.proofs.worksheet.lines import Statement
+from certeq.proofs.worksheet.sides import with_sides
+from certeq.symbolic.terms.formula import Formula
+
+_SPARE = (sp.S(2), sp.S.Half, sp.S(-1))  # at each point, for a name that the formula has lost
+
+
+def decide_typed(
+    claim: Formula, context: Context, statement: Statement, seconds: float, effort: int = 8
+) -> Verdict:
+    """`claim` is the statement as read. Raises `MisreadingError` rather than give a doubtful `proved`."""
+    verdict = decide(claim, context.assumptions, context.functions, seconds, effort)
+    if verdict and verdict.problem:
+        read = partial(context.claim_at, statement)
+        confirm(verdict.problem, context.free_names(statement), read, new_search(seconds))
+    return with_sides(verdict, context, statement)
+
+
+def confirm(
+    problem: Problem, names: set[sp.Symbol], read: Callable[[Numbers], Formula], search: Search
+) -> None:
+    """Raise if the claim, which is proved, fails when `read` reads it with numbers for these names."""
+    with suppress(CerteqError):  # the names may all be bound, as the x of `u=x^2` is
+        if not problem.claim.free_symbols and (
+            not names or read(dict.fromkeys(names, _SPARE[0])) == problem.claim
+        ):
+            return
+    for witness, spare in zip(_examples(problem), _SPARE, strict=False):
+        numbers = dict.fromkeys(names, spare) | dict(witness.numbers)
+        outcome = afresh(read, replace(witness, numbers=numbers))
+        if outcome in ("false", "undefined") and replay(problem.denial, "refuted", witness, search.prove):
+            shown = evidence(replace(witness, numbers=numbers).written(problem), "")
+            raise MisreadingError(
+                f"the claim was proved, but with the numbers typed in it is {outcome} {shown}"
+            )
+
+
+def _examples(problem: Problem) -> Iterator[Witness]:
+    """Points that seem to meet the assumptions and the claim's premises."""
+    goal = premised(problem).asking(sp.false)
+    if unknowns_of(problem) == sorted(problem.free_symbols, key=str) and all(map(is_concrete, goal.facts)):
+        tried = points(goal.facts, problem.free_symbols, 8, seed=-1)
+        found = [values for values in tried if False not in map(Glance(values).holds, goal.facts)]
+        yield from map(Witness, found[:1] + found[:0:-1])
+    else:
+        from certeq.proofs.counterexamples.sampling import failures  # NumPy is slow to load
+
+        yield from islice(failures(goal, unknowns_of(problem), 80, 0), 1, None, 3)

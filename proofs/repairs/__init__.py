@@ -1,0 +1,1 @@
+"""Nearby claims that are proved, for a claim that fails: `amendments` proposes, and `selection` proves."""

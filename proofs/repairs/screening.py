@@ -1,0 +1,193 @@
+"""Which amendments are worth a proof, by a sample in floats: those that leave out every point of failure."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from fractions import Fraction
+from itertools import combinations
+
+import numpy as np
+import sympy as sp
+from sympy.logic.boolalg import Boolean
+
+from certeq.core.errors import CerteqError
+from certeq.core.nodes import AtMost, Equal
+from certeq.numeric.analysis.calculus import CellWithCalculus
+from certeq.numeric.analysis.roots import Root, simplest
+from certeq.numeric.analysis.solution_sets import chart, runs
+from certeq.proofs.counterexamples.floats import Array
+from certeq.proofs.counterexamples.real import premised, unknowns_of
+from certeq.proofs.counterexamples.sampling import Sample
+from certeq.proofs.repairs import amendments
+from certeq.proofs.trusted.problem import Problem, conditions
+from certeq.proofs.trusted.rules.signs import comparison, signs_from
+from certeq.proofs.trusted.witness import laws_of, shortest, states_of
+from certeq.proofs.worksheet.context import Context
+from certeq.proofs.worksheet.lines import Statement
+from certeq.proofs.worksheet.outcomes import Repair
+from certeq.symbolic.terms.binders import Equivalent, ForAll, Surely
+from certeq.symbolic.terms.formula import Formula, Requirement
+from certeq.symbolic.terms.printing import text
+from certeq.symbolic.terms.unknowns import base, order
+
+_SIZE = 4000
+
+
+@dataclass(frozen=True)
+class Candidate:
+    repair: Repair
+    kept: Array  # the sample's points that meet what it adds
+    conditions: tuple[Boolean, ...] = ()  # its assumptions
+
+    def __and__(self, other: "Candidate") -> "Candidate":
+        mine, its = self.repair, other.repair
+        both = Repair(mine.claim, mine.assume + its.assume, mine.declare + its.declare)
+        return Candidate(both, self.kept & other.kept, self.conditions + other.conditions)
+
+
+def candidates(problem: Problem, context: Context, claim: str) -> list[Candidate]:
+    """The least change first, and then whichever keeps most of the range. NumPy's warnings must be off."""
+    goal = premised(problem)
+    sample = Sample.of(goal, _SIZE // (4 if problem.claim.expr.has(Equivalent, ForAll) else 1), 0)
+    sample.draw(unknowns_of(problem))
+    met = sample.fit().meets_facts()
+    sample = sample.taken(np.flatnonzero(met if met.any() else ~met), keeping_digits=True)
+    everywhere = np.full(len(sample.source.digits), True)
+
+    def failing(formula: Formula) -> Array:
+        return sample.fails(sp.And(*conditions(formula)))
+
+    edits = []
+    for other in dict.fromkeys(amendments.other_signs(claim, context)):
+        with suppress(CerteqError):
+            if other != claim:
+                edits.append((other, failing(context.claim(Statement("claim", 0, other)))))
+    found = [Candidate(Repair(other), everywhere) for other, wrong in edits if not wrong.any()]
+
+    wrong = failing(problem.claim)
+    # An inequality is not repaired by keeping only the points at which its sides are equal.
+    telling = (sample.truth(goal.claim) != 1) | (goal.claim.func is not AtMost)
+    added = [*_additions(problem, context, claim, sample, wrong, goal.claim)]
+
+    def viable(options: list[Candidate]) -> list[Candidate]:
+        good = (each for each in options if (each.kept & telling).any() and not (each.kept & wrong).any())
+        return sorted(good, key=lambda each: -each.kept.sum())
+
+    singles = viable(added)
+    partial = [each for each in added if (each.kept & wrong).any() and not each.kept.all()]
+    pairs = viable([a & b for a, b in combinations(partial, 2) if not (a.kept & b.kept & wrong).any()])
+    pairs = [each for each in pairs if each.kept[sample.source.digits > 2].any() or _is_special(each)]
+    return [*found, *singles, *_independence(problem, claim, everywhere), *_distinct(pairs, singles)]
+
+
+def _is_special(candidate: Candidate) -> bool:
+    """It asks for an equation or a shape. Other pairs that only round numbers meet are a <= b with a >= b."""
+    return bool(candidate.repair.declare) or any(each.has(Equal) for each in candidate.conditions)
+
+
+def _additions(
+    problem: Problem, context: Context, claim: str, sample: Sample, wrong: Array, conclusion: Boolean
+) -> Iterator[Candidate]:
+    texts = (*amendments.assumptions(problem, context), *_ranges(problem, sample, wrong))
+    signs = signs_from(sample.goal.facts)
+    for written in dict.fromkeys(texts):
+        with suppress(CerteqError):
+            formula = context.claim(Statement("claim", 0, written))
+            known = formula.free_symbols <= problem.free_symbols and {*laws_of(formula.expr)} <= {
+                *laws_of(*problem.parts)
+            }
+            # Where the two sides cannot be equal anyway, the strict sign reads better.
+            weak = isinstance(formula.expr, AtMost) and 0 not in signs.of(formula.expr.lhs - formula.expr.rhs)
+            if known and not weak and not _restates(formula.expr, conclusion):
+                condition = sp.And(*conditions(formula))
+                yield Candidate(Repair(claim, (written,)), sample.truth(condition) > 0, (condition,))
+    for name, shape in amendments.shapes(problem):
+        kept = sample.kinds[base(name)].has(sample[base(name)], order(name), shape)
+        yield Candidate(Repair(claim, declare=(f"function {name}: {shape}",)), kept)
+
+
+def _restates(condition: Boolean, conclusion: Boolean) -> bool:
+    """It is the conclusion, or bounds the very term that the conclusion does."""
+    if any(part in sp.And.make_args(conclusion) for part in sp.And.make_args(condition)):
+        return True
+    own, other = (
+        comparison(each.body if isinstance(each, Surely) else each) for each in (condition, conclusion)
+    )
+    if not (own and other) or own[1] == {1, -1}:
+        return False
+    a, b = (term.as_coeff_Add()[1].as_content_primitive()[1] for term in (own[0], other[0]))
+    return a in (b, -b)
+
+
+def _ranges(problem: Problem, sample: Sample, wrong: Array) -> Iterator[str]:
+    """For one number, the runs on which the claim holds; for several, bounds just past the failures."""
+    if len(unknowns := unknowns_of(problem)) == 1 and unknowns[0] in problem.free_symbols:
+        with suppress(CerteqError):
+            yield from _exact_ranges(problem, unknowns[0])
+    for x in sorted(problem.claim.free_symbols, key=str) if wrong.any() else ():
+        for side, sign in ((1, ">"), (-1, "<")):
+            edge = Fraction(float((side * sample.number(x)[wrong]).max())).limit_denominator(10**6)
+            for at in (edge, simplest(edge, edge + abs(edge) / 8) if edge else edge):
+                if at.denominator <= 12 and abs(at) <= 1000:
+                    yield from (f"{text(x)} {each} {side * at}" for each in (sign + "=", sign))
+
+
+def _exact_ranges(problem: Problem, x: sp.Symbol) -> Iterator[str]:
+    given = tuple(Requirement(fact, "") for fact in premised(problem).facts)
+    claim = Formula(sp.And(*conditions(problem.claim)), given)
+    found = [*runs(chart(claim, x, -sp.oo, sp.oo, 300, cell=CellWithCalculus))]
+    ranges = []
+    for i, run in enumerate(found):
+        if run.outcome == "true":
+            # An end is stated only if the claim fails, within the assumptions, somewhere beyond it.
+            below, above = (
+                any(each.outcome != "undefined" for each in part) for part in (found[:i], found[i + 1 :])
+            )
+            low = (
+                f"{_end(run.low, 1)} {'<=' if run.closed[0] or run.low.exact is None else '<'} "
+                if below
+                else ""
+            )
+            high = (
+                f" {'<=' if run.closed[1] or run.high.exact is None else '<'} {_end(run.high, -1)}"
+                if above
+                else ""
+            )
+            if run.low is run.high:
+                ranges.append(f"{text(x)} = {_end(run.low, 1)}")
+            elif low and not high:
+                ranges.append(f"{text(x)} {low.split()[-1].replace('<', '>')} {_end(run.low, 1)}")
+            else:
+                ranges.append(low + text(x) + high)
+    yield from [" or ".join(ranges)] * (1 < len(ranges) <= 3) + ranges[:3]
+
+
+def _end(root: Root, inwards: int) -> str:
+    """Exactly if it has a short closed form, and otherwise rounded into the range."""
+    number = root.number(8)
+    if number.form is not None and len(written := shortest(number.form)) <= 24:
+        return written
+    unit = sp.Integer(10) ** (int(np.floor(np.log10(abs(float(number.decimal))))) - 3)
+    return shortest(
+        inwards
+        * sp.ceiling(inwards * sp.Rational(number.upper if inwards > 0 else number.lower) / unit)
+        * unit
+    )
+
+
+def _independence(problem: Problem, claim: str, everywhere: Array) -> Iterator[Candidate]:
+    """The sample cannot judge it."""
+    for state in laws_of(*states_of(problem.claim.expr).values()):
+        names = [name for name, own in states_of(*problem.parts).items() if own == state]
+        if len(names) > 1:
+            yield Candidate(Repair(claim, declare=(f"random {', '.join(names)}: independent",)), ~everywhere)
+
+
+def _distinct(pairs: list[Candidate], singles: list[Candidate]) -> list[Candidate]:
+    """Without those that keep just the points that an earlier candidate keeps."""
+    seen, found = {each.kept.tobytes() for each in singles}, []
+    for each in pairs:
+        if (key := each.kept.tobytes()) not in seen:
+            seen.add(key)
+            found.append(each)
+    return found

@@ -1,0 +1,117 @@
+"""The repairs of a claim: candidates in turn are read from their text and proved, as any claim is."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+from time import monotonic
+
+import numpy as np
+import sympy as sp
+
+from certeq.core.errors import CerteqError
+from certeq.proofs.counterexamples.finders import counterexample
+from certeq.proofs.counterexamples.sampling import NoSampleError
+from certeq.proofs.deciding import decide_typed
+from certeq.proofs.prover import new_search
+from certeq.proofs.repairs.screening import Candidate, candidates
+from certeq.proofs.trusted.evaluation import Evaluation
+from certeq.proofs.trusted.problem import Problem
+from certeq.proofs.trusted.replay import Counterexample
+from certeq.proofs.trusted.verdict import Verdict
+from certeq.proofs.trusted.witness import on_numbers
+from certeq.proofs.worksheet.context import Context
+from certeq.proofs.worksheet.lines import Statement, statements
+from certeq.proofs.worksheet.outcomes import Repair
+from certeq.symbolic.terms.formula import Formula
+
+_MOST = 3
+_TRIALS = {0: 16, 2: 4}  # at each effort, the candidates that are tried
+
+
+def repairs(
+    found: Counterexample, context: Context, statement: Statement, seconds: float
+) -> Iterator[tuple[Repair, ...]]:
+    """The best that are proved so far, each time that they change."""
+    deadline = monotonic() + seconds
+    try:
+        with np.errstate(all="ignore"):
+            options = candidates(found.problem, context, _plain_text(found.problem, context, statement))
+    except (CerteqError, NoSampleError):
+        return
+    failures, proved = [found], dict[int, Candidate]()
+    pending = [*range(len(options))]
+    for effort, trials in _TRIALS.items():
+        unsettled = []
+        for i in pending:
+            better = _best({j: proved[j] for j in proved if j < i})
+            if len(better) == _MOST or not trials or (left := deadline - monotonic()) <= 0:
+                break
+            if any(_covers(each, options[i]) for each in better) or any(
+                _admits(options[i], each) for each in failures
+            ):
+                continue
+            trials -= 1
+            verdict = _tried(
+                options[i].repair, context, left if effort == 0 else max(left / 2, min(left, 2)), effort
+            )
+            if verdict:
+                proved[i] = options[i]
+                yield tuple(each.repair for each in _best(proved))
+            elif verdict.verdict == "unknown":
+                unsettled.append(i)
+            elif verdict.counterexample and options[i].conditions and not options[i].repair.declare:
+                failures.append(verdict.counterexample)
+        pending = unsettled
+
+
+def _plain_text(problem: Problem, context: Context, statement: Statement) -> str:
+    """A link of a chain needs its brackets only if it would read otherwise without them."""
+    with suppress(CerteqError):
+        if not statement.sides or context.claim(replace(statement, sides=())) == problem.claim:
+            return statement.text
+    return statement.whole
+
+
+def _best(proved: dict[int, Candidate]) -> list[Candidate]:
+    best: list[Candidate] = []
+    for _, each in sorted(proved.items()):
+        best += [] if any(_covers(other, each) for other in best) else [each]
+    return best[:_MOST]
+
+
+def _covers(first: Candidate, second: Candidate) -> bool:
+    """The second says no more than the first. Of several other signs, the first is the strongest."""
+    if not (first.repair.assume or first.repair.declare):
+        return not (second.repair.assume or second.repair.declare)
+    return bool(second.kept.any() and (second.kept & ~first.kept).sum() <= second.kept.sum() / 50)
+
+
+def _admits(candidate: Candidate, failure: Counterexample) -> bool:
+    """Whether a known witness meets all that the candidate adds."""
+    if not candidate.conditions or candidate.repair.declare:
+        return False
+    with suppress(CerteqError, KeyError):
+        special, values = on_numbers(Problem(Formula(sp.And(*candidate.conditions))), failure.witness)
+        return bool(Evaluation(values).holds(special.claim.expr))
+    return False
+
+
+def _tried(repair: Repair, context: Context, seconds: float, effort: int) -> Verdict:
+    """It counts as proved only if its premises, too, are seen to hold somewhere."""
+    try:
+        for line in statements("\n".join([*repair.declare, *(f"assume {each}" for each in repair.assume)])):
+            context = context.after(line)
+        claim = context.claim(statement := Statement("claim", 0, repair.claim))
+        verdict = decide_typed(claim, context, statement, seconds, effort)
+        premises, conclusion = [], claim.expr
+        while isinstance(conclusion, sp.Implies):
+            premises.append(conclusion.args[0])
+            conclusion = conclusion.args[1]
+        if verdict and verdict.problem and premises:
+            assumed = (*verdict.problem.assumptions, Formula(sp.And(*premises), claim.requirements))
+            denied = replace(verdict.problem, assumptions=assumed).denial
+            if not counterexample(denied, "refuted", new_search(seconds)):
+                return Verdict("unknown")
+    except CerteqError:
+        return Verdict("unknown")
+    return verdict

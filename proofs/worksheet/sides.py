@@ -1,0 +1,113 @@
+"""The comparison that fails at a witness, as it was typed, with the value of each side."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import Any
+
+import sympy as sp
+from sympy import Expr
+
+from certeq.core.errors import CerteqError, UndecidedError
+from certeq.proofs.findings import comparison, decimals
+from certeq.proofs.trusted.evaluation import Evaluation
+from certeq.proofs.trusted.replay import Counterexample
+from certeq.proofs.trusted.verdict import CAVEAT, Verdict
+from certeq.proofs.trusted.witness import concrete, laws_of, on_numbers, template
+from certeq.proofs.worksheet.claims import ClaimReader
+from certeq.proofs.worksheet.context import Context
+from certeq.proofs.worksheet.lines import Statement
+from certeq.symbolic.notation.signs import PREFERENCES
+from certeq.symbolic.notation.syntax import Node
+from certeq.symbolic.terms.formula import record
+from certeq.symbolic.theories import margins
+
+CHOICES = ("prefers", "weakly_prefers", "indifferent")
+
+
+def with_sides(verdict: Verdict, context: Context, statement: Statement) -> Verdict:
+    """With the two sides as its reason, where the claim's text shows what they are."""
+    found = verdict.counterexample
+    if not found or found.failure != "refuted" or found.witness.root or verdict.reason.startswith(CAVEAT):
+        return verdict
+    reader = ClaimReader(context.reading_scope)
+    with suppress(CerteqError):
+        (tree,) = reader.parse(statement.whole)
+        point = Evaluation(on_numbers(found.problem, found.witness)[1])
+        if said := [*dict.fromkeys(_AtWitness(reader, found, point).comparisons(tree))][:2]:
+            return replace(verdict, reason="there " + ", and ".join(said))
+    return verdict
+
+
+@dataclass(frozen=True)
+class _AtWitness:
+    reader: ClaimReader
+    found: Counterexample
+    point: Evaluation
+
+    def comparisons(self, node: Node, truth: bool = False) -> Iterator[str]:
+        """Those that give the node this truth."""
+        parts: list[Any] = node.children
+        match node.data:
+            case "brackets":
+                yield from self.comparisons(parts[1].children[0], truth)
+            case "denial":
+                yield from self.comparisons(parts[0], not truth)
+            case "implication" if not truth:
+                yield from self.comparisons(parts[1])
+            case "conjunction" | "disjunction":
+                deciding = [part for part in parts if self._holds(part) is truth]
+                for part in deciding if truth == (node.data == "conjunction") else deciding[:1]:
+                    yield from self.comparisons(part, truth)
+            case "equivalence" if len(parts) == 2:
+                for part in parts:
+                    if (own := self._holds(part)) is not None:
+                        yield from self.comparisons(part, own)
+            case "relation":
+                links = (Node("relation", parts[i : i + 3]) for i in range(0, len(parts) - 1, 2))
+                for link in [link for link in links if len(parts) == 3 or self._holds(link) is truth][:1]:
+                    yield from self._relation(link, truth)
+            case "call" if parts[0] in CHOICES and parts[0] not in self.reader.scope.names:
+                yield from self._choice(*parts[1].children)
+
+    def _relation(self, link: Node, truth: bool) -> Iterator[str]:
+        left, sign, right = link.children
+        if str(sign)[0] not in PREFERENCES:
+            sides = [
+                self._term(record(lambda side=side: self.reader.read_end(side)).expr)
+                for side in (left, right)
+            ]  # type: ignore[misc]
+            if said := comparison(sides[0], str(sign), sides[1], self.point):
+                yield f"{said} holds" if truth else f"it says {said}"
+
+    def _choice(self, *nodes: Any) -> Iterator[str]:
+        def read() -> tuple[Any, ...]:
+            return self.reader.read_theory(nodes[0]), *map(self.reader.read_lottery, nodes[1:])
+
+        theory, a, b = record(read).expr
+        if margins.has_value(theory):
+            form, terms = (
+                "the first lottery has the value {}, and the second {}",
+                [margins.value(theory, each).expr for each in (a, b)],
+            )
+        elif margins.has_share(theory):
+            share = margins.share(theory, a, b).expr
+            form, terms = "the first lottery has the share {}, and the second {}", [share, 1 - share]
+        else:
+            form, terms = (
+                "the margin of the first lottery over the second is {}",
+                [margins.margin(theory, a, b).expr, sp.S.Zero],
+            )
+        if shown := decimals(self._term(terms[0]), self._term(terms[1]), self.point):
+            yield form.format(*shown)
+
+    def _holds(self, node: Node) -> bool | None:
+        return self.point.holds(self._term(record(lambda: self.reader.read_claim(node)).expr))
+
+    def _term(self, term: Expr) -> Any:
+        """In the point's symbols. A term in a draw, or in an unknown that the claim lost, has no value."""
+        witness = self.found.witness
+        if not term.free_symbols <= witness.numbers.keys() or not {*laws_of(term)} <= witness.laws.keys():
+            raise UndecidedError("it has no one value at the witness")
+        lotteries = {law: template(law, len(branches)) for law, branches in witness.laws.items()}
+        return concrete(term, lotteries, witness.functions)
