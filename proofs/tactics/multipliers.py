@@ -16,7 +16,7 @@ from certeq.proofs.tactics.matching import matches
 from certeq.proofs.tactics.moments import as_terms, averaged, laws
 from certeq.proofs.tactics.numbers import calls, outermost
 from certeq.proofs.tactics.ranges import zeros
-from certeq.proofs.tactics.slopes import by_slopes
+from certeq.proofs.tactics.slopes import by_branches, by_slopes
 from certeq.proofs.trusted.kernel import Goal, Proof
 from certeq.proofs.trusted.rules.domain import unreal
 from certeq.proofs.trusted.rules.draws import fresh, integrand
@@ -121,8 +121,11 @@ def _pieces(term: sp.Tuple, x: Expr) -> list[sp.Tuple]:
 def _bounded(lemmas: Lemmas, low: list[Term], high: list[Term], law: RandomVariable, point: Expr) -> bool:
     """Strictly, if the law is known not to be constant."""
 
-    def leaf(goal: Goal) -> Proof | None:
+    def smooth(goal: Goal) -> Proof | None:
         return lemmas.leaf(goal) or by_slopes(goal, lemmas.search)
+
+    def leaf(goal: Goal) -> Proof | None:
+        return by_branches(goal, lemmas.search, smooth) if comparison(goal.claim) else lemmas.leaf(goal)
 
     def attempt(relation: type[Relation], manner: Manner) -> bool:
         return lemmas.attempt(

@@ -17,7 +17,7 @@ from certeq.proofs.tactics.moments import sides
 from certeq.proofs.tactics.numbers import as_real, calls
 from certeq.proofs.tactics.ranges import bounds, by_name, zeros
 from certeq.proofs.trusted.kernel import Goal, Proof, Prover
-from certeq.proofs.trusted.rules.algebra import Bound
+from certeq.proofs.trusted.rules.algebra import Bound, compared
 from certeq.proofs.trusted.rules.domain import unreal
 from certeq.proofs.trusted.rules.logic import cases
 from certeq.proofs.trusted.rules.mean_value import from_anchor, regular
@@ -40,6 +40,16 @@ def by_slopes(goal: Goal, search: Search) -> Proof | None:
     return _Slopes(search).follow(goal, min(1 + search.effort, _MOST_ORDER))
 
 
+def by_branches(goal: Goal, search: Search, prove: Prover) -> Proof | None:
+    """Each branch of the claim's kinks in turn, where arithmetic on them all at once would be too hard."""
+    if not (fork := next(forks(goal.claim), None)):
+        return prove(goal)
+    onwards = partial(by_branches, search=search, prove=prove)
+    if signs_from(goal.facts).holds(fork.test) is None:
+        return search.apply(cases, goal, fork.test, by=onwards)
+    return search.apply(prune, goal, [], by=[partial(as_real, search=search.quick), onwards])
+
+
 class _Slopes:
     def __init__(self, search: Search) -> None:
         self.search, self.steps = search, count()
@@ -49,12 +59,10 @@ class _Slopes:
         return self.real(goal) or (self.follow(goal, order) if order and comparison(goal.claim) else None)
 
     def follow(self, goal: Goal, order: int) -> Proof | None:
-        search, (term, _) = self.search, comparison(goal.claim)  # type: ignore[misc]
+        search, (term, _) = self.search, compared(goal)
         onwards = partial(self.settle, order=order)
-        if fork := next(forks(term), None):
-            if signs_from(goal.facts).holds(fork.test) is None:
-                return search.apply(cases, goal, fork.test, by=onwards)
-            return search.apply(prune, goal, [], by=[self.real, onwards])
+        if any(forks(term)):
+            return by_branches(goal, search, onwards)
         for factor in sp.Mul.make_args(sp.factor_terms(term)):
             if factor.is_Symbol:
                 return self._each_side(goal, factor, sp.S.Zero, partial(self._divided, factor, onwards))
@@ -65,7 +73,7 @@ class _Slopes:
 
     def _in_logarithms(self, goal: Goal, order: int) -> Proof | None:
         """Two products compare as their rates of growth do, which is how u''/u' comes in."""
-        term, _ = comparison(goal.claim)  # type: ignore[misc]
+        term, _ = compared(goal)
         right, left = sides(term)
         if len(sp.Add.make_args(term)) != 2 or 0 in (left, right) or term.has(sp.log) or not goal.has(ForAll):
             return None
@@ -93,7 +101,7 @@ class _Slopes:
         return self.real(goal) if signs <= ZERO else prove(min(signs), goal)
 
     def _from(self, x: Expr, anchor: Expr, order: int, side: int, goal: Goal) -> Proof | None:
-        _, allowed = comparison(goal.claim)  # type: ignore[misc]
+        _, allowed = compared(goal)
         far = bounds(goal.facts, x)[side > 0]
         rise = product_of(allowed, frozenset({side}))
         if {1, -1} <= rise:
@@ -104,7 +112,7 @@ class _Slopes:
 
 def _ties(goal: Goal) -> Iterator[tuple[Expr, Expr]]:
     """A variable, and a value at which two calls have one argument and the claim's sides are the same."""
-    term, _ = comparison(goal.claim)  # type: ignore[misc]
+    term, _ = compared(goal)
     called = calls([term])
     ties = []
     for x in by_name({x for call in called for x in call.free_symbols}):

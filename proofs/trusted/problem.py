@@ -7,6 +7,7 @@ import sympy as sp
 from sympy.logic.boolalg import Boolean
 
 from certeq.proofs.trusted.kernel import Goal
+from certeq.proofs.trusted.narrowing import narrowed
 from certeq.symbolic.terms.binders import finiteness
 from certeq.symbolic.terms.formula import Formula
 from certeq.symbolic.terms.unknowns import about
@@ -28,7 +29,8 @@ class Problem:
         cls, claim: Formula, assumptions: Iterable[Formula], functions: Mapping[str, Iterable[str]]
     ) -> "Problem":
         """With the properties of just those declared functions that it uses."""
-        bare = cls(claim, tuple(assumptions))
+        assumptions = tuple(assumptions)
+        bare = cls(narrowed(claim, assumptions), assumptions)
         declared = ((name, each) for name in functions for each in functions[name])
         return replace(bare, functions=about(declared, bare.parts))
 

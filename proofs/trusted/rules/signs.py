@@ -68,6 +68,7 @@ class Signs:
         for fact in facts:
             self._learn(fact)
         self._spread()
+        self._shorten()
 
     def _learn(self, fact: Boolean) -> None:
         if fact in self.facts:
@@ -99,6 +100,14 @@ class Signs:
                 gap = way if isinstance(fact, Less) else way | ZERO
                 if x.is_Symbol and not self.of(x) <= (implied := sum_of(self.of(bound), gap)):
                     self._learn(stating(x, implied))
+
+    def _shorten(self) -> None:
+        """From p + q < 1 and 0 < p, learn q < 1: a part of some probabilities is less than their sum."""
+        for fact in list(self._order):
+            parts = fact.lhs.args if fact.lhs.is_Add and fact.rhs.is_Rational else ()
+            for part in parts if all(each.is_Symbol for each in parts) else ():
+                if (others := self.of(fact.lhs - part)) <= POSITIVE | ZERO:
+                    self._learn((Less if others == POSITIVE else fact.func)(part, fact.rhs))
 
     def holds(self, condition: Boolean) -> Truth:
         if condition in self.facts:
