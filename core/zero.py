@@ -9,7 +9,7 @@ can fail: `False` only means "not shown".
 from collections.abc import Callable, Mapping
 from fractions import Fraction
 from functools import reduce
-from math import floor
+from math import floor, lcm
 from typing import Any
 
 import sympy as sp
@@ -29,6 +29,7 @@ _ONE: Monomial = frozenset()
 _POSITIVE = ("prime", "exp", "pi")
 _BUDGET = 400_000  # products of terms
 _LARGEST_POWER = 100_000
+_MOST_FACTORS = 24  # of the product into which a sum of logarithms is turned
 
 
 def is_zero(
@@ -37,7 +38,7 @@ def is_zero(
     """Whether `expr` is shown to be 0 wherever it is defined. `holds` decides the conditions of branches."""
     form = _NormalForm(values or {}, holds)
     try:
-        return not form.cleared(form.of(expr))
+        return not (terms := form.cleared(form.of(expr))) or form.is_log_of_one(terms)
     except (OverflowError, ZeroDivisionError):
         return False
 
@@ -147,6 +148,16 @@ class _NormalForm:
         atom = ("sum", frozenset(primitive.items()))
         self.sums.setdefault(atom, primitive)
         return content, atom
+
+    def is_log_of_one(self, terms: Sum) -> bool:
+        """For a sum of multiples of logarithms, such as log(√2 + 1) + log(√2 - 1)."""
+        if not all(len(m) == 1 and all(a[0] == "log" and k == 1 for a, k in m) for m in terms):
+            return False
+        whole = _scale(terms, Fraction(lcm(*(c.denominator for c in terms.values()))))
+        factors = sum(abs(c) for m, c in whole.items() for atom, _ in m if atom[1][0] == "sum")
+        return 0 < factors <= _MOST_FACTORS and not self.cleared(
+            _add(self.exp(whole), _constant(Fraction(-1)))
+        )
 
     def cleared(self, terms: Sum) -> Sum:
         """Multiply by each denominator, and expand the whole powers of sums, outermost first."""

@@ -20,14 +20,16 @@ from certeq.numeric.analysis.taylor import symbols
 from certeq.numeric.integration.integrals import integrated
 from certeq.symbolic.calculus.assumptions import Givens, StuckError
 from certeq.symbolic.calculus.integrals import calculate
+from certeq.symbolic.lotteries.sums import for_each
 from certeq.symbolic.terms.algebra import substitute
 from certeq.symbolic.terms.binders import Exists, ForAll, Integral, Limit, Throughout
 from certeq.symbolic.terms.formula import Formula, record, require, require_defined
+from certeq.symbolic.terms.sums import Sum
 
 
 class CellWithCalculus(CellWithEquivalents):
     def atom(self, atom: Boolean) -> Truth:
-        if isinstance(atom, Exists) and isinstance(node := self._fixed(atom.args[0]), Integral | Limit):
+        if isinstance(atom, Exists) and isinstance(node := self._fixed(atom.args[0]), Integral | Limit | Sum):
             with suppress(StuckError):
                 return calculate(node, Givens(self.truth), value=False).exists
             return bool(self._enclosed(node) is not None)
@@ -40,7 +42,7 @@ class CellWithCalculus(CellWithEquivalents):
         return super().atom(atom)
 
     def resolved(self, expr: Expr) -> Expr:
-        if not isinstance(expr, Integral | Limit):
+        if not isinstance(expr, Integral | Limit | Sum):
             return super().resolved(expr)
         try:
             value = calculate(self._fixed(expr), Givens(self.truth)).value
@@ -54,7 +56,7 @@ class CellWithCalculus(CellWithEquivalents):
         return term if self.value is None else substitute(term, {self.x: self.value})
 
     def _enclosed(self, node: Expr) -> Expr:
-        if not symbols(node) and isinstance(node, Integral):
+        if not symbols(node) and isinstance(node, Integral | Sum):
             with suppress(UndecidedError, UndefinedError):
                 return quadrature(node)
         raise UnsettledError
@@ -85,10 +87,13 @@ class CellWithCalculus(CellWithEquivalents):
         return False if "false" in outcomes else True if outcomes == {"true"} else None
 
 
-def quadrature(node: Integral) -> Expr:
+def quadrature(node: Integral | Sum) -> Expr:
     """A constant that balls enclose. Raises `UndefinedError` or `UndecidedError` unless it converges."""
 
     def build() -> Expr:
+        if isinstance(node, Sum):
+            for need in record(lambda: require_defined(node.body)).requirements:
+                require(for_each(node.variable, need.condition, *node.outer), need.reason)
         require_defined(node)
         require(Exists(node), "the integral has no finite value")
         return node

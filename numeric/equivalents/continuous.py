@@ -3,7 +3,7 @@
 The margin is evaluated at one c after another. Its sign change is a zero once it is shown continuous there.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
@@ -135,6 +135,8 @@ def _monotone(formula: Formula) -> bool:
         for term in sp.Add.make_args(margin):
             integrals = [part for part in sp.Mul.make_args(term) if isinstance(part, Integral)]
             ranges = {SURE: (low, high)}
+            if any(end.free_symbols for node in term.atoms(Integral, Sum) for end in node.outer):
+                return False
             if len(sums := [part for part in sp.Mul.make_args(term) if isinstance(part, Sum)]) == 1:
                 n, body, first, last = sums[0].args
                 ranges[n] = (_bound(first - sp.S.Half**20, 0), _bound(last + 1, 1))
@@ -145,8 +147,14 @@ def _monotone(formula: Formula) -> bool:
                     _bound(integrals[0].outer[1], 1),
                 )
                 term = term / integrals[0] * integrals[0].body
-            trends.add(None if term.has(Binder) else Spans(SURE, ranges).of(term).trend)
+            trends.add(None if term.has(Binder) else Spans(SURE, ranges, _positive(term)).of(term).trend)
     return trends - {0} in ({1}, {-1})
+
+
+def _positive(term: Expr) -> Callable[[Expr], int]:
+    """What must be positive wherever the term is defined."""
+    arguments = {call.args[0] for call in term.atoms(sp.log)} if not term.has(If) else set()
+    return lambda part: int(part in arguments)
 
 
 def _may_vanish(formula: Formula, c: Fraction) -> bool:

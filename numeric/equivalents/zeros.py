@@ -15,7 +15,7 @@ import sympy as sp
 from sympy import Expr
 
 from certeq.core.errors import CerteqError, NoEquivalentError, UndecidedError, UndefinedError
-from certeq.core.nodes import Equal, Less
+from certeq.core.nodes import Computed, Equal, Less
 from certeq.numeric.analysis.roots import Root
 from certeq.numeric.analysis.solution_sets import Run, chart, runs
 from certeq.numeric.closed import is_short
@@ -59,7 +59,7 @@ def equivalent(theory: Theory, lottery: Lottery, digits: int = DIGITS, *, exact:
     low, high = extent(lottery)
     root, *others = sorted(roots, key=lambda root: _remoteness(root, low, high)) if roots[1:] else roots
     ce, polynomial = _number(root, digits), None
-    if exact:
+    if exact and not formula.expr.has(Computed):
         sharp = ce if digits >= _ISOLATING or ce.lower == ce.upper else _number(root, _ISOLATING)
         sharp, polynomial = algebraic(
             formula.expr if ce.form is None else SURE - ce.form, SURE, sharp, digits

@@ -9,7 +9,6 @@ until it is so small that the function's range will do.
 from collections.abc import Callable
 from functools import lru_cache, reduce
 from math import ceil
-from operator import add, mul
 from typing import Any
 
 import sympy as sp
@@ -19,7 +18,7 @@ from sympy import Expr
 from certeq.core.balls import NAN, join
 from certeq.core.functions import KNOWN
 from certeq.core.sign import Point
-from certeq.numeric.integration.quadrature import analytic_call
+from certeq.numeric.integration.quadrature import analytic_call, product_of, sum_of
 
 U, V = sp.Symbol("_u"), sp.Symbol("_v")
 Function = Callable[[Any, Any], Any]
@@ -34,7 +33,7 @@ def over_square(body: Expr, tolerance: arb) -> arb:
     real, *continued = (_compiled(body, variable) for variable in (None, U, V))
     half = arb(1) / 2
     boxes: list[tuple[Side, Side]] = [((half, half), (half, half))]
-    total, most = arb(0), ctx.prec // 4 + 4
+    total, most = arb(0), ctx.prec // 4
     for _ in range(_BOXES):
         if not boxes:
             return total
@@ -92,8 +91,7 @@ def _compiled(node: Expr, continued: sp.Symbol | None) -> Function:
         return lambda *_: constant
     parts = [_compiled(arg, continued) for arg in node.args]
     if node.is_Add or node.is_Mul:
-        operation = add if node.is_Add else mul
-        return lambda u, v: reduce(operation, [part(u, v) for part in parts])
+        return reduce(sum_of if node.is_Add else product_of, parts)
     if node.is_Pow and node.exp.is_Integer:
         base, n = parts[0], int(node.exp)
         return lambda u, v: _whole_power(base(u, v), n)
@@ -106,7 +104,8 @@ def _compiled(node: Expr, continued: sp.Symbol | None) -> Function:
 def _whole_power(base: Any, n: int) -> Any:
     if n < 0:
         return 1 / _whole_power(base, -n)
-    return base if n == 1 else _whole_power(base * base, n // 2) * (base if n % 2 else 1)
+    half = base if n < 4 else _whole_power(base, n // 2)
+    return base if n == 1 else half * half * base if n % 2 else half * half
 
 
 def _real_power(base: arb, exponent: arb) -> arb:

@@ -115,8 +115,9 @@ class Double:
             kept[v], lost = (low, high), lost + self.scale * (left + right) * masses[other]
         if not lost.is_finite():
             return NAN
-        parts = self._squares(self.body, kept[x], kept[y])
-        return sum((over_square(part, tolerance) for part in parts), arb(0, lost.upper()))
+        parts = list(self._squares(self.body, kept[x], kept[y]))
+        with ctx.workprec(ctx.prec + 16):
+            return sum((over_square(part, tolerance) for part in parts), arb(0, lost.upper()))
 
     def _trimmed(self, v: sp.Symbol, side: int, mass: arb) -> tuple[Expr, arb]:
         """An end at which the weight is finite, and the mass that lies beyond it."""

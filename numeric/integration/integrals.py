@@ -1,4 +1,4 @@
-"""Formulas with integrals in them, as continuous lotteries give: their domains and their values.
+"""Formulas with integrals or sums in them, as continuous lotteries give: their domains and their values.
 
 An integral is cut where its integrand switches branch or is singular. A piece is integrated exactly if it
 has an elementary antiderivative, and otherwise by quadrature.
@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from fractions import Fraction
 from functools import lru_cache, partial
+from math import floor
 from typing import Any
 
 import sympy as sp
@@ -15,9 +16,10 @@ from flint import arb, ctx
 from sympy import Expr
 from sympy.logic.boolalg import Boolean
 
+from certeq.core import limits
 from certeq.core.balls import NAN, Truth, ends, join, logic, rational
 from certeq.core.errors import CerteqError, UndecidedError, UndefinedError
-from certeq.core.nodes import Computed, Equal, Less
+from certeq.core.nodes import Computed, Equal, Less, Whole
 from certeq.core.sign import Point, holds
 from certeq.numeric.analysis.crossing import Gauge, crossing
 from certeq.numeric.analysis.roots import Root, between
@@ -30,7 +32,9 @@ from certeq.numeric.analysis.solution_sets import (
     chart,
     runs,
 )
+from certeq.numeric.integration.double import Double, Ranges, Single, holds_within, unsupported
 from certeq.numeric.integration.quadrature import Half
+from certeq.numeric.integration.series import Series
 from certeq.numeric.number import bits
 from certeq.symbolic.lotteries.moments import closed_form, elementary
 from certeq.symbolic.terms.algebra import apply, substitute
@@ -38,15 +42,28 @@ from certeq.symbolic.terms.binders import Binder, Equivalent, Exists, Integral, 
 from certeq.symbolic.terms.formula import Formula, Requirement, record, require_defined
 from certeq.symbolic.terms.inversion import preimages
 from certeq.symbolic.terms.roots import is_piecewise_linear
+from certeq.symbolic.terms.sums import Sum
 
 _LEAST_CEILING = 512  # bits; beyond its ceiling an integral gives no ball, so that a tie ends as undecided
 
 
 class Quadrature(Computed):
-    """(body, variable, middle, end, rightwards, ceiling)."""
+    """(method, its arguments, ceiling), where the method is "half", "double" or "series"."""
+
+    @property
+    def method(self) -> Half | Double | Series:
+        return _method(*self.data[:-1])
 
     def enclose(self) -> arb:
-        return _enclosure(self.data[:-1], ctx.prec) if ctx.prec <= self.data[-1] else NAN
+        if ctx.prec > self.data[-1]:
+            return NAN
+        found, precision = _enclosures(self.data[:-1]), ctx.prec
+        if self.data[0] == "double":  # each bit is dear, and the first try is enough for 15 digits
+            precision = 76 if precision <= 128 else 25 + 2 * precision // 5
+        if not any(known >= precision for known in found):
+            with ctx.workprec(precision):
+                found[precision] = self.method.enclose()
+        return found[min(known for known in found if known >= precision)]
 
 
 class _Cut(Computed):
@@ -117,7 +134,7 @@ class _Point(Point):
                 # It cannot be charted, but one point refutes it, as where the inner integral diverges.
                 if self.holds(substitute(atom.body, {atom.variable: _within(low, high)})) is False:
                     return False
-                raise _double_integral()
+                return self._throughout_rectangle(atom, low, high)
             claim = Formula(_constants(atom.body, self.ceiling))
             pieces = chart(claim, atom.variable, low, high, helper=Inverter())
             edges = pieces[0].low, pieces[-1].high
@@ -128,15 +145,29 @@ class _Point(Point):
         if isinstance(atom, Exists) and isinstance(atom.args[0], Equivalent):
             found = _only_root(atom.args[0], self.ceiling)
             return None if found is None else found is not False
-        if isinstance(atom, Exists):
+        if isinstance(atom, Exists) and isinstance(atom.args[0], Integral | Sum):
             parts = _constants(atom.args[0], self.ceiling).atoms(Quadrature)
-            verdicts = {_half(part.data[:-1]).converges() for part in parts}
+            verdicts = {part.method.converges() for part in parts}
             return False if False in verdicts else None if None in verdicts else True
         return logic(_constants(atom, self.ceiling), super()._atom)  # between rationals it folds
 
+    def _throughout_rectangle(self, atom: Throughout, low: Expr, high: Expr) -> bool:
+        """Of a condition on an inner range, or of an inner integral."""
+        inner = atom.body.args[0] if isinstance(atom.body, Exists) else atom.body
+        if not isinstance(inner, Throughout | Integral) or inner.body.has(Binder):
+            raise unsupported()
+        body, ranges = _on_rectangle(inner, atom.variable, low, high)
+        if isinstance(inner, Throughout):
+            shown = holds_within(body, ranges)
+        else:
+            shown = _method("double", body, _flat(ranges)).mass(inner.variable).is_finite()
+        if not shown:
+            raise unsupported()
+        return True
+
 
 def _constants(node: Any, ceiling: int) -> Any:
-    if not node.has(Integral, Equivalent):
+    if not node.has(Integral, Equivalent, Sum):
         return node
     if isinstance(node, Equivalent) and not node.free_symbols:
         if isinstance(found := _only_root(node, ceiling), Expr):
@@ -145,6 +176,8 @@ def _constants(node: Any, ceiling: int) -> Any:
             return _Crossing(node.body, node.variable, ceiling)
     if isinstance(node, Integral) and not node.free_symbols:
         return _integral(node, ceiling)
+    if isinstance(node, Sum) and not node.free_symbols:
+        return _sum(node, ceiling)
     if isinstance(node, Binder):
         return node.mapped(partial(_constants, ceiling=ceiling))
     return apply(node.func, *(_constants(arg, ceiling) for arg in node.args))
@@ -153,8 +186,10 @@ def _constants(node: Any, ceiling: int) -> Any:
 @lru_cache(maxsize=256)
 def _integral(integral: Integral, ceiling: int) -> Expr:
     t, body = integral.variable, _constants(integral.body, ceiling)
+    if body.has(Sum):
+        raise unsupported()
     if body.has(Integral):
-        raise _double_integral()
+        return _double(body, t, *integral.outer, ceiling)
     total, (side, *span) = sp.S.Zero, _oriented(*integral.outer)
     for smooth, first, last in _pieces(body, t, *span) if side else ():
         if smooth == 0:  # it has no rate of decay to bound its tail by
@@ -167,8 +202,8 @@ def _integral(integral: Integral, ceiling: int) -> Expr:
             for end in (first, last):
                 end.narrow(2 * max(end.accuracy, 32))
         middle = sp.Rational(between(first.high, last.low))
-        total += Quadrature(smooth, t, middle, low, False, ceiling) + Quadrature(
-            smooth, t, middle, high, True, ceiling
+        total += Quadrature("half", smooth, t, middle, low, False, ceiling) + Quadrature(
+            "half", smooth, t, middle, high, True, ceiling
         )
     return side * total
 
@@ -214,6 +249,68 @@ def _crossed(f: Expr, v: sp.Symbol, ceiling: int, precision: int) -> arb:
     return join(rational(found.lower), rational(found.upper))
 
 
+def _double(body: Expr, x: sp.Symbol, start: Expr, stop: Expr, ceiling: int) -> Expr:
+    """The integrand must be linear in its inner integrals."""
+    if not body.has(Integral):
+        return _constants(Integral(x, body, start, stop), ceiling)
+    if body.is_Add:
+        return sp.Add(*(_double(term, x, start, stop, ceiling) for term in body.args))
+    inner, *others = (factor for factor in sp.Mul.make_args(body) if factor.has(Integral))
+    weight = sp.Mul(*(factor for factor in sp.Mul.make_args(body) if factor != inner))
+    if inner.is_Add and not others:
+        return sp.Add(*(_double(weight * term, x, start, stop, ceiling) for term in inner.args))
+    if others or not isinstance(inner, Integral) or inner.body.has(Binder):
+        raise unsupported()
+    side, low, high = _oriented(start, stop)
+    integrand, ranges = _on_rectangle(inner, x, low, high)
+    return side and side * Quadrature("double", weight * integrand, _flat(ranges), ceiling)
+
+
+def _on_rectangle(inner: Binder, x: sp.Symbol, low: Expr, high: Expr) -> tuple[Any, Ranges]:
+    """The inner body over a rising range that does not move with x."""
+    y, body, (start, stop) = inner.variable, inner.body, inner.outer
+    if start.free_symbols or stop.free_symbols:
+        if {start, stop} & {sp.oo, -sp.oo} or y == x:
+            raise unsupported()
+        body, scale = substitute(body, {y: start + (stop - start) * y}), stop - start
+        start, stop = sp.S.Zero, sp.S.One
+    else:
+        scale, start, stop = _oriented(start, stop)
+    if y == x or start == stop:
+        raise unsupported()
+    return scale * body if isinstance(inner, Integral) else body, {x: (low, high), y: (start, stop)}
+
+
+def _single_value(integral: Integral) -> arb:
+    try:
+        return Point().ball(_constants(integral, _LEAST_CEILING), ctx.prec)
+    except CerteqError:
+        return NAN
+
+
+def _single_pieces(body: Expr, x: sp.Symbol, low: Expr, high: Expr) -> Iterator[tuple[Expr, Expr, Expr]]:
+    return ((part, _constant(first), _constant(last)) for part, first, last in _pieces(body, x, low, high))
+
+
+def _flat(ranges: Ranges) -> sp.Tuple:
+    return sp.Tuple(*(part for variable, ends in ranges.items() for part in (variable, *ends)))
+
+
+@lru_cache(maxsize=256)
+def _sum(node: Sum, ceiling: int) -> Expr:
+    """Its terms one by one, until they keep to one analytic function."""
+    n, body, (low, high) = node.variable, _constants(node.body, ceiling), node.outer
+    if body.has(Binder, Whole) or not low.is_Integer or not (high.is_Integer or high is sp.oo):
+        raise UndecidedError("this needs a sum of a kind that certeq cannot certify")
+    tail, first = sp.S.Zero, high + 1
+    if high is sp.oo:
+        smooth, start, _ = next(piece for piece in _pieces(body, n, low, high) if not piece[2].finite)
+        first = floor(start.high) + 1
+        tail = sp.S.Zero if smooth == 0 else Quadrature("series", smooth, n, first, ceiling)
+    limits.TERMS.check(first - low)
+    return sp.Add(*(substitute(body, {n: k}) for k in range(low, first))) + tail
+
+
 def _oriented(start: Expr, stop: Expr) -> tuple[int, Expr, Expr]:
     """The sign of stop - start, the lower end and the higher."""
     for side, low, high in ((1, start, stop), (-1, stop, start)):
@@ -246,14 +343,14 @@ def _pieces(body: Expr, t: sp.Symbol, low: Expr, high: Expr) -> Iterator[tuple[E
 
 
 @lru_cache(maxsize=256)
-def _half(data: tuple[Any, ...]) -> Half:
-    return Half(*data)
+def _method(kind: str, *arguments: Any) -> Any:
+    if kind == "double":
+        body, (x, a, b, y, c, d) = arguments
+        return Double(body, {x: (a, b), y: (c, d)}, Single(_single_value, _single_pieces))
+    return Half(*arguments) if kind == "half" else Series(*arguments)
 
 
 @lru_cache(maxsize=256)
-def _enclosure(data: tuple[Any, ...], precision: int) -> arb:
-    return _half(data).enclose()
-
-
-def _double_integral() -> UndecidedError:
-    return UndecidedError("this needs a double integral with no closed form, which certeq cannot certify")
+def _enclosures(data: tuple[Any, ...]) -> dict[int, arb]:
+    """By the precision with which each was found."""
+    return {}

@@ -6,7 +6,7 @@ and the function's growth bounds the rest, or shows that the integral diverges.
 
 from collections.abc import Callable
 from functools import reduce
-from operator import add, mul
+from typing import Any
 
 import sympy as sp
 from flint import acb, arb, ctx
@@ -78,13 +78,15 @@ class Half:
         if node.is_Pow and node.exp == -1 and isinstance(node.base - 1, sp.exp):
             exponent = self._integrand((node.base - 1).exp, x)
             return lambda z, analytic: _logistic(exponent(z, analytic))
+        if node.is_Add and isinstance(1 - node, sp.exp):  # which would lose its digits near 0
+            exponent = self._integrand((1 - node).exp, x)
+            return lambda z, analytic: -exponent(z, analytic).expm1()
         if line := erf_line(node):
             return self._with_erf(*line, x)
         parts = [self._integrand(arg, x) for arg in node.args]
         if node.is_Add or node.is_Mul:
-            operation = add if node.is_Add else mul
-            return lambda z, analytic: reduce(operation, [part(z, analytic) for part in parts])
-        if isinstance(node, sp.log) and node.args[0].has(sp.erf):
+            return reduce(sum_of if node.is_Add else product_of, parts)
+        if isinstance(node, sp.log) and node.args[0].is_Add:
             excess = self._integrand(node.args[0] - 1, x)
             return lambda z, analytic: _log(parts[0](z, analytic), excess(z, analytic), analytic)
         return lambda z, analytic: analytic_call(node.func, [part(z, analytic) for part in parts], analytic)
@@ -100,6 +102,14 @@ class Half:
             return limits[side] - side * scale * (side * y).erfc()
 
         return value
+
+
+def sum_of(f: Callable[..., Any], g: Callable[..., Any]) -> Callable[..., Any]:
+    return lambda a, b: f(a, b) + g(a, b)
+
+
+def product_of(f: Callable[..., Any], g: Callable[..., Any]) -> Callable[..., Any]:
+    return lambda a, b: f(a, b) * g(a, b)
 
 
 def _log(whole: acb, excess: acb, analytic: bool) -> acb:
@@ -126,10 +136,19 @@ def _integral(f: Integrand, start: arb, stop: arb, tolerance: arb) -> arb:
     return ball.real if ball.is_finite() and ball.imag.contains(0) else NAN
 
 
+def _power(base: acb, exponent: acb, *, analytic: bool) -> acb:
+    if not base.is_finite():
+        return base
+    if not analytic and base.contains(0) and exponent.imag.is_zero() and exponent.real > 0:
+        size = arb(0, (base.abs_upper() ** exponent.real).upper())
+        return acb(size, size)
+    return base.pow(exponent, analytic=analytic)
+
+
 def analytic_call(head: type, args: list[acb], analytic: bool) -> acb:
     """A pole shows itself by a ball that is not finite. A branch cut, along the negative axis, does not."""
     if head is sp.Pow:
-        return args[0].pow(args[1], analytic=analytic) if args[0].is_finite() else args[0]
+        return _power(*args, analytic=analytic)
     known, (*parameters, z) = KNOWN.get(head), args
     if known is None:
         return acb(NAN)

@@ -90,6 +90,9 @@ class Tail:
             return self._exp(_multiply(self.of(node.exp), self._log(self.of(node.base))))
         if node.is_Pow:
             return self._power(self.of(node.base), node.exp)
+        if isinstance(node, sp.gamma) and self.of(z := node.args[0]).factor > 0 and self._least(z) >= 1:
+            stirling = _multiply(self._exp(self.of(z * sp.log(z))), self.of(sp.exp(-z) / sp.sqrt(z)))
+            return stirling._replace(factor=stirling.factor * arb(2.625, 0.125))  # DLMF 5.6.1
         if node.func not in balls.FUNCTIONS:
             raise _UnboundedError
         args = [self._range(self.of(arg)) for arg in node.args]
@@ -106,12 +109,16 @@ class Tail:
 
         For y >= 1, erfc(y) sqrt(pi) y e^(y^2) lies between 1/2 and 1 (DLMF 7.8.2).
         """
-        factor, low, _ = self.of(y := call.args[0])
-        side = 1 if factor > 0 else -1
-        if offset + side * slope != 0 or not factor.abs_lower() / self._most(_scaled(low, -1)) >= 1:
+        side = 1 if self.of(y := call.args[0]).factor > 0 else -1
+        if offset + side * slope != 0 or not self._least(y) >= 1:
             return None
         growth = self.of(-slope * sp.exp(-(y**2)) / y / sp.sqrt(sp.pi))
         return growth._replace(factor=growth.factor * arb(0.75, 0.25))
+
+    def _least(self, node: Expr) -> arb:
+        """A lower bound on its size beyond the cut, or NaN."""
+        factor, low, _ = self.of(node)
+        return factor.abs_lower() / self._most(_scaled(low, -1))
 
     def _add(self, terms: list[Growth]) -> Growth:
         top = reduce(lambda a, b: b if _lead(_sum(b.high, _scaled(a.high, -1)))[1] > 0 else a, terms)

@@ -9,6 +9,7 @@ from sympy import Expr
 from sympy.core.function import AppliedUndef
 
 from certeq.core.nodes import AtMost, If, Less, Relation
+from certeq.numeric.analysis.roots import Root, simplest
 from certeq.proofs.search import Search, first
 from certeq.proofs.tactics.arithmetic import by_z3
 from certeq.proofs.tactics.moments import averaged, laws
@@ -16,6 +17,7 @@ from certeq.proofs.tactics.numbers import covering, outermost
 from certeq.proofs.tactics.pruning import seems_false
 from certeq.proofs.tactics.ranges import bounds, zeros
 from certeq.proofs.tactics.samples import is_concrete, samples
+from certeq.proofs.trusted.evaluation import solved
 from certeq.proofs.trusted.kernel import Goal, Proof, Prover
 from certeq.proofs.trusted.rules.draws import Draws, as_numbers, either_side, finite, fresh, straddling
 from certeq.proofs.trusted.rules.equivalents import across, name_root, one_root
@@ -161,6 +163,7 @@ def _brackets(goal: Goal, root: Expr) -> Iterator[tuple[Expr, Expr]]:
         yield sp.S.Zero, sp.S.Zero
     closed, forked = _closed_forms(root)
     yield from ((z, z) for z in closed if not forked)
+    yield from _numeric_bracket(root)
     ends, draws = list(root.outer), Draws(goal)
     for law in dict.fromkeys(law for mean in expectations(root.body) for law in laws(mean)):
         x = draws.of(law)
@@ -173,6 +176,18 @@ def _brackets(goal: Goal, root: Expr) -> Iterator[tuple[Expr, Expr]]:
         if extreme and not signs.holds(Less(high, low)):
             yield low, high
     yield from ((z, z) for z in dict.fromkeys([*closed, *ends]) if forked or z not in closed)
+
+
+def _numeric_bracket(root: Expr) -> Iterator[tuple[Expr, Expr]]:
+    """Around a root that holds no symbol. The payoffs' bounds may lie outside the domain, as for a price."""
+    if (
+        not root.free_symbols
+        and all(map(is_concrete, root.inner))
+        and isinstance(found := solved(root), Root)
+    ):
+        room = (abs(found.low) + 1) / 1000
+        low, high = simplest(found.low - room, found.low), simplest(found.high, found.high + room)
+        yield sp.Rational(low), sp.Rational(high)
 
 
 def _between(goal: Goal, root: Expr, low: Expr, high: Expr, search: Search) -> Proof | None:

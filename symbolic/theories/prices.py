@@ -14,7 +14,7 @@ from sympy import Expr
 from certeq.core.errors import InputError
 from certeq.core.nodes import If
 from certeq.core.zero import is_zero
-from certeq.symbolic.lotteries.draws import draw, lottery_of
+from certeq.symbolic.lotteries.draws import Derived, draw, lottery_of
 from certeq.symbolic.lotteries.lottery import Branch, Finite, Lottery, sure
 from certeq.symbolic.lotteries.ranks import Ranking
 from certeq.symbolic.lotteries.shapes import InOrder, Ranked
@@ -60,7 +60,9 @@ class Price(Theory):
 
     def _plus(self, lottery: Lottery, shift: Expr) -> Lottery:
         if not isinstance(lottery, Finite):
-            return shifted(lottery.lottery if isinstance(lottery, Ranking) else lottery, shift)
+            return Derived(
+                record(lambda: draw(lottery.lottery if isinstance(lottery, Ranking) else lottery) + shift)
+            )
         items = tuple(Branch(x + shift, p) for x, p in lottery.items)
         return InOrder(items) if margins.needs_branches(self.theory) else Ranked(items)
 
