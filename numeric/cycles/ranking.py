@@ -11,7 +11,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from certeq.core.sign import Point
 from certeq.numeric.cycles.batch import Batch, Real, exactly, side
 from certeq.numeric.cycles.bounds import UNIT
 from certeq.numeric.cycles.census import Progress
@@ -19,6 +18,8 @@ from certeq.numeric.cycles.hoisting import ROUNDINGS, Hoisted
 from certeq.numeric.cycles.kernel import OPEN
 from certeq.numeric.cycles.pool import Indices, Pool
 from certeq.numeric.cycles.preferences import naming, verdict
+from certeq.numeric.integration.integrals import integrated
+from certeq.numeric.number import DIGITS
 from certeq.symbolic.lotteries.shapes import Shape, ranked, values
 from certeq.symbolic.terms.binders import Binder
 from certeq.symbolic.theories.margins import needs_branches, shape_value
@@ -78,7 +79,7 @@ def _enclosed(theory: Theory, pool: Pool, shape: Shape, members: Indices) -> tup
                 verdict(theory, pool[i], pool[i])
                 continue
             with naming(str(lottery := ranked(pool[i]))):
-                shape_value(theory, lottery.shape).check(Point(values(lottery, "a")))
+                integrated(shape_value(theory, lottery.shape).at(values(lottery, "a")), DIGITS)  # or raise
         value = hoisted.rounded(formula.expr)
     error = 2 * ROUNDINGS * UNIT * (abs(value.values) if value.sizes is None else value.sizes)
     unknown = np.isnan(value.values)
