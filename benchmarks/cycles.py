@@ -1,21 +1,26 @@
 """The exact search for cycles against float loops that only count each lottery's wins.
 
-Every contestant is a whole process with a warm compile cache. A peer runs as `python cycles.py NAME TOP`.
+Every contestant is a whole process with a warm compile cache. A peer runs as `python cycles.py NAME ARG`.
 """
 
+import csv
 import json
 import os
 import subprocess
 import sys
+import tempfile
 import time
-from math import comb
+from itertools import combinations
+from math import comb, log
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+from flint import arb
 
 CERTEQ = str(Path(sys.executable).with_name("certeq"))
 STEPS = 20
+REGRET = "regret(q=d^3)"
 EQUATION_5 = "theory(margin=E[E[X]/(E[X] + E[Y] + Y)] - E[E[Y]/(E[X] + E[Y] + X)])"
 
 
@@ -64,6 +69,21 @@ def all_ordered_pairs(x, y, p, mean):
     return wins
 
 
+def wins_by_flint(path):
+    """Equation (5) in balls, between the long lotteries of a table."""
+    laws = {}
+    for name, payoff, probability in csv.reader(Path(path).read_text().splitlines()[1:]):
+        laws.setdefault(name, []).append((arb(payoff), arb(probability)))
+    means, wins = {name: sum(x * p for x, p in law) for name, law in laws.items()}, dict.fromkeys(laws, 0)
+    for a, b in combinations(laws, 2):
+        total = means[a] + means[b]
+        alpha = sum(p * means[b] / (total + x) for x, p in laws[a])
+        beta = sum(p * means[a] / (total + y) for y, p in laws[b])
+        assert alpha < beta or alpha > beta
+        wins[a if alpha < beta else b] += 1
+    return np.array([*wins.values()])
+
+
 class Run(NamedTuple):
     wall: float
     cpu: float
@@ -80,47 +100,80 @@ def run(*command):
     return Run(time.perf_counter() - start, usage.ru_utime + usage.ru_stime, megabytes, found)
 
 
-def ours(theory, top):
-    return run(CERTEQ, "cycles", theory, "--payoffs", f"0..{top}", "--steps", str(STEPS), "--json")
+def ours(theory, *options):
+    return run(CERTEQ, "cycles", theory, *map(str, options), "--json")
 
 
-def peer(name, top):
-    return run(sys.executable, __file__, name, str(top))
+def on_grid(theory, top):
+    return ours(theory, "--payoffs", f"0..{top}", "--steps", STEPS)
+
+
+def peer(name, argument):
+    return run(sys.executable, __file__, name, str(argument))
+
+
+def named(theory, each):
+    size, way = each.found["lotteries"], each.found["method"]["name"]
+    return f"`cycles {theory}`, {size:,} lotteries, by {way} ({each.cpu:.3g} s of CPU, {each.megabytes} MB)"
+
+
+def against_floats():
+    on_grid("rps", 100), peer("numba", 3)
+    small, numba = on_grid("rps", 100), peer("numba", 100)
+    assert (small.found["cycles"], small.found["ties"]) == (80_197, 302)
+    assert small.found["lotteries"] == numba.found["lotteries"]
+    yield named("rps", small), "a parallel Numba loop, in floats", small.wall, numba.wall, "half its time"
+    yield f"The wins in floats give {numba.found['cycles']:,} cycles for 80,197, since they ignore ties."
+
+    large, sample, start = on_grid("rps", 324), peer("numpy", 60), peer("numpy", 1)
+    scale = comb(large.found["lotteries"], 2) / comb(sample.found["lotteries"], 2)
+    label = f"blocked NumPy in floats, extrapolated from {sample.found['lotteries']:,} lotteries"
+    yield named("rps", large), label, large.wall, scale * (sample.wall - start.wall), "130× faster, in 1.5 GB"
+
+
+def growth():
+    for theory in (REGRET, EQUATION_5):
+        on_grid(theory, 56)
+        start, small, large = (on_grid(theory, top) for top in (25, 56, 179))
+        yield from ((named(theory, each), "", each.wall, None, "") for each in (small, large))
+        times = large.found["lotteries"] / small.found["lotteries"]
+        whole = log(large.cpu / small.cpu, times)
+        net = log((large.cpu - start.cpu) / max(small.cpu - start.cpu, 0.01), times)
+        yield (
+            f"`{theory}`: the CPU time grows as n^{whole:.2f}, and as n^{net:.2f} without that of a search "
+            f"of {start.found['lotteries']:,} lotteries. The target is near n^1.5."
+        )
+    value = on_grid("cpt", 323)
+    yield named("cpt", value), "", value.wall, None, "time n log n"
+    acts = ours(REGRET, "--states", 3, "--payoffs", "0..35")
+    yield named(f"{REGRET} --states 3", acts), "", acts.wall, None, ""
+
+
+def long_lotteries():
+    random = np.random.default_rng(0)
+    lines = [f"L{k},{x},0.001" for k in range(10) for x in random.choice(5000, 1000, replace=False)]
+    with tempfile.TemporaryDirectory() as folder:
+        (table := Path(folder) / "simulated.csv").write_text(
+            "\n".join(["lottery,outcome,probability", *lines])
+        )
+        found, loop = ours("rps", "--file", table), peer("flint", table)
+    assert found.found["cycles"] == loop.found["cycles"]
+    work = "`cycles rps --file`, ten lotteries of 1,000 branches"
+    yield work, "a plain loop in python-flint", found.wall, loop.wall, "at most 10× its time"
 
 
 def rows():
-    for theory in ("rps", EQUATION_5):
-        ours(theory, 100)
-    peer("numba", 3)
-
-    work, rps = "`cycles rps --payoffs 0..100 --steps 20`", ours("rps", 100)
-    numpy, numba, own = peer("numpy", 100), peer("numba", 100), ours(EQUATION_5, 100)
-    assert rps.found["lotteries"] == numpy.found["lotteries"] == numba.found["lotteries"]
-    assert all((each.found["cycles"], each.found["ties"]) == (80_197, 302) for each in (rps, own))
-    for name, first, label, second, target in (
-        (work, rps, "blocked NumPy, counting wins in floats", numpy, "3× faster"),
-        (work, rps, "a parallel Numba loop over ordered pairs, in floats", numba, "at most 1.5× its time"),
-        ("The same for equation (5) as `theory(margin=…)`", own, "`rps`", rps, "at most 1.5× its time"),
-    ):
-        yield name, label, first.wall, second.wall, target
-        yield f"{name}, CPU time", label, first.cpu, second.cpu, ""
-    yield (
-        f"certeq counts {rps.found['cycles']:,} cycles, with {rps.megabytes} MB in its largest process "
-        "(the target is under 1 GB). "
-        f"The wins in floats would give {numpy.found['cycles']:,}, since they ignore ties."
-    )
-
-    for theory, small, top, growth in (
-        ("rps", rps, 179, "ten times the pairs; time n², memory n"),
-        ("cpt", ours("cpt", 100), 323, "ten times the lotteries; time n log n, memory n"),
-    ):
-        for each, target in (small, ""), (ours(theory, top), growth):
-            work = f"`cycles {theory}`, {each.found['lotteries']:,} lotteries"
-            yield f"{work} ({each.cpu:.3g} s of CPU, {each.megabytes} MB)", "", each.wall, None, target
+    yield from against_floats()
+    yield from growth()
+    yield from long_lotteries()
 
 
 if __name__ == "__main__":
-    with np.errstate(all="ignore"):
-        wins = {"numpy": wins_by_numpy, "numba": wins_by_numba}[sys.argv[1]](*lotteries(int(sys.argv[2])))
+    name, argument = sys.argv[1:]
+    if name == "flint":
+        wins = wins_by_flint(argument)
+    else:
+        with np.errstate(all="ignore"):
+            wins = {"numpy": wins_by_numpy, "numba": wins_by_numba}[name](*lotteries(int(argument)))
     cycles = comb(len(wins), 3) - sum(comb(w, 2) for w in wins.tolist())
     print(json.dumps({"lotteries": len(wins), "cycles": cycles}))

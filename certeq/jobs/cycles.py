@@ -1,12 +1,11 @@
 """Find preference cycles: all those of a grid or a table, or the strongest within a range of payoffs."""
 
 import re
-import time
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import closing, nullcontext
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import closing
 from dataclasses import replace
-from functools import cache, partial
+from functools import partial
 from importlib.util import find_spec
 from typing import Any
 
@@ -15,22 +14,18 @@ import sympy as sp
 from certeq.core import limits, worker
 from certeq.core.errors import InputError, Interrupted, LimitError, UndecidedError, crash
 from certeq.core.limits import Limit
-from certeq.jobs import inputs
+from certeq.jobs import cycles_search, inputs
 from certeq.jobs.cycles_result import Cycles
 from certeq.jobs.saved_fits import as_fitted
-from certeq.numeric.cycles.census import Census, Cycle, Progress
-from certeq.numeric.cycles.pool import ActGrid, Grid, PayoffRange, Pool, check_sizes
+from certeq.numeric.cycles.census import Census
+from certeq.numeric.cycles.pool import ActGrid, Grid, PayoffRange, check_sizes
 from certeq.numeric.number import DIGITS, check_digits
 from certeq.symbolic.lotteries.lottery import Finite, Lottery
 from certeq.symbolic.notation.inputs import as_number
-from certeq.symbolic.theories.margins import has_value
-from certeq.symbolic.theories.theory import Theory
 
 EXAMPLES = Limit(100_000, "the number of examples")
 LENGTH = Limit(12, "the length of a cycle that is asked for")
 STRONGEST_BRANCHES = Limit(6, "in a search for the strongest cycle, the number of branches or states")
-_REPORT_SECONDS = 0.05
-_PROOF_SECONDS = 2.0  # at least
 
 Reporter = Callable[[int, int], None]
 
@@ -97,7 +92,7 @@ def find_cycles(
         named, described = _listed(lotteries)
         source = [lottery for _, lottery in named]
         finite = [(name, each) for name, each in reversed(named) if isinstance(each, Finite)]
-        names = {_key(each): name for name, each in finite if _is_name(name, each)}
+        names = {_key(each): name for name, each in finite if _is_name(name)}
         rescaled = sum(each.rescaled for _, each in finite)
     _check_scheduler(scheduler, source)
 
@@ -105,7 +100,7 @@ def find_cycles(
         if stopped:
             census = replace(census, acyclic=False if census.acyclic is False else None)
         shown = (each for ring in census.examples + census.indifferences for each in ring)
-        labels = {each: names[_key(each)] for each in shown if _key(each) in names}
+        labels = {each: names[_key(each)] for each in shown if names.get(_key(each)) not in (None, str(each))}
         total = None if isinstance(source, PayoffRange) else len(source)
         return Cycles(
             **vars(census),
@@ -120,7 +115,9 @@ def find_cycles(
             fitted=as_fitted(theory),
         )
 
-    work = partial(_reports, read, source, examples, length, strongest, digits, scheduler, timeout)
+    work = partial(
+        cycles_search.reports, read, source, examples, length, strongest, digits, scheduler, timeout
+    )
     census = Census()
     try:
         # A client cannot be sent to another process.
@@ -235,9 +232,9 @@ def _listed(given: Any) -> tuple[list[tuple[str, Lottery]], str]:
     return [(str(name), inputs.lottery(each)) for name, each in pairs], "as listed"
 
 
-def _is_name(text: str, lottery: Finite) -> bool:
+def _is_name(text: str) -> bool:
     """A table without names calls each lottery by its own notation."""
-    return text not in ("", str(lottery)) and not re.fullmatch(r"(act)?\(.*[,;].*\)", text)
+    return bool(text) and not re.fullmatch(r"(act)?\(.*[,;].*\)", text)
 
 
 def _key(lottery: Finite) -> Any:
@@ -255,73 +252,3 @@ def _check_scheduler(scheduler: Any, source: Any) -> None:
         raise InputError(
             "a scheduler needs Dask: install certeq with its extra, as in pip install '.[cluster]'"
         )
-
-
-def _reports(*arguments: Any) -> Iterator[Progress | Census]:
-    """Progress is passed on only as often as it can be seen."""
-    last = 0.0
-    for report in _search(*arguments):
-        if isinstance(report, Census) or time.monotonic() > last + _REPORT_SECONDS:
-            last = time.monotonic()
-            yield report
-
-
-def _prover(lotteries: int, timeout: float) -> Callable[[Any], bool]:
-    """A proof of monotonicity gets about half the time that all pairs would take, within the time limit."""
-    seconds = min(max(_PROOF_SECONDS, lotteries**2 / 4e9), timeout / 2)
-
-    @cache
-    def loaded() -> Callable[[Any], bool]:
-        from certeq.proofs.monotonicity import prover
-
-        return prover(seconds)
-
-    return lambda claim: loaded()(claim)
-
-
-def _search(
-    theory: Theory,
-    source: Grid | PayoffRange | list[Lottery],
-    examples: int,
-    length: int,
-    strongest: bool,
-    digits: int,
-    scheduler: Any,
-    timeout: float,
-) -> Iterator[Progress | Census]:
-    from certeq.numeric.cycles.batch import exactly
-    from certeq.numeric.cycles.exhaustive import stages
-    from certeq.numeric.cycles.runners import Cluster, Runner, connected
-
-    certified = cache(partial(Cycle.of, theory, digits=digits))
-    census = Census(acyclic=True if has_value(theory) else None)
-    if not isinstance(source, PayoffRange):
-        pool = source.pool() if isinstance(source, Grid) else Pool.of(source)
-        with connected(scheduler) if scheduler is not None else nullcontext() as client:
-            runner = Runner if client is None else partial(Cluster, client, timeout)
-            for report in stages(
-                theory, pool, max(examples, strongest), length, runner, _prover(len(pool), timeout)
-            ):
-                if isinstance(report, Progress):
-                    yield (done := report)
-                    continue
-                rings = []
-                for ring in report.examples + report.indifferences:
-                    with exactly():
-                        rings.append(certified(ring))
-                    yield done
-                first = len(report.examples)
-                yield (
-                    census := replace(
-                        report, examples=tuple(rings[:first]), indifferences=tuple(rings[first:])
-                    )
-                )
-    if strongest and not census.acyclic:
-        from certeq.numeric.cycles.strongest import strongest_among, strongest_within
-
-        if not isinstance(source, PayoffRange):
-            found = yield from strongest_among(theory, pool, census.examples, length)
-        elif found := (yield from strongest_within(theory, source, length)):
-            census = next(each for each in stages(theory, Pool.of(found), 0) if isinstance(each, Census))
-        census = replace(census, examples=(certified(found.lotteries),) if found else census.examples)
-    yield census

@@ -13,7 +13,7 @@ import pytest
 
 import certeq as cq
 from certeq.core.errors import InputError, UndecidedError, UndefinedError
-from certeq.numeric.cycles import runners
+from certeq.numeric.cycles import runners, shortcut
 from certeq.numeric.cycles.census import Progress
 from certeq.numeric.cycles.exhaustive import search, stages
 
@@ -65,6 +65,14 @@ def test_a_client_gives_the_local_result_and_stays_open(cluster):
     found = cq.find_cycles(REGRET, grid, scheduler=cluster.client)
     assert found.to_json() == cq.find_cycles(REGRET, grid).to_json()
     assert cluster.client.status == "running"
+
+
+def test_staircases_give_the_result_of_all_pairs(cluster, monkeypatch):
+    monkeypatch.setattr(shortcut, "FEWEST", 0)
+    grid = cq.grid("0..20", 4)
+    found, local = cq.find_cycles(REGRET, grid, scheduler=cluster.client), cq.find_cycles(REGRET, grid)
+    assert (found.method.name, local.method.name) == ("staircases", "all pairs")
+    assert found.to_json() | {"method": None} == local.to_json() | {"method": None}
 
 
 def test_an_error_on_a_worker_keeps_its_message(cluster):
