@@ -10,16 +10,20 @@ from threading import Event, Thread
 from time import monotonic, process_time
 from typing import Any
 
+import sympy as sp
 import z3
 from sympy import Expr
 
+from certeq.core.nodes import Whole
 from certeq.proofs.search import Search, first
 from certeq.proofs.trusted.kernel import Goal, InapplicableError, Proof
 from certeq.proofs.trusted.rules import lemmas
 from certeq.proofs.trusted.rules.arithmetic import Encoding, Told, by_arithmetic, new_solver, smt_polynomial
 from certeq.proofs.trusted.rules.lemmas import Citation, Tangent
+from certeq.symbolic.terms.binders import Binder, LawPredicate
 
 _WORK_A_SECOND = 150_000  # far less than z3 does, unless it is stuck
+_ANY_EFFORT = 100
 _LITTLE_WORK = 20_000
 _MOST_SPARED = 30  # lemmas that a finished proof tries to do without
 _MOST_PAIRED = 12  # terms, up to which each pair gets its lemmas
@@ -30,6 +34,8 @@ def by_z3(goal: Goal, search: Search, laws: bool) -> Proof | None:
     try:
         models = Models(goal, search, laws)
         if not models.run_out():
+            if models.is_counterexample():
+                search.failures[goal] = _ANY_EFFORT
             return None
         choices = dict.fromkeys((models.needed(), tuple(models.told)))
     except InapplicableError:
@@ -49,6 +55,7 @@ class Models:
         self.ring = self.encoding.ring
         self.told: list[Told] = []
         self.model: Any = None
+        self.meets_all = False  # the model breaks nothing that z3 could be told
         self._parser, self._declared = z3.ParserContext(), 0
         self._denied = z3.Not(self._parse(self.encoding.condition(goal.claim)))
         self._encoded: dict[Told, Any] = {}
@@ -64,10 +71,18 @@ class Models:
             self.model = solver.model()
             work -= _work_done(solver) - before
             offers = ([each for each in offer if self._is_broken(each)] for offer in self._offers(count))
-            if work <= 0 or not (broken := next(filter(None, offers), None)):
+            if work <= 0:
+                break
+            if not (broken := next(filter(None, offers), None)):
+                self.meets_all = True
                 break
             self.told += dict.fromkeys(broken)
         return False
+
+    def is_counterexample(self) -> bool:
+        """Of polynomials z3 knows everything, so no other method can prove the goal."""
+        plain = all(generator.is_Symbol for generator in self.ring.met)
+        return self.meets_all and plain and not self.goal.has(Whole, Binder, LawPredicate, sp.oo, -sp.oo)
 
     def needed(self) -> tuple[Told, ...]:
         """Once the models have run out: what z3 was told, less the lemmas that it quickly does without."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from functools import partial
-from itertools import chain, groupby, product
+from itertools import chain, groupby
 from typing import Any
 
 import sympy as sp
@@ -10,8 +10,7 @@ from sympy import Expr
 from sympy.core.function import AppliedUndef
 from sympy.logic.boolalg import Boolean
 
-from certeq.core.functions import KNOWN
-from certeq.core.nodes import AtMost, Equal, Less, Relation
+from certeq.core.nodes import Equal, Less, Relation
 from certeq.proofs.search import Search, first
 from certeq.proofs.tactics.equivalents import equivalents
 from certeq.proofs.tactics.interchange import interchange
@@ -22,7 +21,6 @@ from certeq.proofs.tactics.multipliers import by_supporting_lines, covariances, 
 from certeq.proofs.tactics.numbers import as_real, outermost, recalled
 from certeq.proofs.tactics.pruning import seems_false
 from certeq.proofs.tactics.quantifiers import quantifiers
-from certeq.proofs.tactics.ranges import linear
 from certeq.proofs.tactics.simplification import (
     in_logarithms,
     in_roots,
@@ -32,7 +30,8 @@ from certeq.proofs.tactics.simplification import (
     with_values,
 )
 from certeq.proofs.tactics.slopes import by_slopes
-from certeq.proofs.trusted.kernel import Goal, Proof, Prover, negation
+from certeq.proofs.tactics.transitivity import through_a_bound
+from certeq.proofs.trusted.kernel import Goal, Proof, negation
 from certeq.proofs.trusted.rules.draws import ABOUT_LAWS, either_side, pointwise
 from certeq.proofs.trusted.rules.logic import cases, contradiction, cut, suppose
 from certeq.proofs.trusted.rules.pruning import forks
@@ -91,7 +90,7 @@ def by_lemmas(goal: Goal, search: Search) -> Proof | None:
             return proof
         known = len(lemmas.found)
     return (
-        _through_a_bound(lemmas)
+        through_a_bound(lemmas)
         or _concluded(lemmas, search)
         or _by_a_draw(goal, search)
         or _by_cases(goal, search)
@@ -197,39 +196,6 @@ def _concluded(lemmas: Lemmas, search: Search) -> Proof | None:
         return found[goal.claim]
     proofs = [*(found[lemma] for lemma in chain), last]
     return search.apply(cut, goal, *chain, by=[lambda _, p=proof: p for proof in proofs]) if chain else last
-
-
-def _through_a_bound(lemmas: Lemmas) -> Proof | None:
-    """Put a lemma's bound in place of the claim's expectation, which leaves a claim for calculus."""
-    goal, found, search = lemmas.goal, lemmas.found, lemmas.search
-    means = (
-        outermost(goal.claim, Expectation) if isinstance(goal.claim, Less | AtMost) and search.effort else []
-    )
-    for mean, lemma in product(means, found):
-        if not (isinstance(lemma, AtMost) and lemma.has(*KNOWN)):
-            continue
-        wanted, known = (linear(each.rhs - each.lhs, mean) for each in (goal.claim, lemma))
-        if not (wanted and known and wanted[0].is_Rational and known[0] != 0):
-            continue
-        scale = known[0] / wanted[0]
-        rest = goal.claim.func(known[1], scale * wanted[1])
-        if not lemmas.is_likely(sp.Implies(Less(0, scale), rest)) or rest.has(mean):
-            continue
-
-        def compared(case: Goal, mean: Expr = mean) -> Proof | None:
-            return as_real(case.keeping(lambda fact: not fact.has(mean)), search)
-
-        def bounded(case: Goal, rest: Boolean = rest) -> Proof | None:
-            return search.apply(cut, case, rest, by=[compared, partial(as_real, search=search.quick)])
-
-        def split(premise: Goal, scale: Expr = scale) -> Proof | None:
-            return search.apply(cases, premise, AtMost(scale, 0), by=[search.quick.prove, bounded])
-
-        used = [each for each in found if each == lemma or not each.has(mean)]
-        by: list[Prover] = [*(lambda _, p=found[each]: p for each in used), split]  # type: ignore[misc]
-        if proof := search.apply(cut, goal, *used, by=by):
-            return proof
-    return None
 
 
 def _by_a_draw(goal: Goal, search: Search) -> Proof | None:

@@ -154,6 +154,14 @@ def _decided(term: Any, facts: frozenset[Boolean]) -> Any:
     return term
 
 
+def refuse_constant(key: str, variable: sp.Symbol, formula: Formula) -> None:
+    """`u=z^2` is far likelier a slip than a constant function."""
+    names = set(map(str, formula.free_symbols))
+    if names and variable not in formula.free_symbols:
+        stray = min(names & {"x", "p", "s", "d"} or names)
+        raise InputError(f"{key} is a formula in {variable}, not in {stray}")
+
+
 x, p, s, d = sp.symbols("x p s d")
 LINEAR = Function(x, Formula(x))
 UNWEIGHTED = Weighting(p, Formula(p))

@@ -7,7 +7,7 @@ from sympy import Expr
 
 from certeq.symbolic.lotteries.lottery import Lottery
 from certeq.symbolic.terms.formula import Formula
-from certeq.symbolic.terms.function import Function, Weighting
+from certeq.symbolic.terms.function import Function, Weighting, refuse_constant
 from certeq.symbolic.terms.python import checked, from_python
 
 
@@ -27,4 +27,6 @@ def as_parameter(kind: type, name: str, variable: sp.Symbol, value: Any) -> Any:
         return made(variable, Function.of(variable, value).formula, name)
     if callable(value) and not isinstance(value, Expr):
         return made.of_callable(variable, value, name)
-    return made(variable, from_python(value), name)
+    formula = from_python(value)
+    refuse_constant(name, variable, formula)
+    return made(variable, formula, name)

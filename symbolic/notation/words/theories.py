@@ -14,8 +14,8 @@ from certeq.symbolic.notation.signs import token
 from certeq.symbolic.notation.syntax import Node, column
 from certeq.symbolic.notation.words.arguments import split, suggestion
 from certeq.symbolic.notation.words.mathematics import FAMILIES
-from certeq.symbolic.terms.formula import Formula, record
-from certeq.symbolic.terms.function import Function
+from certeq.symbolic.terms.formula import record
+from certeq.symbolic.terms.function import Function, refuse_constant
 from certeq.symbolic.theories import written
 from certeq.symbolic.theories.classes import check_theory
 from certeq.symbolic.theories.library import THEORIES
@@ -79,11 +79,3 @@ def parameter(reader: Reading, owner: type[Theory], key: str, node: Node) -> Any
     if not any(node.scan_values(lambda word: word == variable.name or word in FAMILIES)):
         refuse_constant(key, variable, formula)
     return kind(variable, formula)
-
-
-def refuse_constant(key: str, variable: sp.Symbol, formula: Formula) -> None:
-    """`u=z^2` is far likelier a slip than a constant function."""
-    names = set(map(str, formula.free_symbols))
-    if names and variable not in formula.free_symbols:
-        stray = min(names & {"x", "p", "s", "d"} or names)
-        raise InputError(f"{key} is a formula in {variable}, not in {stray}")
