@@ -53,7 +53,7 @@ def fit(
         raise InputError("cross-validation needs 2 folds or more; 0 skips it")
     responses = read_responses(table, by)
     rule = _rule(rule, tremble, theories, stated=any(len(each.lotteries) == 1 for each in responses))
-    groups = by_subject(responses) if by else {None: responses}
+    groups: dict[str | None, list[Response]] = by_subject(responses) if by else {None: responses}
     places = {problem: i for i, problem in enumerate(dict.fromkeys(each.problem for each in responses))}
     found: list[dict[Any, Fit | str]] = [{} for _ in theories]
     folds_done: dict[Any, int] = {}

@@ -110,7 +110,8 @@ def _search(given: list[Any], lotteries: Grid, digits: int) -> Iterator[Any]:
 
     def pairs() -> Iterator[Any]:
         for found in candidates(choosers, lotteries):
-            yield from found or [0.0]
+            yield 0.0
+            yield from found or ()
         yield from opposed_pair(theories, lotteries.pool())
 
     with np.errstate(all="ignore"):

@@ -42,7 +42,7 @@ class Entry:
 
 
 def read_lotteries(source: Any) -> list[Entry]:
-    built = [option for option in ("lottery", "A", "B") if option in table(source).formulas]
+    built: list[str] = [option for option in ("lottery", "A", "B") if option in table(source).formulas]
     if built:
         return _from_columns(TableReader(source, _BUILT, ()), built)
     reader = TableReader(source, _LAYOUT, ("outcome", "probability"))

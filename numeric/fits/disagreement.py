@@ -5,7 +5,6 @@ in turn for the best one of a finer grid.
 """
 
 from collections.abc import Callable, Iterator, Sequence
-from itertools import count
 from typing import NamedTuple
 
 import numpy as np
@@ -78,7 +77,7 @@ def candidates(choosers: Sequence[Chooser], grid: Grid) -> Iterator[list[tuple[F
     coarse = _round_part(grid, _COARSE // slower)
     batch = as_batch(coarse, grid.branches)
     score = _scoring(choosers, batch, batch)
-    tops = []
+    tops: list[tuple[float, int, int]] = []  # for each lottery, minus its best score, and that pair
     for rows in np.array_split(
         np.arange(len(coarse)), min(len(coarse), 1 + len(coarse) ** 2 * slower // _BLOCK)
     ):
@@ -89,8 +88,8 @@ def candidates(choosers: Sequence[Chooser], grid: Grid) -> Iterator[list[tuple[F
     fine = _round_part(grid, _FINE // slower**2)
     both = Batch(*map(np.vstack, zip(batch, as_batch(fine, grid.branches), strict=True)))
     score, everyone, found = _scoring(choosers, both, batch), np.arange(len(both.x)), []
-    for _, *pair in sorted(tops)[:_STARTS]:
-        best = -np.inf
+    for _, a, b in sorted(tops)[:_STARTS]:
+        pair, best = [a, b], -np.inf
         for turn in range(2 * _ROUNDS):
             other = np.full(len(everyone), pair[1 - turn % 2])
             scores = score(other, everyone) if turn % 2 else score(everyone, other)
@@ -98,7 +97,7 @@ def candidates(choosers: Sequence[Chooser], grid: Grid) -> Iterator[list[tuple[F
                 break
             pair[turn % 2], best = _first_best(scores), scores.max()
             yield None
-        found.append((-round(best, 12), *pair))
+        found.append((-round(best, 12), pair[0], pair[1]))
     found += [(round(loss, 12), a, b) for loss, a, b in sorted(tops)[:_RUNNERS_UP]]
 
     def lottery(i: int) -> Finite:
@@ -150,19 +149,23 @@ def _differences(numbers: Floats) -> OnPairs:
 
 
 def _round_part(grid: Grid, most: int) -> Pool:
-    """About so many lotteries, whose payoffs are the grid's ends and the multiples of 1, 2, 5, 10, 20, …"""
+    """About so many of the grid's lotteries."""
     steps = next((d for d in (20, 10) if len(grid) > most and grid.steps % d == 0), grid.steps)
-    part, amounts = Grid(grid.payoffs, steps, grid.branches), np.array([*map(as_float, grid.payoffs)])
-    units = (digit * 10.0**power for power in count(-6) for digit in (1, 2, 5))
-    while (len(part) > most or len(part.payoffs) > _FINEST) and len(part.payoffs) > 2 * grid.branches + 1:
-        multiples = amounts / next(units)
-        kept = abs(multiples - multiples.round()) < 1e-6
-        if kept.sum() < len(part.payoffs) // 4:  # they are not round, so every other one is taken
-            kept = np.arange(len(amounts)) % (2 * len(amounts) // len(part.payoffs)) == 0
-            units = iter([np.inf] * 99)
-        kept[[0, -1]] = True
-        part = Grid(
-            tuple(x for x, keep in zip(grid.payoffs, kept, strict=True) if keep), steps, grid.branches
-        )
+    for places in _ever_fewer(np.array([*map(as_float, grid.payoffs)])):
+        part = Grid(tuple(grid.payoffs[i] for i in places), steps, grid.branches)
+        if (len(part) <= most and len(places) <= _FINEST) or len(places) <= 2 * grid.branches + 1:
+            break
     pool = part.pool()
     return pool if len(pool) <= 2 * most else Pool.of(pool[i] for i in range(0, len(pool), len(pool) // most))
+
+
+def _ever_fewer(amounts: Floats) -> Iterator[list[int]]:
+    """The places of the ends and of the multiples of 1, 2, 5, 10, …; once those give out, every other one."""
+    yield (places := list(range(len(amounts))))
+    for unit in (digit * 10.0**power for power in range(-6, 16) for digit in (1, 2, 5)):
+        multiples = np.flatnonzero(abs(amounts / unit - np.round(amounts / unit)) < 1e-6).tolist()
+        if len(multiples) < len(places) / 4:
+            break
+        yield (places := sorted({0, *multiples, len(amounts) - 1}))
+    while True:
+        yield (places := sorted({*places[::2], len(amounts) - 1}))

@@ -69,7 +69,7 @@ def _best(optima: list[Optimum]) -> Optimum:
 
 
 def _pooled(sample: Sample, *, stated: bool) -> Shares:
-    counts = np.bincount(sample.problems, sample.counts)
+    counts = np.bincount(sample.problems, sample.counts).astype(float)
     means = np.bincount(sample.problems, sample.counts * sample.observed) / counts
     if not stated:
         return Shares(means.clip(0, 1), counts)

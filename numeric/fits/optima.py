@@ -11,6 +11,7 @@ import numpy as np
 
 from certeq.numeric.chains.bounds import Floats
 from certeq.numeric.fits.likelihood import TREMBLE, ResponseModel, Shares, typical
+from certeq.numeric.floats.batches import Indices
 
 _TRIALS = 64  # random settings for each parameter
 _FEW = 400  # problems; a smaller table has a rougher likelihood, and gets more trials and descents
@@ -67,7 +68,7 @@ class Starts:
             yield found
             if np.ptp([optimum.loss for optimum in found]) < _SAME:
                 break
-        for _ in range(_DESCENTS if found and len(model.names) > model.own else 0):
+        for _ in range(_DESCENTS if found and len(model.names) - model.own > 1 else 0):
             best = min(found, key=lambda optimum: optimum.loss)
             changed = np.resize(np.eye(len(model.names))[model.own :], settings.shape)
             moved = np.where(changed, settings, best.setting)
@@ -116,7 +117,7 @@ def descend(
     def settings(v: Floats, knees: Floats) -> Floats:
         return np.clip(knees * np.sinh(v), model.low, model.high)
 
-    def local(v: Floats, rows: Floats) -> tuple[Floats, Floats, Floats]:
+    def local(v: Floats, rows: Indices) -> tuple[Floats, Floats, Floats]:
         """The loss, the score and the information. A parameter that presses on its bound has none."""
         steps = np.where(v + _STEP > high[rows], -_STEP, _STEP)
         points = v[:, np.newaxis] + np.vstack([np.zeros(len(eye)), eye]) * steps[:, np.newaxis]
@@ -131,11 +132,12 @@ def descend(
         information = (slopes * information[:, np.newaxis]) @ slopes.transpose(0, 2, 1)
         return data.total(data.losses(z)), np.nan_to_num(score * free), np.nan_to_num(information)
 
-    def solved(rows: Floats, damping: Floats) -> Floats:
-        damped = information[rows] + damping[:, np.newaxis, np.newaxis] * eye
+    # `rows` are the starts that have not settled yet.
+    def solved(rows: Indices, damping: Floats) -> Floats:
+        damped: Floats = information[rows] + damping[:, np.newaxis, np.newaxis] * eye
         return np.linalg.solve(damped, score[rows, :, np.newaxis])[..., 0]
 
-    rows = np.arange(count)
+    rows: Indices = np.arange(count)
     loss, score, information = local(v, rows)
     damping, rows = 1e-4 * np.trace(information, axis1=1, axis2=2), rows[np.isfinite(loss)]
     for _ in range(most):

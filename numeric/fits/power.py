@@ -7,6 +7,7 @@ import numpy as np
 from scipy.stats import binom
 
 from certeq.numeric.chains.bounds import Floats
+from certeq.numeric.floats.batches import Flags, Indices
 
 LEVEL, POWER = 0.05, 0.8
 _MOST = 10**10
@@ -26,7 +27,7 @@ def to_see_cycle(shares: Sequence[float]) -> int | None:
 def _least(tests: list[Test], overall: Callable[..., Floats]) -> int | None:
     """Power rises with n only in the large. That of the randomised test is no less, and does rise."""
 
-    def enough(n: Floats | int, *, randomised: bool) -> Floats:
+    def enough(n: Indices | int, *, randomised: bool) -> Flags:
         return overall([_power(n, *test, randomised=randomised) for test in tests], axis=0) >= POWER
 
     start, size = bisect_left(range(_MOST), True, 1, key=lambda n: bool(enough(n, randomised=True))), 16
@@ -37,7 +38,7 @@ def _least(tests: list[Test], overall: Callable[..., Floats]) -> int | None:
     return None
 
 
-def _power(n: Floats | int, null: float, true: float, *, randomised: bool) -> Floats:
+def _power(n: Indices | int, null: float, true: float, *, randomised: bool) -> Floats:
     if true < null:
         null, true = 1 - null, 1 - true
     kept = binom.isf(LEVEL, n, null)  # the greatest count that does not reject

@@ -12,7 +12,7 @@ import numpy as np
 from certeq.numeric.chains.bounds import Floats
 from certeq.numeric.fits.likelihood import SENSITIVITY, ResponseModel, Shares, typical
 from certeq.numeric.fits.optima import Optimum, descend
-from certeq.numeric.floats.batches import Indices
+from certeq.numeric.floats.batches import Flags, Indices
 
 _STEP = 1e-5  # of a finite difference, relative to the parameter
 _AS_WELL = 1.92  # of the log likelihood: a test at the 5% level cannot tell such fits apart
@@ -47,7 +47,9 @@ def estimates(
     if model.sensitive and len(sizes) > model.own and data.counts.sum() * np.log(2) < best.loss + _AS_WELL:
         alone[:] = np.inf  # a coin does as well, and with no sensitivity so do any values
         edges[1:] = [None] * (len(edges) - 1)
-    felt = np.flatnonzero([edge is None for edge in edges] & (sizes / alone > 1e-6))  # any less is noise
+    felt = np.flatnonzero(
+        np.array([edge is None for edge in edges], bool) & (sizes / alone > 1e-6)
+    )  # any less is noise
 
     fisher, errors = np.full((2, len(sizes)), np.inf)
     residuals = sample.counts * precision * (sample.observed - data.mean(z)[sample.problems])
@@ -106,7 +108,7 @@ def _edge(model: ResponseModel, data: Shares, best: Optimum, i: int, error: floa
 
 def _misleading(
     model: ResponseModel, data: Shares, best: Optimum, rivals: list[Optimum], errors: Floats
-) -> Floats:
+) -> Flags:
     """Which parameters fit about as well at values that their standard errors would rule out."""
     theorys = np.arange(len(errors)) >= model.own
     fixed = np.eye(len(errors))[theorys & np.isfinite(errors)]

@@ -14,6 +14,7 @@ from certeq.symbolic.lotteries.lottery import Finite
 from certeq.symbolic.lotteries.shapes import ranked
 
 Indices = NDArray[np.intp]
+Flags = NDArray[np.bool_]
 _NOTHING = 1e-14  # a probability, or a relative gap between payoffs, that only rounding leaves
 
 

@@ -1,7 +1,6 @@
 """Certainty equivalents of a batch, in floats. Where a lottery has several, this finds one of them."""
 
 from collections.abc import Callable
-from functools import partial
 
 import numpy as np
 
@@ -37,10 +36,10 @@ def equivalents(
         target = worth(*parameters) if worth else 0
 
         def margin(amounts: Floats) -> Floats:
-            found = gain(*parameters, amounts)
-            return (
-                np.where(amounts < 0, loss(*parameters, amounts), found) if (amounts < 0).any() else found
-            ) - target
+            found: Floats = gain(*parameters, amounts)
+            if (amounts < 0).any():
+                found = np.where(amounts < 0, loss(*parameters, amounts), found)
+            return found - target
 
         shape = np.broadcast_shapes((1, len(batch.x)), *(each.shape for each in parameters))
         low, high = (np.broadcast_to(ends, shape) for ends in (batch.x.min(axis=1), batch.x.max(axis=1)))
@@ -67,8 +66,10 @@ def _root(f: Callable[[Floats], Floats], a: Floats, b: Floats) -> Floats:
             break
         x = np.where(going, a + part * (b - a), a)
         fx = f(x)
-        same = partial(np.where, np.sign(fx) == np.sign(fa))
-        a, fa, b, fb, c, fc = x, fx, same(b, a), same(fb, fa), same(a, b), same(fa, fb)
+        same = np.sign(fx) == np.sign(fa)  # the root stays between a and b, and c is the end that is dropped
+        b, c = np.where(same, (b, a), (a, b))
+        fb, fc = np.where(same, (fb, fa), (fa, fb))
+        a, fa = x, fx
         least = (4e-16 * abs(a) + floor) / abs(b - a)
         close = (least > 0.25) | (fa == 0)
         found = np.where(going & close, a, found)

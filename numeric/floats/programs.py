@@ -51,12 +51,12 @@ class Program:
 
         self.size = len(symbols)
         constants = self.terms.pop((0, None))
-        numbers = np.concatenate([term.entries for term in constants])
-        self.constants = numbers[self._allot(constants, numbers), np.newaxis]
+        entries = np.concatenate([term.entries for term in constants])
+        self.constants = entries[self._allot(constants, entries), np.newaxis]
         self.steps = [self._step(key[1], self.terms[key]) for key in sorted(self.terms, key=lambda k: k[0])]
         self.outputs = _by_row(outputs)[1]
         self.rows, self.conditions = _by_row(conditions + outputs)  # every row has a place among them
-        self.distinct = np.unique(_by_row(conditions)[1]) if conditions else []
+        self.distinct = np.unique(_by_row(conditions)[1]) if conditions else np.empty(0, np.intp)
 
     def _constant(self, numbers: Floats) -> _Term:
         self.terms[0, None].append(term := _Term(0, numbers))
