@@ -13,6 +13,7 @@ from sympy.logic.boolalg import Boolean
 from certeq.core.nodes import Equal, Less, Relation
 from certeq.proofs.search import Search, first
 from certeq.proofs.tactics.equivalents import equivalents
+from certeq.proofs.tactics.extremes import extremes
 from certeq.proofs.tactics.interchange import interchange
 from certeq.proofs.tactics.jensen import by_jensen, by_tangents
 from certeq.proofs.tactics.lemmas import Lemmas
@@ -240,5 +241,5 @@ def _by_cases(goal: Goal, search: Search) -> Proof | None:
 
 TACTICS = (
     *(recalled, with_values, ranked, simplified, in_logarithms, in_roots, on_a_curve),
-    *(quantifiers, interchange, about_laws, equivalents, by_lemmas, by_slopes),
+    *(quantifiers, extremes, interchange, about_laws, equivalents, by_lemmas, by_slopes),
 )

@@ -14,6 +14,7 @@ from certeq.symbolic.notation.syntax import Node
 from certeq.symbolic.notation.words import (
     calculus,
     choices,
+    extremes,
     laws,
     logic,
     lotteries,
@@ -28,7 +29,7 @@ from certeq.symbolic.terms.binders import RandomVariable
 from certeq.symbolic.terms.unknowns import base, order
 from certeq.symbolic.theories.library import THEORIES
 
-_TOPICS = (mathematics, logic, calculus, sums, lotteries, laws, choices, prices)
+_TOPICS = (mathematics, logic, calculus, sums, lotteries, laws, extremes, choices, prices)
 WORDS = {name: word for topic in _TOPICS for name, word in topic.WORDS.items()}
 RESERVED = {*mathematics.MATHEMATICS, "if"} - {"Gamma"}  # never a variable's name
 NAMES = {*WORDS, *THEORIES, "theory"}

@@ -57,8 +57,16 @@ class RankMean(Binder, Expr):
     def taken_finite(self) -> list[Boolean]:
         return [Exists(self)]
 
+    @property
+    def extreme(self) -> str:
+        """The word "worst" or "best", if it is the payoff at that end."""
+        plain = self.inner[1] == self.variable and self.outer == (0, 1)
+        return {sp.S.Zero: "worst", sp.S.One: "best"}.get(self.inner[2], "") if plain else ""
+
     def _notation(self, printer: Any, name: str = "value") -> str:
         survival, u, w = self.inner
+        if self.extreme:
+            return f"{name.replace('value', self.extreme)}({_law_shown(survival, self.variable, printer)})"
         u, w = (part.xreplace({self.variable: sp.Dummy(each)}) for part, each in ((u, "x"), (w, "p")))
         law = _law_shown(survival, self.variable, printer)
         return f"{name}(rdu(u={printer._print(u)}, w={printer._print(w)}), {law})"
