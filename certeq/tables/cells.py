@@ -11,7 +11,7 @@ from typing import Any
 from certeq.core.errors import CerteqError, InputError
 from certeq.tables.sheets import WORKBOOKS, RawTable, sheets
 
-_MISSING = {"NA", "N/A", "#N/A", "NaN", "nan", "None", "<NA>"}
+_MISSING = {"NA", "N/A", "n/a", "NULL", "#N/A", "NaN", "nan", "None", "<NA>"}
 _HEADER_WITHIN = 50  # rows of title and notes
 _NO_PART_OF_A_NAME = re.compile(r"[(\[](?:[$€£¥₹]|(?:in )?%|percent|usd|eur|gbp|chf)[)\]]|[\s_.%-]")
 _DIGIT = re.compile("[0-9]")

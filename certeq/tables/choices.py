@@ -87,9 +87,11 @@ def read_responses(source: Any, by: str | None = None) -> list[Response]:
 
     responses = []
     for row in reader.rows:
+        if not (row.flaw or any(any(reader.cells(row, c)) for c in (answer, *_lotteries(answer)))):
+            continue  # a note below the table
         name, others, subject = str(row.cells.get("name", "")), reader.others(row), None
         if reader.has("subject"):
-            subject = str(reader.cells(row, "subject")[0]) or NOBODY
+            subject = re.sub(r"^([0-9]+)\.0$", r"\1", str(reader.cells(row, "subject")[0])) or NOBODY
         if heading := reader.table.headings.get("subject"):
             others = {heading: row.cells["subject"]} | others
         response = Response(name or f"row {row.number}", (), Fraction(), None, subject, others)

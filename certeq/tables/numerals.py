@@ -11,7 +11,7 @@ from functools import cache
 
 from sympy import Expr
 
-from certeq.core.errors import InputError
+from certeq.core.errors import InputError, NotationError
 from certeq.symbolic.notation.inputs import as_number
 from certeq.symbolic.terms.algebra import exact
 from certeq.tables.cells import blank
@@ -72,9 +72,10 @@ class Numerals:
             for pattern, doubt in _DOUBTFUL.items():
                 if re.search(pattern, cell):
                     raise InputError(f"{cell!r} {doubt}")
-            if (value := as_number(cell)).free_symbols:
-                raise InputError(f"{cell!r} is not a number")
-            return value
+            with suppress(NotationError):
+                if not (value := as_number(cell)).free_symbols:
+                    return value
+            raise InputError(f"{cell!r} is not a number")
         readings = _readings(match["digits"])
         if len(set(readings.values())) > 1:
             # Money seldom has three decimals, whatever mark the other cells use.

@@ -246,3 +246,8 @@ def test_the_reference_fit_with_clustered_errors_is_reproduced(shared):
         [0.0198, 0.0198, 0.0458, 0.0533, 0.0081], abs=6e-5
     )
     assert [cpt.log_likelihood, eu.log_likelihood] == pytest.approx([-4729.67, -4975.74], abs=0.006)
+
+
+def test_a_theory_with_nothing_to_fit_is_still_scored():
+    found = cq.fit("eu", pd.DataFrame({"lottery": ["(100, 1/2; 0)", "(10, 1/2; 0)"], "ce": [47, 4]}))
+    assert found.parameters == {} and found.mse == found.held_out_mse == pytest.approx(5)

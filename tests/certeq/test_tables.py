@@ -283,3 +283,8 @@ def test_rows_are_kept_by_text_or_by_number(saved, where):
 def test_columns_that_cannot_be_placed(saved, options, message):
     with pytest.raises(cq.InputError, match=message):
         read_responses(cq.table(saved(STORED), **options))
+
+
+def test_a_footnote_is_no_response_and_a_subject_may_be_written_as_a_float(saved):
+    found = read_responses(saved("subject,lottery,ce\n1.0,5,4\n1,6,n/a\nSource: pilot\n"))
+    assert [(each.subject, len(each.lotteries)) for each in found] == [("1", 1), ("1", 0)]
