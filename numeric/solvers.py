@@ -35,7 +35,7 @@ POPULATION_LOTTERIES = Limit(2_000, "in a search for cycles, the number of lotte
 _LONGEST_MEMORY = 5  # of a chain that is iterated in batches
 
 
-class PairwiseTable(Protocol):
+class Tournament(Protocol):
     def preferences(self, first: NDArray[np.intp], second: NDArray[np.intp]) -> NDArray[np.int8]:
         """For each pair of indices of its lotteries: 1, -1, 0 for a tie, or 2 if undecided."""
 
@@ -64,7 +64,7 @@ class Solver:
 
         return zeros.equivalent(self.theory, lottery, digits, exact=exact)
 
-    def tournament(self, lotteries: Sequence[Finite]) -> PairwiseTable:
+    def tournament(self, lotteries: Sequence[Finite]) -> Tournament:
         """For the search for cycles, which compiles a closed margin instead."""
         raise NotImplementedError
 
@@ -108,12 +108,12 @@ class _ChainSolver(Solver):
 
         return Solution(*equivalent(self.theory, lottery, digits))
 
-    def tournament(self, lotteries: Sequence[Finite]) -> PairwiseTable:
+    def tournament(self, lotteries: Sequence[Finite]) -> Tournament:
         from certeq.numeric.chains import shares
 
         outcomes = 2 * max((len(lottery.items) for lottery in lotteries), default=1)
         CHAIN_STATES.check(comb(len(lotteries), 2) * outcomes ** min(self.theory.memory, 64))
-        return shares.Tournament(self.theory, lotteries)
+        return shares.ChainTournament(self.theory, lotteries)
 
     def float_margins(self, a: Batch, b: Batch, symbols: Symbols = (), *, rough: bool = False) -> Evaluator:
         from certeq.numeric.floats import chains
@@ -157,11 +157,11 @@ class _PopulationSolver(Solver):
             return super().equivalent(lottery, digits, exact)
         return Solution(equivalent(self.theory, lottery, digits))
 
-    def tournament(self, lotteries: Sequence[Finite]) -> PairwiseTable:
+    def tournament(self, lotteries: Sequence[Finite]) -> Tournament:
         from certeq.numeric.populations import majorities
 
         POPULATION_LOTTERIES.check(len(lotteries))
-        return majorities.Tournament(self.theory, lotteries)
+        return majorities.PopulationTournament(self.theory, lotteries)
 
     def float_margins(self, a: Batch, b: Batch, symbols: Symbols = (), *, rough: bool = False) -> Evaluator:
         from certeq.numeric.floats import populations

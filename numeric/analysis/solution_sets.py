@@ -263,6 +263,19 @@ def runs(pieces: Iterable[Piece]) -> Iterator[Run]:
         yield Run(first.low, last.high, outcome, (first.low is first.high, last.low is last.high))
 
 
+def only_solution(pieces: list[Piece]) -> Root | bool | None:
+    """The one point at which the claim is true; False if there is none, or more; None if undecided."""
+    true = [piece for piece in pieces if piece.outcome == "true"]
+    if len(true) > 1 or any(piece.low is not piece.high for piece in true):
+        return False
+    if any(piece.outcome == "undecided" for piece in pieces):
+        return None
+    if not true:
+        return False
+    true[0].low.recognise()
+    return true[0].low
+
+
 _OUTCOMES: dict[Truth, Outcome] = {True: "true", False: "false", None: "undecided"}
 
 

@@ -104,7 +104,7 @@ def margin_ball(theory: Learner, a: Lottery, b: Lottery) -> arb:
     return arb(low).union(arb(high))
 
 
-class Tournament:
+class ChainTournament:
     """Preferences among many lotteries: in floats where their bounds decide, and otherwise exactly."""
 
     def __init__(self, theory: Learner, lotteries: Sequence[Lottery]) -> None:

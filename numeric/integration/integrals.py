@@ -30,7 +30,7 @@ from certeq.numeric.analysis.solution_sets import (
     NeedsSignError,
     UnsettledError,
     chart,
-    runs,
+    only_solution,
 )
 from certeq.numeric.integration.double import Double, Ranges, Single, holds_within, unsupported
 from certeq.numeric.integration.quadrature import Half
@@ -217,16 +217,8 @@ def _only_root(node: Equivalent, ceiling: int) -> Expr | bool | None:
     if domain is sp.false:
         return False
     needs = (Requirement(domain, ""), *record(lambda: require_defined(f)).requirements)
-    pieces = runs(chart(Formula(Equal(f, 0), needs), node.variable, -sp.oo, sp.oo, helper=Inverter()))
-    zeros = [piece for piece in pieces if piece.outcome == "true"]
-    if len(zeros) > 1 or any(piece.low is not piece.high for piece in zeros):
-        return False
-    if any(piece.outcome == "undecided" for piece in pieces):
-        return None
-    if not zeros:
-        return False
-    zeros[0].low.recognise()
-    return _constant(zeros[0].low)
+    found = only_solution(chart(Formula(Equal(f, 0), needs), node.variable, -sp.oo, sp.oo, helper=Inverter()))
+    return _constant(found) if isinstance(found, Root) else found
 
 
 def _constant(root: Root) -> Expr:

@@ -42,7 +42,7 @@ _LAWS: dict[str, Callable[..., Any]] = {
 }
 
 
-class Tournament:
+class PopulationTournament:
     """Preferences among many lotteries: by the lines where they decide, and otherwise pair by pair."""
 
     def __init__(self, theory: Population, lotteries: Sequence[Finite]) -> None:

@@ -35,7 +35,7 @@ STEPS = 2_000  # divisions of cells, at each precision
 NEGLIGIBLE = -100_000  # bits, below which a cell's weight is no longer chased
 
 
-class Tally(NamedTuple):
+class Votes(NamedTuple):
     """The parts of the population known to prefer each lottery, and the rest."""
 
     first: arb
@@ -111,6 +111,7 @@ def _margin(theory: Population, a: Lottery, b: Lottery) -> Expr:
 def _exact_lead(theory: Population, a: Lottery, b: Lottery) -> Expr | None:
     """Where the members are of finitely many kinds, or are plainly of one mind."""
     margin = _margin(theory, a, b)
+    assert isinstance(a, Finite) and isinstance(b, Finite)
     check_law(theory.law)
     if isinstance(theory.law, Finite):
         kinds = [(trait, chance) for trait, chance in theory.law.branches if decided_sign(trait) > 0]
@@ -121,14 +122,14 @@ def _exact_lead(theory: Population, a: Lottery, b: Lottery) -> Expr | None:
     return sp.S.Zero if is_zero(margin, {}, Point().holds) else None
 
 
-def _tallies(theory: Population, a: Lottery, b: Lottery) -> Iterator[Tally]:
+def _tallies(theory: Population, a: Lottery, b: Lottery) -> Iterator[Votes]:
     """Ever sharper, as far as FLINT's current precision goes."""
     assert isinstance(theory.law, Continuous)
     curve, weight = MemberMargin(_margin(theory, a, b), TRAIT), weights(theory.law)
     settled = {1: arb(0), -1: arb(0)}
     cells = [(arb(1), TraitInterval(arb(0), INFINITY))]
     for _ in range(STEPS):
-        yield Tally(settled[1], settled[-1], sum((mass for mass, _ in cells), arb(0)))
+        yield Votes(settled[1], settled[-1], sum((mass for mass, _ in cells), arb(0)))
         cells.sort(key=lambda pair: pair[0].upper())
         if not cells or cells[-1][0] < arb(2) ** NEGLIGIBLE or not (parts := curve.divide(cells.pop()[1])):
             return

@@ -15,7 +15,7 @@ from certeq.core.nodes import Equal
 from certeq.core.sign import Point
 from certeq.numeric.analysis.calculus import truth
 from certeq.numeric.analysis.roots import Root
-from certeq.numeric.analysis.solution_sets import Piece, chart
+from certeq.numeric.analysis.solution_sets import Piece, chart, only_solution
 from certeq.proofs.trusted.kernel import Goal, Proof, Prover, conjuncts, negation
 from certeq.proofs.trusted.rules.domain import domain
 from certeq.symbolic.terms.algebra import substitute
@@ -97,13 +97,6 @@ def solved(equivalent: Equivalent) -> Root | bool | None:
     if (margin := substitute(margin, exact)).has(Equivalent):
         return None
     pieces = solutions(Equal(margin, 0), [*conjuncts(allowed), *conjuncts(domain(margin))], c, -sp.oo, sp.oo)
-    zeros = [piece for piece in pieces if piece.outcome == "true"]
-    if len(zeros) > 1 or any(piece.low is not piece.high for piece in zeros):
-        return False
-    if any(piece.outcome == "undecided" for piece in pieces):
-        return None
-    if not zeros:
-        return False
-    (root := zeros[0].low).recognise()
-    root.narrow(_BITS)
+    if isinstance(root := only_solution(pieces), Root):
+        root.narrow(_BITS)
     return root

@@ -101,10 +101,10 @@ def _solved(f: Expr, v: sp.Symbol, trend: Trend | None) -> tuple[Boolean, Expr]:
         if is_piecewise_linear(f, v):
             level, slope = _line(f, v, at_root)
             return trend.condition, (level / -slope if trend.sign < 0 else -level / slope)
-    plain = not any(v in part.free_symbols for part in f.atoms(If, Kink)) and not any(
-        v in power.base.free_symbols and power.exp.free_symbols for power in f.atoms(sp.Pow)
-    )
-    if plain and len(found := preimages(f, v) or ()) == 1:
+    # With these in it, an inversion in symbols may miss a zero.
+    doubtful = [*f.atoms(If, Kink), *(power.base for power in f.atoms(sp.Pow) if power.exp.free_symbols)]
+    found = None if any(v in part.free_symbols for part in doubtful) else preimages(f, v)
+    if found and len(found) == 1:
         value = found[0].value.replace(_is_log_of_exp, lambda node: node.args[0].exp)
         return sp.And(*(each for each in found[0].conditions if not _is_evident(each))), value
     return sp.false, sp.S.Zero

@@ -156,16 +156,18 @@ def _use(theory: Theory, method: Callable[..., Expr], *lotteries: Lottery) -> Ex
 
 def _build(theory: Theory, method: Callable[..., Expr], *lotteries: Lottery) -> Formula:
     """Run the theory's own code, which may be a user's."""
-    with blaming(f"{theory.title}.{method.__name__}"):
+
+    def run() -> Expr:
         if theory.is_built_in():
-            return record(lambda: require_defined(method(*lotteries)))
+            return method(*lotteries)
         unknown = theory.free_symbols.union(*(lottery.free_symbols for lottery in lotteries))
+        if not unknown and all(isinstance(lottery, Finite) for lottery in lotteries):
+            return method(*lotteries)
+        with refusing_tests(theory.title, unknown, _chances(lotteries)):
+            return method(*lotteries)
 
-        def watched() -> Expr:
-            with refusing_tests(theory.title, unknown, _chances(lotteries) if unknown else ()):
-                return method(*lotteries)
-
-        return record(lambda: require_defined(watched()))
+    with blaming(f"{theory.title}.{method.__name__}"):
+        return record(lambda: require_defined(run()))
 
 
 def _chances(lotteries: Sequence[Lottery]) -> set[Expr]:

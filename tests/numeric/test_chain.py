@@ -152,7 +152,7 @@ def test_a_tournament_agrees_with_the_oracle():
     rng = random.Random(2)
     laws = [[(5, 1)], [(5, F(1, 2)), (5, F(1, 2))], *(gamble(rng) for _ in range(5))]
     first, second = np.array(list(combinations(range(len(laws)), 2))).T
-    found = chain.Tournament(cq.theory("rps(k=2)"), [*map(cq.lottery, laws)]).preferences(first, second)
+    found = chain.ChainTournament(cq.theory("rps(k=2)"), [*map(cq.lottery, laws)]).preferences(first, second)
     gaps = [float(2 * oracle(laws[i], laws[j], 2) - 1) for i, j in zip(first, second, strict=True)]
     assert found.tolist() == np.sign(np.round(gaps, 14)).tolist()
 

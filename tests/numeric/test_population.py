@@ -119,7 +119,7 @@ def test_a_tournament_agrees_with_each_pair(law):
     each = [
         population.preference(theory, lotteries[i], lotteries[j]) for i, j in zip(first, second, strict=True)
     ]
-    assert majorities.Tournament(theory, lotteries).preferences(first, second).tolist() == each
+    assert majorities.PopulationTournament(theory, lotteries).preferences(first, second).tolist() == each
 
 
 @pytest.mark.parametrize(("wealth", "worth"), [(1000, "692.570"), (10000, "1264.59")])
