@@ -6,6 +6,7 @@ from typing import Any
 import sympy as sp
 from sympy.logic.boolalg import Boolean
 
+from certeq.core.functions import KNOWN
 from certeq.core.nodes import Equal, Relation
 from certeq.core.zero import is_zero
 from certeq.proofs.search import Search, first
@@ -24,7 +25,7 @@ from certeq.symbolic.calculus.antiderivatives import antiderivatives
 from certeq.symbolic.calculus.assumptions import Givens, StuckError
 from certeq.symbolic.calculus.integrals import calculate
 from certeq.symbolic.calculus.recurrences import reductions
-from certeq.symbolic.terms.binders import Binder, Exists, Integral, Limit, Throughout
+from certeq.symbolic.terms.binders import Binder, Equivalent, Exists, Expectation, Integral, Limit, Throughout
 from certeq.symbolic.terms.sums import Sum
 
 _NODES = (Integral, Limit, Sum)
@@ -70,6 +71,22 @@ def calculus(goal: Goal, search: Search) -> Proof | None:
     return None
 
 
+def closed_forms(goal: Goal, search: Search) -> Proof | None:
+    """Solve for the equivalents of listed branches, unless one stands alone on its side of a comparison."""
+    claim = goal.claim
+    stated = claim.args[0] if isinstance(claim, sp.Not) else claim
+    if not isinstance(stated, Exists | Relation) or claim.has(Expectation, *_NODES):
+        return None
+    roots = [root for root in sp.ordered(claim.atoms(Equivalent)) if root.free_symbols]
+    if not roots or any(root.body.has(Equivalent) for root in roots):
+        return None
+    if isinstance(claim, Exists):
+        return _worked_out(goal, roots[0], search.at(min(search.effort, 1)), value=False, by_cases=False)
+    others = [side for side in stated.args if side != roots[0]]
+    alone = len(roots) == len(others) == 1 and not others[0].has(*KNOWN) and not isinstance(claim, Equal)
+    return None if alone else _worked_out(goal, roots[0], search, by_cases=False)
+
+
 def recurrences(goal: Goal, search: Search) -> Proof | None:
     if not (comparison(goal.claim) and goal.claim.has(sp.gamma, sp.besselk)) or nodes(goal.claim):
         return None
@@ -90,10 +107,17 @@ def _vanishing(goal: Goal, search: Search) -> Proof | None:
 
 
 def _oracle(goal: Goal, search: Search) -> Callable[[Boolean], Any]:
-    return lambda condition: not nodes(condition) and search.shallower.prove(goal.asking(condition))
+    return lambda condition: not nodes(condition) and search.shallower.prove(_apart(goal.asking(condition)))
 
 
-def _worked_out(goal: Goal, node: Any, search: Search, *, value: bool = True) -> Proof | None:
+def _apart(goal: Goal) -> Goal:
+    """Without the facts on equivalents, if the claim has none: the search would turn back to them."""
+    return goal if goal.claim.has(Equivalent) else goal.keeping(lambda fact: not fact.has(Equivalent))
+
+
+def _worked_out(
+    goal: Goal, node: Any, search: Search, *, value: bool = True, by_cases: bool = True
+) -> Proof | None:
     search.trying("series, the table of integrals and antiderivatives")
     oracle, sides = _oracle(goal, search), goal.claim.args if isinstance(goal.claim, Equal) else ()
     guess = next((side for side in sides if node in sides and not nodes(side)), None)
@@ -108,12 +132,19 @@ def _worked_out(goal: Goal, node: Any, search: Search, *, value: bool = True) ->
     try:
         result = calculate(node, givens, value=value)
     except StuckError as stuck:
-        return _by_cases(goal, search, *stuck.args)
+        return _by_cases(goal, search, *stuck.args) if by_cases else None
 
     def calculated(premise: Goal) -> Proof | None:
         return search.apply(by_calculation, premise, node, givens.used, guess, proposals)
 
+    def without(premise: Goal) -> Proof | None:
+        return search.prove(premise.keeping(lambda fact: not fact.has(node)))
+
     def onwards(premise: Goal) -> Proof | None:
+        if isinstance(node, Equivalent):
+            return search.apply(
+                rewrite, premise, node, result.value, by=[search.quick.prove, without, without]
+            )
         return (
             search.apply(rewrite, premise, node, result.value)
             if node in nodes(premise.claim)

@@ -7,17 +7,49 @@ import sympy as sp
 from certeq.core.functions import KNOWN
 from certeq.core.nodes import If, Kink
 from certeq.proofs.search import Search, Tactic, first
-from certeq.proofs.tactics import branches, derivatives, pieces, polynomials, reshaping, variables
+from certeq.proofs.tactics import branches, calculus, derivatives, pieces, polynomials, reshaping, variables
 from certeq.proofs.tactics.arithmetic import by_z3
 from certeq.proofs.tactics.samples import is_concrete, seems_false
 from certeq.proofs.trusted.kernel import Goal, Proof, conjuncts
 from certeq.proofs.trusted.rules.algebra import identity
 from certeq.proofs.trusted.rules.logic import assumption, contradiction, in_turn, suppose
-from certeq.proofs.trusted.rules.signs import by_signs, comparison, essential
+from certeq.proofs.trusted.rules.signs import by_signs, comparison, essential, signs_from
+from certeq.symbolic.terms.binders import Equivalent, ForAll, Limit
+
+_FEW_ALTERNATIVES = 4
+_PERSISTENT = 3  # the effort from which a claim is also tried without being simplified
 
 
 def evident(goal: Goal, search: Search) -> Proof | None:
     return search.apply(assumption, goal) or search.apply(by_signs, goal)
+
+
+def tidied(goal: Goal, search: Search) -> Proof | None:
+    """Conditions of definedness pile up among the facts. Leave out those that the plain facts imply."""
+    forks = [fact for fact in goal.facts if isinstance(fact, sp.Or)]
+    if len(forks) < _FEW_ALTERNATIVES:
+        return None
+    signs = signs_from(tuple(fact for fact in goal.facts if fact not in forks))
+    if isinstance(goal.claim, sp.Or) and (
+        proof := _plain_alternative(goal.keeping(signs.facts.__contains__), search)
+    ):
+        return proof
+    idle = {fact for fact in forks if signs.holds(fact)}
+    return search.prove(goal.keeping(lambda fact: fact not in idle)) if idle else None
+
+
+def under_premise(goal: Goal, search: Search) -> Proof | None:
+    """What `premise => claim` needs is an `or`, of which the alternative that binds a variable is meant."""
+    parts = goal.claim.args if isinstance(goal.claim, sp.Or) else ()
+    binding = [part for part in parts if part.has(Equivalent, ForAll, Limit)]
+    return search.apply(suppose, goal, binding[0]) if len(binding) == 1 else None
+
+
+def _plain_alternative(goal: Goal, search: Search) -> Proof | None:
+    def plainly(premise: Goal) -> Proof | None:
+        return evident(premise, search)
+
+    return first(search.apply(suppose, goal, part, by=plainly) for part in goal.claim.args)
 
 
 def unfold(goal: Goal, search: Search) -> Proof | None:
@@ -36,6 +68,7 @@ def direct(goal: Goal, search: Search) -> Proof | None:
     return (
         search.apply(identity, goal)
         or branches.settle_branches(goal, search)
+        or reshaping.products(goal, search)
         or polynomials.coefficients(goal, search)
         or arithmetic(goal, search)
     )
@@ -52,10 +85,10 @@ def arithmetic(goal: Goal, search: Search) -> Proof | None:
 def indirect(goal: Goal, search: Search) -> Proof | None:
     if not search.effort or seems_false(goal):
         return None
-    return first(tactic(goal, search) for tactic in _methods(goal))
+    return first(tactic(goal, search) for tactic in _methods(goal, search.effort))
 
 
-def _methods(goal: Goal) -> Sequence[Tactic]:
+def _methods(goal: Goal, effort: int) -> Sequence[Tactic]:
     claim = goal.claim
     if isinstance(claim, sp.And | sp.Implies | sp.Equivalent):  # `unfold` has failed on a part
         return ()
@@ -67,7 +100,10 @@ def _methods(goal: Goal) -> Sequence[Tactic]:
         return (branches.choose_side, *_SMOOTHING, pieces.bisect, _by_factors, *_LAST_RESORTS)
     if claim.has(If, Kink):
         return (*_SMOOTHING, pieces.bisect, *_LAST_RESORTS)
-    return (*_SMOOTHING, *(_ANALYTIC if _is_transcendental(claim) else _ALGEBRAIC), *_LAST_RESORTS)
+    usual = (*_SMOOTHING, *(_ANALYTIC if _is_transcendental(claim) else _ALGEBRAIC), *_LAST_RESORTS)
+    if variables.can_simplify(goal):
+        return (variables.simplified, *(usual if effort >= _PERSISTENT else ()))
+    return (reshaping.products, *usual)
 
 
 def _modest_arithmetic(goal: Goal, search: Search) -> Proof | None:
@@ -107,8 +143,6 @@ _SMOOTHING = (
     branches.positive_bases,
 )
 _ANALYTIC = (
-    variables.inner_laws,
-    variables.in_logarithms,
     reshaping.roots,
     reshaping.exponentials,
     pieces.bisect,
@@ -128,5 +162,5 @@ _ALGEBRAIC = (
     derivatives.monotone,
 )
 _LAST_RESORTS = (branches.split_fact, _against_a_fact, arithmetic)
-FIRST = (evident, unfold, variables.existence)
+FIRST = (evident, unfold, tidied, under_premise, variables.existence, calculus.closed_forms)
 LAST = (direct, indirect)

@@ -13,9 +13,10 @@ from certeq.proofs.search import Search, first
 from certeq.proofs.tactics.derivatives import differentiating
 from certeq.proofs.tactics.ranges import by_name
 from certeq.proofs.tactics.samples import samples, signs_at
+from certeq.proofs.tactics.variables import split
 from certeq.proofs.trusted.kernel import Goal, InapplicableError, Proof
 from certeq.proofs.trusted.rules.algebra import compared
-from certeq.proofs.trusted.rules.logic import cases
+from certeq.proofs.trusted.rules.logic import cases, cut, rewrite
 from certeq.proofs.trusted.rules.reshaping import (
     by_division,
     by_exponentials,
@@ -24,9 +25,11 @@ from certeq.proofs.trusted.rules.reshaping import (
     by_squares,
 )
 from certeq.proofs.trusted.rules.ring import Ring
-from certeq.proofs.trusted.rules.signs import NEGATIVE, POSITIVE, ZERO, signs_from
+from certeq.proofs.trusted.rules.signs import NEGATIVE, POSITIVE, ZERO, comparison, signs_from
+from certeq.symbolic.terms.algebra import apply
 
 _MOST_DIVISORS = 3
+_LARGE_POWER = 30  # of a sum, which is better not multiplied out
 _MOST_DEGREE = 6  # of a root that becomes a variable
 
 
@@ -75,6 +78,48 @@ def logarithms(goal: Goal, search: Search) -> Proof | None:
         if positive and (proof := search.apply(by_logarithms, goal, left, right, by=provers)):
             return proof
     return None
+
+
+def products(goal: Goal, search: Search) -> Proof | None:
+    """Each side is one product of positive powers, so that its logarithm is a sum."""
+    if not (sides := _product_sides(goal)):
+        return _positive_sums(goal, search)
+
+    def summed(premise: Goal) -> Proof | None:
+        for side in sides:
+            whole = apply(sp.log, side)
+            if (parts := split(whole, signs_from(premise.facts))) != whole and premise.claim.has(whole):
+                return search.apply(rewrite, premise, whole, parts, by=[search.quick.prove] * 2 + [summed])
+        return onwards.prove(premise)
+
+    onwards = search.at(max(search.effort, 1 if _large_powers(goal.claim) else 0))
+    return search.apply(by_logarithms, goal, *sides, by=[search.quick.prove, summed])
+
+
+def _product_sides(goal: Goal) -> tuple[Expr, Expr] | None:
+    """The greater and the lesser, if there are nested exponentials, symbolic exponents or large ones."""
+    stated = comparison(goal.claim)
+    if not stated or not stated[0].is_Add or len(terms := stated[0].args) != 2:
+        return None
+    hard = [f for term in terms for f in sp.Mul.make_args(term) if _has_power(f) and not f.exp.is_Rational]
+    if len(hard) < 2 and not _large_powers(stated[0]):
+        return None
+    signs = signs_from(goal.facts)
+    pairs = ((a, -b) for a, b in (terms, terms[::-1]) if signs.positive(a) and signs.positive(-b))
+    return next(pairs, None)
+
+
+def _positive_sums(goal: Goal, search: Search) -> Proof | None:
+    """First show that the sums under large powers are positive."""
+    signs = signs_from(goal.facts)
+    bases = sp.ordered({node.base for node in _large_powers(goal.claim) if not signs.positive(node.base)})
+    lemmas = [Less(0, base) for base in bases if search.quick.prove(goal.asking(Less(0, base)))]
+    return search.apply(cut, goal, *lemmas) if lemmas else None
+
+
+def _large_powers(term: Expr) -> list[Expr]:
+    powers = (node for node in term.atoms(sp.Pow) if node.base.is_Add and node.exp.is_Integer)
+    return [node for node in powers if abs(node.exp) >= _LARGE_POWER]
 
 
 def exponentials(goal: Goal, search: Search) -> Proof | None:

@@ -1,7 +1,6 @@
 """Simpler variables: the laws of powers within other functions, t = -log p, and elimination."""
 
 from collections.abc import Iterator
-from functools import partial
 from typing import Any
 
 import sympy as sp
@@ -12,10 +11,10 @@ from certeq.core.nodes import AtMost, If, Less
 from certeq.proofs.search import Search, first
 from certeq.proofs.tactics.ranges import by_name
 from certeq.proofs.tactics.samples import is_concrete
-from certeq.proofs.trusted.kernel import Goal, Proof
+from certeq.proofs.trusted.kernel import Goal, Proof, conjuncts
 from certeq.proofs.trusted.rules.draws import fresh
-from certeq.proofs.trusted.rules.logic import rewrite
-from certeq.proofs.trusted.rules.signs import NEGATIVE, Signs, comparison, essential, signs_from
+from certeq.proofs.trusted.rules.logic import in_turn, rewrite
+from certeq.proofs.trusted.rules.signs import NEGATIVE, Signs, by_signs, comparison, essential, signs_from
 from certeq.proofs.trusted.rules.variables import by_elimination, change_variables
 from certeq.symbolic.terms.algebra import apply, power, substitute
 from certeq.symbolic.terms.binders import Binder, ForAll
@@ -23,19 +22,37 @@ from certeq.symbolic.terms.binders import Binder, ForAll
 _MOST_SIZE = 300  # operations in a claim whose variables are eliminated
 
 
-def inner_laws(goal: Goal, search: Search) -> Proof | None:
-    """The normal form splits powers and logarithms only where no other function holds them."""
-    signs = signs_from(goal.facts)
-    for node in _nested(goal.claim):
-        if (simpler := _split(node, signs)) != node:
-            by = [search.quick.prove, search.quick.prove, partial(_onwards, search=search)]
-            return search.apply(rewrite, goal, node, simpler, by=by)
+def can_simplify(goal: Goal) -> bool:
+    return bool(_inner_law(goal) or _under_logarithms(goal))
+
+
+def simplified(goal: Goal, search: Search) -> Proof | None:
+    """As far as it goes, before any other method is tried."""
+
+    def onwards(premise: Goal) -> Proof | None:
+        return simplified(premise, search) if can_simplify(premise) else search.prove(premise)
+
+    def routine(premise: Goal) -> Proof | None:
+        if isinstance(premise.claim, sp.And):
+            return search.apply(in_turn, premise, list(conjuncts(premise.claim)), by=routine)
+        own = premise.claim.free_symbols
+        few = premise.keeping(lambda fact: _is_simple(fact) and fact.free_symbols <= own)
+        return search.apply(by_signs, premise) or search.quick.prove(few) or search.shallower.prove(premise)
+
+    if change := _inner_law(goal):
+        return search.apply(rewrite, goal, *change, by=[routine, routine, onwards])
+    if old := _under_logarithms(goal):
+        search.trying("a change of variables")
+        return search.apply(
+            change_variables, goal, *_in_logarithms(goal, old), by=[routine, routine, onwards]
+        )
     return None
 
 
-def _onwards(goal: Goal, search: Search) -> Proof | None:
-    """Finish simplifying before any other method is tried."""
-    return inner_laws(goal, search) or in_logarithms(goal, search) or search.prove(goal)
+def _inner_law(goal: Goal) -> tuple[Expr, Expr] | None:
+    """The normal form splits powers and logarithms only where no other function holds them."""
+    changes = ((node, split(node, signs_from(goal.facts))) for node in _nested(goal.claim))
+    return next(((old, new) for old, new in changes if old != new), None)
 
 
 def _is_transcendental(node: Any) -> bool:
@@ -51,9 +68,9 @@ def _nested(term: Any, within: bool = False) -> Iterator[Expr]:
             yield term
 
 
-def _split(node: Expr, signs: Signs) -> Expr:
+def split(node: Expr, signs: Signs) -> Expr:
     """log(x*y^a) as log(x) + a*log(y), and (x*y^a)^b as x^b*y^(a*b)."""
-    if isinstance(node, sp.exp) or not signs.positive(base := node.args[0]):
+    if not (node.is_Pow or isinstance(node, sp.log)) or not signs.positive(base := node.args[0]):
         return node
     apart = [f for f in sp.Mul.make_args(base) if signs.positive(f) and not f.is_Rational]
     pairs = [f.as_base_exp() if signs.positive(f.as_base_exp()[0]) else (f, sp.S.One) for f in apart]
@@ -63,14 +80,18 @@ def _split(node: Expr, signs: Signs) -> Expr:
     return sp.Mul(*(apply(sp.exp, k * node.exp) if b is sp.E else power(b, k * node.exp) for b, k in pairs))
 
 
-def in_logarithms(goal: Goal, search: Search) -> Proof | None:
-    """Where log p is raised to a power, make it the variable."""
+def _under_logarithms(goal: Goal) -> list[Expr]:
+    """The variables whose logarithms are raised to a power."""
+    raised = [node.base for node in goal.claim.atoms(sp.Pow) if not node.exp.is_Integer]
+    positive = (x for x in by_name(goal.claim.free_symbols) if signs_from(goal.facts).positive(x))
+    return [x for x in positive if any(base.has(sp.log(x)) for base in raised)]
+
+
+def _in_logarithms(
+    goal: Goal, old: list[Expr]
+) -> tuple[dict[sp.Symbol, Expr], dict[Expr, Expr], list[Boolean]]:
+    """The arguments of `change_variables`, for t = -log p or t = log x."""
     signs = signs_from(goal.facts)
-    logs = {node.args[0] for node in _nested(goal.claim) if isinstance(node, sp.log)}
-    raised = [p.base for p in goal.claim.atoms(sp.Pow) if not p.exp.is_Integer]
-    old = [x for x in by_name(logs) if x.is_Symbol and any(base.has(sp.log(x)) for base in raised)]
-    if not old or not all(map(signs.positive, old)):
-        return None
     way = -1 if all(signs.of(x - 1) <= NEGATIVE | {0} for x in old) else 1
     new: dict[sp.Symbol, Expr] = {}
     replaced: dict[Expr, Expr] = {}
@@ -81,24 +102,11 @@ def in_logarithms(goal: Goal, search: Search) -> Proof | None:
     simple = essential(tuple(fact for fact in goal.facts if _is_simple(fact)))
     facts = (fact for fact in simple if fact.has(*old))
     known = [each for fact in facts if (each := _carried(fact, replaced, signs)) is not sp.true]
-    replaced = {part: value for part, value in replaced.items() if _needs(goal.claim, part, replaced)}
-    search.trying("a change of variables")
-
-    def from_simple(premise: Goal) -> Proof | None:
-        return search.shallower.prove(premise.keeping(simple.__contains__))
-
-    by = [from_simple, search.shallower.prove, partial(_onwards, search=search)]
-    return search.apply(change_variables, goal, new, replaced, known, by=by)
+    return new, replaced, known
 
 
 def _is_simple(fact: Boolean) -> bool:
     return bool(comparison(fact)) and is_concrete(fact) and not any(_nested(fact)) and not fact.has(If)
-
-
-def _needs(claim: Boolean, part: Expr, replaced: dict[Expr, Expr]) -> bool:
-    return bool(
-        claim.xreplace({old: new for old, new in replaced.items() if old != part}).has(*part.free_symbols)
-    )
 
 
 def _carried(fact: Boolean, replaced: dict[Expr, Expr], signs: Signs) -> Boolean:
@@ -109,7 +117,7 @@ def _carried(fact: Boolean, replaced: dict[Expr, Expr], signs: Signs) -> Boolean
         fact = fact.func(*(apply(sp.log, side) for side in fact.args))
         low, high = (substitute(side, replaced) for side in fact.args)
         return fact.func(-high, -low) if (low + high).could_extract_minus_sign() else fact.func(low, high)
-    return substitute(fact, replaced)
+    return sp.true if fact.has(sp.log) else substitute(fact, replaced)
 
 
 def eliminated(goal: Goal, search: Search) -> Proof | None:

@@ -60,12 +60,15 @@ def derivative(formula: Formula, variable: sp.Symbol, functions: Declared = froz
         if isinstance(node, binders.Expectation):
             if _moving(_integrand(node), variable):
                 raise InputError(f"diff cannot pass an E[…] within which another varies with {variable}")
+        elif isinstance(node, binders.Equivalent):
+            if _moving(node.body, variable) or _moving(node.body, node.variable):
+                raise InputError("diff passes through ce and root only for lotteries with listed branches")
         elif (
             any(part.has(binders.Binder) for part in node.args)
             or not isinstance(node, binders.Integral)
             or variable in node.body.free_symbols - {node.variable}
         ):
-            raise InputError("diff cannot pass through limit or ce, nor under an integral's sign")
+            raise InputError("diff cannot pass through a limit, nor under an integral's sign")
     return record(build)
 
 
@@ -85,6 +88,10 @@ def _integrand(mean: Expr) -> Expr:
 def _of_binder(node: Any, variable: sp.Symbol) -> Expr:
     if isinstance(node, binders.Integral):
         return _across_ends(node, variable)
+    if isinstance(node, binders.Equivalent):  # the implicit function theorem
+        return substitute(
+            -_slope(node.body, variable) / _slope(node.body, node.variable), {node.variable: node}
+        )
     if isinstance(node, binders.Expectation):
         return binders.Expectation(node.variable, _of_binder(node.body, variable))
     return _slope(node, variable)
@@ -104,7 +111,10 @@ def _continuous(body: Expr, variable: sp.Symbol, functions: Declared) -> Expr:
     return body
 
 
-def _require_smooth(node: Any, variable: sp.Symbol, functions: Declared = frozenset()) -> None:
+def _require_smooth(
+    node: Any, variable: sp.Symbol, functions: Declared = frozenset(), strictly: bool = False
+) -> None:
+    """`strictly` also keeps the base of each fractional power from 0."""
     if variable not in node.free_symbols:
         return
     if isinstance(node, binders.Integral):
@@ -112,19 +122,24 @@ def _require_smooth(node: Any, variable: sp.Symbol, functions: Declared = frozen
             _require_smooth(end, variable, functions)
             record(lambda: _continuous(node.body, node.variable, functions)).use({node.variable: end})
         return
+    if isinstance(node, binders.Equivalent):
+        _require_simple_root(node, variable, functions)
+        return
     if isinstance(node, binders.Expectation):
         with requiring(lambda condition: binders.Surely(node.variable, condition)):
             _require_smooth(node.body, variable, functions)
         return
     if isinstance(node, If):
         condition, then, otherwise = node.args
-        _require_smooth(condition, variable, functions)
+        _require_smooth(condition, variable, functions, strictly)
         for guard, branch in ((condition, then), (~condition, otherwise)):
             with guarded(guard):
-                _require_smooth(branch, variable, functions)
+                _require_smooth(branch, variable, functions, strictly)
         return
     for arg in node.args:
-        _require_smooth(arg, variable, functions)
+        _require_smooth(arg, variable, functions, strictly)
+    if strictly and node.is_Pow and not node.exp.is_Integer:
+        require(~Equal(node.base, 0), "diff is undefined where an equivalent takes a power of 0")
     if isinstance(node, Kink):
         node = node.branches(*node.args)[0]
     if isinstance(node, Less | AtMost | Equal):
@@ -135,6 +150,25 @@ def _require_smooth(node: Any, variable: sp.Symbol, functions: Declared = frozen
             raise InputError(f"{name} need not be smooth; add `smooth` to its properties")
         inside = unknowns.domain_of(functions, name).interior
         require(inside.contains(node.args[0]), f"{name} has derivatives only for {inside}")
+
+
+def _require_simple_root(node: binders.Equivalent, variable: sp.Symbol, functions: Declared) -> None:
+    """The margin is smooth about the root and has a slope there, and it stays the only root nearby."""
+    c = sp.Dummy(node.variable.name)
+    margin, allowed = (part.xreplace({node.variable: c}) for part in node.inner)
+
+    def smooth() -> Expr:
+        for moving in (c, variable):
+            for part in (margin, allowed):
+                _require_smooth(part, moving, functions, strictly=True)
+        require(~Equal(_slope(margin, c), 0), "diff is undefined where the margin is flat at the equivalent")
+        return margin
+
+    def defined(t: sp.Symbol) -> Expr:
+        return If(binders.Exists(substitute(node, {variable: t})), 0, sp.nan)
+
+    record(smooth).use({c: node})
+    require(binders.Exists(binders.Limit.bind(variable, defined, variable)), _ISOLATED)
 
 
 def _unisolated(formula: Formula, x: sp.Symbol, given: set[Boolean]) -> Boolean:
@@ -181,6 +215,7 @@ def _unisolated(formula: Formula, x: sp.Symbol, given: set[Boolean]) -> Boolean:
 
 def _without_jump(atom: Boolean, x: sp.Symbol) -> Boolean:
     """Only an `if` can jump, and 0^x."""
+    atom = atom.xreplace({node: sp.Dummy() for node in atom.atoms(binders.Equivalent, binders.Limit)})
     tests = (test for fork in atom.atoms(If) for test in fork.args[0].atoms(Relation))
     pairs = [test.args for test in tests if x in test.free_symbols]
     pairs += [(node.base, 0) for node in atom.atoms(sp.Pow) if x in node.exp.free_symbols]

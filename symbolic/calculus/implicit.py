@@ -18,7 +18,7 @@ from certeq.core.balls import Truth, logic
 from certeq.core.nodes import Equal, If, Kink, Less, Relation
 from certeq.core.zero import is_zero
 from certeq.symbolic.calculus.approach import Approach, NoValueError
-from certeq.symbolic.calculus.assumptions import StuckError, check, regular
+from certeq.symbolic.calculus.assumptions import Givens, StuckError, check, regular
 from certeq.symbolic.calculus.series import ImpreciseError, Monomial, Series, bounded_by
 from certeq.symbolic.terms.algebra import apply, power, substitute
 from certeq.symbolic.terms.binders import Equivalent, Exists
@@ -48,24 +48,34 @@ class _CutError(Exception):
 class ApproachWithEquivalents(Approach):
     def _atom(self, atom: Boolean) -> bool:
         if isinstance(atom, Exists) and self._moves(atom.args[0]):
-            self.of(atom.args[0])
+            self.solution(atom.args[0], valued=False)
             return True
         return super()._atom(atom)
 
     def _expand(self, expr: Expr) -> Series:
         if not self._moves(expr):
             return super()._expand(expr)
+        root = self.solution(expr)
+        return root if isinstance(root, Series) else self.of(root)
+
+    def solution(self, node: Equivalent, *, valued: bool = True) -> Expr | Series:
+        """In closed form, or else as a series. If only its existence matters, it may be the node itself."""
         try:
-            series = self._equivalent(expr)
+            branch, amounts = self._located(node)
+            root = self._closed_form(branch, amounts)
+            if root is None:
+                known = not valued and self._changes_sign(branch, amounts, node.outer)
+                root = node if known else self._implicit(node, branch, amounts)
         except NoValueError:  # of a term that was only tried
             raise StuckError from None
         check(not self.doubts)
-        return series
+        return root
 
     def _moves(self, node: Any) -> bool:
         return isinstance(node, Equivalent) and self.x in node.free_symbols
 
-    def _equivalent(self, node: Equivalent) -> Series:
+    def _located(self, node: Equivalent) -> tuple[Expr, Amounts]:
+        """The only amounts among which a root can lie, and the margin there."""
         margin, allowed = (part.xreplace({node.variable: _C}) for part in node.inner)
         waiting, left = [Amounts(-sp.oo, sp.oo)], []
         while waiting:
@@ -78,14 +88,27 @@ class ApproachWithEquivalents(Approach):
                 (at,) = cut.args
                 waiting += [Amounts(amounts.low, at), Amounts(at, at), Amounts(at, amounts.high)]
         check(len(left) == 1)
-        branch, amounts = left[0]
+        return left[0]
+
+    def _closed_form(self, margin: Expr, amounts: Amounts) -> Expr | None:
         if amounts.low == amounts.high:
-            return self.of(amounts.low)
-        for found in preimages(branch, _C) or ():
+            return amounts.low
+        for value, conditions in preimages(margin, _C) or ():
             with suppress(NoValueError):
-                if all(map(self.holds, found.conditions)) and self._lies_in(self.of(found.value), amounts):
-                    return self.of(found.value)
-        return self._implicit(node, branch, amounts)
+                if all(map(self.holds, conditions)) and self._lies_in(self.of(value), amounts):
+                    return value
+        return None
+
+    def _changes_sign(self, margin: Expr, amounts: Amounts, payoffs: tuple[Expr, ...]) -> bool:
+        """The intermediate value theorem, at the payoffs and at the ends where the margin is continuous."""
+        continuous = regular(margin, _C, self.givens.functions, smooth=False)
+        ends, signs = [end for end, _ in amounts.finite_ends], set()
+        for at in dict.fromkeys([*payoffs, *ends]):
+            with suppress(StuckError):
+                there = Amounts(at, at)
+                if (at in ends or self._lies_in(self.of(at), amounts)) and self._holds_on(continuous, there):
+                    signs.add(self._sign_on(margin, there))
+        return {1, -1} <= signs
 
     def _may_vanish(self, margin: Expr, amounts: Amounts) -> bool:
         """If so, it does at most once."""
@@ -135,7 +158,12 @@ class ApproachWithEquivalents(Approach):
         """An equal term without branches."""
         if term == _C and amounts.low == amounts.high:
             return amounts.low
-        if _C not in term.free_symbols or term == _C:
+        if isinstance(term, If) and _C not in term.free_symbols:
+            with suppress(StuckError):
+                return self._branch(term.args[1 if self.holds(term.args[0]) else 2], amounts)
+        if term == _C or (
+            _C not in term.free_symbols and not (term.has(If) and (term.is_Add or term.is_Mul))
+        ):
             return term
         if isinstance(term, If | Kink):
             test, then, otherwise = term.args if isinstance(term, If) else term.branches(*term.args)
@@ -183,6 +211,7 @@ class ApproachWithEquivalents(Approach):
         return all(self.sign(self.add(root, self.of(-end))) == -side for end, side in amounts.finite_ends)
 
     def _implicit(self, node: Equivalent, margin: Expr, amounts: Amounts) -> Series:
+        check(self.x in node.free_symbols)
         doubt = StuckError()
         for start in self._starts(node):
             try:
@@ -228,6 +257,13 @@ class ApproachWithEquivalents(Approach):
         if self.finite:
             return power(self.side * (self.x - self.at), -exponents[0])
         return power(-self.side * self.x, exponents[0])
+
+
+def solution(node: Equivalent, givens: Givens, *, valued: bool) -> Expr:
+    """Of an equivalent that does not move: its closed form, or the node itself if it only has to exist."""
+    root = ApproachWithEquivalents(givens, 1, sp.Dummy(), sp.S.Zero, 1).solution(node, valued=valued)
+    assert not isinstance(root, Series)
+    return root
 
 
 def _in_amount(margin: Expr) -> Expr:

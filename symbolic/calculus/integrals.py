@@ -18,11 +18,12 @@ from sympy.logic.boolalg import Boolean
 from certeq.core.nodes import Abs, Equal, Held, If, Kink, Less, Relation, Whole
 from certeq.core.zero import is_zero
 from certeq.symbolic.calculus.assumptions import Givens, StuckError, check, domain, regular
+from certeq.symbolic.calculus.implicit import solution
 from certeq.symbolic.calculus.limits import is_integrable, limit, one_sided
 from certeq.symbolic.calculus.recurrences import reductions
 from certeq.symbolic.calculus.table import tabled, terms
 from certeq.symbolic.terms.algebra import apply, power, substitute
-from certeq.symbolic.terms.binders import Binder, Integral, Limit
+from certeq.symbolic.terms.binders import Binder, Equivalent, Integral, Limit
 from certeq.symbolic.terms.formula import record, require_operands
 from certeq.symbolic.terms.inversion import preimages
 from certeq.symbolic.terms.printing import text
@@ -35,11 +36,14 @@ class Result(NamedTuple):
     how: tuple[str, ...]  # the methods, for a reader
 
 
-def calculate(node: Integral | Limit | Sum, givens: Givens, *, value: bool = True) -> Result:
+def calculate(node: Integral | Limit | Sum | Equivalent, givens: Givens, *, value: bool = True) -> Result:
     """Raises `StuckError`. Without `value`, only whether it exists is settled."""
     if isinstance(node, Limit):
         found = limit(node, givens)
         result = Result(found is not None, found, ("by its asymptotic series",))
+    elif isinstance(node, Equivalent):
+        how = "the margin is monotone on each of its branches, and just one of them has a root"
+        result = Result(True, solution(node, givens, valued=value), (how,))
     elif isinstance(node, Sum):
         x = sp.Dummy(node.variable.name)
         check(node.outer[1] is sp.oo and not node.body.has(Whole) and not value)

@@ -19,20 +19,20 @@ from certeq.proofs.trusted.rules.signs import stating
 from certeq.symbolic.calculus.assumptions import Givens, StuckError
 from certeq.symbolic.calculus.integrals import calculate
 from certeq.symbolic.calculus.recurrences import reductions
-from certeq.symbolic.terms.binders import Exists, Integral, Limit, Throughout
+from certeq.symbolic.terms.binders import Equivalent, Exists, Integral, Limit, Throughout
 from certeq.symbolic.terms.sums import Sum
 
 
 @rule("calculus")
 def by_calculation(
     goal: Goal,
-    node: Integral | Limit | Sum,
+    node: Integral | Limit | Sum | Equivalent,
     assumed: Sequence[Boolean],
     guess: sp.Expr | None,
     antiderivatives: Sequence[sp.Expr] = (),
 ) -> Step:
-    """The claim gives the value of the integral or limit, or says whether it exists, on these conditions."""
-    need(isinstance(node, Integral | Limit | Sum))
+    """The claim gives the value of the node, or says whether it exists, on these conditions."""
+    need(isinstance(node, Integral | Limit | Sum | Equivalent))
     givens = Givens(assumed.__contains__, guess, lambda *_: antiderivatives, goal.functions)
     try:
         exists, value, how = calculate(node, givens, value=isinstance(goal.claim, Equal))
