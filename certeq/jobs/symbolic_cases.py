@@ -70,6 +70,10 @@ def _formulas(
     theory: Theory, build: Callable[..., Formula], *lotteries: Lottery
 ) -> Iterator[tuple[Formula, Facts]]:
     """Rankings with one formula become one case, if what they have in common rules out all the others."""
+    if lotteries[1:] and all(each.states for each in lotteries) and margins.sees_states(theory):
+        possible = [Less(0, p) for _, p in lotteries[0].states if p.free_symbols]
+        yield build(theory, *lotteries), possible  # a ranking would keep only their laws
+        return
     groups: dict[Formula, list[Facts]] = defaultdict(list)
     each = [[case for case in _rankings(theory, one) if _essential(case[0]) is not None] for one in lotteries]
     limits.CASES.check(prod(map(len, each)))

@@ -19,6 +19,7 @@ from certeq.symbolic.derivation.stages import (
     abstract,
     domain_stage,
 )
+from certeq.symbolic.lotteries.acts import require_same_states
 from certeq.symbolic.lotteries.lottery import Branch, Finite, Lottery
 from certeq.symbolic.lotteries.shapes import Ranked
 from certeq.symbolic.terms.formula import Formula
@@ -51,6 +52,7 @@ def stages(theory: Theory, split: Split, a: Lottery = margins.X, b: Lottery = ma
 
 
 def _stages(theory: Theory, a: Lottery, b: Lottery, split: Split) -> Iterator[Stage]:
+    require_same_states(a, b)
     general = (a, b) == (margins.X, margins.Y)
     if isinstance(theory, Learner) and theory.closed:  # it needs no cases
         a, b = (Ranked(each.items) if isinstance(each, Finite) else each for each in (a, b))

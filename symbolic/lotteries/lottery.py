@@ -267,6 +267,7 @@ def mix(first: Lottery, chance: Expr, second: Lottery) -> Lottery:
     if not chance.free_symbols and decided_sign(chance * (1 - chance)) < 0:
         raise InputError(need.reason)
     if not (isinstance(first, Finite) and isinstance(second, Finite)):
+        first, second = _law(first), _law(second)
         for part in (first, second):
             for requirement in part.requirements if isinstance(part, Finite) else ():
                 require(requirement.condition, requirement.reason)
@@ -277,6 +278,13 @@ def mix(first: Lottery, chance: Expr, second: Lottery) -> Lottery:
     ]
     needs = (*first.requirements, *second.requirements, *([need] if chance.free_symbols else []))
     return replace(merged(branches), requirements=needs, rescaled=first.rescaled or second.rescaled)
+
+
+def _law(lottery: Lottery) -> Lottery:
+    """A mixture is a lottery, even where its chance leaves only an act."""
+    if isinstance(lottery, Finite) and lottery.states:
+        return Finite(lottery.items, lottery.merges, lottery.requirements, lottery.rescaled)
+    return lottery
 
 
 def merged(branches: Iterable[Branch]) -> Finite:

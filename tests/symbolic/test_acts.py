@@ -131,3 +131,13 @@ def test_a_state_that_never_varies_within_a_lottery_is_another_column(tmp_path):
     rows = "A,Ohio,3,0.5\nA,Ohio,3,0.5\nB,Utah,5,1"
     (table := tmp_path / "lotteries.csv").write_text(f"lottery,state,outcome,probability\n{rows}")
     assert [str(each.lottery) for each in cq.certainty_equivalents("eu", table)] == ["(3, 1/2; 3, 1/2)", "5"]
+
+
+def test_a_derivation_in_symbols_keeps_the_states():
+    steps = str(cq.derive("regret(q=d^3)", "act(a, p; 2)", "act(0, p; 1)"))
+    assert "margin = a^3*p - p + 1" in steps
+
+
+def test_a_mixture_is_a_lottery():
+    for other in ("0", "uniform(0, 1)"):
+        assert cq.compare("regret(q=d^3)", f"mix(act(3; 2; 1), 1, {other})", "act(1; 3; 2)").margin == 0
