@@ -18,6 +18,7 @@ from certeq.core.errors import InputError
 from certeq.files import replacing
 from certeq.proofs.worksheet.lines import Statement
 from certeq.proofs.worksheet.outcomes import Claim, tally
+from certeq.report.graphs import graphs
 from certeq.symbolic.notation.typesetting import typeset
 
 _LIBRARIES = ("certeq", "sympy", "python-flint", "z3-solver", "mpmath")
@@ -53,14 +54,23 @@ def _render(template: str, claims: Sequence[Claim], statements: Sequence[Stateme
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    pages.filters |= {"mathml": _mathml, "typeset": _typeset}
+    pages.filters |= {"mathml": _mathml, "typeset": _typeset, "graphs": graphs}
     claimed = {claim.line for claim in claims}
+    declarations = [line for line in statements if line.line not in claimed]
     return pages.get_template(template).render(
         claims=claims,
         counts=tally(claims),
-        declarations=[line for line in statements if line.line not in claimed],
+        declarations=declarations,
+        in_force=lambda claim: _in_force(declarations, claim),
         **more,
     )
+
+
+def _in_force(declarations: Sequence[Statement], claim: Claim) -> list[Statement]:
+    """The lines above a claim that hold for it: those before any section, and those of its own."""
+    above = [line for line in declarations if line.line < claim.line]
+    sections = [i for i, line in enumerate(above) if line.keyword == "section"]
+    return above[: sections[0]] + above[sections[-1] + 1 :] if sections else above
 
 
 def _typeset(text: str) -> Markup:

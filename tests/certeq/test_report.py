@@ -1,13 +1,14 @@
 import pytest
 from bs4 import BeautifulSoup
 
+import certeq as cq
 from certeq.symbolic.notation.typesetting import typeset
 
 SHEET = """
 section <script>alert(1)</script> & co
 assume x > 0
 claim "<b>": x/x = 1
-claim "a slip": 2*x < 3
+claim "a slip": 2*x < x^2 + 1
 claim "unreadable": x <i> <img src=a>
 """
 
@@ -21,16 +22,36 @@ def page(run, tmp_path):
 
 def test_report_typesets_each_claim_and_folds_its_proof(page):
     true, false, unreadable = page.find_all("article")
-    assert [each.get_text() for each in page.select(".verdict")] == ["proved", "refuted", "not checked"]
+    assert [each.get_text() for each in page.select("article .verdict")] == [
+        "proved",
+        "refuted",
+        "not checked",
+    ]
     assert true.math.mfrac.get_text() == "xx" and not true.details.has_attr("open")
     assert "x = " in false.p.get_text() and not false.details
     assert "column" in unreadable.get_text()
     assert "sympy 1." in page.footer.get_text()
 
 
+def test_report_leads_with_what_fails_and_its_repair(page):
+    assert [each.get_text() for each in page.select(".part")][:2] == ["What fails", "What is not settled"]
+    slip, unreadable = page.select(".failure")
+    assert slip.h3.get_text().startswith("refuted <script>alert(1)</script> & co: a slip")
+    assert slip.select_one(".terms math").get_text().startswith("x=")
+    assert slip.select_one(".repair math").get_text() == "2·x≤x2+1"
+    assert "column" in unreadable.get_text()
+
+
+def test_report_draws_a_witness_function_in_its_declared_shape():
+    checked = cq.check("function u on x > 0: increasing, strictly concave\nclaim: u(4) >= 2*u(2) - u(1) + 1")
+    (line,) = BeautifulSoup(checked._repr_html_(), "html.parser").select(".failure polyline")
+    heights = [-float(point.split(",")[1]) for point in line["points"].split()]
+    assert heights == sorted(heights) and heights[len(heights) // 2] > (heights[0] + heights[-1]) / 2
+
+
 def test_report_keeps_text_as_text_and_needs_nothing_else(page, tmp_path):
-    assert page.h2.get_text() == "<script>alert(1)</script> & co"
-    assert "<b>" in page.h3.get_text()
+    assert page.select_one("h2:not(.part)").get_text() == "<script>alert(1)</script> & co"
+    assert "<b>" in page.article.h3.get_text()
     assert not page.select("script, link, img, [src], h3 b") and "http" not in str(page)
     assert str(tmp_path) not in str(page)
 
