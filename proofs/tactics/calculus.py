@@ -84,7 +84,16 @@ def closed_forms(goal: Goal, search: Search) -> Proof | None:
         return _worked_out(goal, roots[0], search.at(min(search.effort, 1)), value=False, by_cases=False)
     others = [side for side in stated.args if side != roots[0]]
     alone = len(roots) == len(others) == 1 and not others[0].has(*KNOWN) and not isinstance(claim, Equal)
-    return None if alone else _worked_out(goal, roots[0], search, by_cases=False)
+    if alone or not all(_is_solvable(goal, root, search) for root in roots[1:]):
+        return None
+    return _worked_out(goal, roots[0], search, by_cases=False)
+
+
+def _is_solvable(goal: Goal, root: Equivalent, search: Search) -> bool:
+    try:
+        return calculate(root, Givens(_oracle(goal, search), functions=goal.functions)).exists
+    except StuckError:
+        return False
 
 
 def recurrences(goal: Goal, search: Search) -> Proof | None:
