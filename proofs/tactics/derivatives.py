@@ -55,7 +55,7 @@ def _from_an_end(
         for anchor in near or [Bound(-side * sp.oo, True)]:
             if only not in (None, anchor.at):
                 continue
-            continuous = (_moved(point, x, anchor.at).holds(regular(term, x, False)) for point in where[:8])
+            continuous = (moved(point, x, anchor.at).holds(regular(term, x, False)) for point in where[:8])
             reached = bool(near) and all(continuous)
             at = _signs_near(term, x, anchor.at, 0 if reached else side, where)
             if not at or not at <= (allowed | ZERO if order == 1 else ZERO):
@@ -120,7 +120,7 @@ def turning_points(goal: Goal, term: Expr, x: Expr) -> list[Expr]:
     ]
 
 
-def _moved(point: Point, x: Expr, to: Expr) -> Point:
+def moved(point: Point, x: Expr, to: Expr) -> Point:
     with sp.evaluate(False):
         return Glance(point.values | {x: to.xreplace(point.values)})
 
@@ -128,12 +128,12 @@ def _moved(point: Point, x: Expr, to: Expr) -> Point:
 def _signs_near(term: Expr, x: Expr, at: Expr, side: int, where: list[Point]) -> SignSet:
     """At the anchor or, from one side, in the limit, where a value that shrinks is taken for 0."""
     if not side:
-        return signs_at(term, (_moved(point, x, at) for point in where))
+        return signs_at(term, (moved(point, x, at) for point in where))
     found = set()
     for point in where[:8]:
         steps = (sp.Rational(side, 10**k) for k in (20, 40))
         near = (-1 / step if at.is_finite is False else at + step for step in steps)
-        first, second = (_moved(point, x, value).ball(term, 1024) for value in near)
+        first, second = (moved(point, x, value).ball(term, 1024) for value in near)
         if second.is_finite():
             found.add(0 if not abs(second) > abs(first) * 0.9 else 1 if second > 0 else -1)
     return frozenset(found)

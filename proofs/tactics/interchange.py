@@ -28,11 +28,7 @@ def interchange(goal: Goal, search: Search) -> Proof | None:
         ranges = [(low[-1].at, high[-1].at) for low, high in sides]
         if proof := search.apply(bounded_variables, goal, ranges):
             return proof
-    return first(
-        search.apply(curved_integrand, goal, low, high, convex)
-        for low, high in _intervals(goal, claim.outer[0])
-        for convex in (False, True)
-    )
+    return first(search.apply(curved_integrand, goal, *ends) for ends in _intervals(goal, claim.outer[0]))
 
 
 def _intervals(goal: Goal, at: Expr) -> Iterator[tuple[Expr, Expr]]:

@@ -15,7 +15,7 @@ from sympy import Expr
 from sympy.core.function import AppliedUndef
 from sympy.logic.boolalg import Boolean
 
-from certeq.core.nodes import AtMost, Equal, Less
+from certeq.core.nodes import AtMost, Equal, Less, Relation
 from certeq.proofs.search import Search
 from certeq.proofs.tactics.moments import as_terms, averaged, depth, laws, relations
 from certeq.proofs.tactics.numbers import as_real, outermost
@@ -39,6 +39,8 @@ from certeq.proofs.trusted.rules.logic import assumption, in_turn, suppose
 from certeq.proofs.trusted.rules.signs import by_signs
 from certeq.symbolic.terms.algebra import substitute
 from certeq.symbolic.terms.binders import Constant, Dominates, Expectation, Surely, expectations
+
+_INDEPENDENT = Manner()
 
 
 class Lemmas:
@@ -71,6 +73,8 @@ class Lemmas:
 
     def is_likely(self, claim: Boolean) -> bool:
         """Floats can take a small gap for a tie, so at a high effort only a plain failure counts."""
+        if any(isinstance(denial.args[0], Equal) for denial in claim.atoms(sp.Not)):
+            return True
         if self.search.effort > 1 and isinstance(claim, Less):
             claim = AtMost(*claim.args)
         return claim is not sp.false and not seems_false(self.goal, claim)
@@ -130,6 +134,23 @@ class Lemmas:
                 )
                 yield from ((fact, point) for point in fixed)
 
+    def by_terms(
+        self,
+        relation: type[Relation],
+        left: list[Term],
+        right: list[Term],
+        manner: Manner = _INDEPENDENT,
+        guard: Boolean = sp.true,
+    ) -> bool:
+        """Attempt a comparison whose terms say which expectations are drawn, and which are numbers."""
+
+        def prove(goal: Goal) -> Proof | None:
+            if isinstance(goal.claim, sp.Implies):
+                return self.search.apply(suppose, goal, by=prove)
+            return self.search.apply(take_expectations, goal, left, right, manner, by=self.leaf)
+
+        return self.attempt(sp.Implies(guard, relation(total(left), total(right))), prove)
+
     def compare(self, low: Expr, high: Expr, guard: Boolean = sp.true) -> None:
         """Find the order of two terms, and whether it is strict."""
         for a, b in ((low, high), (high, low)):
@@ -177,9 +198,10 @@ class Lemmas:
                     self.compare(value, expectation)
             if (mean := averaged(variable.law, [variable.law])) != expectation and self.is_finite(mean):
                 for a, b in product(low[:1], high[:1]):
-                    if a != b and not unreal(chord := (b - mean) * values[a] + (mean - a) * values[b]):
-                        for pair in permutations([(b - a) * expectation, chord]):
-                            self.attempt(AtMost(*pair), self.by_draws)
+                    if a != b and not (unreal(values[a]) or unreal(values[b])):
+                        line = [Term(b * values[a] - a * values[b]), Term(values[b] - values[a], (mean,))]
+                        for left, right in permutations([[Term(b - a, (expectation,))], line]):
+                            self.by_terms(AtMost, left, right)
 
     def payoff_bounds(self, law: Any) -> tuple[list[Bound], list[Bound]]:
         draws = Draws(self.beside(sp.true))
@@ -223,11 +245,7 @@ class Lemmas:
                 [Term(k * c, es) for c, es in terms if c.could_extract_minus_sign() == (k < 0)]
                 for k in (-1, 1)
             )
-
-            def prove(goal: Goal, left: list[Term] = left, right: list[Term] = right) -> Proof | None:
-                return self.search.apply(take_expectations, goal, left, right, Manner(), by=self.leaf)
-
-            self.attempt(Equal(total(left), total(right)), prove)
+            self.by_terms(Equal, left, right)
 
     def centred(self, pool: Sequence[Expr]) -> None:
         """A product with an independent factor whose mean is 0."""

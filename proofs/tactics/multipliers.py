@@ -21,7 +21,6 @@ from certeq.proofs.trusted.kernel import Goal, Proof
 from certeq.proofs.trusted.rules.domain import unreal
 from certeq.proofs.trusted.rules.draws import fresh, integrand
 from certeq.proofs.trusted.rules.expectation import Manner, Term, take_expectations, total
-from certeq.proofs.trusted.rules.logic import suppose
 from certeq.proofs.trusted.rules.pruning import forks
 from certeq.proofs.trusted.rules.signs import comparison, signs_from
 from certeq.symbolic.terms.algebra import substitute
@@ -166,24 +165,8 @@ def covariances(lemmas: Lemmas, pool: Sequence[Expr]) -> None:
             ways = [(AtMost, manner)] + [(Less, Manner(False, manner.swapped, varies))] * (
                 varies in lemmas.goal.facts
             )
-            if [relation for relation, way in ways if _by_terms(lemmas, relation, low, high, way)]:
+            if [relation for relation, way in ways if lemmas.by_terms(relation, low, high, way)]:
                 break
-
-
-def _by_terms(
-    lemmas: Lemmas,
-    relation: type[Relation],
-    low: list[Term],
-    high: list[Term],
-    manner: Manner,
-    guard: Boolean = sp.true,
-) -> bool:
-    def prove(goal: Goal) -> Proof | None:
-        if isinstance(goal.claim, sp.Implies):
-            return lemmas.search.apply(suppose, goal, by=prove)
-        return lemmas.search.apply(take_expectations, goal, low, high, manner, by=lemmas.leaf)
-
-    return lemmas.attempt(sp.Implies(guard, relation(total(low), total(high))), prove)
 
 
 def event_of(mean: Expr) -> Boolean | None:
@@ -205,7 +188,7 @@ def tails(lemmas: Lemmas, pool: Sequence[Expr]) -> None:
             for mean in others:
                 if not unreal(height := substitute(mean.body, {mean.variable: threshold})) and height != 0:
                     for part in (inside, outside):
-                        _by_terms(lemmas, AtMost, _scaled(height, part), [Term(sp.S.One, (mean,))], Manner())
+                        lemmas.by_terms(AtMost, _scaled(height, part), [Term(sp.S.One, (mean,))])
             _cantelli(lemmas, others, law, threshold, [inside, outside])
 
 
@@ -232,8 +215,7 @@ def _cantelli(
     ]
     lemmas.compare(sp.S.Zero, variance)
     for event, guard in product(events, (Less(0, d), Less(d, 0))):
-        _by_terms(
-            lemmas,
+        lemmas.by_terms(
             AtMost,
             _scaled((d**2 + variance) ** 2, event),
             bound,

@@ -12,13 +12,14 @@ from certeq.core.nodes import Equal
 from certeq.core.sign import Point
 from certeq.proofs.counterexamples.points import Glance
 from certeq.proofs.search import Search, final, first
+from certeq.proofs.tactics.derivatives import moved
 from certeq.proofs.tactics.matching import asserted, candidates, choices, notable_points
 from certeq.proofs.tactics.numbers import as_real, calls, outermost
 from certeq.proofs.tactics.ranges import bounds, by_name
 from certeq.proofs.tactics.samples import is_concrete, samples
 from certeq.proofs.trusted.kernel import Goal, Proof, conjuncts, negation
 from certeq.proofs.trusted.rules.draws import ABOUT_LAWS, fresh
-from certeq.proofs.trusted.rules.functions import established, properties
+from certeq.proofs.trusted.rules.functions import ANY_POINTS, established, properties
 from certeq.proofs.trusted.rules.logic import contradiction, suppose
 from certeq.proofs.trusted.rules.quantifiers import (
     by_example,
@@ -29,7 +30,6 @@ from certeq.proofs.trusted.rules.quantifiers import (
     name_example,
     name_zero,
 )
-from certeq.symbolic.terms.algebra import substitute
 from certeq.symbolic.terms.binders import Equivalent, Expectation, ForAll
 from certeq.symbolic.terms.unknowns import name_of
 
@@ -71,7 +71,7 @@ def quantifiers(goal: Goal, search: Search) -> Proof | None:
 
 def _new_properties(goal: Goal, search: Search) -> Iterator[tuple[str, str, Proof]]:
     """Those that a `forall` gives a function, such as a derivative's sign. Calculus then gives others."""
-    for fact in goal.facts:
+    for fact in goal.facts if goal.free_symbols.isdisjoint(ANY_POINTS) else ():
         if not isinstance(fact, ForAll) or fact.has(*ABOUT_LAWS, Equivalent):
             continue
         inner = asserted(fact.body)
@@ -154,22 +154,21 @@ def _with_edges(goal: Goal, symbols: set[Expr]) -> list[Point]:
     """Samples, and some moved close to the symbols' bounds, where an example is likeliest to fail."""
     where = samples(goal.asking(sp.And(*(Equal(symbol, 0) for symbol in symbols))))[:12]
     facts = [fact for fact in goal.facts if is_concrete(fact)]
-    moved = [
+    edges = [
         Glance(point.values | {symbol: end + (point.values[symbol] - end) / 1000})
         for point in where[:2]
         for symbol in by_name(symbols)
         for end in (bound.at for side in bounds(goal.facts, symbol) for bound in side)
         if end.is_Rational
     ]
-    return [point for point in moved if all(map(point.holds, facts))] + where
+    return [point for point in edges if all(map(point.holds, facts))] + where
 
 
 def _fits(wanted: Boolean, x: Expr, value: Expr, where: list[Point]) -> bool:
     if not is_concrete(value):
         return False
-    at = substitute(wanted, {x: value})
-    truths = (point.holds(at) for point in where)
-    return all(truth or (truth is None and at.has(Equal)) for truth in truths)
+    truths = (moved(point, x, value).holds(wanted) for point in where)
+    return all(truth or (truth is None and wanted.has(Equal)) for truth in truths)
 
 
 def _by_a_zero(goal: Goal, wanted: Boolean, x: sp.Symbol, search: Search) -> Proof | None:
@@ -197,6 +196,6 @@ def _by_a_zero(goal: Goal, wanted: Boolean, x: sp.Symbol, search: Search) -> Pro
 
 def _sign_changes(gap: Expr, x: Expr, numbers: list[Expr], where: list[Point]) -> list[tuple[Expr, Expr]]:
     """Neighbours at which the gap has one sign at every sample, and then the other."""
-    signs = {n: {point.sign(substitute(gap, {x: n})) for point in where} for n in sorted(numbers)}
+    signs = {n: {moved(point, x, n).sign(gap) for point in where} for n in sorted(numbers)}
     steady = [n for n in signs if signs[n] in ({1}, {-1})]
     return [(a, b) for a, b in pairwise(steady) if signs[a] != signs[b]][:2]

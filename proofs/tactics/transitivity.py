@@ -24,8 +24,8 @@ def through_a_bound(lemmas: Lemmas) -> Proof | None:
     claim = lemmas.goal.claim
     if not (lemmas.search.effort and isinstance(claim, Less | AtMost)):
         return None
-    curved = [lemma for lemma in lemmas.found if isinstance(lemma, AtMost) and lemma.has(*KNOWN)]
-    return first(_replaced(lemmas, *pair) for pair in product(outermost(claim, Expectation), curved))
+    bounds = [lemma for lemma in lemmas.found if isinstance(lemma, AtMost)]
+    return first(_replaced(lemmas, *pair) for pair in product(outermost(claim, Expectation), bounds))
 
 
 def _replaced(lemmas: Lemmas, mean: Expr, lemma: Boolean) -> Proof | None:
@@ -36,7 +36,9 @@ def _replaced(lemmas: Lemmas, mean: Expr, lemma: Boolean) -> Proof | None:
         return None
     scale = known[0] / wanted[0]
     rest = goal.claim.func(known[1], scale * wanted[1])
-    if scale.is_negative or not lemmas.is_likely(sp.Implies(Less(0, scale), rest)):
+    if scale.is_negative or (scale.is_Rational and not lemma.has(*KNOWN)):
+        return None
+    if not lemmas.is_likely(sp.Implies(Less(0, scale), rest)):
         return None
 
     def compared(case: Goal) -> Proof | None:

@@ -9,6 +9,7 @@ from sympy import Expr
 from certeq.core.errors import InputError
 from certeq.symbolic.lotteries.acts import Pair
 from certeq.symbolic.lotteries.lottery import Lottery
+from certeq.symbolic.lotteries.ranks import written_out
 from certeq.symbolic.terms.algebra import apply
 from certeq.symbolic.terms.binders import (
     Binder,
@@ -20,6 +21,7 @@ from certeq.symbolic.terms.binders import (
     Surely,
 )
 from certeq.symbolic.terms.formula import Formula, record, require
+from certeq.symbolic.terms.laws import RankMean
 from certeq.symbolic.terms.printing import text
 from certeq.symbolic.terms.roots import NO_ROOT, Trend, root, trend_of
 from certeq.symbolic.theories.theory import Theory, ValueTheory
@@ -46,7 +48,9 @@ def instantiate(formula: Formula, laws: dict[RandomVariable, Lottery]) -> Expr:
         if isinstance(node, Exists) and isinstance(node.args[0], Equivalent):
             return solution(node.args[0], draws).domain
         if isinstance(node, Binder):
-            return node.mapped(lambda part: visit(part, draws))
+            inside = node.mapped(lambda part: visit(part, draws))
+            plain = written_out(inside) if isinstance(inside, RankMean) else None
+            return inside if plain is None else plain
         return (
             apply(node.func, *(visit(arg, draws) for arg in node.args))
             if node.args

@@ -158,6 +158,7 @@ def arity(each: str) -> int:
     return len(signature(LAWS[each]).parameters) - 1
 
 
+ANY_POINTS = sp.symbols("_r _s _t")  # no name of a user's starts with an underscore
 Instance = tuple[str, str, tuple[Expr, ...]]  # a function's name, a property, and points
 
 
@@ -188,7 +189,7 @@ def established(goal: Goal, name: str, each: str) -> Step:
     """A property that holds at any points of the domain is as good as declared."""
     need(each in WEAKER.keys() | WEAKER.values() and each in PROPERTIES)
     need(not order(name) or is_smooth(goal.functions, name))
-    points = tuple(sp.Symbol(f"_{letter}") for letter in "rst"[: arity(each)])
+    points = ANY_POINTS[: arity(each)]
     need(goal.free_symbols.isdisjoint(points))
     more = replace(goal, functions=goal.functions | {(name, each)})
     premises = [goal.asking(stated(goal.functions, (name, each, points))), more]

@@ -44,21 +44,22 @@ def bounded_variables(goal: Goal, ranges: Sequence[tuple[Expr, Expr]]) -> Step:
 
 
 @rule("monotone convergence")
-def curved_integrand(goal: Goal, low: Expr, high: Expr, convex: bool) -> Step:
-    """The difference quotients of a convex or concave integrand are monotone, so their means converge.
+def curved_integrand(goal: Goal, low: Expr, high: Expr) -> Step:
+    """At each draw the integrand is convex or concave, so its difference quotients are monotone.
 
-    It takes the expectation to be finite near the point, as a claim's expectations are.
+    Their means then converge. It takes the expectation to be finite near the point, as a claim's are.
     """
     draws, t, body = drawn_integrand(goal, [low, high])
-    (at,) = goal.claim.outer
+    (at,), s = goal.claim.outer, fresh(goal, "s", [low, high, t, *draws.made.values()])
     rise = slope(body, t, goal.functions)
     bend = slope(rise, t, goal.functions)
     smooth = sp.And(*(regular(f, t, True, goal.functions) for f in (body, rise)), domain(bend))
     inside = draws.asking(smooth).given(Less(low, t), Less(t, high))
+    twice = inside.given(smooth, Less(low, s), Less(s, high), smooth.xreplace({t: s}))
     premises = [
         goal.asking(sp.And(*map(domain, (low, at, high)), Less(low, at), Less(at, high))),
         inside,
-        inside.given(smooth).asking(AtMost(0, bend) if convex else AtMost(bend, 0)),
+        twice.asking(AtMost(0, bend * bend.xreplace({t: s}))),
     ]
-    says = f"{{}} The integrand is {'convex' if convex else 'concave'} in its parameter from {{}} to {{}}."
+    says = "{} The integrand's second derivative keeps its sign for parameters from {} to {}."
     return Step(premises, says, draws, low, high)

@@ -1,6 +1,7 @@
 """Rules for `forall`, and for `exists`, which is its denial."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import sympy as sp
 from sympy import Expr
@@ -8,9 +9,10 @@ from sympy.logic.boolalg import Boolean
 
 from certeq.core.nodes import AtMost, Equal
 from certeq.proofs.trusted.kernel import Goal, Step, need, negation, rule
-from certeq.proofs.trusted.rules.domain import domain, instance
+from certeq.proofs.trusted.rules.domain import domain, instance, unreal
 from certeq.proofs.trusted.rules.draws import fresh
 from certeq.proofs.trusted.rules.mean_value import regular
+from certeq.symbolic.terms.algebra import substitute
 from certeq.symbolic.terms.binders import ForAll
 
 Choice = tuple[Boolean, tuple[Expr, ...]]  # a fact, and values for its quantified variables, outermost first
@@ -25,6 +27,12 @@ def _at_a_new_symbol(goal: Goal, quantified: ForAll) -> tuple[sp.Symbol, Boolean
     alone = x not in goal.free_symbols and type(x) is sp.Symbol
     new = x if alone else fresh(goal, x.name)
     return new, quantified.body.xreplace({x: new})
+
+
+def _at(term: Any, x: sp.Symbol, value: Expr) -> tuple[Any, Boolean]:
+    """As `instance`. Where the term plainly has no value it is left alone, since SymPy cannot sort nan."""
+    undefined = unreal(value) or substitute(domain(term), {x: value}) is sp.false
+    return (term, sp.false) if undefined else instance(term, {x: value})
 
 
 @rule("any value")
@@ -46,7 +54,7 @@ def name_example(goal: Goal, fact: Boolean) -> Step:
 def by_example(goal: Goal, value: Expr) -> Step:
     need(is_existence(goal.claim))
     x, denied = goal.claim.args[0].args
-    claim, defined = instance(negation(denied), {x: value})
+    claim, defined = _at(negation(denied), x, value)
     return Step([goal.asking(defined), goal.given(defined).asking(claim)], "Take {} = {}.", x, value)
 
 
@@ -55,7 +63,7 @@ def specialised(fact: Boolean, values: Sequence[Expr]) -> Boolean:
     if not values or not fact.has(ForAll):
         return fact
     if isinstance(fact, ForAll):
-        body, defined = instance(fact.body, {fact.variable: values[0]})
+        body, defined = _at(fact.body, fact.variable, values[0])
         return sp.Implies(defined, specialised(body, values[1:]))
     if isinstance(fact, sp.And | sp.Or):
         return fact.func(*(specialised(part, values) for part in fact.args))
@@ -84,7 +92,7 @@ def detach(goal: Goal, fact: Boolean) -> Step:
 def name_zero(goal: Goal, term: Expr, x: sp.Symbol, low: Expr, high: Expr) -> Step:
     """A term that is continuous in a new variable, and rises through 0 or falls through it, has a zero."""
     need(type(x) is sp.Symbol and x not in goal.free_symbols | low.free_symbols | high.free_symbols)
-    (start, here), (end, there) = (instance(term, {x: at}) for at in (low, high))
+    (start, here), (end, there) = (_at(term, x, at) for at in (low, high))
     ends = sp.And(domain(low), domain(high), here, there)
     between = AtMost(low, x) & AtMost(x, high)
     crossing = (AtMost(start, 0) & AtMost(0, end)) | (AtMost(end, 0) & AtMost(0, start))
