@@ -12,13 +12,13 @@ from certeq.core.errors import CerteqError
 from certeq.proofs.counterexamples.points import Glance, points
 from certeq.proofs.counterexamples.real import premised, unknowns_of
 from certeq.proofs.prover import decide, new_search
-from certeq.proofs.rereading import MisreadingError, Numbers, afresh
+from certeq.proofs.rereading import MisreadingError, Values, afresh
 from certeq.proofs.search import Search
 from certeq.proofs.tactics.samples import is_concrete
-from certeq.proofs.trusted.problem import Problem
+from certeq.proofs.trusted.problem import Problem, conditions
 from certeq.proofs.trusted.replay import replay
 from certeq.proofs.trusted.verdict import Verdict, evidence
-from certeq.proofs.trusted.witness import Witness
+from certeq.proofs.trusted.witness import Witness, laws_of
 from certeq.proofs.worksheet.context import Context
 from certeq.proofs.worksheet.lines import Statement
 from certeq.proofs.worksheet.sides import with_sides
@@ -30,28 +30,31 @@ _SPARE = (sp.S(2), sp.S.Half, sp.S(-1))  # at each point, for a name that the fo
 def decide_typed(
     claim: Formula, context: Context, statement: Statement, seconds: float, effort: int = 8
 ) -> Verdict:
-    """`claim` is the statement as read. Raises `MisreadingError` rather than give a doubtful `proved`."""
+    """`claim` is the statement as read. Raises `MisreadingError` rather than give a doubtful verdict."""
     verdict = decide(claim, context.assumptions, context.functions, seconds, effort)
+    names, read = context.free_names(statement), partial(context.claim_at, statement)
     if verdict and verdict.problem:
-        read = partial(context.claim_at, statement)
-        confirm(verdict.problem, context.free_names(statement), read, new_search(seconds))
+        _confirm_proof(verdict.problem, names, read, new_search(seconds))
+    elif (found := verdict.counterexample) and not found.witness.root:
+        outcome = afresh(read, found.witness)
+        if outcome not in ("false" if found.failure == "refuted" else "undefined", "undecided"):
+            raise MisreadingError(f"the claim was {verdict!r}, but with the numbers typed in it is {outcome}")
     return with_sides(verdict, context, statement)
 
 
-def confirm(
-    problem: Problem, names: set[sp.Symbol], read: Callable[[Numbers], Formula], search: Search
+def _confirm_proof(
+    problem: Problem, names: set[sp.Symbol], read: Callable[[Values], Formula], search: Search
 ) -> None:
-    """Raise if the claim, which is proved, fails when `read` reads it with numbers for these names."""
-    with suppress(CerteqError):  # the names may all be bound, as the x of `u=x^2` is
-        if not problem.claim.free_symbols and (
-            not names or read(dict.fromkeys(names, _SPARE[0])) == problem.claim
-        ):
-            return
+    """Raise if the claim fails when `read` reads it with numbers for these names."""
+    if not (problem.claim.free_symbols or laws_of(*conditions(problem.claim))):
+        with suppress(CerteqError):  # the names may all be bound, as the x of `u=x^2` is
+            if not names or read(dict.fromkeys(names, _SPARE[0])) == problem.claim:
+                return
     for witness, spare in zip(_examples(problem), _SPARE, strict=False):
-        numbers = dict.fromkeys(names, spare) | dict(witness.numbers)
-        outcome = afresh(read, replace(witness, numbers=numbers))
+        point = replace(witness, numbers=dict.fromkeys(names, spare) | dict(witness.numbers))
+        outcome = afresh(read, point)
         if outcome in ("false", "undefined") and replay(problem.denial, "refuted", witness, search.prove):
-            shown = evidence(replace(witness, numbers=numbers).written(problem), "")
+            shown = evidence(point.written(problem), "")
             raise MisreadingError(
                 f"the claim was proved, but with the numbers typed in it is {outcome} {shown}"
             )
@@ -67,4 +70,4 @@ def _examples(problem: Problem) -> Iterator[Witness]:
     else:
         from certeq.proofs.counterexamples.sampling import failures  # NumPy is slow to load
 
-        yield from islice(failures(goal, unknowns_of(problem), 80, 0), 1, None, 3)
+        yield from islice(failures(goal, unknowns_of(problem), 80, 0, patience=0), 0, 8, 7)

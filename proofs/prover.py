@@ -10,11 +10,10 @@ from sympy.logic.boolalg import Boolean
 from certeq.core import limits
 from certeq.core.errors import TimeLimitError
 from certeq.proofs import argument
-from certeq.proofs.counterexamples.finders import counterexample
+from certeq.proofs.counterexamples.finders import counterexample, quick, thorough
 from certeq.proofs.findings import failed, shown
 from certeq.proofs.search import Search
 from certeq.proofs.tactics import calculus, expectation, real
-from certeq.proofs.tactics.samples import is_concrete
 from certeq.proofs.trusted.kernel import Goal, Proof
 from certeq.proofs.trusted.problem import Problem, conditions
 from certeq.proofs.trusted.replay import Counterexample
@@ -72,13 +71,12 @@ class _Inquiry:
             self.defined = bool(_in_turn(problem.goal.asking(sp.And(*needs)), needs, search))
         if not self.defined and (gap := counterexample(problem, "undefined", search)):
             return failed(gap)
-        # About lotteries and functions, even the first search for a proof takes long to fail.
-        if not (search.effort or is_concrete(problem.claim.expr)):
-            self.counterexample = counterexample(problem, "refuted", search, hasty=True)
+        if not (self.proof or self.counterexample):
+            self.counterexample = counterexample(problem, "refuted", search, quick)
         if self.defined and not (self.proof or self.counterexample):
             self.proof = _in_turn(problem.goal, parts, search)
         if not (self.proof or self.counterexample):
-            self.counterexample = counterexample(problem, "refuted", search)
+            self.counterexample = counterexample(problem, "refuted", search, thorough)
         if self.counterexample:
             # A point outside the domain would come first, so look a little longer for one.
             return self._refuted(self.counterexample) if self.defined or search.effort >= 2 else None

@@ -1,11 +1,13 @@
 """A guard against misreading: a formula with symbols must mean what it means with numbers typed in.
 
-The kernel checks a proof of the formula that was read. So, before `proved` is given, the text is read again
-at a few points that meet the assumptions. This can withhold a verdict, and never gives one.
+The kernel checks a proof of the formula that was read. So the text is read again, with numbers: at a few
+points that meet the assumptions before `proved` is given, and at the witness before a failure is. That runs a
+user's own Python on the very numbers. It can withhold a verdict, and never gives one.
 """
 
 from collections.abc import Callable, Mapping
 from fractions import Fraction
+from typing import Any
 
 import sympy as sp
 from sympy import Expr
@@ -21,8 +23,9 @@ from certeq.proofs.trusted.replay import fails
 from certeq.proofs.trusted.witness import Witness, laws_of, on_numbers
 from certeq.symbolic.terms.binders import Binder, Equivalent
 from certeq.symbolic.terms.formula import Formula
+from certeq.symbolic.terms.laws import is_state
 
-Numbers = Mapping[sp.Symbol, Expr]
+Values = Mapping[sp.Symbol, Any]  # a number for a symbol, or a lottery for a random variable
 _MOST_RUNS = 4
 
 
@@ -30,7 +33,7 @@ class MisreadingError(RuntimeError):
     """A fault in certeq: the text means one thing with a symbol, and another with its value."""
 
 
-def confirm_runs(found: list[Run], x: sp.Symbol, read: Callable[[Numbers], Formula]) -> None:
+def confirm_runs(found: list[Run], x: sp.Symbol, read: Callable[[Values], Formula]) -> None:
     """Raise if a claim, read with a number for x, has another outcome near an end of one of the runs."""
     for run in [run for run in found if run.outcome != "undecided"][:_MOST_RUNS]:
         for at in _near_ends(run):
@@ -51,9 +54,9 @@ def _near_ends(run: Run) -> list[Expr]:
     return [sp.Rational(simplest(at, at + step)) for at in starts or [Fraction(1, 2)] if step > 0]
 
 
-def afresh(read: Callable[[Numbers], Formula], witness: Witness) -> str:
+def afresh(read: Callable[[Values], Formula], witness: Witness) -> str:
     """Whether the claim is true, false or undefined there; or undecided, where that takes any long work."""
-    typed = dict(witness.numbers)
+    typed = {**witness.numbers, **{law: each for law, each in witness.lotteries.items() if not is_state(law)}}
     try:
         while (formula := _reading(read, typed)) is None:
             pass
@@ -72,13 +75,15 @@ def afresh(read: Callable[[Numbers], Formula], witness: Witness) -> str:
         return "undecided"
 
 
-def _reading(read: Callable[[Numbers], Formula], typed: dict[sp.Symbol, Expr]) -> Formula | None:
+def _reading(read: Callable[[Values], Formula], typed: dict[sp.Symbol, Any]) -> Formula | None:
     """None if a name cannot be a number, as in `diff(f, x)`. It is then taken out, to stay a symbol."""
     try:
         return read(typed)
     except NotationError as error:
-        if typed.pop(sp.Symbol(error.problem.split()[0]), None) is None:
+        named = [x for x in typed if x.name == error.problem.split()[0]]
+        if not named:
             raise
+        del typed[named[0]]
     return None
 
 

@@ -1,8 +1,9 @@
 """The order in which witnesses are sought."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
 
+import sympy as sp
 from sympy.core.function import AppliedUndef
 
 from certeq.core.nodes import Equal
@@ -15,15 +16,20 @@ from certeq.proofs.tactics.samples import is_concrete
 from certeq.proofs.trusted.problem import Problem
 from certeq.proofs.trusted.replay import Counterexample, Failure, replay
 from certeq.proofs.trusted.witness import Witness, functions_of, laws_of
-from certeq.symbolic.terms.binders import Integral, Limit
+from certeq.symbolic.terms.binders import ForAll, Integral, Limit
+
+_SMALL = 80  # nodes of a problem on which each costly attempt takes little time
+Finder = Callable[[Problem, Failure, Search], Iterable[Witness | None]]
 
 
 def counterexample(
-    problem: Problem, failure: Failure, search: Search, hasty: bool = False
+    problem: Problem, failure: Failure, search: Search, *finders: Finder
 ) -> Counterexample | None:
-    """At which the assumptions hold, and the claim is undefined or false. A hasty search tries less."""
-    witnesses = (_quick if hasty else _witnesses)(problem, failure, search)
-    for witness in filter(None, witnesses):
+    """At which the assumptions hold, and the claim is undefined or false. By default, both searches run."""
+    proposed = (
+        witness for find in finders or (quick, thorough) for witness in find(problem, failure, search)
+    )
+    for witness in filter(None, proposed):
         for each in chain([witness], corrected(witness, target(problem, failure))):
             search.seconds_left()
             if found := replay(problem, failure, each, search.at(min(search.effort, 2)).prove):
@@ -31,22 +37,38 @@ def counterexample(
     return None
 
 
-def _witnesses(problem: Problem, failure: Failure, search: Search) -> Iterator[Witness | None]:
-    if not problem.functions and all(map(is_concrete, problem.parts)):
-        yield find_numbers(problem, failure, search)
-    elif (
-        laws_of(*problem.parts)
-        or functions_of(problem)
-        or not any(p.has(Integral, Limit) for p in problem.parts)
-    ):
-        yield from _quick(problem, failure, search)
-        yield from with_symbols(problem, failure, search)
-    else:
-        yield with_calculus(problem, failure, search)
+def quick(problem: Problem, failure: Failure, search: Search) -> Iterator[Witness]:
+    """For lotteries, functions and equivalents, where even a first search for a proof is slow to fail."""
+    if _is_about_numbers(problem):
+        return
+    goal = target(problem, failure)
+    if goal.claim is sp.false and not search.effort and not goal.has(ForAll, Equal, sp.Not):
+        yield from with_symbols(problem, failure, search, 1)
+    # A sample gives the plainer function, unless the function must meet equations.
+    tied = any(isinstance(fact, Equal) and fact.has(AppliedUndef) for fact in goal.facts)
+    interpolated = made_to_order(problem, failure, search, 0 if search.effort else _attempts(problem, 2))
+    drawn = sampled(problem, failure, search)
+    yield from chain(interpolated, drawn) if tied else chain(drawn, interpolated)
 
 
-def _quick(problem: Problem, failure: Failure, search: Search) -> Iterator[Witness]:
-    """A sample gives the plainer function, unless the function must meet equations."""
-    tied = any(isinstance(fact, Equal) and fact.has(AppliedUndef) for fact in target(problem, failure).facts)
-    for find in (made_to_order, sampled) if tied else (sampled, made_to_order):
-        yield from find(problem, failure, search)
+def thorough(problem: Problem, failure: Failure, search: Search) -> Iterator[Witness | None]:
+    if _is_about_numbers(problem):
+        find = find_numbers if all(map(is_concrete, problem.parts)) else with_calculus
+        yield find(problem, failure, search)
+        return
+    plans = (12 if problem.claim.expr is sp.false else 4) * (1 + search.effort) ** 2
+    yield from made_to_order(problem, failure, search, _attempts(problem, 6 * search.effort))
+    yield from with_symbols(problem, failure, search, _attempts(problem, plans))
+
+
+def _is_about_numbers(problem: Problem) -> bool:
+    plain = all(map(is_concrete, problem.parts)) or any(part.has(Integral, Limit) for part in problem.parts)
+    return plain and not (laws_of(*problem.parts) or functions_of(problem))
+
+
+def _attempts(problem: Problem, most: int) -> int:
+    """Fewer for a large problem about functions, so that the search for its proof does not wait long."""
+    sizes = (
+        sum(1 for _ in sp.preorder_traversal(part)) * (3 if part.has(ForAll) else 1) for part in problem.parts
+    )
+    return most * _SMALL // max(sum(sizes), _SMALL) if functions_of(problem) else most

@@ -24,8 +24,10 @@ from certeq.symbolic.terms.binders import Equivalent, RandomVariable
 from certeq.symbolic.terms.unknowns import base, name_of
 
 
-def made_to_order(problem: Problem, failure: Failure, search: Search) -> Iterator[Witness]:
+def made_to_order(problem: Problem, failure: Failure, search: Search, attempts: int) -> Iterator[Witness]:
     """Each function in turn is solved for, where the other unknowns meet all that does not mention it."""
+    if not attempts or not functions_of(problem):
+        return
     from certeq.proofs.counterexamples.interpolation import interpolated
     from certeq.proofs.counterexamples.sampling import failures
 
@@ -38,7 +40,9 @@ def made_to_order(problem: Problem, failure: Failure, search: Search) -> Iterato
         search.trying("interpolation")
         rest = replace(goal, facts=tuple(each for each in wanted if each not in own), claim=sp.false)
         tried: list[Witness] = []
-        for start in failures(rest, unknowns_of(problem), 40 * (1 + search.effort), search.effort):
+        for start in failures(
+            rest, unknowns_of(problem), 40 * (1 + search.effort), search.effort, patience=0
+        ):
             others = {other: formula for other, formula in start.functions.items() if other != name}
             if (start := replace(start, functions=others)) in tried:
                 continue
@@ -50,15 +54,15 @@ def made_to_order(problem: Problem, failure: Failure, search: Search) -> Iterato
                 ]
                 for formula in interpolated(conditions, name, family):
                     yield replace(start, functions=others | {name: formula})
-            if len(tried) >= 3 + 8 * search.effort:
+            if len(tried) >= attempts:
                 break
 
 
-def with_symbols(problem: Problem, failure: Failure, search: Search) -> Iterator[Witness]:
+def with_symbols(problem: Problem, failure: Failure, search: Search, attempts: int) -> Iterator[Witness]:
     """For plain functions, and lotteries of a few branches whose numbers are found as for any real claim."""
     laws, implicit = laws_of(*problem.parts), any(part.has(Equivalent) for part in problem.parts)
     search.trying("a search among simple lotteries and functions")
-    for sizes, functions in _plans(problem, failure, len(laws), search.effort):
+    for sizes, functions in islice(_plans(problem, failure, len(laws), search.effort), attempts):
         lotteries = {law: template(law, size) for law, size in zip(laws, sizes, strict=True)}
         with suppress(InputError):
             if found := _solved(
@@ -80,7 +84,7 @@ def _plans(
     choices = [list(enumerate(each.plain if each else ())) for each in families.values()]
     picks = sorted(islice(product(*choices), 2000), key=lambda pick: sum(rank for rank, _ in pick))
     plans = sorted(product(enumerate(shapes), enumerate(picks)), key=lambda plan: plan[0][0] + plan[1][0])
-    for (_, shape), (_, pick) in plans[: (4 + 8 * model) * (1 + effort) ** 2]:
+    for (_, shape), (_, pick) in plans:
         yield shape, {name: formula for name, (_, formula) in zip(families, pick, strict=True)}
 
 

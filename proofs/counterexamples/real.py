@@ -67,8 +67,8 @@ def sampled(problem: Problem, failure: Failure, search: Search) -> Iterator[Witn
         from certeq.proofs.counterexamples.sampling import failures  # NumPy is slow to load
 
         size = 6000 if all(map(is_concrete, problem.parts)) else 1500 * (1 + search.effort)
-        size //= 10 if goal.claim is sp.false else 1
-        yield from islice(failures(goal, unknowns_of(problem), size, search.effort), 4)
+        size, patience = (size // 10, 1) if goal.claim is sp.false else (size, 4)
+        yield from islice(failures(goal, unknowns_of(problem), size, search.effort, patience), 4)
 
 
 def _proposals(problem: Problem, kind: Failure, search: Search) -> Iterator[tuple[Values, Root | None]]:

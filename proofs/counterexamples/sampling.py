@@ -188,8 +188,11 @@ class NoSampleError(Exception):
     """No function is known that meets a declaration."""
 
 
-def failures(goal: Goal, keys: list[Key], size: int, seed: int) -> Iterator[Witness]:
-    """Values of these unknowns at which the facts seem to hold and the claim to fail, the plainest first."""
+def failures(goal: Goal, keys: list[Key], size: int, seed: int, patience: int = 4) -> Iterator[Witness]:
+    """Values of these unknowns at which the facts seem to hold and the claim to fail, the plainest first.
+
+    The search for a plainer one stops after `patience` generations in vain.
+    """
     parts = (goal.claim, *goal.facts)
     size //= 8 if any(part.has(Equivalent, ForAll) for part in parts) else 1
     with np.errstate(all="ignore"):
@@ -204,16 +207,16 @@ def failures(goal: Goal, keys: list[Key], size: int, seed: int) -> Iterator[Witn
         sample = sample.taken(np.flatnonzero(failing))
         points = np.flatnonzero(sample.meets_facts())
         points = points[np.argsort(sample.complexity()[points], kind="stable")]
-        found = [_plainest(sample.taken(points[:8]))] if len(points) else []
+        found = [_plainest(sample.taken(points[:8]), patience)] if patience and len(points) else []
     yield from found
     yield from map(sample.witness, points)
 
 
-def _plainest(sample: Sample) -> Witness:
+def _plainest(sample: Sample, patience: int) -> Witness:
     """Change a few entries at random, and keep the plainest points at which the claim still fails."""
     random, kept = sample.source.random, len(sample.source.digits)
     clear, best, idle = sample.truth(sample.goal.claim).max(), np.inf, 0
-    while idle < 4 and sample.entries:
+    while idle < patience and sample.entries:
         young = sample.taken(np.resize(np.arange(len(sample.source.digits)), _OFFSPRING))
         rate = young.source.choice((1, 2, 4)) / sum(map(len, young.entries.values()))
         for key, entries in [*young.entries.items()]:
@@ -227,11 +230,8 @@ def _plainest(sample: Sample) -> Witness:
         if not good.any():
             break
         scores, points = np.unique(young.taken(np.flatnonzero(good)).complexity(), return_index=True)
-        sample, idle, best = (
-            young.taken(np.flatnonzero(good)[points[:kept]]),
-            (idle + 1) * (scores[0] >= best),
-            scores[0],
-        )
+        sample = young.taken(np.flatnonzero(good)[points[:kept]])
+        idle, best = (idle + 1 if scores[0] >= best else 0), scores[0]
     return sample.witness(0)
 
 

@@ -76,7 +76,8 @@ def candidates(problem: Problem, context: Context, claim: str) -> list[Candidate
     singles = viable(added)
     partial = [each for each in added if (each.kept & wrong).any() and not each.kept.all()]
     pairs = viable([a & b for a, b in combinations(partial, 2) if not (a.kept & b.kept & wrong).any()])
-    pairs = [each for each in pairs if each.kept[sample.source.digits > 2].any() or _is_special(each)]
+    rough = sample.source.digits == sample.source.digits.max(initial=0)
+    pairs = [each for each in pairs if each.kept[rough].mean() > 0.02 or _is_special(each)]
     return [*found, *singles, *_independence(problem, claim, everywhere), *_distinct(pairs, singles)]
 
 

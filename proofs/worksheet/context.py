@@ -52,13 +52,17 @@ class Context:
             read(side, "any", self.reading_scope)
         return read(statement.whole, "claim", self.reading_scope, ClaimReader)
 
-    def claim_at(self, statement: Statement, numbers: Mapping[sp.Symbol, sp.Expr]) -> Formula:
-        """Read afresh, with all that it builds on, as if these numbers had been typed for the symbols."""
-        scope = (self.origin or self).scope
-        values = {x.name: Formula(number) for x, number in numbers.items()}
-        context = Context(replace(scope, names={**scope.names, **values}, numbered=frozenset(values)))
+    def claim_at(self, statement: Statement, values: Mapping[sp.Symbol, sp.Expr | Lottery]) -> Formula:
+        """Read afresh, with all that it builds on, as if these numbers and lotteries had been typed."""
+        typed = {x.name: Formula(value) for x, value in values.items()}
+
+        def with_values(context: Context) -> Context:
+            names = {**context.scope.names, **typed}
+            return replace(context, scope=replace(context.scope, names=names, numbered=frozenset(typed)))
+
+        context = with_values(Context((self.origin or self).scope))
         for line in self.history:
-            context = context if line.keyword == "assume" else context.after(line)
+            context = context if line.keyword == "assume" else with_values(context.after(line))
         return replace(context, assumptions=self.assumptions).claim(statement)
 
     def free_names(self, statement: Statement) -> set[sp.Symbol]:
