@@ -7,6 +7,7 @@ from itertools import permutations
 import sympy as sp
 from sympy import Expr
 from sympy.core.function import AppliedUndef
+from sympy.logic.boolalg import Boolean
 
 from certeq.core.nodes import AtMost, If, Less, Relation
 from certeq.numeric.analysis.roots import Root, simplest
@@ -34,6 +35,8 @@ def equivalents(goal: Goal, search: Search) -> Proof | None:
     if isinstance(claim, Exists):
         if not isinstance(root := claim.args[0], Equivalent):
             return None
+        if (fact := _unsigned_mean(goal, root)) is not None and (proof := search.apply(cut, goal, fact)):
+            return proof
         return _existence(_unburdened(goal), root, search)
     if not goal.has(Equivalent) or outermost(claim, Exists):
         return None
@@ -49,6 +52,8 @@ def equivalents(goal: Goal, search: Search) -> Proof | None:
     root = min(roots, key=lambda root: not zeros(root.body, root.variable))  # one in closed form comes first
     if Exists(root) not in goal.facts:
         return search.apply(cut, goal, Exists(root), by=[lambda g: _guarded(g, search), search.prove])
+    if (fact := _unsigned_mean(goal, root)) is not None and (proof := search.apply(cut, goal, fact)):
+        return proof
     if proof := _by_sign(goal, root, search):
         return proof
     amounts = dict.fromkeys(side for atom in atoms if root in atom.args for side in atom.args if side != root)
@@ -66,30 +71,48 @@ def equivalents(goal: Goal, search: Search) -> Proof | None:
 
 def _in_closed_form(goal: Goal, root: Expr, search: Search, by: list[Prover]) -> Proof | None:
     """To compare the equivalents of two finite lotteries, put in the formula of each."""
-    if goal.has(Expectation, AppliedUndef) or not isinstance(goal.claim, Relation):
+    if goal.has(AppliedUndef) or not isinstance(goal.claim, Relation):
         return None
-    if not all(_closed_forms(each)[0] for each in goal.claim.atoms(Equivalent)):
+    if not all(_closed_forms(goal, each)[0] for each in goal.claim.atoms(Equivalent)):
         return None
     where = samples(goal.asking(sp.true))
 
     def equation(premise: Goal) -> Proof | None:
         return search.apply(across, _unburdened(premise), root, premise.claim.rhs, by=by)
 
-    for value in _closed_forms(root)[0]:
+    closed, forked = _closed_forms(goal, root)
+    for value in closed:
         margin = substitute(root.body, {root.variable: value})
-        if where and all(point.sign(margin) == 0 for point in where[:6]):
+        sampled = where and not goal.has(Expectation) and all(p.sign(margin) == 0 for p in where[:6])
+        if sampled or (goal.has(Expectation) and closed == [value] and not forked):
             return search.apply(rewrite, goal, root, value, by=[equation, search.prove, search.prove])
     return None
 
 
-def _closed_forms(root: Expr) -> tuple[list[Expr], bool]:
+def _closed_forms(goal: Goal, root: Expr) -> tuple[list[Expr], bool]:
     """The zeros of the margin's branches, and whether it has several branches."""
-    branches = [root.body]
+    signs, body = signs_from(goal.facts), root.body
+    while known := {f: truth for f in outermost(body, If) if (truth := signs.holds(f.args[0])) is not None}:
+        body = substitute(body, {fork: fork.args[1 if truth else 2] for fork, truth in known.items()})
+    branches = [body]
     for margin in branches:
         for fork in outermost(margin, If)[:1] if len(branches) < 16 else ():
             branches += [substitute(margin, {fork: value}) for value in fork.args[1:]]
     closed = (z for margin in branches if not outermost(margin, If) for z in zeros(margin, root.variable))
+    closed = (_expanded_logs(z) if z.has(Expectation) else z for z in closed)
     return list(dict.fromkeys(closed)), len(branches) > 1
+
+
+def _expanded_logs(term: Expr) -> Expr:
+    """Under an exponential utility, the wealth then cancels."""
+    return term.replace(sp.log, lambda argument: sp.log(sp.expand(argument, log=False)))
+
+
+def _unsigned_mean(goal: Goal, root: Expr) -> Boolean | None:
+    """That a mean of exponentials is positive, if no fact says so yet. A closed form takes its log."""
+    means = (mean for mean in expectations(root.body) if root.variable not in mean.free_symbols)
+    facts = (Less(0, mean) for mean in means if isinstance(mean.body, sp.exp))
+    return next((fact for fact in facts if fact not in goal.facts and fact != goal.claim), None)
 
 
 def _unburdened(goal: Goal) -> Goal:
@@ -161,7 +184,7 @@ def _brackets(goal: Goal, root: Expr) -> Iterator[tuple[Expr, Expr]]:
     signs = signs_from(goal.facts)
     if any(signs.holds(AtMost(mean, 0)) for mean in _in_tests(root)):
         yield sp.S.Zero, sp.S.Zero
-    closed, forked = _closed_forms(root)
+    closed, forked = _closed_forms(goal, root)
     yield from ((z, z) for z in closed if not forked)
     yield from _numeric_bracket(root)
     ends, draws = list(root.outer), Draws(goal)

@@ -10,17 +10,18 @@ from typing import Any, Self
 
 import sympy as sp
 from sympy import Expr
+from sympy.core.function import AppliedUndef
+from sympy.logic.boolalg import Boolean
 
 from certeq.core.errors import InputError
-from certeq.core.nodes import If
-from certeq.core.zero import is_zero
-from certeq.symbolic.lotteries.draws import Derived, draw, lottery_of
+from certeq.core.nodes import Equal, If
+from certeq.symbolic.lotteries.draws import Derived, draw
 from certeq.symbolic.lotteries.lottery import Branch, Finite, Lottery, sure
 from certeq.symbolic.lotteries.ranks import Ranking
 from certeq.symbolic.lotteries.shapes import InOrder, Ranked
 from certeq.symbolic.terms.algebra import substitute
 from certeq.symbolic.terms.binders import Binder, Expectation, expectations
-from certeq.symbolic.terms.formula import Formula, record
+from certeq.symbolic.terms.formula import record
 from certeq.symbolic.terms.printing import amount
 from certeq.symbolic.theories import margins
 from certeq.symbolic.theories.theory import Theory
@@ -53,10 +54,9 @@ class Price(Theory):
         if not isinstance(a, Finite):  # this only asks whether the theory needs branches
             return self.theory.margin(a, b)
         (offer,) = a.payoffs
-        if not self.buying:
-            return margins.margin(self.theory, sure(self.wealth + offer), self._plus(b, self.wealth)).use()
-        margin = margins.margin(self.theory, sure(self.wealth), self._plus(b, self.wealth - offer)).use()
-        return substitute(margin, {mean: _taken_out(mean, offer) for mean in expectations(margin)})
+        kept, added = (0, self.wealth - offer) if self.buying else (offer, self.wealth)
+        margin = margins.margin(self.theory, sure(self.wealth + kept), self._plus(b, added)).use()
+        return substitute(margin, {mean: _separated(mean) for mean in expectations(margin)})
 
     def _plus(self, lottery: Lottery, shift: Expr) -> Lottery:
         if not isinstance(lottery, Finite):
@@ -70,39 +70,25 @@ class Price(Theory):
         return f"{self.theory}, {'buying' if self.buying else 'selling'} at wealth {amount(self.wealth)}"
 
 
-def shifted(lottery: Lottery, shift: Expr) -> Lottery:
-    return lottery_of(record(lambda: draw(lottery) + shift))
+def _separated(mean: Expectation) -> Expr:
+    """Under a linear or an exponential utility, wealth and price come out of the mean."""
+    x = mean.variable
 
-
-def buying_price(theory: Theory, lottery: Lottery, wealth: Expr) -> Formula:
-    return margins.equivalent(Price(theory, wealth, buying=True), lottery)
-
-
-def selling_price(theory: Theory, lottery: Lottery, wealth: Expr) -> Formula:
-    return record(lambda: margins.equivalent(theory, shifted(lottery, wealth)).use() - wealth)
-
-
-def _taken_out(mean: Expectation, offer: Expr) -> Expr:
-    """The mean as a + b times the same at an offer of 0, if a linear or exponential utility allows that."""
-    if not offer.is_Symbol or offer not in mean.free_symbols or mean.body.has(Binder):
-        return mean
-    line = _in_terms_of(mean.body, offer, mean.variable)
-    return mean if line is None else line[0] + line[1] * substitute(mean, {offer: 0})
-
-
-def _in_terms_of(body: Expr, offer: Expr, x: Expr) -> tuple[Expr, Expr] | None:
-    """a and b > 0, without x, such that the body is a + b times itself at an offer of 0."""
-    if isinstance(body, If) and body.args[0].free_symbols.isdisjoint({x, offer}):
-        then, otherwise = (_in_terms_of(part, offer, x) for part in body.args[1:])
-        if then is None or otherwise is None:
+    def under(body: Expr, guard: Boolean) -> Expr | None:
+        if isinstance(body, If) and x not in (test := body.args[0]).free_symbols:
+            parts = under(body.args[1], guard & test), under(body.args[2], guard & ~test)
+            return None if None in parts else If(test, *parts)
+        offset, rest = sp.expand(body, log=False).as_independent(x, as_Add=True)
+        scale, own = rest.as_independent(x, as_Add=False)
+        if not (own == x or isinstance(own, sp.exp)) or not all(map(_is_never_zero, sp.Mul.make_args(scale))):
             return None
-        return If(body.args[0], then[0], otherwise[0]), If(body.args[0], then[1], otherwise[1])
-    plain = substitute(body, {offer: 0})
-    growths = (
-        sp.exp(sp.expand(e.exp - substitute(e.exp, {offer: 0}))) for e in sp.ordered(body.atoms(sp.exp))
-    )
-    for scale in (sp.S.One, *growths):
-        rest = sp.expand(body - scale * plain, log=False)
-        if x not in rest.free_symbols | scale.free_symbols and is_zero(rest + scale * plain - body):
-            return rest, scale
-    return None
+        elsewhere = substitute(own, dict([(~guard).args])) if isinstance(~guard, Equal) else own
+        kept = If(guard, own, 1) if x in elsewhere.free_symbols else own
+        return offset + scale * Expectation(x, kept)  # which is finite just when the mean was
+
+    found = None if mean.body.has(Binder, AppliedUndef) else under(mean.body, sp.true)
+    return mean if found is None else found
+
+
+def _is_never_zero(factor: Expr) -> bool:
+    return isinstance(factor, sp.exp) or bool(factor.is_Rational or (factor.is_Pow and factor.exp == -1))
