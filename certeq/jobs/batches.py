@@ -62,7 +62,7 @@ def certainty_equivalents(
     rows, size = _rows(lotteries), _EXACT_BATCH if exact else _BATCH
     with worker.WorkerPool(_MOST_WORKERS) as workers, uncollected():
         job = _Job(theory, digits, exact, timeout, workers, lambda done: progress(done, len(rows)))
-        batches = [rows[start : start + size] for start in range(0, len(rows), size)]
+        batches: list[list[Any]] = [rows[start : start + size] for start in range(0, len(rows), size)]
         try:
             for task in [workers.submit(job.run, batch) for batch in batches]:
                 workers.result(task)

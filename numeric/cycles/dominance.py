@@ -17,6 +17,7 @@ from certeq.core.nodes import AtMost, Equal, Less
 from certeq.numeric.compilation import compiled
 from certeq.numeric.cycles.pool import Indices, ascending
 from certeq.numeric.cycles.preferences import FormulaPreferences
+from certeq.symbolic.lotteries.lottery import Branch
 from certeq.symbolic.lotteries.shapes import Shape, template
 from certeq.symbolic.terms.formula import Formula
 from certeq.symbolic.theories.antisymmetry import doubtful
@@ -100,12 +101,14 @@ class Dominance:
         preferences = self.preferences
         if self.by_law:
             # Two lotteries of n branches can be split into 2n branches with the same probabilities, the
-            # best two alike. These rise one at a time, and as their order is of no account, it is the first.
+            # best two alike. These rise one at a time.
             n = int(preferences.pool.branches.max())
             a, b = Shape(2 * n, 0), Shape(n, 0)
-            raised, other, *_ = template(a, "a").payoffs
-            facts = (*self._range(a, "a"), *self._range(b, "b"), self._above_worst(other))
-            yield self._claim(a, b, facts, (raised,))
+            first, *others = branches = template(a, "a").items
+            facts = (*self._range(a, "a"), *self._range(b, "b"), self._above_worst(branches[1].payoff))
+            claim = self._claim(a, b, facts, ())
+            unlike = (each.payoff for each in others if not _interchangeable(claim.margin.expr, first, each))
+            yield claim._replace(payoffs=(first.payoff, *unlike))
             return
         for (g, a), (h, b) in product(enumerate(preferences.shapes), repeat=2):
             if self.chained[g]:
@@ -147,10 +150,15 @@ class Dominance:
         yield from (AtMost(0, x) if j < gains else Less(x, 0) for j, x in enumerate(payoffs))
 
 
+def _interchangeable(margin: sp.Expr, a: Branch, b: Branch) -> bool:
+    """Then the proof for one branch's payoff serves for the other's."""
+    return bool(margin.xreplace(dict(zip((*a, *b), (*b, *a), strict=True))) == margin)
+
+
 def _partition(fixed: Indices, free: Indices) -> Generator[None, None, Chains]:
     """Within a chain the fixed coordinates are equal, and the free ones never fall."""
     order = np.lexsort(np.c_[fixed, free].T[::-1])
-    first = np.diff(fixed[order], axis=0, prepend=-1).any(1)  # of its group
+    first: Indices = np.any(np.diff(fixed[order], axis=0, prepend=-1), axis=1)  # of its group
     points, labels = np.ascontiguousarray(free[order], np.int64), np.zeros(len(order), np.int64)
     marks = np.flatnonzero(first)
     cuts = np.unique([*marks[np.searchsorted(marks, range(0, len(order), _CHUNK), "right") - 1], len(order)])

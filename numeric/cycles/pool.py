@@ -83,7 +83,7 @@ class Pool:
         # Acts that rank the states alike have laws with the same probabilities.
         order = np.argsort(ranks, axis=1, kind="stable")
         best_first = np.take_along_axis(ranks, order, 1)
-        levels = np.cumsum(np.diff(best_first, axis=1, prepend=best_first[:, :1]) > 0, axis=1)
+        levels: Indices = np.cumsum(np.diff(best_first, axis=1, prepend=best_first[:, :1]) > 0, axis=1)
         alike = np.array([possible.index(self.states.index(self.states[j])) for j in possible])
         patterns, kinds = np.unique(np.c_[alike[order], levels], axis=0, return_inverse=True)
         places = {number: i for i, number in enumerate([*rank, *({sp.S.Zero} - rank.keys())])}

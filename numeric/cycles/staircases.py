@@ -126,5 +126,5 @@ def overlaps(below: Indices, not_above: Indices, pairs: Indices) -> tuple[int, i
             higher = max(high_a[c], high_b[c])
             gap = np.int16(max(low_a[c], low_b[c]) - min(high_a[c], high_b[c]))
             either, between = np.int32(either + higher), np.int32(between + max(gap, np.int16(0)))
-        covered, bridged = covered + either, bridged + between
+        covered, bridged = covered + int(either), bridged + int(between)
     return covered, bridged

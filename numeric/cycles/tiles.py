@@ -51,8 +51,14 @@ def tally(preferences: Preferences, rows: range, columns: range) -> Tally:
         row_scores[some - rows.start] += signs.sum(1, np.int16)
         column_scores[others - columns.start] -= signs.sum(0, np.int16)
     pairs = comb(len(rows), 2) if rows == columns else len(rows) * len(columns)
-    places = (np.arange(each.start, each.stop) for each in (rows, columns))
-    return Tally(pairs, *places, row_scores, column_scores, np.concatenate(gaps, dtype=np.int32))
+    return Tally(
+        pairs,
+        np.array(rows),
+        np.array(columns),
+        row_scores,
+        column_scores,
+        np.concatenate(gaps, dtype=np.int32),
+    )
 
 
 def neighbours(preferences: Preferences, pairs: Indices, others: range) -> Indices:

@@ -10,7 +10,7 @@ from certeq.core.nodes import AtMost
 from certeq.numeric.analysis.monotonicity import Monotonicity
 from certeq.proofs.trusted.kernel import Goal, Step, need, rule
 from certeq.proofs.trusted.rules.domain import domain
-from certeq.proofs.trusted.rules.signs import signs_from
+from certeq.proofs.trusted.rules.signs import comparison, signs_from, sum_of
 from certeq.symbolic.terms.binders import Binder
 
 
@@ -20,6 +20,16 @@ def trends(goal: Goal, x: sp.Symbol, higher: sp.Symbol) -> Monotonicity:
     parts = {node for node in sp.preorder_traversal(goal.claim.lhs) if isinstance(node, Expr) and node.has(x)}
     known = {part: signs.of(part) | signs.of(part.xreplace({x: higher})) for part in sp.ordered(parts)}
     return Monotonicity(x, {part: found for part, found in known.items() if len(found) < 3}, signs.of)
+
+
+@rule("signs")
+def by_summands(goal: Goal, part: Expr) -> Step:
+    """A sum has the sign that some of its terms, taken together, share with the rest."""
+    compared, signs = comparison(goal.claim), signs_from(goal.facts)
+    need(compared and set(sp.Add.make_args(part)) <= set(sp.Add.make_args(compared[0])))
+    assert compared
+    need(sum_of(signs.of(part), signs.of(compared[0] - part)) <= compared[1])
+    return Step([], "By the signs of {} and of the other terms.", part)
 
 
 @rule("monotone form")

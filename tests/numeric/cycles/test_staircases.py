@@ -107,6 +107,18 @@ def test_the_proof_is_for_the_payoffs_at_hand(small, top, method):
     check(census, signs_of(pairwise(lambda d: d - d**3 / 100), pool), pool, 3)
 
 
+@pytest.mark.parametrize("theory", ["rps(u=1 - exp(-x/20))", "rps(u=sqrt(x), phi=s^2)", "regret(q=tanh(d))"])
+def test_other_margins_are_proved_monotone(theory):
+    dominance = Dominance(preferences.preferences_for(cq.theory(theory), cq.grid("0..30").pool()))
+    assert all(map(prover(60), dominance.claims()))
+
+
+def test_a_margin_that_rises_only_with_the_best_payoff_takes_all_pairs(small):
+    theory, pool = "theory(margin=3*(best(X) - best(Y)) - (worst(X) - worst(Y)))", cq.grid("0..5", 3).pool()
+    census = shortened(theory, pool, 2)
+    assert census.method.name == "all pairs" and "not proved" in census.method.reason
+
+
 def test_a_pair_that_is_undefined_is_not_skipped(small):
     with pytest.raises(cq.UndefinedError):
         shortened("theory(margin=E[X] - E[Y] + 0/(E[X] + E[Y] - 13/2))", cq.grid("0..5", 4).pool(), 2)
