@@ -22,10 +22,20 @@ from certeq.proofs.trusted.rules.calculus import (
 from certeq.proofs.trusted.rules.logic import cases, cut, rewrite, suppose
 from certeq.proofs.trusted.rules.signs import ANY, ZERO, comparison, signs_from
 from certeq.symbolic.calculus.antiderivatives import antiderivatives
+from certeq.symbolic.calculus.approach import in_moments
 from certeq.symbolic.calculus.assumptions import Givens, StuckError
 from certeq.symbolic.calculus.integrals import calculate
 from certeq.symbolic.calculus.recurrences import reductions
-from certeq.symbolic.terms.binders import Binder, Equivalent, Exists, Expectation, Integral, Limit, Throughout
+from certeq.symbolic.terms.binders import (
+    Binder,
+    Equivalent,
+    Exists,
+    Expectation,
+    Integral,
+    Limit,
+    Throughout,
+    finiteness,
+)
 from certeq.symbolic.terms.sums import Sum
 
 _NODES = (Integral, Limit, Sum)
@@ -154,6 +164,9 @@ def _worked_out(
             return search.apply(
                 rewrite, premise, node, result.value, by=[search.quick.prove, without, without]
             )
+        if result.value.has(Expectation) and node in nodes(premise.claim):
+            by = [search.prove, search.prove, lambda rest: _by_moments(rest, search)]
+            return search.apply(rewrite, premise, node, result.value, by=by)
         return (
             search.apply(rewrite, premise, node, result.value)
             if node in nodes(premise.claim)
@@ -165,6 +178,21 @@ def _worked_out(
     if result.value is None:
         return None
     return search.apply(cut, goal, Equal(node, result.value), by=[calculated, onwards])
+
+
+def _by_moments(goal: Goal, search: Search) -> Proof | None:
+    """A series is in the moments of a draw, so write a variance in them too."""
+    goal = goal.keeping(lambda fact: not fact.has(Limit))
+    for mean in sp.ordered(goal.claim.atoms(Expectation)):
+        inner = {part: sp.Dummy() for part in mean.body.atoms(Expectation)}
+        body = mean.body.xreplace(inner)
+        if body.has(sp.Add) and body.is_polynomial(mean.variable):
+            moments = in_moments(body, mean.variable).xreplace({name: part for part, name in inner.items()})
+            if missing := [fact for fact in finiteness(moments) if fact not in goal.facts]:
+                by = [*[search.prove] * len(missing), lambda rest: _by_moments(rest, search)]
+                return search.apply(cut, goal, *missing, by=by)
+            return search.apply(rewrite, goal, mean, moments)
+    return search.prove(goal)
 
 
 def _by_cases(goal: Goal, search: Search, question: Boolean | None = None) -> Proof | None:

@@ -7,7 +7,16 @@ import sympy as sp
 from certeq.core.functions import KNOWN
 from certeq.core.nodes import If, Kink
 from certeq.proofs.search import Search, Tactic, first
-from certeq.proofs.tactics import branches, calculus, derivatives, pieces, polynomials, reshaping, variables
+from certeq.proofs.tactics import (
+    branches,
+    calculus,
+    derivatives,
+    homogeneity,
+    pieces,
+    polynomials,
+    reshaping,
+    variables,
+)
 from certeq.proofs.tactics.arithmetic import by_z3
 from certeq.proofs.tactics.samples import is_concrete, seems_false
 from certeq.proofs.trusted.kernel import Goal, Proof, conjuncts
@@ -162,5 +171,13 @@ _ALGEBRAIC = (
     derivatives.monotone,
 )
 _LAST_RESORTS = (branches.split_fact, _against_a_fact, arithmetic)
-FIRST = (evident, unfold, tidied, under_premise, variables.existence, calculus.closed_forms)
+FIRST = (
+    evident,
+    unfold,
+    tidied,
+    under_premise,
+    variables.existence,
+    homogeneity.without_scale,
+    calculus.closed_forms,
+)
 LAST = (direct, indirect)

@@ -1,8 +1,8 @@
 """A formula's asymptotic series, as a variable approaches a point from one side."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import reduce
-from typing import Any
+from typing import Any, TypeVar
 
 import sympy as sp
 from sympy import Expr
@@ -11,7 +11,7 @@ from sympy.logic.boolalg import Boolean
 
 from certeq.core.balls import Truth, logic
 from certeq.core.functions import KNOWN
-from certeq.core.nodes import Held, If, Kink, Less, Relation, Whole
+from certeq.core.nodes import AtMost, Held, If, Kink, Less, Relation, Whole
 from certeq.core.zero import is_zero
 from certeq.symbolic.calculus.assumptions import Givens, StuckError, check, regular
 from certeq.symbolic.calculus.series import (
@@ -24,9 +24,12 @@ from certeq.symbolic.calculus.series import (
     raised,
 )
 from certeq.symbolic.terms.algebra import apply, power, substitute
+from certeq.symbolic.terms.binders import Binder, Expectation, Integrable, Surely
 from certeq.symbolic.terms.unknowns import differentiated
 
+T = TypeVar("T")
 _Z = sp.Dummy()
+_BOUND = sp.Integer(10) ** 30  # any bound on a draw would do
 _MOST_FACTORS = 8  # of a whole power that is multiplied out
 
 
@@ -68,6 +71,11 @@ class Approach(Algebra):
     def _atom(self, atom: Boolean) -> bool:
         if self.x not in atom.free_symbols:
             return self.givens.decide(atom)
+        if isinstance(atom, Surely):
+            return self._uniformly(atom, lambda near: near.holds(atom.body))
+        if isinstance(atom, Integrable):
+            self.of(Expectation(*atom.args))
+            return True
         if isinstance(atom, Whole):
             large, _, small = self.parts(self.of(atom.args[0]))
             check(not large.terms and self.lead(small))
@@ -94,6 +102,8 @@ class Approach(Algebra):
                 return self.exp(self.of(expr.args[0]))
             case sp.log():
                 return self.log(self._positive(expr.args[0]))
+            case Expectation():
+                return self._mean(expr)
             case AppliedUndef():
                 return self._unknown(expr)
             case Held():
@@ -127,6 +137,32 @@ class Approach(Algebra):
         if varies:
             return self.exp(self.times(self.of(exponent), self.log(lead)))
         return self.power(lead, self.givens.defined(exponent))
+
+    def _uniformly(self, node: Binder, ask: Callable[["Approach"], T]) -> T:
+        """An answer that holds uniformly in a bounded draw, since nothing is asked about the draw."""
+        draw = node.variable
+        check(not node.body.has(Binder) and _polynomial_where_fixed(node.body, draw, self.x))
+        check(self.givens.holds(Surely(draw, AtMost(-_BOUND, draw) & AtMost(draw, _BOUND))))
+        blind = Givens(lambda c: not c.has(draw) and self.givens.holds(c), functions=self.givens.functions)
+        near = Approach(blind, self.length, self.x, self.at, self.side)
+        try:
+            answer = ask(near)
+        except NoValueError:
+            raise StuckError from None
+        check(not near.doubts)
+        return answer
+
+    def _mean(self, mean: Expectation) -> Series:
+        """Term by term, in the draw's moments."""
+        draw, series = mean.variable, self._uniformly(mean, lambda near: near.of(mean.body))
+        check(
+            not any(
+                sp.S(k).has(draw) or not isinstance(scale, int) for m in series.monomials for scale, k in m
+            )
+        )
+        check(all(c.is_polynomial(draw) for c in series.terms.values()))
+
+        return Series({m: in_moments(c, draw) for m, c in series.terms.items()}, series.errors)
 
     def _unknown(self, call: AppliedUndef) -> Series:
         """Taylor's theorem, for a smooth function inside its domain."""
@@ -172,6 +208,20 @@ class Approach(Algebra):
             )
         first = self.of(sp.sqrt(sp.pi / 2) * power(z, -sp.S.Half) * apply(sp.exp, -z))
         return self.times(first, plus_error(1 + (4 * expr.args[0] ** 2 - 1) / z / 8, 2))
+
+
+def in_moments(polynomial: Expr, draw: sp.Symbol) -> Expr:
+    """The expectation of a polynomial in the draw, as a sum of multiples of its moments."""
+    expanded = sp.expand(polynomial, power_base=False, power_exp=False, log=False)
+    parts = (part.as_independent(draw, as_Add=False) for part in sp.Add.make_args(expanded))
+    return sp.Add(*(factor * Expectation(draw, moment) for factor, moment in parts))
+
+
+def _polynomial_where_fixed(term: Any, draw: sp.Symbol, x: sp.Symbol) -> bool:
+    """Each part that does not move with x is a polynomial in the draw, and so is bounded."""
+    if x not in term.free_symbols and isinstance(term, Expr):
+        return bool(term.is_polynomial(draw))
+    return all(_polynomial_where_fixed(arg, draw, x) for arg in term.args)
 
 
 def _derivatives(call: Expr, at: Expr) -> Iterator[Expr]:

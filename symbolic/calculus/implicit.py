@@ -21,7 +21,7 @@ from certeq.symbolic.calculus.approach import Approach, NoValueError
 from certeq.symbolic.calculus.assumptions import Givens, StuckError, check, regular
 from certeq.symbolic.calculus.series import ImpreciseError, Monomial, Series, bounded_by
 from certeq.symbolic.terms.algebra import apply, power, substitute
-from certeq.symbolic.terms.binders import Equivalent, Exists
+from certeq.symbolic.terms.binders import Equivalent, Exists, Expectation, RandomVariable
 from certeq.symbolic.terms.inversion import preimages
 from certeq.symbolic.terms.unknowns import differentiated
 
@@ -227,9 +227,10 @@ class ApproachWithEquivalents(Approach):
 
     def _starts(self, node: Equivalent) -> Iterator[Expr]:
         """Where the root may tend: to the limit of a payoff, or to the equivalent at the point itself."""
-        limits = dict.fromkeys(self.limit(self.of(payoff)) for payoff in node.outer)
+        payoffs = node.outer or (_sure_parts(node, self.x, self.at) if self.finite else ())
+        limits = dict.fromkeys(self.limit(self.of(payoff)) for payoff in payoffs)
         there = substitute(node, {self.x: self.at}) if self.finite else None
-        if len(limits) != 1 and there is not None and self.givens.holds(Exists(there)):
+        if node.outer and len(limits) != 1 and there is not None and self.givens.holds(Exists(there)):
             yield there
         yield from (limit for limit in limits if limit not in (sp.oo, -sp.oo))
 
@@ -264,6 +265,13 @@ def solution(node: Equivalent, givens: Givens, *, valued: bool) -> Expr:
     root = ApproachWithEquivalents(givens, 1, sp.Dummy(), sp.S.Zero, 1).solution(node, valued=valued)
     assert not isinstance(root, Series)
     return root
+
+
+def _sure_parts(node: Equivalent, x: sp.Symbol, at: Expr) -> list[Expr]:
+    """What a random payoff may shrink to, such as z for z + x*X."""
+    sums = (part for mean in node.body.atoms(Expectation) for part in mean.body.atoms(sp.Add, sp.Mul))
+    shrunk = (substitute(part, {x: at}) for part in sp.ordered(sums) if part.is_polynomial(x) and part.has(x))
+    return [part for part in shrunk if not part.has(RandomVariable)][::-1]
 
 
 def _in_amount(margin: Expr) -> Expr:

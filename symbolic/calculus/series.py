@@ -150,7 +150,7 @@ class Algebra:
         """It may be infinite."""
         with suppress(StuckError):
             large, level, _ = self.parts(f)
-            if not large.terms:
+            if all(map(self.givens.is_zero, large.terms.values())):
                 return level
         if not (lead := self.lead(f)) or (side := self.growth(lead[1])) < 0:
             return sp.S.Zero

@@ -6,14 +6,17 @@ import mpmath as mp
 import pytest
 import sympy as sp
 
+import certeq
 from certeq.numeric.analysis.calculus import truth
 from certeq.numeric.analysis.solution_sets import chart, runs
 from certeq.proofs.prover import decide
 from certeq.proofs.trusted.elimination import CellWithQuantifiers
+from certeq.proofs.trusted.rules.homogeneity import rescale
 from certeq.proofs.trusted.rules.variables import by_elimination, change_variables
 from certeq.symbolic.calculus.assumptions import Givens, StuckError
 from certeq.symbolic.calculus.integrals import calculate
 from certeq.symbolic.notation.reader import read
+from certeq.symbolic.terms.binders import Expectation, Limit, RandomVariable, Surely
 from tests.proofs.twins import claim, goal, round_trip, term, twins
 
 g, p, t = sp.symbols("g p t")
@@ -25,7 +28,20 @@ def eliminating(text):
     return lambda: [goal(text), g, goal(text).facts]
 
 
+def rescaling(u):
+    def case():
+        root = term(f"ce(eu(u={u}), (4*k, 1/2; 0))")
+        return [
+            goal(f"k > 0 | ce(eu(u={u}), (4*k, 1/2; 0)) = k*ce(eu(u={u}), (4, 1/2; 0))"),
+            root,
+            sp.Symbol("k"),
+        ]
+
+    return case
+
+
 test_twins = twins(
+    (rescale, rescaling("sqrt(x)"), rescaling("sqrt(1 + x)")),
     (
         change_variables,
         ["0 < p; p < 1 | (-log(p))^a > 0", *IN_LOGS, [claim("t > 0")]],
@@ -94,7 +110,7 @@ def test_elimination_agrees_with_the_least_value_on_a_grid():
 @pytest.mark.parametrize(
     ("text", "expected"),
     [
-        ("0 < a < 1 and 0 < p < 1 and n > 0 => exp(-(-log(p^n))^a) = exp(-(-log(p))^a)^(n^a)", "proved"),
+        ("k > 0 => ce(rps, (3*k, 1/2; k)) = k*ce(rps, (3, 1/2; 1))", "proved"),
         ("0 < p < 1 and 0 < q < 1 => (1 - p*q)^100 > (1 - p)^100*(1 - q)^100", "proved"),
         ("integral(sqrt(x^2), x, -1, 1) = 1", "proved"),
         ("integral(sqrt(x^2 - 2*x + 1), x, 0, 3) = 3/2", "refuted"),
@@ -128,3 +144,25 @@ def test_the_series_of_an_equivalent_without_a_closed_form(u):
 def test_a_margin_with_two_roots_gives_no_series():
     with pytest.raises(StuckError):
         calculate(term("limit(ce(eu(u=x - x^2/10), (h, 1/2; -h))/h^2, h, 0)"), Givens(truth))
+
+
+SMALL_RISKS = """
+random X
+function u: smooth
+assume -1 <= X <= 1, E[X] = 0
+claim limit((E[u(z + h*X)] - u(z))/h^2, h, 0) = u''(z)*E[X^2]/2
+assume forall(x, u'(x) > 0)
+claim limit((z - ce(eu(u=u(x)), (z + h, 1/2; z - h)))/h^2, h, 0) = -u''(z)/(2*u'(z))
+"""
+
+
+def test_small_risks_under_any_smooth_utility():
+    assert certeq.check(SMALL_RISKS).counts == {"proved": 2}
+
+
+@pytest.mark.parametrize("body", ["exp(X/h)", "log(h*X + h)", "abs(h*X)", "h^X", "exp(h*X)/X"])
+def test_no_series_is_taken_through_a_mean_unless_it_is_uniform(body):
+    draw, h = RandomVariable("X"), sp.Symbol("h")
+    mean = Expectation(draw, term(body).xreplace({sp.Symbol("X"): draw}))
+    with pytest.raises(StuckError):
+        calculate(Limit(h, mean, sp.S.Zero), Givens(lambda c: isinstance(c, Surely) or truth(c)))
