@@ -21,7 +21,9 @@ from certeq.core import limits
 
 
 def check(
-    worksheet: Annotated[str, typer.Argument(metavar="FILE", help="A .ceq file, or rps or magnitude.")],
+    worksheet: Annotated[
+        str, typer.Argument(metavar="FILE", help="A .ceq file, or rps, magnitude or canon.")
+    ],
     explain: Explain = False,
     report: Annotated[Path | None, typer.Option(metavar="FILE", help="Also write an HTML page.")] = None,
     repair: Repair = True,

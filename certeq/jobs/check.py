@@ -17,10 +17,13 @@ from certeq.proofs.worksheet.context import Context
 from certeq.proofs.worksheet.lines import Statement
 
 
-def bundled() -> dict[str, Any]:
-    """The worksheets that come with certeq, by name."""
-    papers = (files("certeq.proofs") / "papers").iterdir()
-    return {paper.name.removesuffix(".ceq"): paper for paper in papers if paper.name.endswith(".ceq")}
+def bundled() -> dict[str, str]:
+    """The worksheets that come with certeq, by name. `canon` joins all those named canon-…."""
+    papers = sorted((files("certeq.proofs") / "papers").iterdir(), key=lambda paper: paper.name)
+    texts = {
+        p.name.removesuffix(".ceq"): p.read_text(encoding="utf-8") for p in papers if p.name.endswith(".ceq")
+    }
+    return texts | {"canon": "\n".join(text for name, text in texts.items() if name.startswith("canon-"))}
 
 
 def check(
@@ -67,7 +70,7 @@ def _opened(worksheet: Any) -> tuple[str, str]:
     if not isinstance(worksheet, str | os.PathLike):
         raise InputError(f"expected a worksheet's path, name or text, not {worksheet!r}")
     if isinstance(worksheet, str) and (paper := bundled().get(worksheet)):
-        return worksheet, paper.read_text(encoding="utf-8")
+        return worksheet, paper
     typed = isinstance(worksheet, str) and ("\n" in worksheet or worksheet.startswith("claim "))
     if typed and not os.path.exists(worksheet):
         return "worksheet", str(worksheet)

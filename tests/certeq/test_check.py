@@ -173,7 +173,7 @@ def test_the_theorems_about_every_lottery_come_out_as_expected(shared):
 
 
 def test_the_audit_of_rps_is_bundled():
-    lines = statements(bundled()["rps"].read_text(encoding="utf-8"))
+    lines = statements(bundled()["rps"])
     assert not any(line.error for line in lines) and "unknown" not in {line.expected for line in lines}
 
 
