@@ -14,9 +14,9 @@ from certeq.core.nodes import AtMost, Equal, If, Less
 from certeq.core.sign import holds
 from certeq.proofs.search import Search
 from certeq.proofs.trusted.axioms import INVARIANCES, ORDERS, SHIFT_INVARIANCE, Payoffs, Satisfies, Statement
-from certeq.proofs.trusted.kernel import Goal, InapplicableError, Proof, conjuncts
+from certeq.proofs.trusted.kernel import Goal, InapplicableError, Proof
 from certeq.proofs.trusted.rules.algebra import identity
-from certeq.proofs.trusted.rules.axioms import curves, general, kinds, shapes
+from certeq.proofs.trusted.rules.axioms import general, kinds, shapes
 from certeq.proofs.trusted.rules.axioms.means import Bounded, Lemma, Ordered, lemma_step
 from certeq.proofs.trusted.rules.axioms.moments import Moments
 from certeq.proofs.trusted.rules.axioms.scaling import C, K, degree, separated, tidy
@@ -37,12 +37,8 @@ Attempt = tuple[Any, ...]  # a rule, and its arguments
 
 
 def prove(goal: Goal, search: Search) -> Proof | None:
-    """A goal of any kind. Those about an axiom or a curve are ours."""
-    if isinstance(goal.claim, curves.CurveClaim):
-        attempts: Iterator[Attempt] = iter(
-            [(curves.by_derivative, *_ends(*goal.claim.args)), (curves.by_points,)]
-        )
-    elif isinstance(goal.claim, Satisfies):
+    """A goal of any kind. Those about an axiom are ours."""
+    if isinstance(goal.claim, Satisfies):
         statement = goal.claim.statement
         attempts = _few_branches(statement) if statement.branches else _all_lotteries(goal, search)
     else:
@@ -121,18 +117,6 @@ def _extremes(moments: Moments, j: int) -> Iterator[Bounded]:
         most = reached[np.isfinite(reached)].max(initial=-np.inf)
         if 1e-3 < abs(most) < 1e8 and abs(most - float(short := f"{most:.5g}")) < 1e-7 * abs(most):
             yield Bounded(lower, upper, sp.Rational(short))
-
-
-def _ends(variable: sp.Symbol, _: Expr, region: Any) -> tuple[Expr, Expr]:
-    """The tightest bounds that the region's linear conditions give."""
-    low, high = -sp.oo, sp.oo
-    for part in conjuncts(region):
-        gap = part.rhs - part.lhs if isinstance(part, Less | AtMost) else sp.S.Zero
-        offset, rest = gap.as_coeff_Add(rational=True)
-        rise, linear = rest.as_coeff_Mul(rational=True)
-        if linear == variable:
-            low, high = (max(low, -offset / rise), high) if rise > 0 else (low, min(high, -offset / rise))
-    return low, high
 
 
 def _few_branches(statement: Statement) -> Iterator[Attempt]:

@@ -12,8 +12,12 @@ from sympy.logic.boolalg import Boolean
 
 from certeq.core.nodes import Equal, Less, Relation
 from certeq.proofs.search import Search, first
+from certeq.proofs.tactics.conditioning import noises_of
+from certeq.proofs.tactics.curves import curves
+from certeq.proofs.tactics.dominance import by_chains, by_orders, dominance
 from certeq.proofs.tactics.equivalents import equivalents
 from certeq.proofs.tactics.extremes import extremes
+from certeq.proofs.tactics.implicit import implicit_values
 from certeq.proofs.tactics.interchange import interchange
 from certeq.proofs.tactics.jensen import by_jensen, by_tangents
 from certeq.proofs.tactics.lemmas import Lemmas
@@ -22,6 +26,7 @@ from certeq.proofs.tactics.multipliers import by_supporting_lines, covariances, 
 from certeq.proofs.tactics.numbers import as_real, outermost, recalled
 from certeq.proofs.tactics.pruning import seems_false
 from certeq.proofs.tactics.quantifiers import quantifiers
+from certeq.proofs.tactics.ranks import by_ranks, with_ends
 from certeq.proofs.tactics.simplification import (
     in_logarithms,
     in_roots,
@@ -33,6 +38,7 @@ from certeq.proofs.tactics.simplification import (
 from certeq.proofs.tactics.slopes import by_slopes
 from certeq.proofs.tactics.transitivity import through_a_bound
 from certeq.proofs.trusted.kernel import Goal, Proof, negation
+from certeq.proofs.trusted.rules.conditioning import take_conditional_means
 from certeq.proofs.trusted.rules.draws import ABOUT_LAWS, either_side, pointwise
 from certeq.proofs.trusted.rules.logic import cases, contradiction, cut, suppose
 from certeq.proofs.trusted.rules.pruning import forks
@@ -50,6 +56,7 @@ from certeq.symbolic.terms.binders import (
     Surely,
     expectations,
 )
+from certeq.symbolic.terms.laws import Conditional, Dominance, RankMean
 
 _MOST_BRANCHES = 8  # of a comparison's `if`s
 
@@ -67,9 +74,18 @@ def about_laws(goal: Goal, search: Search) -> Proof | None:
         parts.sort(key=lambda part: (seems_false(goal, part), not part.has(Surely, Exists)))
         return first(search.apply(suppose, goal, part) for part in parts)
     if isinstance(claim, Surely | LawPredicate):
-        return search.apply(pointwise, goal) or search.apply(contradiction, goal)
+        return search.apply(pointwise, goal) or _given_that(goal, search) or search.apply(contradiction, goal)
     denied = isinstance(claim, sp.Not) and isinstance(claim.args[0], Surely | LawPredicate)
     return search.apply(contradiction, goal) if denied else None
+
+
+def _given_that(goal: Goal, search: Search) -> Proof | None:
+    """A comparison of conditional means."""
+    claim = goal.claim
+    if not (isinstance(claim, Surely) and isinstance(claim.body, Relation) and claim.has(Conditional)):
+        return None
+    gap, leaf = claim.body.rhs - claim.body.lhs, Lemmas(goal, search).leaf
+    return first(search.apply(take_conditional_means, goal, noise, by=leaf) for noise in noises_of(goal, gap))
 
 
 def by_lemmas(goal: Goal, search: Search) -> Proof | None:
@@ -114,6 +130,8 @@ def _rounds(lemmas: Lemmas) -> Iterator[Callable[[], object]]:
     own, every = (_pool(lemmas, parts) for parts in ([claim], [claim, *stated]))
     if every:
         lemmas.transfer()
+    if goal.has(Dominance, RankMean):
+        yield from (partial(seek, lemmas, every) for seek in (by_orders, by_ranks, by_chains))
     if isinstance(claim, Relation) and own:
         yield partial(lemmas.attempt, claim.func(*parted(claim)), lemmas.by_draws)
     yield partial(by_tangents, lemmas, every)
@@ -240,6 +258,16 @@ def _by_cases(goal: Goal, search: Search) -> Proof | None:
 
 
 TACTICS = (
-    *(recalled, with_values, ranked, simplified, in_logarithms, in_roots, on_a_curve),
-    *(quantifiers, extremes, interchange, about_laws, equivalents, by_lemmas, by_slopes),
+    *(curves, recalled, with_ends, with_values, ranked, simplified, in_logarithms, in_roots, on_a_curve),
+    *(
+        quantifiers,
+        extremes,
+        interchange,
+        dominance,
+        about_laws,
+        implicit_values,
+        equivalents,
+        by_lemmas,
+        by_slopes,
+    ),
 )

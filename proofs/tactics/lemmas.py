@@ -17,6 +17,7 @@ from sympy.logic.boolalg import Boolean
 
 from certeq.core.nodes import AtMost, Equal, Less, Relation
 from certeq.proofs.search import Search
+from certeq.proofs.tactics.conditioning import noises
 from certeq.proofs.tactics.moments import as_terms, averaged, depth, laws, relations
 from certeq.proofs.tactics.numbers import as_real, outermost
 from certeq.proofs.tactics.pruning import seems_false
@@ -35,12 +36,22 @@ from certeq.proofs.trusted.rules.expectation import (
     total,
     vanishing,
 )
-from certeq.proofs.trusted.rules.logic import assumption, in_turn, suppose
+from certeq.proofs.trusted.rules.logic import assumption, cut, in_turn, suppose
 from certeq.proofs.trusted.rules.signs import by_signs
 from certeq.symbolic.terms.algebra import substitute
 from certeq.symbolic.terms.binders import Constant, Dominates, Expectation, Surely, expectations
+from certeq.symbolic.terms.laws import Conditional
 
 _INDEPENDENT = Manner()
+
+
+def _at_one_draw(terms: Sequence[Term]) -> Expr:
+    """With the first factor of each as its integrand."""
+    return total([Term(c, (*(e.body for e in means[:1]), *means[1:])) for c, means in terms])
+
+
+def _given(proof: Proof, _: Goal) -> Proof:
+    return proof
 
 
 class Lemmas:
@@ -70,6 +81,11 @@ class Lemmas:
         if self.is_likely(claim) and (proof := prove(self.beside(claim).asking(claim))):
             self.found[claim] = proof
         return claim in self.found
+
+    def then(self, prove: Prover) -> Proof | None:
+        """The goal, by all the lemmas and a proof of what is left."""
+        proofs: list[Prover] = [partial(_given, proof) for proof in self.found.values()]
+        return self.search.apply(cut, self.goal, *self.found, by=[*proofs, prove])
 
     def is_likely(self, claim: Boolean) -> bool:
         """Floats can take a small gap for a tie, so at a high effort only a plain failure counts."""
@@ -106,6 +122,12 @@ class Lemmas:
     def _manners(self, goal: Goal, left: list[Term], right: list[Term]) -> Iterator[Manner]:
         used = [[law for e in term.factors for law in laws(e)] for term in (*left, *right)]
         every = list(dict.fromkeys(law for each in used for law in each))
+        if len(every) == 1 and goal.has(Conditional):
+            gap = _at_one_draw(right) - _at_one_draw(left)
+            for noise in noises(goal, gap):
+                yield Manner(noise=noise)
+                denials = (f for f in goal.facts if isinstance(f, sp.Not) and isinstance(f.args[0], Surely))
+                yield from (Manner(evidence=f, noise=noise) for f in denials if isinstance(goal.claim, Less))
         ordered = [law for law in every if any(law in pair for pair in self.orders)]
         for coupled in (True, False) if len(ordered) > 1 else (False,) if every else ():
             sources = [[ordered[0] if coupled and law in ordered else law for law in each] for each in used]
@@ -217,11 +239,11 @@ class Lemmas:
             wanted += [averaged(g, variables) for g in inner if len(g.free_symbols & set(variables)) > 1]
         known = list(pool)
         for mean in dict.fromkeys(wanted):
-            if mean not in known and self.attempt(finite(mean), lambda goal: self._dominated(goal, known)):
+            if mean not in known and self.attempt(finite(mean), lambda goal: self.dominated(goal, known)):
                 known.append(mean)
         return sorted(known, key=depth)
 
-    def _dominated(self, goal: Goal, pool: Sequence[Expr]) -> Proof | None:
+    def dominated(self, goal: Goal, pool: Sequence[Expr]) -> Proof | None:
         mean = Expectation(*goal.claim.args)
         for terms in relations(goal, [*pool, mean]):
             if own := next((term for term in terms if term.factors == (mean,)), None):
@@ -253,7 +275,7 @@ class Lemmas:
             for variable in integrand(joint)[0]:
                 with suppress(InapplicableError):
                     mean = own_factor(joint, variable)
-                    if self.attempt(finite(mean), partial(self._dominated, pool=pool)):
+                    if self.attempt(finite(mean), partial(self.dominated, pool=pool)):
                         self.linear([e for e in expectations(mean) if self.is_finite(e)])
                         self._settle_product(joint, variable)
 

@@ -30,6 +30,7 @@ from certeq.symbolic.terms.binders import (
     LawPredicate,
     Quantifier,
 )
+from certeq.symbolic.terms.laws import Conditional, Dominance, RankMean
 from certeq.symbolic.terms.unknowns import base, name_of
 
 _MOST_ROUNDS = 3  # in which instances of a `forall` bring terms for further ones
@@ -54,11 +55,11 @@ def covering(goal: Goal, search: Search) -> Proof | None:
 
 def as_real(goal: Goal, search: Search, focus: bool = True) -> Proof | None:
     """With `focus`, facts that are not linked to the claim are left out."""
-    if not _is_real(goal.claim):
+    if not is_real(goal.claim):
         return None
     prove = partial(_with_properties, search=search, focus=focus)
     general = [fact for fact in goal.facts if asserted(fact) and not fact.has(*ABOUT_LAWS, Equivalent)]
-    parts = [goal.claim, *filter(_is_real, goal.facts)]
+    parts = [goal.claim, *filter(is_real, goal.facts)]
 
     def attempts() -> Iterator[Proof | None]:
         yield prove(goal)
@@ -71,7 +72,7 @@ def as_real(goal: Goal, search: Search, focus: bool = True) -> Proof | None:
 
 
 def _with_properties(goal: Goal, search: Search, focus: bool) -> Proof | None:
-    facts = [fact for fact in goal.facts if _is_real(fact)]
+    facts = [fact for fact in goal.facts if is_real(fact)]
     parts = [goal.claim, *(linked(goal.claim, facts) if focus else facts)]
     named = partial(_named, search=search, focus=focus)
     return first(
@@ -80,13 +81,13 @@ def _with_properties(goal: Goal, search: Search, focus: bool) -> Proof | None:
     )
 
 
-def _is_real(condition: Boolean) -> bool:
-    opaque = outermost(condition, Quantifier, Integrable, LawPredicate, Exists)
+def is_real(condition: Boolean) -> bool:
+    opaque = outermost(condition, Quantifier, Integrable, LawPredicate, Dominance, Exists)
     return not any(node.has(*ABOUT_LAWS, Equivalent, ForAll) for node in opaque)
 
 
 def _named(goal: Goal, search: Search, focus: bool) -> Proof | None:
-    every = essential(tuple(filter(_is_real, goal.facts)))
+    every = essential(tuple(filter(is_real, goal.facts)))
     facts = linked(goal.claim, every) if focus else every
     names: dict[Expr, sp.Symbol] = {}
     for term in (term for part in (goal.claim, *facts) for term in outermost(part, *_OPAQUE)):
@@ -115,13 +116,13 @@ def _arithmetic(goal: Goal, search: Search) -> Proof | None:
     return first(by_z3(goal, search, laws) for laws in variants)
 
 
-_OPAQUE = (Expectation, Equivalent, AppliedUndef)
+_OPAQUE = (Expectation, Equivalent, RankMean, Conditional, AppliedUndef)
 
 
 def _subjects(term: Any) -> set[Any]:
     """Its variables, counting each expectation and each unknown function as one."""
     functions = (base(name_of(call)) for call in calls([term]))
-    return {*outermost(term, Expectation, Equivalent, sp.Symbol), *functions} | {
+    return {*outermost(term, Expectation, Equivalent, RankMean, Conditional, sp.Symbol), *functions} | {
         symbol
         for node in outermost(term, Binder)
         if not isinstance(node, _OPAQUE)

@@ -4,7 +4,7 @@ The value is the integral of u against -w(S), where S is the survival function. 
 written by parts, as in Choquet's integral, so that w may jump and the lottery may have atoms.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cmp_to_key, partial
 from itertools import pairwise
@@ -30,11 +30,11 @@ from certeq.symbolic.terms.formula import Formula, quantified, record, require, 
 from certeq.symbolic.terms.inversion import preimages
 from certeq.symbolic.terms.laws import Dominance, RankMean, components
 
-_T = sp.Symbol("_r")  # a payoff or a probability
+PLACE = sp.Symbol("_r")  # a payoff or a probability
 
 
 class Weights(NamedTuple):
-    """A weighting function: its formula in `_T`, strictly between 0 and 1, and its values at the two."""
+    """A weighting function: its formula in `PLACE`, strictly between 0 and 1, and its values at the two."""
 
     inside: Expr
     first: Expr
@@ -43,15 +43,23 @@ class Weights(NamedTuple):
     @classmethod
     def of(cls, w: Curve) -> "Weights":
         inside = quantified(Integral, Throughout, sp.Symbol("p"), w, sp.S.Zero, sp.S.One)  # for its domain
-        return cls(substitute(inside.body, {inside.variable: _T}), sp.S(w(sp.S.Zero)), sp.S(w(sp.S.One)))
+        return cls(substitute(inside.body, {inside.variable: PLACE}), sp.S(w(sp.S.Zero)), sp.S(w(sp.S.One)))
+
+    @classmethod
+    def combined(cls, multiples: Sequence[tuple[Expr, "Weights"]]) -> "Weights":
+        return cls(*(sp.Add(*(k * w[part] for k, w in multiples)) for part in range(3)))
+
+    @property
+    def total(self) -> Expr:
+        return self.last - self.first
 
     @property
     def dual(self) -> "Weights":
         """The same weights, counted from the other end."""
-        return Weights(1 - self.within(1 - _T), 1 - self.last, 1 - self.first)
+        return Weights(1 - self.within(1 - PLACE), 1 - self.last, 1 - self.first)
 
     def within(self, chance: Expr) -> Expr:
-        return substitute(self.inside, {_T: chance})
+        return substitute(self.inside, {PLACE: chance})
 
     def at(self, chance: Expr) -> Expr:
         if chance in (0, 1):
@@ -83,14 +91,14 @@ class Ranking(Lottery):
         return self.lottery.given(state, value)
 
     def rank_expect(self, u: Curve, w: Curve, w_loss: Curve | None = None) -> Expr:
-        utility = record(lambda: sp.S(u(_T)))
+        utility = record(lambda: sp.S(u(PLACE)))
         for need in utility.requirements:
-            require(self.surely(lambda x, c=need.condition: substitute(c, {_T: x})), need.reason)  # type: ignore[misc]
+            require(self.surely(lambda x, c=need.condition: substitute(c, {PLACE: x})), need.reason)  # type: ignore[misc]
         gains, losses = Weights.of(w), w_loss and Weights.of(w_loss)
         if is_abstract(self.lottery):
             if losses is None:
                 return self._node(utility.expr, gains)
-            gained, lost = If(AtMost(0, _T), utility.expr, 0), If(AtMost(0, _T), 0, utility.expr)
+            gained, lost = If(AtMost(0, PLACE), utility.expr, 0), If(AtMost(0, PLACE), 0, utility.expr)
             return self._node(gained, gains) + self._node(lost, losses.dual)
         if not (found := parts(self.lottery)):
             raise NeedsBranchesError(
@@ -102,7 +110,7 @@ class Ranking(Lottery):
 
     def _node(self, utility: Expr, weights: Weights) -> Expr:
         def scoped(t: sp.Symbol) -> tuple[Expr, ...]:
-            return above(self.lottery, t), substitute(utility, {_T: t}), weights.within(t)
+            return above(self.lottery, t), substitute(utility, {PLACE: t}), weights.within(t)
 
         return RankMean.bind(sp.Symbol("t"), scoped, weights.first, weights.last)
 
@@ -113,12 +121,12 @@ class Ranking(Lottery):
 class _Piece(NamedTuple):
     low: Expr
     high: Expr
-    survival: Expr  # in `_T`: smooth between the two, and strictly between 0 and 1
+    survival: Expr  # in `PLACE`: smooth between the two, and strictly between 0 and 1
 
 
 def _pieces(found: list[Part]) -> list[_Piece]:
     if len(found) == 1:
-        return [_Piece(*found[0].ends, found[0].within(_T))]
+        return [_Piece(*found[0].ends, found[0].within(PLACE))]
     if any(part.chance.free_symbols for part in found):
         raise InputError("to rank a mixture with a continuous lottery, its chances must be numbers")
     edges = sorted({end for part in found for end in part.ends}, key=cmp_to_key(_order))
@@ -126,7 +134,7 @@ def _pieces(found: list[Part]) -> list[_Piece]:
     def own(part: Part, low: Expr, high: Expr) -> Expr:
         if _order(high, part.ends[0]) <= 0:
             return sp.S.One
-        return sp.S.Zero if _order(part.ends[1], low) <= 0 else part.within(_T)
+        return sp.S.Zero if _order(part.ends[1], low) <= 0 else part.within(PLACE)
 
     return [
         _Piece(low, high, sp.Add(*(part.chance * own(part, low, high) for part in found)))
@@ -168,9 +176,9 @@ class _ByParts:
     def _whole(self, weights: Weights) -> Expr:
         """From the least payoff if it has a utility, and else from a point within."""
         low, high, _ = self.pieces[0]
-        if low is not -sp.oo and _decided(self.u.at({_T: low}).domain) is sp.true:
+        if low is not -sp.oo and _decided(self.u.at({PLACE: low}).domain) is sp.true:
             above_it = (self._by_parts(piece, weights, piece.survival) for piece in self.pieces)
-            return self.u.use({_T: low}) * (weights.last - weights.first) + sp.Add(*above_it)
+            return self.u.use({PLACE: low}) * (weights.last - weights.first) + sp.Add(*above_it)
         (part, *others) = parts(self.lottery) or ()
         if part.law and not others:
             return self._split(part.offset + part.slope * part.law.middle, weights, None)
@@ -181,7 +189,7 @@ class _ByParts:
         """Payoffs from the anchor up are weighted from the best, and the others from the worst."""
         reached, below = above(self.lottery, anchor, inclusive=True), lower or upper.dual
         mass = upper.at(reached) - upper.first + below.at(1 - reached) - below.first
-        total = self.u.use({_T: anchor}) * (mass if lower else upper.last - upper.first)
+        total = self.u.use({PLACE: anchor}) * (mass if lower else upper.last - upper.first)
         single = len(self.pieces) == 1  # its ends may be symbols, but the anchor lies between them
         for piece in self.pieces:
             if single or _order(anchor, piece.high) < 0:
@@ -196,23 +204,25 @@ class _ByParts:
         return total
 
     def _by_parts(self, piece: _Piece, weights: Weights, chance: Expr) -> Expr:
-        return self._integral((weights.within(chance) - weights.first) * self.u.expr.diff(_T), piece)
+        return self._integral((weights.within(chance) - weights.first) * self.u.expr.diff(PLACE), piece)
 
     def _has_density(self, weights: Weights) -> bool:
         """Whether the weighted law has no atom, not even at its lower end."""
         smooth = not weights.inside.has(If, Kink) and all(part.law for part in parts(self.lottery) or ())
-        at_one = record(lambda: require_defined(weights.inside)).at({_T: sp.S.One})
+        at_one = record(lambda: require_defined(weights.inside)).at({PLACE: sp.S.One})
         return smooth and _decided(at_one.domain) is sp.true and is_zero(at_one.expr - weights.last)
 
     def _by_density(self, piece: _Piece, weights: Weights) -> Expr:
         """The same as by parts. In the lower tail it has no difference of two numbers that are nearly 1."""
-        density = -substitute(weights.inside.diff(_T), {_T: piece.survival}) * piece.survival.diff(_T)
-        return self._integral((self.u.expr - self.u.use({_T: piece.high})) * density, piece)
+        density = -substitute(weights.inside.diff(PLACE), {PLACE: piece.survival}) * piece.survival.diff(
+            PLACE
+        )
+        return self._integral((self.u.expr - self.u.use({PLACE: piece.high})) * density, piece)
 
     def _integral(self, body: Expr, piece: _Piece) -> Expr:
-        if (exact := closed_form(body, _T, partial(elementary, piece.low, piece.high))) is not None:
+        if (exact := closed_form(body, PLACE, partial(elementary, piece.low, piece.high))) is not None:
             return exact
-        node = Integral.bind(sp.Symbol("t"), lambda t: substitute(body, {_T: t}), piece.low, piece.high)
+        node = Integral.bind(sp.Symbol("t"), lambda t: substitute(body, {PLACE: t}), piece.low, piece.high)
         require(Exists(node), f"the rank-dependent value of {self.lottery} diverges")
         return node
 
@@ -227,10 +237,10 @@ def _require_no_jump(u: Formula) -> None:
     positive = {part.rhs for part in sp.And.make_args(u.domain) if isinstance(part, Less) and part.lhs == 0}
     for node in u.expr.atoms(If):
         test, then, otherwise = node.args
-        if _T not in test.free_symbols:
+        if PLACE not in test.free_symbols:
             continue
-        edges = preimages(test.lhs - test.rhs, _T) if isinstance(test, Relation) else None
-        steps = [substitute(then - otherwise, {_T: edge.value}) for edge in edges or ()]
+        edges = preimages(test.lhs - test.rhs, PLACE) if isinstance(test, Relation) else None
+        steps = [substitute(then - otherwise, {PLACE: edge.value}) for edge in edges or ()]
         steps = [step.xreplace({sp.Pow(0, power): 0 for power in positive}) for step in steps]
         if edges is None or not all(map(is_zero, steps)):
             raise InputError("to rank a continuous lottery, the utility must have no jump")
@@ -247,7 +257,7 @@ def written_out(node: Dominance | RankMean) -> Any:
     if isinstance(node, Dominance):
         return dominates(lotteries[0], lotteries[1], node.order)
     t, _, u, w, *ends = node.args
-    weights, branches, terms = Weights(substitute(w, {t: _T}), *ends), lotteries[0].items, []
+    weights, branches, terms = Weights(substitute(w, {t: PLACE}), *ends), lotteries[0].items, []
     for i, (payoff, probability) in enumerate(branches):
         ahead = ((AtMost if j < i else Less)(payoff, x) for j, (x, _) in enumerate(branches))
         before = sp.Add(*(If(test, p, 0) for test, (_, p) in zip(ahead, branches, strict=True)))

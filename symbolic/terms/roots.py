@@ -61,7 +61,7 @@ def root(formula: Formula, v: sp.Symbol, trend: Trend | None = None, hints: tupl
 def trend_of(f: Expr, v: sp.Symbol) -> Trend | None:
     if not is_piecewise_linear(f, v) or any(v in node.free_symbols for node in f.atoms(Integral)):
         return None
-    slopes = _slopes(f, v)
+    slopes = slopes_of(f, v)
     for sign in (-1, 1):
         if (condition := sp.And(*(_settled(Less(0, sign * slope)) for slope in slopes))) is not sp.false:
             return Trend(sign, condition)
@@ -156,24 +156,24 @@ def _line(f: Expr, v: sp.Symbol, decide: Callable[[Relation], Boolean]) -> tuple
     return factor * level, factor * slope
 
 
-def _slopes(f: Expr, v: sp.Symbol) -> list[Expr]:
+def slopes_of(f: Expr, v: sp.Symbol) -> list[Expr]:
     """Every slope of f lies between the least and the greatest of these."""
     if v not in f.free_symbols or f == v:
         return [sp.S.One if f == v else sp.S.Zero]
     if isinstance(f, Expectation):
-        slopes = _slopes(f.body, v)
+        slopes = slopes_of(f.body, v)
         if any(f.variable in slope.free_symbols for slope in slopes):
             return [Expectation(f.variable, slope) for slope in _extremes(slopes)]
         return slopes
     if isinstance(f, If | Kink):
-        return _fewer([slope for branch in _branches(f)[1:] for slope in _slopes(branch, v)])
+        return _fewer([slope for branch in _branches(f)[1:] for slope in slopes_of(branch, v)])
     if f.is_Add:
         sums = [sp.S.Zero]
         for term in f.args:
-            sums = _fewer([a + b for a, b in product(sums, _slopes(term, v))])
+            sums = _fewer([a + b for a, b in product(sums, slopes_of(term, v))])
         return sums
     factor, moving = _factors(f, v)
-    return [factor * slope for slope in _slopes(moving, v)]
+    return [factor * slope for slope in slopes_of(moving, v)]
 
 
 def _fewer(slopes: list[Expr]) -> list[Expr]:

@@ -5,10 +5,11 @@ import sympy as sp
 from certeq.core.nodes import AtMost
 from certeq.proofs.trusted.axioms import AXIOMS, Payoffs, Satisfies, Statement
 from certeq.proofs.trusted.kernel import Goal
-from certeq.proofs.trusted.rules.axioms import curves, general, kinds, shapes
-from certeq.proofs.trusted.rules.axioms.curves import Concave, Rising
+from certeq.proofs.trusted.rules import curves
+from certeq.proofs.trusted.rules.axioms import general, kinds, shapes
 from certeq.proofs.trusted.rules.axioms.means import Ordered
 from certeq.proofs.trusted.rules.axioms.scaling import K
+from certeq.proofs.trusted.rules.curves import Concave, Rising
 from certeq.symbolic.notation.inputs import as_theory
 from tests.proofs.twins import twins
 

@@ -25,8 +25,9 @@ from certeq.symbolic.terms.binders import (
     RandomVariable,
     Surely,
 )
+from certeq.symbolic.terms.laws import Conditional
 
-ABOUT_LAWS = (Expectation, Integrable, Surely, LawPredicate)
+ABOUT_LAWS = (Expectation, Integrable, Surely, LawPredicate, Conditional)
 Level = tuple[RandomVariable | None, int]  # whose draw it is (None if coupled), and which of them
 
 

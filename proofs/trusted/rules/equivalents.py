@@ -50,13 +50,13 @@ def _given(goal: Goal, *amounts: Sure) -> Goal:
     return goal.given(*(amount.allowed & amount.finite for amount in amounts))
 
 
-def _two(goal: Goal, root: Expr, rising: bool) -> Goal:
+def _two(goal: Goal, root: Expr, rising: bool, side: int = 1) -> Goal:
     """Of two amounts in the domain, the larger has the larger margin; or else, not both are roots."""
     a, b = (fresh(goal, name, [root]) for name in ("c1", "c2"))
     low, high = sure(goal, root, a), sure(goal, root, b)
     both = _given(goal, low, high).given(Less(a, b))
     if rising:
-        return both.asking(Less(low.margin, high.margin))
+        return both.asking(Less(*(low.margin, high.margin)[::side]))
     return both.given(Equal(low.margin, 0), Equal(high.margin, 0)).asking(sp.false)
 
 
@@ -126,14 +126,17 @@ def _continuous(term: Any, c: Expr, averaged: Callable[[Expr], Boolean], goal: G
 
 
 @rule("equivalent")
-def across(goal: Goal, root: Expr, amount: Expr) -> Step:
-    """Where the margin rises, an amount is above the equivalent just when its margin is positive."""
-    need(Exists(root) in goal.facts and not amount.has(root))
+def across(goal: Goal, root: Expr, amount: Expr, side: int = 1) -> Step:
+    """Where the margin rises, an amount is above the equivalent just when its margin is positive.
+
+    With side -1 the margin falls, and the sign is the other.
+    """
+    need(side in (1, -1) and Exists(root) in goal.facts and not amount.has(root))
     at = sure(goal, root, amount)
     swaps = {}
     for relation in (Less, AtMost, Equal):
-        swaps[relation(root, amount)] = relation(0, at.margin)
-        swaps[relation(amount, root)] = relation(at.margin, 0)
+        swaps[relation(root, amount)] = relation(*(0, at.margin)[::side])
+        swaps[relation(amount, root)] = relation(*(at.margin, 0)[::side])
 
     def swapped(part: Boolean) -> Boolean:
         connective = isinstance(part, sp.logic.boolalg.BooleanFunction)
@@ -141,8 +144,9 @@ def across(goal: Goal, root: Expr, amount: Expr) -> Step:
 
     rest = Goal((), swapped(goal.claim), goal.functions).given(*map(swapped, goal.facts))
     need((rest.claim, rest.facts) != (goal.claim, goal.facts))
-    premises = [goal.asking(at.allowed), _given(rest, at), _two(goal, root, rising=True)]
-    return Step(premises, "The margin rises with the sure amount, so look at its sign at {}.", amount)
+    premises = [goal.asking(at.allowed), _given(rest, at), _two(goal, root, rising=True, side=side)]
+    trend = "rises" if side > 0 else "falls"
+    return Step(premises, f"The margin {trend} with the sure amount, so look at its sign at {{}}.", amount)
 
 
 @rule("equivalent")

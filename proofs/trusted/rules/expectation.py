@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import NamedTuple
 
 import sympy as sp
@@ -11,6 +12,7 @@ from sympy.logic.boolalg import Boolean
 from certeq.core.nodes import Abs, AtMost, Equal, Less, Relation
 from certeq.proofs.trusted.kernel import Goal, Integrand, Step, need, rule
 from certeq.proofs.trusted.rules.algebra import Bound, Range
+from certeq.proofs.trusted.rules.conditioning import Noise, summed
 from certeq.proofs.trusted.rules.domain import domain, instance, unreal
 from certeq.proofs.trusted.rules.draws import Draws, finite, fresh, integrand
 from certeq.proofs.trusted.rules.functions import LAWS
@@ -58,6 +60,7 @@ class Manner:
     swapped: tuple[RandomVariable, ...] = ()  # add the same with these laws' first two draws exchanged
     evidence: Boolean | None = None
     point: Expr | None = None
+    noise: tuple[Noise, ...] = ()  # add these, whose conditional means are 0, to the lower side
 
 
 @rule("expectation")
@@ -68,12 +71,14 @@ def take_expectations(goal: Goal, left: Sequence[Term], right: Sequence[Term], m
     same = claim.args == (total(left), total(right)) or Equal(
         claim.lhs - claim.rhs, total(left) - total(right)
     )
-    draws = Draws(goal, manner.coupled, [*_parts(terms), manner.point or sp.S.Zero])
+    draws = Draws(goal, manner.coupled, [*_parts(terms), manner.point or sp.S.Zero, *chain(*manner.noise)])
     turns = [(), manner.swapped] if manner.swapped else [()]
     sides = [[drawn(draws, side, turn) for turn in turns] for side in (left, right)]
     lower, upper = (sp.Add(*(value for value, _ in side)) for side in sides)
-    defined = sp.And(*(condition for side in sides for _, condition in side))
+    noise, noise_defined, noise_finite = summed(manner.noise, draws)
+    lower, defined = lower + noise, sp.And(noise_defined, *(each for side in sides for _, each in side))
     says = "{} Take expectations of both sides" + (", which doubles each." if manner.swapped else ".")
+    says += " Deviations from conditional means average out." * bool(manner.noise)
     if manner.evidence is None:
         event, claims = None, [claim.func(lower, upper)]
     else:
@@ -81,7 +86,7 @@ def take_expectations(goal: Goal, left: Sequence[Term], right: Sequence[Term], m
         event = draws.event(manner.evidence, manner.point)
         claims = [AtMost(lower, upper), sp.Implies(event, Less(lower, upper))]
         says += " It is strict when {}, which has positive probability since {}."
-    premises = [goal.asking(_sound(terms) & same), draws.asking(defined)]
+    premises = [goal.asking(_sound(terms) & same & noise_finite), draws.asking(defined)]
     return Step(
         [*premises, *(draws.asking(each).given(defined) for each in claims)],
         says,

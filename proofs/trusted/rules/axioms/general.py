@@ -18,9 +18,10 @@ from certeq.proofs.trusted.axioms import (
     TRANSITIVITY,
 )
 from certeq.proofs.trusted.kernel import Goal, Phrase, Step, need, rule
-from certeq.proofs.trusted.rules.axioms.means import Bounded, Lemma, lemma_step, respects
+from certeq.proofs.trusted.rules.axioms.means import Bounded, Lemma, lemma_step, order_of
 from certeq.proofs.trusted.rules.axioms.moments import Moments, RankExpectation, Weights, stated
 from certeq.proofs.trusted.rules.axioms.scaling import tidy
+from certeq.proofs.trusted.rules.curves import respects
 from certeq.proofs.trusted.rules.domain import domain
 from certeq.proofs.trusted.rules.mean_value import regular, slope
 from certeq.proofs.trusted.rules.signs import signs_from
@@ -75,9 +76,8 @@ def by_local_utility(goal: Goal, bounds: Sequence[Bounded]) -> Step:
     local = sp.Add(
         *(slope(value, symbol) * kind.f for symbol, kind in zip(symbols, moments.kinds, strict=True))
     )
-    assert moments.axiom
     premises.append(goal.given(*known).asking(smooth))
-    premises += respects(goal.given(*known, smooth), moments.axiom, local, moments.support)
+    premises += respects(goal.given(*known, smooth), order_of(moments.axiom), x, local, moments.support)
     says = "Write {}. The value is {}. From B to A by mixtures its slope is E U(A) - E U(B), for U = {}."
     return Step(premises, says, _named(moments), value, local)
 
@@ -101,8 +101,7 @@ def by_bilinearity(goal: Goal) -> Step:
     if moments.axiom is BETWEENNESS:
         ending = "So a mixture of A and B scales it by a positive number."
     else:
-        assert moments.axiom
-        premises += respects(others, moments.axiom, psi, moments.support)
+        premises += respects(others, order_of(moments.axiom), x, psi, moments.support)
         ending = "So against B, it is at least as great for A as for B itself, where it is 0."
     says = "For x from A and y from B, the margin has the sign of the mean of the antisymmetric {}. "
     return Step(premises, says + ending, psi)

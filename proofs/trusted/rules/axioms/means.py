@@ -7,12 +7,10 @@ from sympy import Expr
 from sympy.logic.boolalg import Boolean
 
 from certeq.core.nodes import AtMost, Less
-from certeq.core.sign import holds
-from certeq.proofs.trusted.axioms import DOMINANCE, ORDERS, RISK_AVERSION, Axiom
+from certeq.proofs.trusted.axioms import DOMINANCE, ORDERS, Axiom
 from certeq.proofs.trusted.kernel import Goal, need
-from certeq.proofs.trusted.rules.axioms.curves import Concave, Rising
-from certeq.proofs.trusted.rules.axioms.moments import Moments, Weights
-from certeq.proofs.trusted.rules.domain import instance
+from certeq.proofs.trusted.rules.axioms.moments import Moments
+from certeq.proofs.trusted.rules.curves import respects, weighs
 from certeq.symbolic.terms.function import p, x
 
 
@@ -47,12 +45,11 @@ class Ordered(NamedTuple):
 
     def step(self, goal: Goal, moments: Moments) -> tuple[list[Goal], list[Boolean]]:
         j, direction = self
-        need(moments.axiom in ORDERS and moments.is_number(j) and direction in (1, -1))
-        assert moments.axiom
-        f, weights = moments.kinds[j]
-        premises = respects(goal, moments.axiom, direction * f, moments.support) + _weighs(
-            goal, moments.axiom, weights
-        )
+        need(moments.is_number(j) and direction in (1, -1))
+        (f, weights), order = moments.kinds[j], order_of(moments.axiom)
+        premises = respects(goal, order, x, direction * f, moments.support)
+        if not weights.linear:
+            premises += weighs(goal, order, p, weights.inside, weights.at_zero, weights.at_one)
         return premises, [AtMost(*(moments.symbol(letter, j) for letter in "ba"[::direction]))]
 
 
@@ -74,22 +71,7 @@ def lemma_step(
     return premises, [sp.Implies(case, fact) for fact in facts]
 
 
-def respects(goal: Goal, order: Axiom, f: Expr, support: Boolean) -> list[Goal]:
-    """The mean of f is at least as great for the lottery that is higher in the order."""
-    return [goal.asking(shape(x, f, support)) for shape in (Rising, Concave)[: 1 + (order is RISK_AVERSION)]]
-
-
-def _weighs(goal: Goal, order: Axiom, weights: Weights) -> list[Goal]:
-    """The weights are nondecreasing on [0, 1]; for risk aversion, convex too (Yaari, 1987)."""
-    if weights.linear:
-        return []
-    w, premises, region = weights.inside, [], []
-    for end, value, side in ((0, weights.at_zero, 1), (1, weights.at_one, -1)):
-        there, defined = instance(w, {p: sp.Integer(end)})
-        closed = there == value and not defined.free_symbols and holds(defined)
-        region.append((AtMost if closed else Less)(*(end, p)[::side]))
-        if not closed:  # a jump up is convex only at 1
-            need(order is DOMINANCE or end == 1)
-            premises.append(goal.given(Less(0, p), Less(p, 1)).asking(AtMost(*(value, w)[::side])))
-    shapes = [Rising(p, w, sp.And(*region)), *[Concave(p, -w, sp.And(*region))] * (order is RISK_AVERSION)]
-    return premises + [goal.asking(shape) for shape in shapes]
+def order_of(axiom: Axiom | None) -> int:
+    """Of the dominance that the axiom speaks of."""
+    need(axiom in ORDERS)
+    return 1 if axiom is DOMINANCE else 2

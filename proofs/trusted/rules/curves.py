@@ -6,8 +6,10 @@ import sympy as sp
 from sympy import Expr
 from sympy.logic.boolalg import Boolean
 
-from certeq.core.nodes import AtMost, Less
+from certeq.core.nodes import AtMost, Equal, Less
+from certeq.core.sign import holds
 from certeq.proofs.trusted.kernel import Goal, Step, need, rule
+from certeq.proofs.trusted.rules.domain import instance
 from certeq.proofs.trusted.rules.mean_value import regular, slope
 
 
@@ -33,6 +35,27 @@ class Rising(CurveClaim):
 
 class Concave(CurveClaim):
     word = "concave"
+
+
+def respects(goal: Goal, order: int, x: sp.Symbol, f: Expr, region: Boolean) -> list[Goal]:
+    """The mean of f is at least as great for a lottery that dominates in this order."""
+    return [goal.asking(shape(x, f, region)) for shape in (Rising, Concave)[:order]]
+
+
+def weighs(goal: Goal, order: int, p: sp.Symbol, w: Expr, first: Expr, last: Expr) -> list[Goal]:
+    """So is a rank-dependent one: w, with these ends, is nondecreasing; for order 2, convex (Yaari, 1987)."""
+    premises, region = [], []
+    for end, value, side in ((0, first, 1), (1, last, -1)):
+        there, defined = instance(w, {p: sp.Integer(end)})
+        closed = there == value and not defined.free_symbols and holds(defined)
+        if not closed and (order, end) == (2, 0):  # a jump up is convex only at 1
+            premises.append(goal.asking(defined & Equal(there, value)))
+            closed = True
+        region.append((AtMost if closed else Less)(*(end, p)[::side]))
+        if not closed:
+            premises.append(goal.given(Less(0, p), Less(p, 1)).asking(AtMost(*(value, w)[::side])))
+    shapes = [Rising(p, w, sp.And(*region)), Concave(p, -w, sp.And(*region))]
+    return premises + [goal.asking(shape) for shape in shapes[:order]]
 
 
 def _parts(goal: Goal) -> tuple[sp.Symbol, Expr, Boolean]:
