@@ -166,7 +166,7 @@ class Fit(_Report):
 
     def __repr__(self) -> str:
         lines = [*self.heading(), *((name, self._estimate(name)) for name in self.parameters)]
-        if self.clustered_by == "subject":
+        if self.clustered_by == "subject" and self.parameters:
             lines.append(("standard errors", "clustered by subject"))
         lines += [
             ("log likelihood", f"{self.log_likelihood:.2f}"),

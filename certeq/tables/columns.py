@@ -3,8 +3,10 @@
 import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
+from functools import cache
 from typing import Any, TypeVar
 
+import sympy as sp
 from sympy import Expr
 
 from certeq.core.errors import InputError, UndecidedError
@@ -83,6 +85,9 @@ class TableReader:
             if not used and option in ("choice", "where", "subject"):
                 raise self._no_column(formulas[option])
         self.learn_numerals([*numeric, *formulas.keys() & {"A", "B", "lottery"}])
+        self._claim = cache(
+            lambda text, words: self._meaning(text, "claim", {w: sp.Symbol(w) for w in words})
+        )
         self._known: dict[tuple[Any, ...], Any] = {}
         self.rows = [row for row in self.table.rows if "where" not in formulas or self.holds(row, "where")]
         if not self.rows:
@@ -146,7 +151,9 @@ class TableReader:
                 kept = [(x, p) for x, p in branches if not (blank(cells[x]) and _nothing(cells[p]))]
                 pairs = [(self._number(x, cells), self._number(p, cells, fraction=True)) for x, p in kept]
                 return as_lottery(pairs)
-        lottery: Lottery = self._meaning(formula, "lottery", {n: self._number(n, cells) for n in cells})
+        built = self._meaning(formula, "lottery", {n: self._number(n, cells) for n in cells})
+        built.check(Point())
+        lottery: Lottery = built.expr
         return lottery
 
     def _holds(self, formula: str, cells: dict[str, str]) -> bool | None:
@@ -163,20 +170,21 @@ class TableReader:
         if any(map(blank, cells.values())):
             return None
         formula = _TEXT_TEST.sub(compared, formula)
-        numbers = {word: self._number(word, cells) for word in _WORD.findall(formula) if word in cells}
-        if (truth := Point().holds(self._meaning(formula, "claim", numbers))) is None:
+        words = tuple(word for word in _WORD.findall(formula) if word in cells)
+        claim = self._claim(formula, words)
+        claim.check(point := Point({sp.Symbol(word): self._number(word, cells) for word in words}))
+        if (truth := point.holds(claim.expr)) is None:
             raise UndecidedError(f"could not decide whether {formula}")
         return truth
 
-    def _meaning(self, formula: str, kind: str, numbers: dict[str, Expr]) -> Any:
+    def _meaning(self, formula: str, kind: str, meanings: dict[str, Expr]) -> Formula:
         scope = Scope()
-        for name, number in numbers.items():
-            scope = scope.bind(name, Formula(number))
-        meaning = read(formula, kind, scope)
-        if meaning.free_symbols:
-            raise self._no_column(min(map(str, meaning.free_symbols)))
-        meaning.check(Point())
-        return meaning.expr
+        for name, meaning in meanings.items():
+            scope = scope.bind(name, Formula(meaning))
+        found = read(formula, kind, scope)
+        if unknown := {symbol.name for symbol in found.free_symbols} - meanings.keys():
+            raise self._no_column(min(unknown))
+        return found
 
     def _number(self, name: str, cells: dict[str, str], *, fraction: bool = False) -> Expr:
         try:

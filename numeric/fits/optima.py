@@ -68,7 +68,7 @@ class Starts:
             yield found
             if np.ptp([optimum.loss for optimum in found]) < _SAME:
                 break
-        for _ in range(_DESCENTS if found and len(model.names) - model.own > 1 else 0):
+        for _ in range(_DESCENTS if found and len(model.names) > max(model.own, 1) else 0):
             best = min(found, key=lambda optimum: optimum.loss)
             changed = np.resize(np.eye(len(model.names))[model.own :], settings.shape)
             moved = np.where(changed, settings, best.setting)
