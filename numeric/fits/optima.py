@@ -15,6 +15,7 @@ from certeq.numeric.floats.batches import Indices
 
 _TRIALS = 64  # random settings for each parameter
 _FEW = 400  # problems; a smaller table has a rougher likelihood, and gets more trials and descents
+_MANY = 2_000  # responses, which smooth it again
 _AGREEING, _DESCENTS = 3, 16  # from the best trials; the first few do if they end at one optimum
 _SENSITIVITIES = 2.0 ** np.arange(-8, 7)  # that each trial tries, against its median margin
 _SAME = 5e-4  # log likelihoods this close belong to one optimum
@@ -36,7 +37,7 @@ class Starts:
 
     def __init__(self, model: ResponseModel, data: Shares, seed: int) -> None:
         self.model, self.data = model, data
-        self.rough = len(data.observed) < _FEW
+        self.rough = len(data.observed) < _FEW and data.counts.sum() < _MANY
         random, own = np.random.default_rng(seed), model.own
         each = _TRIALS * int(np.clip(_FEW // len(data.observed), 1, 4))
         theorys = _spread(random, model.low[own:], model.high[own:], each)

@@ -8,12 +8,10 @@ from certeq.numeric.chains.bounds import Floats
 from certeq.numeric.floats import margins as floats
 from certeq.numeric.floats.batches import Batch
 from certeq.numeric.floats.programs import Symbols
-from certeq.symbolic.lotteries.shapes import Shape, template
 from certeq.symbolic.theories import margins
 from certeq.symbolic.theories.lambdified import Evaluator
 from certeq.symbolic.theories.theory import Theory
 
-_AMOUNT = template(Shape(1, 0), "a").payoffs[0]
 _WIDENINGS = 8
 
 
@@ -27,10 +25,10 @@ def equivalents(
     size, valued = len(batch.x), margins.has_value(theory)
     sure = [Batch.sure(np.full(1 if valued else size, sign)) for sign in (1.0, -1.0)]
     if valued:
-        gain, loss = (floats.values(theory, each, (*symbols, _AMOUNT)) for each in sure)
+        gain, loss = (floats.values(theory, each, (*symbols, floats.AMOUNT)) for each in sure)
         worth = floats.values(theory, batch, symbols)
     else:
-        gain, loss = (pairwise(each, batch, (*symbols, _AMOUNT)) for each in sure)
+        gain, loss = (pairwise(each, batch, (*symbols, floats.AMOUNT)) for each in sure)
 
     def of_sure(amounts: Floats, parameters: list[Floats]) -> Floats:
         found: Floats = gain(*parameters, amounts)

@@ -24,6 +24,8 @@ from certeq.symbolic.theories import margins as formulas
 from certeq.symbolic.theories.lambdified import Evaluator, lambdified
 from certeq.symbolic.theories.theory import Theory
 
+AMOUNT = template(Shape(1, 0), "a").payoffs[0]  # among `symbols`, it stands for the payoff of a sure A
+_UNUSED = sp.Symbol("_unused")
 _Group = tuple[tuple[Any, ...], Indices, Numbers]  # its shapes, its rows, and its templates' numbers
 
 
@@ -33,7 +35,9 @@ def values(theory: Theory, batch: Batch, symbols: Symbols = ()) -> Evaluator:
 
 def margins(theory: Theory, a: Batch, b: Batch, symbols: Symbols = ()) -> Evaluator:
     if formulas.has_value(theory):
-        first, second = values(theory, a, symbols), values(theory, b, symbols)
+        # Both values are written in A's template, but what the caller gives for that is meant for A alone.
+        others = tuple(_UNUSED if symbol == AMOUNT else symbol for symbol in symbols)
+        first, second = values(theory, a, symbols), values(theory, b, others)
         return lambda *parameters: first(*parameters) - second(*parameters)
     return _by_formula(formulas.shape_margin, theory, symbols, a, b)
 

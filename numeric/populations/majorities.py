@@ -5,6 +5,7 @@ floats show who prefers what. The cells crowd about the median, where close vote
 """
 
 from collections.abc import Callable, Mapping, Sequence
+from functools import lru_cache
 from itertools import pairwise
 from typing import Any
 
@@ -85,8 +86,7 @@ def estimated_lead(
         traits, chances = (_floats(part, parameters) for part in (law.payoffs, law.probabilities))
         votes = np.sign(member_margins(traits[traits > 0, None]))
         return chances[traits > 0] @ votes / chances[traits > 0].sum()
-    frozen = _LAWS[law.family](*_floats(law.parameters, parameters))
-    traits = _quantiles(frozen, _NODES)[:, None]
+    frozen, traits = _nodes(law.family, *_floats(law.parameters, parameters))
     gaps = member_margins(traits)
     votes = np.sign(gaps)
     # Each change of vote is placed by interpolation, which keeps the lead smooth in the parameters.
@@ -98,8 +98,17 @@ def estimated_lead(
     return votes[0] + np.bincount(pair, swings, gaps.shape[1]) + 0 * votes.sum(0)  # NaN stays NaN
 
 
+@lru_cache(maxsize=1024)  # SciPy takes longer to set up a law than we take to poll it
+def _nodes(family: str, *parameters: float) -> tuple[Any, Floats]:
+    frozen = _LAWS[family](*parameters)
+    return frozen, _quantiles(frozen, _NODES)[:, None]
+
+
+_generated = lru_cache(maxsize=256)(lambdified)
+
+
 def _floats(exprs: Sequence[sp.Expr], parameters: Mapping[sp.Symbol, float]) -> Floats:
-    return np.array([lambdified(Formula(expr), list(parameters))(*parameters.values()) for expr in exprs])
+    return np.array([_generated(Formula(expr), tuple(parameters))(*parameters.values()) for expr in exprs])
 
 
 def _quantiles(frozen: Any, levels: Floats) -> Floats:

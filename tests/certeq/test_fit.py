@@ -251,3 +251,11 @@ def test_the_reference_fit_with_clustered_errors_is_reproduced(shared):
 def test_a_theory_with_nothing_to_fit_is_still_scored():
     found = cq.fit("eu", pd.DataFrame({"lottery": ["(100, 1/2; 0)", "(10, 1/2; 0)"], "ce": [47, 4]}))
     assert found.parameters == {} and found.mse == found.held_out_mse == pytest.approx(5)
+
+
+@pytest.mark.parametrize("theory", ["rps(k=2)", "magnitude(gamma=normal(0.65, 0.2))"])
+def test_predicted_equivalents_are_the_certified_ones(theory):
+    lotteries = ["(100, 1/2; 0)", "(50, 0.9; 10)", "7"]
+    found = cq.fit(theory, pd.DataFrame({"lottery": lotteries, "ce": [40, 43, 7]}), folds=0)
+    certified = [float(cq.certainty_equivalent(theory, each, 6).ce) for each in lotteries]
+    assert [row.predicted for row in found.predictions] == pytest.approx(certified, rel=1e-3)
