@@ -65,7 +65,10 @@ def fit(
 
 
 def _best(optima: list[Optimum]) -> Optimum:
-    return min(optima, key=lambda optimum: optimum.loss)
+    """Of those that fit equally well, the least extreme, where rounding matters least."""
+    least = min(optimum.loss for optimum in optima)
+    tied = (optimum for optimum in optima if optimum.loss <= least + 1e-6)
+    return min(tied, key=lambda optimum: (np.log10(1 + abs(optimum.setting)).round().sum(), optimum.loss))
 
 
 def _pooled(sample: Sample, *, stated: bool) -> Shares:

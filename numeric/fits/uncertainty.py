@@ -47,9 +47,8 @@ def estimates(
     if model.sensitive and len(sizes) > model.own and data.counts.sum() * np.log(2) < best.loss + _AS_WELL:
         alone[:] = np.inf  # a coin does as well, and with no sensitivity so do any values
         edges[1:] = [None] * (len(edges) - 1)
-    felt = np.flatnonzero(
-        np.array([edge is None for edge in edges], bool) & (sizes / alone > 1e-6)
-    )  # any less is noise
+    inside = np.array([edge is None for edge in edges], bool)
+    felt = np.flatnonzero(inside & (sizes / alone > 1e-6))  # any less is the noise of the differences
 
     fisher, errors = np.full((2, len(sizes)), np.inf)
     residuals = sample.counts * precision * (sample.observed - data.mean(z)[sample.problems])
