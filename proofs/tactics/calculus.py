@@ -19,6 +19,7 @@ from certeq.proofs.trusted.rules.calculus import (
     pointwise,
     throughout,
 )
+from certeq.proofs.trusted.rules.expectation import Term, dominated
 from certeq.proofs.trusted.rules.logic import cases, cut, rewrite, suppose
 from certeq.proofs.trusted.rules.signs import ANY, ZERO, comparison, signs_from
 from certeq.symbolic.calculus.antiderivatives import antiderivatives
@@ -38,6 +39,7 @@ from certeq.symbolic.terms.binders import (
 )
 from certeq.symbolic.terms.sums import Sum
 
+_HUGE = sp.Integer(10) ** 150  # above the low moments of any draw whose series is taken
 _NODES = (Integral, Limit, Sum)
 
 
@@ -164,7 +166,7 @@ def _worked_out(
             return search.apply(
                 rewrite, premise, node, result.value, by=[search.quick.prove, without, without]
             )
-        if result.value.has(Expectation) and node in nodes(premise.claim):
+        if result.value is not None and result.value.has(Expectation) and node in nodes(premise.claim):
             by = [search.prove, search.prove, lambda rest: _by_moments(rest, search)]
             return search.apply(rewrite, premise, node, result.value, by=by)
         return (
@@ -183,13 +185,17 @@ def _worked_out(
 def _by_moments(goal: Goal, search: Search) -> Proof | None:
     """A series is in the moments of a draw, so write a variance in them too."""
     goal = goal.keeping(lambda fact: not fact.has(Limit))
+
+    def bounded(premise: Goal) -> Proof | None:
+        return search.apply(dominated, premise, [Term(_HUGE)], False)
+
     for mean in sp.ordered(goal.claim.atoms(Expectation)):
         inner = {part: sp.Dummy() for part in mean.body.atoms(Expectation)}
         body = mean.body.xreplace(inner)
         if body.has(sp.Add) and body.is_polynomial(mean.variable):
             moments = in_moments(body, mean.variable).xreplace({name: part for part, name in inner.items()})
             if missing := [fact for fact in finiteness(moments) if fact not in goal.facts]:
-                by = [*[search.prove] * len(missing), lambda rest: _by_moments(rest, search)]
+                by = [*[bounded] * len(missing), lambda rest: _by_moments(rest, search)]
                 return search.apply(cut, goal, *missing, by=by)
             return search.apply(rewrite, goal, mean, moments)
     return search.prove(goal)

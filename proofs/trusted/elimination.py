@@ -252,7 +252,8 @@ class Section(Cell):
         parts = []
         for part in replace(self, start=start, end=end, known={})._of_product(changed)[::way]:
             ends = [original[t] if t in original else substitute(back, {_X: t}) for t in part[:2]]
-            parts.append(Part(*ends[::way], part.sign, part.inexact))
+            low, high = ends[::way]
+            parts.append(part._replace(start=low, end=high))
         return parts
 
     def _of_product(self, term: Expr) -> list[Part]:
