@@ -83,7 +83,7 @@ class Root:
 
     def narrow(self, accuracy: float) -> None:
         while self.accuracy < accuracy:
-            if self._guard > limits.PRECISION:
+            if self._guard > limits.PRECISION or self.low > self.high:  # the second: it held no root
                 raise UndecidedError("could not close in on a root")
             if not self._newton(int(min(2 * max(self.accuracy, 0), accuracy + 8)) + self._guard):
                 self.cut(between(self.low, self.high))

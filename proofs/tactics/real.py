@@ -156,12 +156,13 @@ _ANALYTIC = (
     reshaping.exponentials,
     pieces.bisect,
     reshaping.squares,
-    variables.eliminated,
+    variables.over_exponent,
     derivatives.monotone,
     reshaping.logarithms,
     _by_factors,
     reshaping.divide,
     pieces.in_pieces,
+    variables.at_length,
 )
 _ALGEBRAIC = (
     polynomials.by_order,

@@ -19,6 +19,7 @@ from certeq.proofs.trusted.rules.variables import by_elimination, change_variabl
 from certeq.symbolic.terms.algebra import apply, power, substitute
 from certeq.symbolic.terms.binders import Binder, ForAll
 
+_LATE = 3  # an effort
 _MOST_SIZE = 300  # operations in a claim whose variables are eliminated
 
 
@@ -120,7 +121,18 @@ def _carried(fact: Boolean, replaced: dict[Expr, Expr], signs: Signs) -> Boolean
     return sp.true if fact.has(sp.log) else substitute(fact, replaced)
 
 
-def eliminated(goal: Goal, search: Search) -> Proof | None:
+def over_exponent(goal: Goal, search: Search) -> Proof | None:
+    """Elimination is quick where one variable stands in the exponents of the other."""
+    powers = (node for node in goal.claim.atoms(sp.Pow) if node.base.free_symbols - node.exp.free_symbols)
+    return _eliminated(goal, search) if any(node.exp.free_symbols for node in powers) else None
+
+
+def at_length(goal: Goal, search: Search) -> Proof | None:
+    """Elsewhere it can be slow to fail, so it waits for the other methods."""
+    return _eliminated(goal, search) if search.effort >= _LATE else None
+
+
+def _eliminated(goal: Goal, search: Search) -> Proof | None:
     """A claim in at most two variables. One in an exponent is the parameter."""
     claim = goal.claim
     exists = isinstance(claim, sp.Not) and isinstance(claim.args[0], ForAll)
@@ -136,4 +148,4 @@ def eliminated(goal: Goal, search: Search) -> Proof | None:
 
 def existence(goal: Goal, search: Search) -> Proof | None:
     denied = isinstance(goal.claim, sp.Not) and isinstance(goal.claim.args[0], ForAll)
-    return eliminated(goal, search) if denied and not search.effort else None
+    return _eliminated(goal, search) if denied and not search.effort else None
