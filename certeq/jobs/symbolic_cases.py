@@ -7,7 +7,7 @@ it where the margin can be inverted, and otherwise the equation that defines it.
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
-from itertools import combinations, product
+from itertools import combinations, permutations, product
 from math import prod
 from typing import Any
 
@@ -19,13 +19,20 @@ from certeq.core import limits
 from certeq.core.errors import UndecidedError, UndefinedError
 from certeq.core.nodes import AtMost, Equal, If, Kink, Less
 from certeq.core.sign import Point
+from certeq.core.zero import is_zero
 from certeq.jobs.symbolic_equivalents import Case, SymbolicEquivalent
+from certeq.jobs.textbook import tidied, tidied_condition
+from certeq.proofs.trusted.rules import domain as domains
 from certeq.proofs.trusted.rules.signs import Signs
+from certeq.symbolic.calculus.antiderivatives import antiderivatives
+from certeq.symbolic.calculus.assumptions import Givens, StuckError
+from certeq.symbolic.calculus.integrals import calculate
 from certeq.symbolic.lotteries.distributions import Continuous
+from certeq.symbolic.lotteries.draws import Derived, drawn_in, law_of
 from certeq.symbolic.lotteries.lottery import Finite, Lottery, Mixture
 from certeq.symbolic.lotteries.shapes import Ranked, cases
 from certeq.symbolic.terms.algebra import apply, substitute
-from certeq.symbolic.terms.binders import Binder, Equivalent, RandomVariable, Throughout
+from certeq.symbolic.terms.binders import Binder, Equivalent, Exists, Integral, RandomVariable, Throughout
 from certeq.symbolic.terms.formula import Formula
 from certeq.symbolic.terms.inversion import preimages
 from certeq.symbolic.theories import margins
@@ -42,8 +49,10 @@ def symbolic_equivalent(theory: Theory, lottery: Lottery) -> SymbolicEquivalent:
     found = [
         Case(*(substitute(part, {SURE: unknown}) for part in case))
         for formula, facts in _formulas(theory, indifference, lottery)
-        for case in _solved(formula, facts)
+        for plain, known in _integrated(formula, facts)
+        for case in _solved(plain, known)
     ]
+    found = _merged(found)
     if not found:
         raise UndecidedError("found no values of the symbols for which there is a certainty equivalent")
     common = set.intersection(*(set(sp.And.make_args(case.condition)) for case in found))
@@ -124,9 +133,41 @@ def _needs(lottery: Lottery) -> Facts:
     if isinstance(lottery, Mixture):
         chance = lottery.chance
         return [AtMost(0, chance), AtMost(chance, 1), *_needs(lottery.first), *_needs(lottery.second)]
+    if isinstance(lottery, Derived):
+        return [fact for variable in drawn_in(lottery.payoff) for fact in _needs(law_of(variable))]
     if isinstance(lottery, Continuous):
         return [lottery.need.condition]
     return [need.condition for need in lottery.requirements] if isinstance(lottery, Finite) else []
+
+
+def _integrated(formula: Formula, facts: Facts, splits: int = 4) -> Iterator[tuple[Formula, Facts]]:
+    """With each integral in closed form, where it has one. A sign that decides the form makes two cases."""
+    nodes = [
+        node
+        for node in sp.ordered(formula.expr.atoms(Integral))
+        if not node.has(SURE) and Exists(node) in formula.domain.atoms(Exists)
+    ]
+    plain = [need.condition for need in formula.requirements if not need.condition.has(SURE, Binder)]
+    if (known := _essential([*facts, *plain])) is None:
+        return
+    if not nodes or not nodes[0].free_symbols <= formula.free_symbols:
+        yield formula, facts
+        return
+    node, signs = nodes[0], Signs(known)
+    integral = node.mapped(lambda part: _resolved(part, signs))
+    try:
+        result = calculate(integral, Givens(lambda c: _resolved(c, signs) is sp.true, None, antiderivatives))
+    except StuckError as stuck:
+        questions = [q for q in stuck.args if not q.has(Binder) and signs.holds(q) is None]
+        for extra in (questions[0], ~questions[0]) if splits and questions else ():
+            yield from _integrated(formula, [*facts, extra], splits - 1)
+        if not (splits and questions):
+            yield formula, facts
+        return
+    if result.value is not None:
+        yield from _integrated(formula.at({Exists(node): sp.true, node: result.value}), facts, splits)
+    elif Exists(node) not in sp.And.make_args(formula.domain):  # it diverges, but may be guarded
+        yield formula, facts
 
 
 def _solved(formula: Formula, facts: Facts) -> Iterator[Case]:
@@ -138,14 +179,40 @@ def _solved(formula: Formula, facts: Facts) -> Iterator[Case]:
     domain = [need for need in domain if need.has(SURE)]
     if found := preimages(margin, SURE, *domain):
         for value, conditions in found:
-            if (kept := _essential([*known, *conditions])) is not None:
-                yield Case(SURE, _resolved(value, Signs(kept)), sp.And(*kept))
+            if (needed := _essential([*known, *conditions])) is None:
+                continue
+            if (kept := _essential(tidied_condition(fact, Signs([])) for fact in needed)) is not None:
+                yield Case(SURE, tidied(_resolved(value, Signs(kept)), Signs(kept)), sp.And(*kept))
         return
     while isinstance(margin, If) and isinstance(margin.args[0], Equal):  # a degenerate point
         known.append(~margin.args[0])
         margin = margin.args[2]
     if (kept := _essential([*known, *domain])) is not None:
         yield Case(_cleared(_resolved(margin, Signs(kept))), sp.S.Zero, sp.And(*kept))
+
+
+def _merged(found: list[Case]) -> list[Case]:
+    """A special value of a symbol needs no case of its own if the general formula is right there too."""
+    for special, general in permutations(found, 2):
+        own, rest = (set(sp.And.make_args(case.condition)) for case in (special, general))
+        for point in (
+            fact for fact in own if isinstance(fact, Equal) and fact.lhs.is_Symbol and ~fact in rest
+        ):
+            at, signs = {point.lhs: point.rhs}, Signs([*own])
+            others = Signs([substitute(fact, at) for fact in rest - {~point}])
+            if (
+                special.left == general.left
+                and special.left.is_Symbol
+                and all(
+                    signs.holds(fact)
+                    for fact in (*others.facts, substitute(domains.domain(general.right), at))
+                )
+                and all(others.holds(substitute(fact, at)) for fact in own)
+                and is_zero(substitute(general.right - special.right, at))
+            ):
+                wider = general._replace(condition=sp.And(*rest - {~point}))
+                return _merged([wider if case == general else case for case in found if case != special])
+    return found
 
 
 def _essential(facts: Iterable[Boolean]) -> Facts | None:

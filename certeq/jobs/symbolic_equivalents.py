@@ -1,6 +1,6 @@
 """The certainty equivalent of a lottery, or under a theory, that has symbols in it."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -57,13 +57,15 @@ class SymbolicEquivalent(Summary):
         def written(condition: Boolean) -> str | None:
             return None if condition is sp.true else text(condition)
 
-        exact = None if self.form is None else text(self.form)
+        exact = None if self.form is None else _shown(self.form)
         return {
             "lottery": str(self.lottery),
             "ce": {"decimal": None, "lower": None, "upper": None, "exact": exact},
             "polynomial": None,
             "unique": None,
-            "cases": [{"equation": f"{text(a)} = {text(b)}", "where": written(c)} for a, b, c in self.cases],
+            "cases": [
+                {"equation": f"{text(a)} = {_shown(b)}", "where": written(c)} for a, b, c in self.cases
+            ],
             "provided": written(self.provided),
             "theory": str(self.theory),
         }
@@ -73,9 +75,16 @@ class SymbolicEquivalent(Summary):
         for left, right, condition in self.cases:
             yield (
                 sought(self.theory),
-                Typeset(f"{text(left)} = {text(right)}", f"${latex(left)} = {latex(right)}$"),
+                Typeset(f"{text(left)} = {_shown(right)}", f"${latex(left)} = {_shown(right, latex)}$"),
             )
             if condition is not sp.true:
                 yield "  where", Typeset(text(condition), f"${latex(condition)}$")
         if self.provided is not sp.true:
             yield "provided", Typeset(text(self.provided), f"${latex(self.provided)}$")
+
+
+def _shown(term: Expr, printed: Callable[[Expr], str] = text) -> str:
+    """A sum starts with a positive term, if it has one."""
+    positive = [each for each in term.as_ordered_terms() if not each.could_extract_minus_sign()]
+    whole, rest = printed(term), printed(term - positive[0]) if term.is_Add and positive else ""
+    return f"{printed(positive[0])} - {rest[1:].lstrip()}" if whole[0] == rest[:1] == "-" else whole

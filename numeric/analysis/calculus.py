@@ -30,6 +30,9 @@ from certeq.symbolic.terms.sums import Sum
 class CellWithCalculus(CellWithEquivalents):
     def atom(self, atom: Boolean) -> Truth:
         if isinstance(atom, Exists) and isinstance(node := self._fixed(atom.args[0]), Integral | Limit | Sum):
+            with suppress(UnsettledError):
+                if is_for_quadrature(node):
+                    return self._enclosed(node) is not None
             with suppress(StuckError):
                 return calculate(node, Givens(self.truth), value=False).exists
             return bool(self._enclosed(node) is not None)
@@ -44,6 +47,8 @@ class CellWithCalculus(CellWithEquivalents):
     def resolved(self, expr: Expr) -> Expr:
         if not isinstance(expr, Integral | Limit | Sum):
             return super().resolved(expr)
+        if is_for_quadrature(fixed := self._fixed(expr)):
+            return self._enclosed(fixed)
         try:
             value = calculate(self._fixed(expr), Givens(self.truth)).value
         except StuckError:
@@ -85,6 +90,18 @@ class CellWithCalculus(CellWithEquivalents):
             piece.outcome for piece in pieces[pieces[0].low.finite : len(pieces) - pieces[-1].high.finite]
         }
         return False if "false" in outcomes else True if outcomes == {"true"} else None
+
+
+def is_for_quadrature(node: Expr) -> bool:
+    """A constant integral with a root of roots, of erf or of two variables. SymPy toils at those in vain."""
+
+    def is_root(term: Expr) -> bool:
+        return bool(term.is_Pow and not term.exp.is_Integer and symbols(term.base))
+
+    if not isinstance(node, Integral) or symbols(node):
+        return False
+    bases = [power.base for power in node.atoms(sp.Pow) if is_root(power)]
+    return any(len(symbols(b)) > 1 or b.has(sp.erf) or any(map(is_root, b.atoms(sp.Pow))) for b in bases)
 
 
 def quadrature(node: Integral | Sum) -> Expr:

@@ -1,7 +1,7 @@
 """Work out each integral and limit, so that a claim about real numbers is left."""
 
 from collections.abc import Callable, Iterator
-from typing import Any
+from typing import Any, Literal
 
 import sympy as sp
 from sympy.logic.boolalg import Boolean
@@ -9,6 +9,7 @@ from sympy.logic.boolalg import Boolean
 from certeq.core.functions import KNOWN
 from certeq.core.nodes import Equal, Relation
 from certeq.core.zero import is_zero
+from certeq.numeric.analysis.calculus import is_for_quadrature
 from certeq.proofs.search import Search, first
 from certeq.proofs.trusted.kernel import Goal, Proof, negation
 from certeq.proofs.trusted.rules.algebra import by_factors, compared, factored
@@ -59,6 +60,8 @@ def calculus(goal: Goal, search: Search) -> Proof | None:
     if isinstance(claim, sp.Or) and (ours := [part for part in claim.args if part.has(Throughout, *_NODES)]):
         return first(search.apply(suppose, goal, part) for part in ours)
     stated = claim.args[0] if isinstance(claim, sp.Not) else claim
+    if not isinstance(claim, Equal) and (proof := _enclosed(goal, search)) is not False:
+        return proof
     if isinstance(stated, Exists) and isinstance(node := stated.args[0], _NODES):
         enclosable = claim == stated and search.effort and not isinstance(node, Limit)
         return _worked_out(goal, node, search, value=False) or (
@@ -81,6 +84,18 @@ def calculus(goal: Goal, search: Search) -> Proof | None:
         if node not in valued and (proof := _worked_out(goal, node, search)):
             return proof
     return None
+
+
+def _enclosed(goal: Goal, search: Search) -> Proof | Literal[False] | None:
+    """Bound the integrals that are for quadrature, one at a time. False if there are none."""
+    claim = goal.claim
+    if isinstance(claim, Exists):
+        return is_for_quadrature(claim.args[0]) and (
+            search.apply(by_quadrature, goal, claim.args[0], 8) or False
+        )
+    if not (hard := list(filter(is_for_quadrature, nodes(claim)))):
+        return False
+    return first(search.apply(by_quadrature, goal, node, 8 if search.effort < 2 else 18) for node in hard)
 
 
 def closed_forms(goal: Goal, search: Search) -> Proof | None:

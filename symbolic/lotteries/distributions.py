@@ -9,7 +9,7 @@ import sympy as sp
 from sympy import Expr
 from sympy.logic.boolalg import Boolean
 
-from certeq.core.nodes import Less
+from certeq.core.nodes import Equal, If, Less
 from certeq.core.zero import is_zero
 from certeq.symbolic.lotteries import moments
 from certeq.symbolic.lotteries.lottery import Lottery
@@ -60,6 +60,23 @@ class Continuous(Lottery):
         if self.family in ("normal", "lognormal"):
             return self.parameters[0] if self.family == "normal" else apply(sp.exp, self.parameters[0])
         return sp.Add(*self.typical) / 2
+
+    def capped(self, t: Expr) -> Expr:
+        """E min(payoff, t), for t strictly between its ends."""
+        first, last = self.parameters[0], self.parameters[-1]
+        beyond = substitute(self.survival, {PAYOFF: t})
+        match self.family:
+            case "uniform":
+                return t - (t - first) * (1 - beyond) / 2
+            case "exponential":
+                return (1 - beyond) / first
+            case "normal":
+                return first + (t - first) * beyond - last**2 * self._density_at(t)
+            case "lognormal":
+                return self.expect() * (1 - _bell_tail(sp.log(t), first + last**2, last)) + t * beyond
+        if first == 1:
+            return last * sp.log(1 + t / last)
+        return If(Equal(first, 1), last * sp.log(1 + t / last), (last - (last + t) * beyond) / (first - 1))
 
     def at(self, values: Mapping[sp.Symbol, Expr]) -> "Continuous":
         return DISTRIBUTIONS[self.family](*(substitute(parameter, values) for parameter in self.parameters))

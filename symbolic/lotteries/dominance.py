@@ -6,11 +6,11 @@ import sympy as sp
 from sympy import Expr
 from sympy.logic.boolalg import Boolean
 
-from certeq.core.nodes import AtMost, Equal, Min
+from certeq.core.nodes import AtMost, Equal
 from certeq.symbolic.lotteries.distributions import Continuous
 from certeq.symbolic.lotteries.draws import is_abstract, surely_of
 from certeq.symbolic.lotteries.lottery import Finite, Lottery, Random
-from certeq.symbolic.lotteries.survival import above
+from certeq.symbolic.lotteries.survival import above, capped
 from certeq.symbolic.terms.binders import Dominates, Throughout
 from certeq.symbolic.terms.formula import quantified, require
 from certeq.symbolic.terms.laws import Dominance
@@ -52,7 +52,7 @@ def _by_levels(a: Lottery, b: Lottery, order: int) -> Boolean:
     def at(z: Expr, *, inclusive: bool = False) -> Boolean:
         if order == 1:
             return AtMost(above(b, z, inclusive=inclusive), above(a, z, inclusive=inclusive))
-        return AtMost(b.expect(lambda x: Min(x, z)), a.expect(lambda x: Min(x, z)))
+        return AtMost(capped(b, z), capped(a, z))
 
     if isinstance(b, Finite):
         return sp.And(*(at(z, inclusive=True) for z in b.payoffs))

@@ -93,6 +93,24 @@ def _signs(term: Expr) -> set[int]:
     return {1} if positive else set()
 
 
+def geometric_ratio(term: Expr, n: sp.Symbol, low: Expr) -> Expr | None:
+    """The number r > 0 such that the term is a positive multiple of r^n."""
+    try:
+        return _exponential(substitute(term, {n: _M + low}))[1]
+    except _NoClosedFormError:
+        return None
+
+
+def rises(term: Expr, n: sp.Symbol, low: Expr) -> bool:
+    """Whether its form shows that it never falls from one whole n to the next."""
+    try:
+        terms = _by_ratio(_terms(substitute(term, {n: _M + low})), 0)
+    except _NoClosedFormError:
+        return False
+    steps = [(r, sp.expand(r * substitute(f, {_M: _M + 1}) - f)) for r, f in terms.items()]
+    return not term.has(sp.gamma) and all(step == 0 or (_signs(r) and _signs(step)) for r, step in steps)
+
+
 def summed(
     n: sp.Symbol, term: Formula, low: Expr, high: Expr, diverges: str = "the sum has no finite value"
 ) -> Expr:

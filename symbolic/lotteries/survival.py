@@ -5,7 +5,7 @@ from typing import NamedTuple
 import sympy as sp
 from sympy import Expr
 
-from certeq.core.nodes import AtMost, If, Less
+from certeq.core.nodes import AtMost, If, Less, Min
 from certeq.core.sign import sign
 from certeq.symbolic.lotteries.distributions import PAYOFF, Continuous
 from certeq.symbolic.lotteries.draws import Derived, affine, drawn_in, is_abstract, law_of, lottery_of
@@ -85,4 +85,20 @@ def above(lottery: Lottery, t: Expr, *, inclusive: bool = False) -> Expr:
 
     if (found := parts(lottery)) is None:
         return lottery.expect(counted)
+    return sp.Add(*(part.chance * own(part) for part in found))
+
+
+def capped(lottery: Lottery, t: Expr) -> Expr:
+    """E min(payoff, t)."""
+
+    def own(part: Part) -> Expr:
+        if part.law is None:
+            return Min(part.offset, t)
+        (low, high), law = part.ends, part.law
+        within = part.offset + part.slope * law.capped((t - part.offset) / part.slope)
+        more = within if high is sp.oo else If(Less(t, high), within, part.offset + part.slope * law.expect())
+        return more if low is -sp.oo else If(Less(low, t), more, t)
+
+    if (found := parts(lottery)) is None or any(sign(part.slope) != 1 for part in found):
+        return lottery.expect(lambda x: Min(x, t))
     return sp.Add(*(part.chance * own(part) for part in found))

@@ -22,7 +22,7 @@ from certeq.symbolic.lotteries.shapes import InOrder, Ranked
 from certeq.symbolic.terms.algebra import substitute
 from certeq.symbolic.terms.binders import Binder, Expectation, expectations
 from certeq.symbolic.terms.formula import record
-from certeq.symbolic.terms.printing import amount
+from certeq.symbolic.terms.printing import amount, latex
 from certeq.symbolic.theories import margins
 from certeq.symbolic.theories.theory import Theory
 
@@ -65,6 +65,10 @@ class Price(Theory):
             )
         items = tuple(Branch(x + shift, p) for x, p in lottery.items)
         return InOrder(items) if margins.needs_branches(self.theory) else Ranked(items)
+
+    def _repr_latex_(self) -> str:
+        trade = "buying" if self.buying else "selling"
+        return rf"{self.theory._repr_latex_()[:-1]} \text{{, {trade} at wealth }} {latex(self.wealth)}$"
 
     def __str__(self) -> str:
         return f"{self.theory}, {'buying' if self.buying else 'selling'} at wealth {amount(self.wealth)}"

@@ -91,7 +91,7 @@ def test_an_equivalent_under_an_integral_brackets_the_zero(rate, d):
         ("eu(u=1/x)", "uniform(-1, 2)", "division by zero"),  # mp.quad gives a number
         ("eu(u=log(x))", "normal(100, 1)", "log"),
         ("rps", "normal(100, 1)", "phi"),
-        ("cpt", "uniform(0, 1)", "needs finite lotteries"),
+        ("tax", "uniform(0, 1)", "needs finite lotteries"),
     ],
 )
 def test_an_expectation_that_does_not_exist_is_reported(theory, lottery, reason):
