@@ -136,7 +136,7 @@ def descend(
     # `rows` are the starts that have not settled yet.
     def solved(rows: Indices, damping: Floats) -> Floats:
         damped: Floats = information[rows] + damping[:, np.newaxis, np.newaxis] * eye
-        return np.linalg.solve(damped, score[rows, :, np.newaxis])[..., 0]
+        return np.linalg.solve(damped, score[rows, :, np.newaxis])[..., 0].astype(float)
 
     rows: Indices = np.arange(count)
     loss, score, information = local(v, rows)
