@@ -23,7 +23,7 @@ def find_repairs(
     best: Repairs = ()
     seconds = min(timeout / 2, limits.REPAIR_SECONDS * max(timeout / limits.SECONDS, 1))
     with suppress(Exception):  # a fault of ours here must not cost the verdict
-        for latest in stream(_search, found, context, statement, seconds, seconds=seconds + 1):
+        for latest in stream(_search, found, context, statement, seconds, seconds=min(timeout, 4 * seconds)):
             best = latest
     return best
 

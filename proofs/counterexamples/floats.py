@@ -25,6 +25,7 @@ from certeq.symbolic.terms.unknowns import base, name_of, order
 Array = NDArray[Any]
 Bound = Mapping[Expr, Array]
 _TIE, _CLEAR = 1e-12, 1e-9  # relative gaps: one that rounding makes, and one that it seldom does
+_TINY = 1e-200  # so that a positive number never underflows to 0
 _STEPS, _NEWTON_STEPS = 40, 7  # towards a root
 _SIZES = np.array([0.01, 0.1, 0.3, 0.5, 0.7, 0.9, 0.99, 1, 1.5, 2, 3, 5, 10, 30, 100, 1000])
 _LINE = np.concatenate([-_SIZES, [0], _SIZES])  # stands for all real numbers
@@ -32,7 +33,7 @@ _TAKEN_AS_TRUE = (binders.Integrable, binders.Interchangeable, binders.Throughou
 _OPERATIONS: dict[Any, Callable[..., Array]] = {
     sp.Add: lambda *terms: reduce(np.add, terms),
     sp.Mul: lambda *factors: reduce(np.multiply, factors),
-    sp.Pow: np.power,
+    sp.Pow: lambda base, exponent: np.power(base, exponent) + _TINY * (base > 0),
     Abs: np.abs,
     Min: np.minimum,
     Max: np.maximum,
@@ -45,6 +46,7 @@ _OPERATIONS: dict[Any, Callable[..., Array]] = {
     sp.Implies: lambda a, b: np.maximum(-a, b),
     sp.Equivalent: lambda *truths: np.maximum(reduce(np.minimum, truths), -reduce(np.maximum, truths)),
 } | {head: function.floats for head, function in KNOWN.items()}
+_OPERATIONS[sp.exp] = lambda x: np.exp(x) + _TINY
 
 
 class Unknowns(Protocol):
@@ -95,8 +97,8 @@ class Floats:
         gap = np.where(np.isfinite(size), a - b, np.nan)
         above, below, tie = (1 if side in node.signs else -1 for side in (1, -1, 0))
         tied = abs(gap) <= _TIE * (size + 1e-3)
-        if not isinstance(node, Equal):  # a tiny value, such as exp(-50), is no tie with 0
-            tied &= (gap == 0) | (size > 1e-6)
+        if not (isinstance(node, Equal) and any(isinstance(term, binders.Expectation) for term in terms)):
+            tied &= abs(gap) <= 1e-6 * size  # a tiny value, such as exp(-50), is no tie with 0
         return np.where(abs(gap) > _CLEAR * (size + 1e-3), 2 * np.where(gap > 0, above, below), tie * tied)
 
     def _of_binder(self, node: Any, bound: Bound) -> Array | None:

@@ -111,6 +111,14 @@ def _simpler(value: Expr) -> Iterator[Expr]:
     yield from _SMALL[: _SMALL.index(value)] if value in _SMALL else _SMALL
     if value not in _SMALL and (at := approximate(value)):
         widths = (abs(at) / 2**k for k in (*range(1, 12), *range(12, 100, 4)))
-        nearby = dict.fromkeys(sp.Rational(simplest(at - width, at + width)) for width in widths)
-        yield from (n for n in nearby if not value.is_Rational or len(shortest(n)) < len(shortest(value)))
+        units = (sp.Integer(10) ** (len(str(int(abs(at)))) - k) for k in (1, 2, 3))
+        rounded = (side(sp.Rational(at) / unit) * unit for unit in units for side in (sp.floor, sp.ceiling))
+        nearby = {*rounded, *(sp.Rational(simplest(at - width, at + width)) for width in widths)}
+        shorter = (n for n in nearby if not value.is_Rational or _length(n) < _length(value))
+        yield from sorted(shorter, key=lambda n: (_length(n), abs(n)))
         yield from [-value] * (at < 0)
+
+
+def _length(number: Expr) -> int:
+    """As it is written, without the zeros that end a whole number."""
+    return len(shortest(number).rstrip("0") if number.is_Integer else shortest(number))

@@ -34,6 +34,7 @@ T = TypeVar("T")
 Key = sp.Symbol | str  # a number's symbol, a law, or a function's name
 _ROUNDS = 12  # of drawing again where a fact fails
 _OFFSPRING = 300  # in the search for a plainer point
+_FACTORS = (2, 10, 1 / 2, 1 / 3, 1 / 5, 1 / 10, 1 / 100)  # by which all amounts are changed at once
 
 
 class Sample:
@@ -45,12 +46,12 @@ class Sample:
         self.floats = Floats(self)
 
     @classmethod
-    def of(cls, goal: Goal, size: int, seed: int, plain: bool = False) -> "Sample":
-        """A plain sample has only round numbers, of the size of the constants in the functions' arguments."""
+    def of(cls, goal: Goal, size: int, seed: int, plain: float = 0) -> "Sample":
+        """With `plain`, it has only round numbers, of about that size."""
         random, unit = np.random.default_rng(seed), _unit(goal)
         solving = any(isinstance(fact, Equal) and fact.has(Binder, AppliedUndef) for fact in goal.facts)
         digits = random.choice([0] if plain else [0, 0, 0, 1] if solving else [0, 0, 1, 2, 3, 6], size)
-        units = random.choice([unit] if plain else [1, 1, 1, unit, unit, 10, 100], size)
+        units = random.choice([plain] if plain else [1, 1, 1, unit, unit, 10, 100], size)
         return cls(goal, Source(random, digits, units))
 
     def number(self, symbol: Expr) -> Array:
@@ -213,18 +214,22 @@ def failures(goal: Goal, keys: list[Key], size: int, seed: int, patience: int = 
 
 
 def _plainest(sample: Sample, patience: int) -> Witness:
-    """Change a few entries at random, and keep the plainest points at which the claim still fails."""
+    """Change the unit or a few entries, and keep the plainest points at which the claim still fails."""
     random, kept = sample.source.random, len(sample.source.digits)
     clear, best, idle = sample.truth(sample.goal.claim).max(), np.inf, 0
     while idle < patience and sample.entries:
         young = sample.taken(np.resize(np.arange(len(sample.source.digits)), _OFFSPRING))
         rate = young.source.choice((1, 2, 4)) / sum(map(len, young.entries.values()))
+        factor = np.where(young.source.chance(0.3), young.source.choice(_FACTORS), 1)
         for key, entries in [*young.entries.items()]:
             cut = rounded(entries, young.source.choice((1, 2, 3)) * (abs(entries) > 0))
             others = (young._draw(key), cut, np.round(entries), np.ones_like(entries))
             new = np.choose(random.integers(len(others), size=entries.shape), others)
-            changed = (random.random(entries.shape) < rate) & (np.arange(_OFFSPRING) >= kept)
-            young.change(key, np.where(changed, new, entries))
+            new = np.where(random.random(entries.shape) < rate * (factor == 1), new, entries)
+            new *= (
+                np.where(young.source.chance(0.8), factor, 1) ** np.array(young.kinds[key].scaling)[:, None]
+            )
+            young.change(key, np.where(np.arange(_OFFSPRING) < kept, entries, new))
         young.solve()
         good = young.meets_facts() & (young.truth(sample.goal.claim) <= clear)
         if not good.any():
@@ -239,7 +244,7 @@ def seems_false(goal: Goal, claim: Boolean) -> bool:
     """At a plain point that meets the goal's facts."""
     with np.errstate(all="ignore"):
         try:
-            sample = _plain_sample(goal.asking(sp.true))
+            sample = _plain_sample(goal.asking(sp.true), _unit(goal))
             if not len(sample.source.digits):
                 return False
             failing = sample.truth(claim) < 0
@@ -251,8 +256,8 @@ def seems_false(goal: Goal, claim: Boolean) -> bool:
 
 
 @lru_cache(maxsize=64)
-def _plain_sample(goal: Goal) -> Sample:
-    sample = Sample.of(goal, 100, 0, plain=True).fit()
+def _plain_sample(goal: Goal, unit: float) -> Sample:
+    sample = Sample.of(goal, 100, 0, plain=unit).fit()
     return sample.taken(np.flatnonzero(sample.meets_facts())[:40])
 
 
@@ -271,6 +276,8 @@ def _landmarks(goal: Goal, name: str | None = None) -> tuple[float, ...]:
     return tuple(sorted({float(each.as_coeff_Add()[0]) for each in arguments}))
 
 
+@lru_cache(maxsize=256)
 def _unit(goal: Goal) -> float:
+    """The size of the constants in the functions' arguments."""
     largest = min(max(map(abs, _landmarks(goal)), default=1), 1e12)
     return 10 ** np.floor(np.log10(largest)) if largest > 10 else 1

@@ -57,6 +57,7 @@ class Number:
     low: Expr = -sp.oo
     high: Expr = sp.oo
     solvable: ClassVar[tuple[int, ...]] = (0,)  # the entries for which an equation may be solved
+    scaling: ClassVar[tuple[int, ...]] = (1,)  # of each entry, as a power of a change in the unit of money
 
     def draw(self, source: Source, at: Floats, others: list[Array]) -> Array:
         """Some lie beside another number, where a claim that only just fails mostly does so."""
@@ -83,6 +84,7 @@ class Lottery(Number):
     """Three payoffs; the chance of the first; and that of the second, given not the first."""
 
     solvable = (3, 4)
+    scaling = (1, 1, 1, 0, 0)
 
     def draw(self, source: Source, at: Floats, others: list[Array]) -> Array:
         low, high = at.value(self.low), at.value(self.high)
@@ -135,6 +137,7 @@ class Payoffs(Number):
     """Those of a variable with a joint law, in each state."""
 
     solvable = (0, 1, 2)
+    scaling = (1, 1, 1)
 
     def draw(self, source: Source, at: Floats, others: list[Array]) -> Array:
         own = np.array([source.within(at.value(self.low), at.value(self.high)) for _ in range(3)])
@@ -164,6 +167,7 @@ class Combination:
     family: Family
     landmarks: tuple[float, ...] = ()  # constants at which the claim takes its value
     solvable = tuple(range(_TERMS, 2 * _TERMS))
+    scaling = tuple(power for power in (0, 0, 1, -1) for _ in range(_TERMS))
 
     def draw(self, source: Source, at: Floats, others: list[Array]) -> Array:
         bases, where = self.family.bases, self.family.domain

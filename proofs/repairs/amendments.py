@@ -109,24 +109,34 @@ def assumptions(problem: Problem, context: Context) -> Iterator[str]:
     numbers = sorted(map(text, claim.free_symbols))
     draws = [*(str(law) for law in laws_of(*parts) if not is_state(law)), *states_of(*parts)]
     named = _named_terms(claim, context)
-    means = [text(mean) for part in parts for mean in expectations(part) if mean not in named]
-    means = [each for each in dict.fromkeys([*named.values(), *means]) if len(each) <= _LONGEST][:6]
+    means = {mean: text(mean) for part in parts for mean in expectations(part)} | named
+    twins = [
+        (means[a], means[b]) for a, b in combinations(means, 2) if {a, b} <= named.keys() or _are_alike(a, b)
+    ]
     operands = [
         text(term.xreplace({k: sp.Symbol(v) for k, v in named.items()})) for term in _operands(*parts)
     ]
     yield from (f"not constant({x})" for x in draws)
-    for term in dict.fromkeys((*numbers, *draws, *operands, *means, *(f"E[{x}]" for x in draws))):
+    for term in dict.fromkeys((*numbers, *draws, *operands, *named.values(), *(f"E[{x}]" for x in draws))):
         yield from (f"{term} {sign} 0" for sign in _SIGNS if len(term) <= _LONGEST)
     yield from (f"{term} {sign} 1" for term in (*numbers, *draws) for sign in _SIGNS)
-    for a, b in (*combinations(numbers[:8], 2), *combinations(means, 2)):
-        yield from (f"{a} {sign} {b}" for sign in _SIGNS)
+    for a, b in (*combinations(numbers[:8], 2), *twins[:10]):
+        yield from (f"{a} {sign} {b}" for sign in _SIGNS if len(a + b) <= 2 * _LONGEST)
     yield from (f"E[{x}] = 0" for x in draws)
     for x, y in combinations(draws, 2):
         yield from (
             f"dominates({pair}{degree})" for degree in (", 2", "") for pair in (f"{x}, {y}", f"{y}, {x}")
         )
         yield from (f"E[{x}] {sign} E[{y}]" for sign in (">=", "<=", "="))
+        yield from (f"{x} {sign} {y}" for sign in (">=", "<=") if x in states_of(*parts))
         yield from (f"Cov[{x}, {y}] {sign} 0" for sign in (">=", "<=", "=") if x in states_of(*parts))
+
+
+def _are_alike(first: Expr, second: Expr) -> bool:
+    """As E[u(X)] and E[u(Y)] are."""
+    if not (isinstance(first, Expectation) and isinstance(second, Expectation)):
+        return False
+    return bool(first.body.xreplace({first.variable: second.variable}) == second.body)
 
 
 def _named_terms(claim: Formula, context: Context) -> dict[Expr, str]:

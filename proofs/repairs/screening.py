@@ -1,5 +1,6 @@
 """Which amendments are worth a proof, by a sample in floats: those that leave out every point of failure."""
 
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -25,7 +26,7 @@ from certeq.proofs.trusted.witness import laws_of, shortest, states_of
 from certeq.proofs.worksheet.context import Context
 from certeq.proofs.worksheet.lines import Statement
 from certeq.proofs.worksheet.outcomes import Repair
-from certeq.symbolic.terms.binders import Equivalent, ForAll, Surely
+from certeq.symbolic.terms.binders import Constant, Equivalent, ForAll, Surely
 from certeq.symbolic.terms.formula import Formula, Requirement
 from certeq.symbolic.terms.printing import text
 from certeq.symbolic.terms.unknowns import base, order
@@ -47,49 +48,76 @@ class Candidate:
 
 def candidates(problem: Problem, context: Context, claim: str) -> list[Candidate]:
     """The least change first, and then whichever keeps most of the range. NumPy's warnings must be off."""
-    goal = premised(problem)
-    sample = Sample.of(goal, _SIZE // (4 if problem.claim.expr.has(Equivalent, ForAll) else 1), 0)
+    size = _SIZE // (4 if problem.claim.expr.has(Equivalent, ForAll) else 1)
+    sample = Sample.of(premised(problem), size, 0)
     sample.draw(unknowns_of(problem))
     met = sample.fit().meets_facts()
     sample = sample.taken(np.flatnonzero(met if met.any() else ~met), keeping_digits=True)
-    everywhere = np.full(len(sample.source.digits), True)
+    singles, pairs = _assumed(problem, context, claim, sample)
+    unjudged = _independence(problem, claim, sample.truth(sp.false) > 0)
+    return [*_edited(context, claim, sample), *singles, *unjudged, *_distinct(pairs, singles)]
 
-    def failing(formula: Formula) -> Array:
-        return sample.fails(sp.And(*conditions(formula)))
 
-    edits = []
+def _edited(context: Context, claim: str, sample: Sample) -> Iterator[Candidate]:
     for other in dict.fromkeys(amendments.other_signs(claim, context)):
         with suppress(CerteqError):
-            if other != claim:
-                edits.append((other, failing(context.claim(Statement("claim", 0, other)))))
-    found = [Candidate(Repair(other), everywhere) for other, wrong in edits if not wrong.any()]
+            edited = sp.And(*conditions(context.claim(Statement("claim", 0, other))))
+            wrong = sample.fails(edited)  # a few clear failures may be the floats' own
+            if other != claim and wrong.mean() < 0.1 and not (wrong & (sample.truth(edited) == -1)).any():
+                yield Candidate(Repair(other), np.ones_like(wrong))
 
-    wrong = failing(problem.claim)
-    # An inequality is not repaired by keeping only the points at which its sides are equal.
-    telling = (sample.truth(goal.claim) != 1) | (goal.claim.func is not AtMost)
-    added = [*_additions(problem, context, claim, sample, wrong, goal.claim)]
 
-    def viable(options: list[Candidate]) -> list[Candidate]:
-        good = (each for each in options if (each.kept & telling).any() and not (each.kept & wrong).any())
-        return sorted(good, key=lambda each: -each.kept.sum())
+def _assumed(
+    problem: Problem, context: Context, claim: str, sample: Sample
+) -> tuple[list[Candidate], list[Candidate]]:
+    """The additions that will do alone, and the pairs that will do together."""
+    digits, telling = sample.source.digits, _telling(problem, sample)
+    wrong = sample.fails(sp.And(*conditions(problem.claim)))
+    plainly_wrong, rough = np.flatnonzero(wrong & (digits == 0)), digits == digits.max()
 
-    singles = viable(added)
-    partial = [each for each in added if (each.kept & wrong).any() and not each.kept.all()]
-    pairs = viable([a & b for a, b in combinations(partial, 2) if not (a.kept & b.kept & wrong).any()])
-    rough = sample.source.digits == sample.source.digits.max(initial=0)
-    pairs = [each for each in pairs if each.kept[rough].mean() > 0.02 or _is_special(each)]
-    return [*found, *singles, *_independence(problem, claim, everywhere), *_distinct(pairs, singles)]
+    def is_clean(kept: Array) -> bool:
+        """Away from round numbers, a few failures may be the floats' own."""
+        return not kept[plainly_wrong].any() and bool((kept & wrong).sum() <= kept.sum() / 200)
+
+    def viable(options: list[Candidate], share: float) -> list[Candidate]:
+        """What only round numbers meet is an equation in disguise, such as a <= b with a >= b."""
+        good = (each for each in options if is_clean(each.kept) and (each.kept & telling).any())
+        broad = (each for each in good if each.kept[rough].mean() > share or _is_special(each))
+        return sorted(broad, key=lambda each: -each.kept.sum())
+
+    added = [*_additions(problem, context, claim, sample, wrong, sample.goal.claim)]
+    partial = [each for each in added if not (is_clean(each.kept) or each.kept.all())]
+    pairs = [a & b for a, b in combinations(partial, 2) if is_clean(a.kept & b.kept) and not _part(a, b)]
+    return viable(added, 0), viable(pairs, 0.02)
+
+
+def _telling(problem: Problem, sample: Sample) -> Array:
+    """A repair must keep more than sure things, and more than the points at which an inequality is tight."""
+    truth, compared = sample.truth(sample.goal.claim), comparison(sample.goal.claim)
+    risky = (sample.truth(Constant(law)) < 0 for law in laws_of(problem.claim.expr))
+    tests = [sample.truth(sp.true) > 0, *(each for each in risky if each.any())]
+    if compared and compared[1] != {0} and truth.any():
+        tests.append(truth == 2)
+    return np.all(tests, axis=0)
 
 
 def _is_special(candidate: Candidate) -> bool:
-    """It asks for an equation or a shape. Other pairs that only round numbers meet are a <= b with a >= b."""
+    """It asks for an equation or a shape."""
     return bool(candidate.repair.declare) or any(each.has(Equal) for each in candidate.conditions)
+
+
+def _part(first: Candidate, second: Candidate) -> bool:
+    """Whether they put two unknowns on either side of 1, which is only a poor way to order them."""
+    bounds = [re.fullmatch(r"(\S+) ([<>])=? 1", "".join(each.repair.assume)) for each in (first, second)]
+    return bool(bounds[0] and bounds[1] and bounds[0][1] != bounds[1][1] and bounds[0][2] != bounds[1][2])
 
 
 def _additions(
     problem: Problem, context: Context, claim: str, sample: Sample, wrong: Array, conclusion: Boolean
 ) -> Iterator[Candidate]:
-    texts = (*amendments.assumptions(problem, context), *_ranges(problem, sample, wrong))
+    texts = [*amendments.assumptions(problem, context), *_ranges(problem, sample, wrong)]
+    if isinstance(conclusion, Equal):  # it may hold for just one value of a parameter
+        texts += [f"{text(x)} = {n}" for x in sp.ordered(conclusion.free_symbols) for n in (1, 0)]
     signs = signs_from(sample.goal.facts)
     for written in dict.fromkeys(texts):
         with suppress(CerteqError):
@@ -176,12 +204,12 @@ def _end(root: Root, inwards: int) -> str:
     )
 
 
-def _independence(problem: Problem, claim: str, everywhere: Array) -> Iterator[Candidate]:
+def _independence(problem: Problem, claim: str, nowhere: Array) -> Iterator[Candidate]:
     """The sample cannot judge it."""
     for state in laws_of(*states_of(problem.claim.expr).values()):
         names = [name for name, own in states_of(*problem.parts).items() if own == state]
         if len(names) > 1:
-            yield Candidate(Repair(claim, declare=(f"random {', '.join(names)}: independent",)), ~everywhere)
+            yield Candidate(Repair(claim, declare=(f"random {', '.join(names)}: independent",)), nowhere)
 
 
 def _distinct(pairs: list[Candidate], singles: list[Candidate]) -> list[Candidate]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
-from time import monotonic
+from time import monotonic, process_time
 
 import numpy as np
 import sympy as sp
@@ -25,43 +25,52 @@ from certeq.proofs.worksheet.outcomes import Repair
 from certeq.symbolic.terms.formula import Formula
 
 _MOST = 3
-_TRIALS = {0: 16, 2: 4}  # at each effort, the candidates that are tried
+_PASSES = ((0, 4), (2, 2), (0, 12), (2, 3))  # each is an effort, and how many candidates get it
+
+
+class _Budget:
+    """Seconds of the processor's time, so that a busy machine finds the same repairs."""
+
+    def __init__(self, seconds: float) -> None:
+        self.seconds, self.start, self.used = seconds, monotonic(), process_time()
+
+    @property
+    def left(self) -> float:
+        """By the clock, at the pace so far."""
+        spent = process_time() - self.used
+        return (self.seconds - spent) * max(1, (monotonic() - self.start) / (spent + 0.01))
 
 
 def repairs(
     found: Counterexample, context: Context, statement: Statement, seconds: float
 ) -> Iterator[tuple[Repair, ...]]:
     """The best that are proved so far, each time that they change."""
-    deadline = monotonic() + seconds
+    budget = _Budget(seconds)
     try:
         with np.errstate(all="ignore"):
             options = candidates(found.problem, context, _plain_text(found.problem, context, statement))
     except (CerteqError, NoSampleError):
         return
     failures, proved = [found], dict[int, Candidate]()
-    pending = [*range(len(options))]
-    for effort, trials in _TRIALS.items():
-        unsettled = []
-        for i in pending:
+    spent = dict.fromkeys(range(len(options)), -1)  # the effort so far, on each that is still open
+    for effort, trials in _PASSES:
+        for i in [i for i in spent if spent[i] < effort]:
             better = _best({j: proved[j] for j in proved if j < i})
-            if len(better) == _MOST or not trials or (left := deadline - monotonic()) <= 0:
+            if len(better) == _MOST or not trials or budget.left <= 0:
                 break
-            if any(_covers(each, options[i]) for each in better) or any(
-                _admits(options[i], each) for each in failures
-            ):
+            needless = any(_covers(each, options[i]) for each in better)
+            if needless or any(_admits(options[i], each) for each in failures):
                 continue
             trials -= 1
-            verdict = _tried(
-                options[i].repair, context, left if effort == 0 else max(left / 2, min(left, 2)), effort
-            )
+            verdict = _tried(options[i].repair, context, budget.left * (2 / 3 if effort else 1), effort)
+            spent[i] = effort
+            if verdict.verdict != "unknown":
+                del spent[i]
             if verdict:
                 proved[i] = options[i]
                 yield tuple(each.repair for each in _best(proved))
-            elif verdict.verdict == "unknown":
-                unsettled.append(i)
             elif verdict.counterexample and options[i].conditions and not options[i].repair.declare:
                 failures.append(verdict.counterexample)
-        pending = unsettled
 
 
 def _plain_text(problem: Problem, context: Context, statement: Statement) -> str:
@@ -80,9 +89,11 @@ def _best(proved: dict[int, Candidate]) -> list[Candidate]:
 
 
 def _covers(first: Candidate, second: Candidate) -> bool:
-    """The second says no more than the first. Of several other signs, the first is the strongest."""
+    """The second adds nothing worth showing. Of several other signs, the first is the strongest."""
     if not (first.repair.assume or first.repair.declare):
         return not (second.repair.assume or second.repair.declare)
+    if len(first.conditions) == 1 and len(second.conditions) == 2 and first.kept.sum() >= second.kept.sum():
+        return True
     return bool(second.kept.any() and (second.kept & ~first.kept).sum() <= second.kept.sum() / 50)
 
 

@@ -9,16 +9,19 @@ import sympy as sp
 from sympy import Expr
 
 from certeq.core.errors import CerteqError, UndecidedError
+from certeq.numeric.analysis.roots import between
 from certeq.proofs.findings import comparison, decimals
-from certeq.proofs.trusted.evaluation import Evaluation
+from certeq.proofs.trusted.evaluation import Evaluation, solutions
 from certeq.proofs.trusted.replay import Counterexample
 from certeq.proofs.trusted.verdict import CAVEAT, Verdict
-from certeq.proofs.trusted.witness import concrete, laws_of, on_numbers, template
+from certeq.proofs.trusted.witness import concrete, laws_of, on_numbers, shortest, template
 from certeq.proofs.worksheet.claims import ClaimReader
 from certeq.proofs.worksheet.context import Context
 from certeq.proofs.worksheet.lines import Statement
 from certeq.symbolic.notation.signs import PREFERENCES
 from certeq.symbolic.notation.syntax import Node
+from certeq.symbolic.terms.algebra import substitute
+from certeq.symbolic.terms.binders import ForAll
 from certeq.symbolic.terms.formula import record
 from certeq.symbolic.theories import margins
 
@@ -69,6 +72,19 @@ class _AtWitness:
                     yield from self._relation(link, truth)
             case "call" if parts[0] in CHOICES and parts[0] not in self.reader.scope.names:
                 yield from self._choice(*parts[1].children)
+            case "call" if parts[0] == ("exists" if truth else "forall"):
+                yield from self._instance(node, truth)
+
+    def _instance(self, node: Node, truth: bool) -> Iterator[str]:
+        """A value at which a `forall` fails, or an `exists` holds."""
+        claim = substitute(self._term(record(lambda: self.reader.read_claim(node)).expr), self.point.values)
+        if isinstance(general := ~claim if truth else claim, ForAll):
+            pieces = solutions(general.body, [], general.variable, -sp.oo, sp.oo)
+            ends = [(piece.low, piece.high) for piece in pieces if piece.outcome == "false"]
+            points = [sp.Rational(between(a.high, b.low)) for a, b in ends if a.high < b.low]
+            points += [a.exact for a, b in ends if a is b and a.exact is not None]
+            for written in sorted(map(shortest, points), key=len)[:1]:
+                yield f"it {'holds' if truth else 'fails'} at {general.variable} = {written}"
 
     def _relation(self, link: Node, truth: bool) -> Iterator[str]:
         left, sign, right = link.children
