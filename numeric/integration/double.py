@@ -202,8 +202,8 @@ def _growth(term: Expr, spans: Spans) -> tuple[arb, int]:
             *(_growth(arg, spans) for arg in term.args if isinstance(arg, Expr)), strict=True
         )
         if term.is_Mul:
-            return prod(scales).upper(), sum(degrees)
-        return sum(scales).upper(), max(degrees)
+            return prod(scales, start=arb(1)).upper(), sum(degrees)
+        return sum(scales, arb(0)).upper(), max(degrees)
     if term.is_Pow and not term.exp.free_symbols and (exponent := Point().ball(term.exp, 64)) > 0:
         scale, degree = _growth(term.base, spans)
         return (scale.max(1) ** exponent).upper(), int((exponent * degree).upper().ceil().unique_fmpz())

@@ -189,7 +189,7 @@ def _integral(integral: Integral, ceiling: int) -> Expr:
     if body.has(Sum):
         raise unsupported()
     if body.has(Integral):
-        return _double(body, t, *integral.outer, ceiling)
+        return _double(body, t, integral.outer[0], integral.outer[1], ceiling)
     total, (side, *span) = sp.S.Zero, _oriented(*integral.outer)
     for smooth, first, last in _pieces(body, t, *span) if side else ():
         if smooth == 0:  # it has no rate of decay to bound its tail by

@@ -121,7 +121,9 @@ class Derived(Lottery):
 
 def mean(formula: Formula, variables: Sequence[RandomVariable] | None = None) -> Expr:
     """Over these variables, or else over all its draws."""
-    if variables is None and len(variables := drawn_in(formula)) > 2 and _are_numeric(variables):
+    if variables is not None:
+        return _mean_over(variables, formula.use)
+    if len(variables := drawn_in(formula)) > 2 and _are_numeric(variables):
         _require_defined(formula)
         return _finite(formula.expr, variables).expect()  # equal sums merge as they arise
     return _mean_over(variables, formula.use)

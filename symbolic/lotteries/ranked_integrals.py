@@ -114,7 +114,7 @@ class _ByParts:
         if low is not -sp.oo and decided(self.u.at({PLACE: low}).domain) is sp.true:
             above_it = (self._by_parts(piece, weights, piece.survival) for piece in self.pieces)
             return self.u.use({PLACE: low}) * (weights.last - weights.first) + sp.Add(*above_it)
-        (part, *others) = parts(self.lottery) or ()
+        part, *others = parts(self.lottery) or []
         if part.law and not others:
             return self._split(part.offset + part.slope * part.law.middle, weights, None)
         middle = high - 1 if low is -sp.oo else low + 1 if high is sp.oo else (low + high) / 2

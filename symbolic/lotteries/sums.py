@@ -247,7 +247,8 @@ def _by_ratio(terms: list[_Term], kind: int) -> dict[Expr, Expr]:
 def _coefficients(polynomial: Expr) -> list[Expr]:
     """Of the binomial coefficients C(m, k), which are its differences at 0."""
     _need(polynomial.is_polynomial(_M) and (degree := max(sp.degree(polynomial, _M), 0)) <= 24)
-    values, found = [substitute(polynomial, {_M: k}) for k in range(degree + 1)], []
+    values = [substitute(polynomial, {_M: k}) for k in range(degree + 1)]
+    found: list[Expr] = []
     while values:
         found.append(sp.expand_mul(values[0]) if found else values[0])
         values = [b - a for a, b in pairwise(values)]

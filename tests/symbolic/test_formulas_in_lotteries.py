@@ -53,6 +53,8 @@ def verdict(head, claim):
         ("proved", "ce(dual(w=p^2), U) = 1/3 and ce(dual(w=p^2), N) = -1/sqrt(pi)"),
         ("proved", "dominates(2*U, exponential(1), 2)"),
         ("refuted", "dominates(1.99*U, exponential(1), 2)"),
+        ("proved", "worst(S - 5) = -3 and best(U - 2*U') = 1 and worst(U - 2*U') = -2"),
+        ("undefined", "best(U + exponential(1)) > 0"),
         ("proved", "E[S] = oo and E[log(S)] = log(4) and P[S > 100] = 1/64"),
         ("undefined", "E[S] > 0"),
         ("proved", "E[min(S, 1000)] = 9 + 1000/512"),

@@ -14,7 +14,7 @@ from certeq.proofs.trusted.rules.domain import domain
 from certeq.proofs.trusted.rules.draws import Draws, finite, fresh
 from certeq.proofs.trusted.rules.laws import Law, compared_laws, concludes, drawn_in, need_new
 from certeq.proofs.trusted.rules.ranks import rank_mean
-from certeq.symbolic.lotteries.ranks import Weights
+from certeq.symbolic.lotteries.weights import Weights
 from certeq.symbolic.terms.binders import Exists
 from certeq.symbolic.terms.laws import exceeds
 

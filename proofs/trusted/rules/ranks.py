@@ -18,7 +18,7 @@ from certeq.proofs.trusted.rules.curves import Rising, weighs
 from certeq.proofs.trusted.rules.domain import domain, instance, unreal
 from certeq.proofs.trusted.rules.draws import finite, fresh, integrand
 from certeq.proofs.trusted.rules.laws import Law, concludes, drawn_in, need_new, over
-from certeq.symbolic.lotteries.ranks import PLACE, Weights
+from certeq.symbolic.lotteries.weights import PLACE, Weights
 from certeq.symbolic.terms.binders import Exists, Expectation, Surely
 from certeq.symbolic.terms.laws import RankMean
 
