@@ -195,7 +195,9 @@ class Section(Cell):
         return [Part(self.start, zero, -trend), Part(zero, zero, 0), Part(zero, self.end, trend)]
 
     def _implicit(self, term: Expr, trend: int) -> Expr:
-        """The zero of a monotone term, if it stays between two numbers."""
+        """The zero of a monotone term, if it does not move with the parameter."""
+        if symbols(term) != {_X}:
+            raise UnsettledError
         bracket = []
         for end, side in ((self.start, -1), (self.end, 1)):
             at = side * _FAR if end == side * sp.oo else end - side / _FAR
