@@ -11,6 +11,7 @@ from typing import Any
 import sympy as sp
 from sympy import Expr
 
+from certeq.core.functions import KNOWN, MONOTONE
 from certeq.core.nodes import Abs, Equal, If, Kink, Max, Min, Relation
 from certeq.core.sign import holds
 from certeq.numeric.analysis.taylor import symbols
@@ -21,7 +22,7 @@ Signs = frozenset[int]  # those that a term may take
 Trend = int | None  # 1 never falls, -1 never rises, 0 is constant, None is not known
 
 ANY, POSITIVE, NONNEGATIVE = frozenset({-1, 0, 1}), frozenset({1}), frozenset({0, 1})
-_RISING = (sp.exp, sp.log, sp.tanh, sp.erf)
+_RISING = tuple(head for head in MONOTONE if KNOWN[head].trend > 0)
 
 
 def known_signs(conditions: Iterable[Any]) -> dict[Expr, Signs]:

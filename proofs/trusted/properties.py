@@ -15,6 +15,7 @@ from sympy import Expr
 from sympy.logic.boolalg import Boolean
 
 from certeq.core.errors import CerteqError
+from certeq.core.functions import KNOWN
 from certeq.core.nodes import AtMost, Equal, Held, If, Kink, Less, Relation
 from certeq.core.sign import Point
 from certeq.proofs.trusted.evaluation import solutions
@@ -25,7 +26,8 @@ from certeq.proofs.trusted.witness import derivative
 from certeq.symbolic.terms.algebra import apply, substitute
 from certeq.symbolic.terms.unknowns import Domain
 
-_ENTIRE = (sp.Add, sp.Mul, sp.exp, sp.tanh, sp.erf, Held)  # analytic on the whole line
+# Analytic on the whole line.
+_ENTIRE = (sp.Add, sp.Mul, Held, *(head for head, known in KNOWN.items() if not known.half_line))
 
 
 class Segment(NamedTuple):

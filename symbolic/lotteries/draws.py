@@ -13,6 +13,7 @@ from sympy.logic.boolalg import Boolean
 
 from certeq.core import limits
 from certeq.core.errors import InputError
+from certeq.core.functions import KNOWN
 from certeq.core.nodes import Abs, AtMost, Equal, If, Kink
 from certeq.core.sign import sign
 from certeq.symbolic.lotteries.acts import act
@@ -196,7 +197,11 @@ def _iterated(variables: Sequence[RandomVariable], body: Body) -> Expr:
 
 def _grows_slowly(term: Expr, variables: set[Expr]) -> bool:
     """Whether its form shows that a polynomial bounds it."""
-    if term in variables or term.free_symbols.isdisjoint(variables) or isinstance(term, sp.tanh | sp.erf):
+    if (
+        term in variables
+        or term.free_symbols.isdisjoint(variables)
+        or (term.func in KNOWN and KNOWN[term.func].is_sigmoid)
+    ):
         return True
     if term.is_Pow:
         return bool(term.exp.is_Rational and term.exp > 0) and _grows_slowly(term.base, variables)
