@@ -45,8 +45,9 @@ _OPERATIONS: dict[Any, Callable[..., Array]] = {
     sp.Or: lambda *truths: reduce(np.maximum, truths),
     sp.Implies: lambda a, b: np.maximum(-a, b),
     sp.Equivalent: lambda *truths: np.maximum(reduce(np.minimum, truths), -reduce(np.maximum, truths)),
-} | {head: function.floats for head, function in KNOWN.items()}
-_OPERATIONS[sp.exp] = lambda x: np.exp(x) + _TINY
+    **{head: function.floats for head, function in KNOWN.items()},
+    sp.exp: lambda x: np.exp(x) + _TINY,
+}
 
 
 class Unknowns(Protocol):
@@ -127,11 +128,9 @@ class Floats:
         if isinstance(node, RankMean) and (law := self._branches(node.body, node.variable, bound)):
             ranks = np.argsort(-law[0], axis=0)
             payoffs, chances = (np.take_along_axis(each, ranks, 0) for each in law)
-            reached, (first, last) = chances.cumsum(0), (self.value(end, bound) for end in node.outer)
-            weights = (
-                np.where(reached < _TIE, first, np.where(reached > 1 - _TIE, last, body(reached, 2))) - first
-            )
-            return (np.diff(weights, axis=0, prepend=0) * body(payoffs, 1)).sum(0)
+            reached, (none, whole) = chances.cumsum(0), (self.value(end, bound) for end in node.outer)
+            weights = np.select([reached < _TIE, reached > 1 - _TIE], [none, whole], body(reached, 2))
+            return (np.diff(weights - none, axis=0, prepend=0) * body(payoffs, 1)).sum(0)
         return self._equivalent(node, bound) if isinstance(node, binders.Equivalent) else None
 
     def _branches(self, survival: Expr, t: sp.Symbol, bound: Bound) -> tuple[Array, Array] | None:
@@ -190,7 +189,7 @@ def _dominates(first: tuple[Array, Array], second: tuple[Array, Array], order: i
 def compiled(formula: Expr) -> Callable[[Bound], Array]:
     """For a formula whose symbols are all given, and that is used often. Its tests are inequalities."""
     if not formula.args:
-        constant = None if formula.is_Symbol else np.float64(formula)
+        constant = None if formula.is_Symbol else np.array(float(formula))
         return lambda bound: bound[formula] if constant is None else constant
     parts = [compiled(arg) for arg in formula.args]
     if isinstance(formula, Relation):

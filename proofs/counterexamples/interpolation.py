@@ -122,9 +122,10 @@ def _tie(solver: Any, family: Family, terms: list[Term], values: Mapping[Expr, A
     """Say that the values are those of a sum of the terms, and give the unknown coefficient of each."""
     at = np.array([float(approximate(call.args[0]) or 0) for call in values])
     orders = np.array([order(name_of(call)) for call in values])
-    weights, sums, seen = {}, [[z3.RealVal(0)] for _ in values], set()
+    weights: dict[Term, Any] = {}
+    sums, seen = [[z3.RealVal(0)] for _ in values], set()
     for term in terms:
-        bound = {ARGUMENT: at, KNOT: np.float64(term[2]), RATE: np.float64(term[3])}
+        bound = {ARGUMENT: at, KNOT: np.array(float(term[2])), RATE: np.array(float(term[3]))}
         with np.errstate(all="ignore"):
             slopes = {k: compiled(family.bases[term[0]].derivative(k))(bound) for k in {*orders}}
         row = np.select([orders == k for k in slopes], [*slopes.values()])

@@ -100,8 +100,8 @@ def _solved(
     if not found or (found.root and found.root.symbol not in problem.free_symbols):
         return None
     # A symbol that dropped out of the claim may have any value.
-    point = {s: sp.S.Zero for part in (*lotteries.values(), problem) for s in part.free_symbols}
-    point |= found.numbers
+    symbols = problem.free_symbols.union(*(lottery.free_symbols for lottery in lotteries.values()))
+    point = {**dict.fromkeys(symbols, sp.S.Zero), **found.numbers}
     own = problem.free_symbols - {found.root and found.root.symbol}
     laws = {law: tuple((x, p) for x, p in lottery.at(point).branches) for law, lottery in lotteries.items()}
     return Witness({s: point[s] for s in own}, laws, functions, found.root)

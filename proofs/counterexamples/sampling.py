@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from functools import lru_cache
-from typing import Any, TypeVar
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 import sympy as sp
@@ -31,7 +31,7 @@ from certeq.symbolic.terms.laws import is_state
 from certeq.symbolic.terms.unknowns import base, name_of
 
 T = TypeVar("T")
-Key = sp.Symbol | str  # a number's symbol, a law, or a function's name
+Key: TypeAlias = sp.Symbol | str  # a number's symbol, a law, or a function's name
 _ROUNDS = 12  # of drawing again where a fact fails
 _OFFSPRING = 300  # in the search for a plainer point
 _FACTORS = (2, 10, 1 / 2, 1 / 3, 1 / 5, 1 / 10, 1 / 100)  # by which all amounts are changed at once
@@ -210,7 +210,7 @@ def failures(goal: Goal, keys: list[Key], size: int, seed: int, patience: int = 
         points = points[np.argsort(sample.complexity()[points], kind="stable")]
         found = [_plainest(sample.taken(points[:8]), patience)] if patience and len(points) else []
     yield from found
-    yield from map(sample.witness, points)
+    yield from map(sample.witness, points.tolist())
 
 
 def _plainest(sample: Sample, patience: int) -> Witness:

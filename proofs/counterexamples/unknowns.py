@@ -104,7 +104,7 @@ class Lottery(Number):
         return np.where(chances == 0, likeliest, entries[:3]), chances
 
     def is_valid(self, entries: Array) -> Array:
-        return np.isfinite(entries).all(0) & (abs(entries[3:] - 0.5) <= 0.5).all(0)
+        return np.all([*np.isfinite(entries), *(abs(entries[3:] - 0.5) <= 0.5)], axis=0)
 
     def complexity(self, entries: Array) -> Array:
         payoffs, chances = self.branches(entries)
@@ -123,7 +123,9 @@ class States(Lottery):
     """The law of the state, of which variables with a joint law are functions. The states are 0, 1 and 2."""
 
     def draw(self, source: Source, at: Floats, others: list[Array]) -> Array:
-        return np.where(source.chance(0.3), [[0], [0], [0], [1 / 3], [1 / 2]], super().draw(source, at, []))
+        return np.where(
+            source.chance(0.3), np.array([0, 0, 0, 1 / 3, 1 / 2])[:, None], super().draw(source, at, [])
+        )
 
     def branches(self, entries: Array) -> tuple[Array, Array]:
         return super().branches(np.vstack([np.indices(entries[:3].shape)[0], entries[3:]]))
@@ -150,7 +152,7 @@ class Payoffs(Number):
         return np.choose(np.nan_to_num(at).astype(int), entries, mode="clip")
 
     def is_valid(self, entries: Array) -> Array:
-        return np.isfinite(entries).all(0)
+        return np.all([*np.isfinite(entries)], axis=0)
 
     def complexity(self, entries: Array) -> Array:
         return _complexity(entries).sum(0)

@@ -12,7 +12,7 @@ import sympy as sp
 from sympy.logic.boolalg import Boolean
 
 from certeq.core.errors import CerteqError
-from certeq.core.nodes import AtMost, Equal
+from certeq.core.nodes import Equal
 from certeq.numeric.analysis.calculus import CellWithCalculus
 from certeq.numeric.analysis.roots import Root, simplest
 from certeq.numeric.analysis.solution_sets import chart, runs
@@ -125,9 +125,10 @@ def _additions(
             known = formula.free_symbols <= problem.free_symbols and {*laws_of(formula.expr)} <= {
                 *laws_of(*problem.parts)
             }
-            # Where the two sides cannot be equal anyway, the strict sign reads better.
-            weak = isinstance(formula.expr, AtMost) and 0 not in signs.of(formula.expr.lhs - formula.expr.rhs)
-            if known and not weak and not _restates(formula.expr, conclusion):
+            # Of x != 0, x >= 0 and x > 0, the last reads best wherever it means the same.
+            compared = comparison(formula.expr)
+            loose = compared and not compared[1] <= signs.of(compared[0])
+            if known and not loose and not _restates(formula.expr, conclusion):
                 condition = sp.And(*conditions(formula))
                 yield Candidate(Repair(claim, (written,)), sample.truth(condition) > 0, (condition,))
     for name, shape in amendments.shapes(problem):

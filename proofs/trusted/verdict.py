@@ -67,7 +67,8 @@ class Verdict(Judged):
     @property
     def witness(self) -> Mapping[str, str] | None:  # type: ignore[override]
         """In the notation."""
-        return self.counterexample and self.counterexample.witness.written(self.counterexample.problem)
+        found = self.counterexample
+        return found.witness.written(found.problem) if found else None
 
     @property
     def point(self) -> dict[Symbol, Expr]:

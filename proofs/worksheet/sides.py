@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import sympy as sp
@@ -20,6 +21,7 @@ from certeq.proofs.worksheet.context import Context
 from certeq.proofs.worksheet.lines import Statement
 from certeq.symbolic.notation.signs import PREFERENCES
 from certeq.symbolic.notation.syntax import Node
+from certeq.symbolic.notation.words.choices import theory_of
 from certeq.symbolic.terms.algebra import substitute
 from certeq.symbolic.terms.binders import ForAll
 from certeq.symbolic.terms.formula import record
@@ -87,14 +89,16 @@ class _AtWitness:
                 yield f"it {'holds' if truth else 'fails'} at {general.variable} = {written}"
 
     def _relation(self, link: Node, truth: bool) -> Iterator[str]:
-        left, sign, right = link.children
-        if str(sign)[0] not in PREFERENCES:
-            sides = [
-                self._term(record(lambda side=side: self.reader.read_end(side)).expr)
-                for side in (left, right)
-            ]  # type: ignore[misc]
-            if said := comparison(sides[0], str(sign), sides[1], self.point):
-                yield f"{said} holds" if truth else f"it says {said}"
+        parts: list[Any] = link.children
+        left, sign, right = parts
+        if sign[0] in PREFERENCES:
+            yield from self._choice(theory_of(self.reader, sign), left, right)
+            return
+        first, second = (
+            self._term(record(partial(self.reader.read_end, side)).expr) for side in (left, right)
+        )
+        if said := comparison(first, str(sign), second, self.point):
+            yield f"{said} holds" if truth else f"it says {said}"
 
     def _choice(self, *nodes: Any) -> Iterator[str]:
         def read() -> tuple[Any, ...]:

@@ -85,6 +85,8 @@ def test_a_worksheet_shows_repairs_after_its_verdicts_and_skips_expected_failure
             "there the first lottery has the value 5, and the second 6",
         ),
         ("not prefers(rps, 100, (200, 1/2; 0))", "the share 0.529412, and the second 0.470588"),  # 9/17
+        ("let T = eu | 3 ≺ (4, 1/2; 0)", "the value 3, and the second 2"),
+        ("forall(x, x^2 > 4*x - 4)", "there it fails at x = 2"),
         ("prefers(regret(q=d^3), 1, (3, 1/2; 0))", "over the second is -3.5"),
         ("ce(eu(u=log(x)), (2, 1/2; 1)) > 1.5", "there it says 1.41421 > 1.5"),
     ],

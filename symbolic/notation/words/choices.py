@@ -23,14 +23,19 @@ def _pair(formula: Callable[..., Formula], reader: Reading, theory: Node, a: Nod
     return formula(reader.read_theory(theory), reader.read_lottery(a), reader.read_lottery(b)).use()
 
 
-def preference(reader: Reading, a: Node, sign: Token, b: Node) -> Boolean:
-    """`A ≽_T B`. With no subscript, the theory is the only one that has a name."""
+def theory_of(reader: Reading, sign: Token) -> Node:
+    """The T of `≽_T`. With no subscript, it is the only theory that has a name."""
     symbol, _, name = sign.partition("_")
     names = reader.scope.names
     named = [each for each in names if isinstance(getattr(names[each], "expr", None), Theory)]
     if not name and len(named) != 1:
         raise InputError(f"say whose preference this is: write `let T = …`, and then {symbol}_T")
-    theory = Node("name", [sign.update("NAME", name or named[0])])
+    return Node("name", [sign.update("NAME", name or named[0])])
+
+
+def preference(reader: Reading, a: Node, sign: Token, b: Node) -> Boolean:
+    """`A ≽_T B`."""
+    symbol, theory = sign.partition("_")[0], theory_of(reader, sign)
     word = {"≻": "prefers", "≺": "prefers", "∼": "indifferent"}.get(symbol, "weakly_prefers")
     return WORDS[word](reader, theory, *((b, a) if symbol in "≺≼" else (a, b)))
 
