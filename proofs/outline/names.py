@@ -1,0 +1,182 @@
+"""Terms in the user's words: `let` names, calls as they were typed, and no branch that the facts exclude."""
+
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+import sympy as sp
+from sympy import Expr
+from sympy.core.symbol import Str
+
+from certeq.core.errors import CerteqError, InputError
+from certeq.core.nodes import If
+from certeq.proofs.trusted.rules.domain import unreal
+from certeq.proofs.trusted.rules.signs import Signs
+from certeq.symbolic.notation.reader import read
+from certeq.symbolic.notation.scope import Definition, Scope
+from certeq.symbolic.notation.typesetting import typeset
+from certeq.symbolic.terms.algebra import substitute
+from certeq.symbolic.terms.binders import Binder
+from certeq.symbolic.terms.families import FAMILIES
+from certeq.symbolic.terms.formula import Formula
+from certeq.symbolic.terms.printing import text
+
+_WORD = re.compile(r"[^\W\d]\w*'*")
+_CALL = re.compile(rf"({_WORD.pattern})[(\[]")
+_PRINTED_WELL = ("E", "exp", "log", "sqrt", "abs", "min", "max", "if")
+_MOST_ARGUMENTS = 24  # parts of a formula at which each named function is tried
+
+
+class Named(Expr):
+    """(text, LaTeX, count, *terms): a name. So many of the terms are its arguments; the rest it mentions."""
+
+    is_commutative, is_number = True, False
+
+    @classmethod
+    def of(cls, name: str, arguments: Sequence[Expr] = (), mentions: Sequence[Expr] = ()) -> "Named":
+        return cls(Str(name), Str(typeset(name)), sp.Integer(len(arguments)), *arguments, *mentions)
+
+    def _arguments(self, printer: Any) -> str:
+        return ", ".join(map(printer._print, self.args[3 : 3 + self.args[2]]))
+
+    def _notation(self, printer: Any) -> str:
+        return str(self.args[0].name) + (f"({self._arguments(printer)})" if self.args[2] else "")
+
+    def _latex(self, printer: Any) -> str:
+        arguments = rf"\left({self._arguments(printer)}\right)" if self.args[2] else ""
+        return f"{{{self.args[1].name}{arguments}}}"
+
+
+class Curve(NamedTuple):
+    """A named function of one variable."""
+
+    name: str
+    variable: Expr
+    body: Expr
+
+    def __call__(self, argument: Expr) -> Named:
+        return Named.of(self.name, [argument])
+
+
+class Names:
+    def __init__(self, scope: Scope, typed: Sequence[str], lets: Sequence[str], taken: set[str]) -> None:
+        """`typed` has the claim and the assumptions, and `taken` the names of the proof's own symbols."""
+        self.values: dict[Expr, Named] = {}
+        self.curves: list[Curve] = []
+        texts = list(typed)
+        for line in reversed(lets):  # a definition uses only earlier ones
+            name = _WORD.findall(line)[0]
+            if name in _WORD.findall(" ".join(texts)):
+                texts.append(line)
+                if name not in taken:
+                    self._define(name, scope.names.get(name))
+        for name, call in dict.fromkeys(pair for each in texts for pair in _calls(each)):
+            with suppress(CerteqError):
+                self._read(name, call, scope)
+        self.taken = {*taken, *scope.names, *_WORD.findall(" ".join(texts))}
+
+    def _define(self, name: str, meaning: Any) -> None:
+        if isinstance(meaning, Formula) and _is_compound(meaning.expr):
+            self.values.setdefault(meaning.expr, Named.of(name))
+        elif isinstance(meaning, Definition) and len(meaning.parameters) == 1:
+            self.curves.append(Curve(name, *meaning.parameters, meaning.formula.expr))
+
+    def _read(self, name: str, call: str, scope: Scope) -> None:
+        if name in FAMILIES and name not in scope.names:
+            x = sp.Symbol("_x")
+            self.curves.append(Curve(call, x, read(call, "number", scope.varying(x)).expr))
+        elif name not in _PRINTED_WELL and _is_compound(value := read(call, "number", scope).expr):
+            words = _WORD.findall(call)
+            mentions = [x for x in sp.ordered(value.free_symbols) if x.name in words]
+            if text(value) != call:
+                self.values.setdefault(value, Named.of(call, (), mentions))
+
+    def curve(self, letters: str, variable: Expr, body: Expr) -> Curve:
+        """Name a function by the first of the letters that is free."""
+        names = (letter + suffix for suffix in ("", *(f"_{i}" for i in range(1, 99))) for letter in letters)
+        self.taken.add(name := next(each for each in names if each not in self.taken))
+        self.curves.insert(0, Curve(name, variable, body))
+        return self.curves[0]
+
+    def shown(self, term: Any, signs: Signs) -> Any:
+        term = pruned(term, signs)
+        parts = [part for part in sp.preorder_traversal(term) if isinstance(part, Expr)]
+        arguments = sorted(dict.fromkeys(parts), key=size)[:_MOST_ARGUMENTS] if self.curves else []
+        table = {pruned(value, signs): name for value, name in self.values.items()}
+        for curve in self.curves:
+            for argument in arguments:
+                table.setdefault(pruned(_at(curve, argument), signs), curve(argument))
+        worthwhile = [pair for pair in table.items() if _is_compound(pair[0]) and not unreal(pair[0])]
+        return abbreviated(term, dict(sorted(worthwhile, key=lambda pair: -size(pair[0]))))
+
+
+@lru_cache(maxsize=4096)
+def size(term: Any) -> int:
+    return 1 if isinstance(term, Named) else 1 + sum(map(size, term.args))
+
+
+def pruned(term: Any, signs: Signs, bound: frozenset[Expr] = frozenset()) -> Any:
+    if not term.has(If):
+        return term
+    if isinstance(term, If) and bound.isdisjoint(term.args[0].free_symbols):
+        truth = signs.holds(term.args[0])
+        if truth is not None:
+            return pruned(term.args[1 if truth else 2], signs, bound)
+    inner = bound | {term.variable} if isinstance(term, Binder) else bound
+    return term.func(*(pruned(arg, signs, inner) for arg in term.args))
+
+
+def abbreviated(term: Any, table: dict[Expr, Named]) -> Any:
+    """With the name for each of the table's terms, also where that is only part of a sum or a product."""
+    if term in table:
+        return table[term]
+    if not (table and term.args) or isinstance(term, Named):
+        return term
+    if isinstance(term, Binder):  # a name must not hide the bound variable
+        x = term.variable
+        table = {v: name for v, name in table.items() if x not in v.free_symbols or x in name.free_symbols}
+    for value, name in table.items() if term.is_Add or term.is_Mul else ():
+        if value.func is term.func and (found := _within(term, value)):
+            k, rest = found
+            return term.func(k * name, abbreviated(rest, table))
+    args = tuple(abbreviated(arg, table) for arg in term.args)
+    return term if args == term.args else term.func(*args)
+
+
+def _within(term: Expr, value: Expr) -> tuple[Expr, Expr] | None:
+    """A number k, and what the sum or product holds beside k times the value."""
+    if term.is_Mul:
+        (k, own), (c, part) = term.as_coeff_Mul(), value.as_coeff_Mul()
+        factors, wanted = sp.Mul.make_args(own), sp.Mul.make_args(part)
+        found = {*wanted} <= {*factors} and (len(wanted) > 1 or k == c)
+        return (k / c, sp.Mul(*(f for f in factors if f not in wanted))) if found else None
+    terms, parts = term.as_coefficients_dict(), value.as_coefficients_dict()
+    ratios = {terms.get(part, sp.S.Zero) / c for part, c in parts.items()}
+    if len(ratios) > 1 or 0 in ratios:
+        return None
+    return ratios.pop(), sp.Add(*(c * part for part, c in terms.items() if part not in parts))
+
+
+def _is_compound(term: Any) -> bool:
+    return isinstance(term, Expr) and size(term) > 3
+
+
+@lru_cache(maxsize=4096)
+def _at(curve: Curve, argument: Expr) -> Expr:
+    try:
+        return substitute(curve.body, {curve.variable: argument})
+    except (InputError, TypeError, ValueError):  # SymPy cannot sort the nan of an undefined value
+        return sp.nan
+
+
+def _calls(typed: str) -> Iterator[tuple[str, str]]:
+    """Each name that brackets follow, and its text to the end of those."""
+    for match in _CALL.finditer(typed):
+        depth = 0
+        for end in range(match.end() - 1, len(typed)):
+            depth += (typed[end] in "([") - (typed[end] in ")]")
+            if not depth:
+                yield match[1], " ".join(typed[match.start() : end + 1].split())
+                break

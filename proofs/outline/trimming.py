@@ -1,0 +1,93 @@
+"""The same proof with only the facts and lemmas that it needs. The kernel checks each smaller step."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import cache
+from typing import Any, TypeVar
+
+from sympy.logic.boolalg import Boolean
+
+from certeq.core.errors import CerteqError
+from certeq.proofs.trusted.kernel import Goal, Proof, infer
+from certeq.proofs.trusted.recheck import all_rules
+
+T = TypeVar("T")
+Arguments = tuple[Any, ...]
+_LISTS = {"functions.declared": 0, "quantifiers.instantiate": 0, "arithmetic.by_arithmetic": 1}  # the place
+_MOST_WORK = 60_000  # for z3, which may labour long at a step that has lost a fact
+
+
+def fewest(items: Sequence[T], suffice: Callable[[tuple[T, ...]], Any], kept: Sequence[T] = ()) -> list[T]:
+    """Some of the items that suffice beside those kept, with none to spare. The earlier are preferred."""
+    if suffice(tuple(kept)):
+        return []
+    if len(items) <= 1:
+        return list(items)
+    early, late = items[: len(items) // 2], items[len(items) // 2 :]
+    later = fewest(late, suffice, (*kept, *early))
+    return fewest(early, suffice, (*kept, *later)) + later
+
+
+def trimmed(proof: Proof) -> Proof:
+    @cache
+    def visit(node: Proof) -> Proof:
+        premises = [visit(premise) for premise in node.premises]
+        direct = (premise for premise in premises if premise.goal.covers(node.goal))
+        return next(direct, None) or _with_least(node, premises)
+
+    return visit(proof)
+
+
+def _with_least(proof: Proof, premises: list[Proof]) -> Proof:
+    facts, rule = proof.goal.facts, all_rules()[proof.key]
+
+    def premise(asked: Goal) -> Proof | None:
+        return next((each for each in premises if each.goal.covers(asked)), None)
+
+    def again(kept: Sequence[Boolean], arguments: Arguments) -> Proof | None:
+        goal = replace(proof.goal, facts=tuple(fact for fact in facts if fact in kept))
+        try:
+            return infer(rule, goal, *_restricted(proof, goal, arguments), by=premise)
+        except (CerteqError, ValueError):  # arguments that were found for more facts may not fit fewer
+            return None
+
+    arguments = _shortened(proof, lambda shorter: again(facts, shorter))
+    attempt = cache(lambda kept: again(kept, arguments))
+    if len(arguments) < len(proof.arguments):  # some lemmas have gone, and their premises with them
+        premises = list((again(facts, arguments) or proof).premises)
+    wanted = {fact for each in premises for fact in each.goal.facts}
+    passed = [fact for fact in facts if fact in wanted]
+    own = fewest([fact for fact in facts if fact not in wanted], lambda kept: attempt(frozenset(kept)), passed)
+    return attempt(frozenset((*passed, *own))) or proof
+
+
+def _shortened(proof: Proof, works: Callable[[Arguments], Proof | None]) -> Arguments:
+    """The arguments, without the lemmas and instances that nothing uses."""
+    arguments = proof.arguments
+    if proof.key == "logic.cut":
+        lemmas = list(arguments)
+        for lemma in reversed(arguments):
+            if works(rest := tuple(each for each in lemmas if each != lemma)):
+                lemmas = list(rest)
+        return tuple(lemmas)
+    if (place := _LISTS.get(proof.key)) is None:
+        return arguments
+
+    def with_only(kept: Sequence[Any]) -> Arguments:
+        listed = tuple(each for each in arguments[place] if each in kept or isinstance(each, int))
+        return (*arguments[:place], listed, *arguments[place + 1 :])
+
+    optional = [each for each in arguments[place] if not isinstance(each, int)]
+    return with_only(fewest(optional, cache(lambda kept: works(with_only(kept))))) if optional else arguments
+
+
+def _restricted(proof: Proof, goal: Goal, arguments: Arguments) -> Arguments:
+    """Some arguments point at facts, which may have moved or gone."""
+    if proof.key == "arithmetic.by_arithmetic":
+        laws, told, work = arguments
+        places = {proof.goal.facts.index(fact): i for i, fact in enumerate(goal.facts)}
+        moved = [places.get(each) if isinstance(each, int) else each for each in told]
+        return laws, [each for each in moved if each is not None], min(work, _MOST_WORK)
+    if proof.key == "variables.by_elimination":
+        return arguments[0], [fact for fact in arguments[1] if fact in goal.facts], *arguments[2:]
+    return arguments
