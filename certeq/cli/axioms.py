@@ -7,7 +7,9 @@ from typing import Annotated
 import typer
 
 from certeq.cli.common import (
+    Full,
     Json,
+    Latex,
     Save,
     Timeout,
     deliver,
@@ -29,6 +31,8 @@ def axioms(
     explain: Annotated[
         bool, typer.Option("--explain", help="Show each definition, with its proof or its comparisons.")
     ] = False,
+    full: Full = False,
+    latex: Latex = False,
     out: Annotated[
         Path | None, typer.Option(metavar="TABLE", help="Write .csv, .tsv, .xlsx, .json or .tex.")
     ] = None,
@@ -65,4 +69,4 @@ def axioms(
         if save:
             saving.save(result, save, timeout)
 
-    deliver("Auditing", job, write, showing(json, explain), store)
+    deliver("Auditing", job, write, showing(json, explain, full, latex), store)

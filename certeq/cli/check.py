@@ -8,7 +8,9 @@ import typer
 
 from certeq.cli.common import (
     Explain,
+    Full,
     Json,
+    Latex,
     Repair,
     Save,
     Theories,
@@ -25,6 +27,8 @@ def check(
         str, typer.Argument(metavar="FILE", help="A .ceq file, or rps, magnitude or canon.")
     ],
     explain: Explain = False,
+    full: Full = False,
+    latex: Latex = False,
     report: Annotated[Path | None, typer.Option(metavar="FILE", help="Also write an HTML page.")] = None,
     repair: Repair = True,
     save: Save = None,
@@ -60,7 +64,7 @@ def check(
         "Checking",
         lambda advance: job.check(worksheet, timeout, advance, theory, repair=repair and json),
         write,
-        showing(json, explain),
+        showing(json, explain, full, latex),
         store,
     )
     if repair and not json and any(claim.is_repairable for claim in result.claims):
@@ -68,6 +72,6 @@ def check(
             "Repairing",
             partial(job.with_repairs, result, timeout),
             write,
-            lambda later: print(later.repair_text(), end=""),
+            lambda later: print(later.repair_text(latex), end=""),
         )
     raise typer.Exit(result.status)

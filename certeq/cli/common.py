@@ -23,7 +23,9 @@ Theories = Annotated[
     list[str] | None,
     typer.Option(metavar="NAME=THEORY", help="A theory for claims to name, such as mine.py:Mine."),
 ]
-Explain = Annotated[bool, typer.Option("--explain", help="Show each proof, step by step.")]
+Explain = Annotated[bool, typer.Option("--explain", help="Show each proof in short.")]
+Full = Annotated[bool, typer.Option("--full", help="Show every step of each proof.")]
+Latex = Annotated[bool, typer.Option("--latex", help="Write each proof in LaTeX, and the rest as comments.")]
 Repair = Annotated[bool, typer.Option(help="For a claim that fails, seek nearby claims that can be proved.")]
 Digits = Annotated[int, typer.Option(help="Significant digits, every one correct.")]
 Timeout = Annotated[float, typer.Option(metavar="SECONDS", help="The time limit for each answer.")]
@@ -42,9 +44,11 @@ def print_json(value: Any) -> None:
     print(json.dumps(value, indent=2))
 
 
-def showing(as_json: bool, explain: bool) -> Callable[[Any], None]:
+def showing(as_json: bool, explain: bool, full: bool, latex: bool) -> Callable[[Any], None]:
     """The output of a result that has proofs to explain."""
-    return lambda result: print_json(result.to_json()) if as_json else print(result.text(explain))
+    if as_json:
+        return lambda result: print_json(result.to_json(explain, latex))
+    return lambda result: print(result.text(explain, full, latex), flush=True)
 
 
 @contextmanager

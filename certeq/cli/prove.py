@@ -2,7 +2,18 @@ from typing import Annotated
 
 import typer
 
-from certeq.cli.common import Explain, Json, Repair, Save, Theories, Timeout, print_json, theory_files
+from certeq.cli.common import (
+    Explain,
+    Full,
+    Json,
+    Latex,
+    Repair,
+    Save,
+    Theories,
+    Timeout,
+    showing,
+    theory_files,
+)
 from certeq.core import limits, worker
 from certeq.files import check_destination
 
@@ -17,6 +28,8 @@ def prove(
     ] = None,
     theory: Theories = None,
     explain: Explain = False,
+    full: Full = False,
+    latex: Latex = False,
     repair: Repair = True,
     save: Save = None,
     timeout: Timeout = limits.SECONDS,
@@ -34,14 +47,11 @@ def prove(
     from certeq.jobs.prove import prove, with_repairs
 
     decision = prove(claim, assume, timeout, theory, declare, repair=repair and json)
-    if json:
-        print_json(decision.to_json())
-    else:
-        print(decision, *["", decision.explain()] * bool(explain and decision.proof), sep="\n", flush=True)
+    showing(json, explain, full, latex)(decision)
     if save:
         from certeq.jobs import saving
 
         saving.save(decision, save, timeout)
     for line in with_repairs(decision, timeout).repair_lines() if repair and not json else ():
-        print(line)
+        print("% " * latex + line)
     raise typer.Exit(decision.status)

@@ -4,13 +4,15 @@ from typing import Annotated
 
 import typer
 
-from certeq.cli.common import Explain, Json, Theories, Timeout, deliver, showing
+from certeq.cli.common import Explain, Full, Json, Latex, Theories, Timeout, deliver, showing
 from certeq.core import limits, worker
 
 
 def recheck(
     proofs: Annotated[str, typer.Argument(metavar="PROOFS", help="A file that --save wrote.")],
     explain: Explain = False,
+    full: Full = False,
+    latex: Latex = False,
     theory: Theories = None,
     timeout: Timeout = limits.SECONDS,
     json: Json = False,
@@ -25,6 +27,8 @@ def recheck(
     from certeq.jobs import recheck as job
 
     result = deliver(
-        "Rechecking", lambda advance: job.recheck(proofs, timeout, advance, theory), showing(json, explain)
+        "Rechecking",
+        lambda advance: job.recheck(proofs, timeout, advance, theory),
+        showing(json, explain, full, latex),
     )
     raise typer.Exit(result.status)

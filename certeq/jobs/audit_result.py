@@ -10,6 +10,7 @@ from certeq.core.errors import InputError
 from certeq.jobs import inputs
 from certeq.jobs.display import html_table
 from certeq.proofs.axioms.outcome import AxiomVerdict
+from certeq.proofs.outline.explained import commented
 from certeq.proofs.trusted.axioms import AXIOMS, Payoffs
 from certeq.symbolic.theories.theory import Theory
 
@@ -29,16 +30,20 @@ class Row:
     def __getitem__(self, axiom: str) -> AxiomVerdict:
         return self.axioms[axiom]
 
-    def to_json(self) -> dict[str, Any]:
-        cells = {name: cell.to_json() for name, cell in self.axioms.items()}
+    def to_json(self, explain: bool = False, latex: bool = False) -> dict[str, Any]:
+        cells = {
+            name: cell.to_json() | cell.explanation(explain, latex) for name, cell in self.axioms.items()
+        }
         return {"theory": str(self.theory), "axioms": cells, "undefined": self.gap}
 
-    def text(self, explain: bool = False) -> str:
-        lines = [str(self.theory), *[f"  It is {self.gap}."] * bool(self.gap)]
+    def text(self, explain: bool = False, full: bool = False, latex: bool = False) -> str:
+        plain = commented if latex else str
+        lines = [plain(str(self.theory)), *[plain(f"  It is {self.gap}.")] * bool(self.gap)]
         for name, cell in self.axioms.items():
-            lines.append(f"  {name:{_WIDTH}}{cell.verdict:9}{cell.finding}")
-            if explain:
-                lines.append(indent(f"{AXIOMS[name].definition}\n{cell.explain()}\n", " " * 6))
+            lines.append(plain(f"  {name:{_WIDTH}}{cell.verdict:9}{cell.finding}"))
+            if explain or full or latex:
+                shown = f"{plain(AXIOMS[name].definition)}\n{cell.explain(full, latex)}\n"
+                lines.append(indent(shown, "" if latex else " " * 6))
         return "\n".join(lines)
 
     __repr__ = text
@@ -67,8 +72,8 @@ class Audit:
     def __len__(self) -> int:
         return len(self.rows)
 
-    def to_json(self) -> list[dict[str, Any]]:
-        return [row.to_json() for row in self.rows]
+    def to_json(self, explain: bool = False, latex: bool = False) -> list[dict[str, Any]]:
+        return [row.to_json(explain, latex) for row in self.rows]
 
     def records(self) -> list[dict[str, str]]:
         """A line for each cell, as for a table or a DataFrame."""
@@ -79,11 +84,12 @@ class Audit:
             for name, cell in row.axioms.items()
         ]
 
-    def text(self, explain: bool = False) -> str:
+    def text(self, explain: bool = False, full: bool = False, latex: bool = False) -> str:
         lines = self._overview()
         widths = [max(map(len, column)) + 2 for column in zip(*lines, strict=True)]
         table = "\n".join("".join(map(str.ljust, line, widths)).rstrip() for line in lines)
-        return "\n\n".join([table] * bool(lines) + [row.text(explain).rstrip() for row in self.rows])
+        rows = [row.text(explain, full, latex).rstrip() for row in self.rows]
+        return "\n\n".join([commented(table) if latex else table] * bool(lines) + rows)
 
     __repr__ = text
 

@@ -16,6 +16,7 @@ from certeq.jobs import inputs
 from certeq.jobs.repairs import find_repairs
 from certeq.proofs import argument
 from certeq.proofs.deciding import decide_typed
+from certeq.proofs.outline.explained import Explained, Subject, commented
 from certeq.proofs.prover import decide
 from certeq.proofs.trusted.problem import Problem
 from certeq.proofs.trusted.rules.signs import signs_from
@@ -43,7 +44,7 @@ _MEANINGS: dict[str, Callable[[Expr], Any]] = {
 
 
 @dataclass(frozen=True, repr=False)
-class Decision(Judged):
+class Decision(Explained, Judged):
     """A claim as it was read, and its verdict. It is true only if the claim is `proved`."""
 
     claim: str
@@ -63,13 +64,26 @@ class Decision(Judged):
     worksheets: tuple[str, ...] = field(default=(), compare=False)
     names: Scope = field(default_factory=Scope, compare=False)
 
-    def to_json(self) -> dict[str, Any]:
+    def subject(self) -> Subject | None:
+        if not (self.result is not None and self.result.proof):
+            return None
+        context, typed = (self.typed[0], self.typed[1].text) if self.typed else (None, "")
+        return Subject(self.result.proof, self.result.problem, context, typed)
+
+    def to_json(self, explain: bool = False, latex: bool = False) -> dict[str, Any]:
         keys = ("verdict", "witness", "proof", "reason", "notes", "claim", "assumptions", "domain")
         repairs = {"repairs": [each.to_json() for each in self.repairs]} if self.witness is not None else {}
-        return {key: getattr(self, key) for key in keys} | repairs
+        typed = {"text": self.typed[1].text if self.typed else self.claim}
+        return {key: getattr(self, key) for key in keys} | typed | repairs | self.explanation(explain, latex)
+
+    def text(self, explain: bool = False, full: bool = False, latex: bool = False) -> str:
+        proof = self.explain(full, latex) if explain or full or latex else ""
+        return "\n\n".join(filter(None, (commented(str(self)) if latex else str(self), proof)))
 
     def __str__(self) -> str:
-        rows = {"claim": [self.claim], "assuming": self.assumptions, "needs": self.domain}
+        typed = " ".join(self.typed[1].text.split()) if self.typed else self.claim
+        echo = [] if typed.replace(" ", "") == self.claim.replace(" ", "") else [typed]
+        rows = {"typed": echo, "claim": [self.claim], "assuming": self.assumptions, "needs": self.domain}
         read = (f"  {name:9}{argument.brief(', '.join(row))}" for name, row in rows.items() if row)
         return "\n".join(
             (repr(self), *read, *(f"  note     {note}" for note in self.notes), *self.repair_lines())

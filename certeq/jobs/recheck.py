@@ -15,6 +15,7 @@ from certeq.jobs.audit_result import Audit, Row, payoff_range
 from certeq.jobs.worksheets import Check, Work, run
 from certeq.proofs.axioms.outcome import AxiomVerdict
 from certeq.proofs.evidence import Data, axiom_from, verdict_from
+from certeq.proofs.outline.explained import commented
 from certeq.proofs.trusted import axioms
 from certeq.proofs.trusted.problem import Problem
 from certeq.proofs.trusted.recheck import RejectedError
@@ -44,14 +45,14 @@ class Recheck:
     def __bool__(self) -> bool:
         return not self.rejected
 
-    def to_json(self) -> dict[str, Any]:
-        found = self.result.to_json()
+    def to_json(self, explain: bool = False, latex: bool = False) -> dict[str, Any]:
+        found = self.result.to_json(explain, latex)
         verdicts = found if isinstance(found, dict) else {"audit": found}
         return verdicts | {"stands": bool(self), "rejected": list(self.rejected.values())}
 
-    def text(self, explain: bool = False) -> str:
+    def text(self, explain: bool = False, full: bool = False, latex: bool = False) -> str:
         ending = [f"Rejected: {each}" for each in self.rejected.values()] or ["Every saved verdict stands."]
-        return "\n".join([self.result.text(explain), *ending])
+        return "\n".join([self.result.text(explain, full, latex), *map(commented if latex else str, ending)])
 
     __repr__ = text
 

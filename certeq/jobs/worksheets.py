@@ -9,6 +9,7 @@ from typing import Any
 
 from certeq.core import limits, worker
 from certeq.core.errors import InputError, Interrupted, UndecidedError, crash
+from certeq.proofs.outline.explained import commented
 from certeq.proofs.trusted.verdict import Verdict
 from certeq.proofs.worksheet.context import Context
 from certeq.proofs.worksheet.lines import Statement, statements
@@ -59,25 +60,26 @@ class Check:
                 notes.setdefault(note, []).append(claim.line)
         return notes
 
-    def to_json(self) -> dict[str, Any]:
-        claims = [claim.to_json() for claim in self.claims]
+    def to_json(self, explain: bool = False, latex: bool = False) -> dict[str, Any]:
+        claims = [claim.to_json() | claim.explanation(explain, latex) for claim in self.claims]
         return {"source": self.source, "partial": self.partial, "claims": claims}
 
-    def text(self, explain: bool = False) -> str:
+    def text(self, explain: bool = False, full: bool = False, latex: bool = False) -> str:
+        plain = commented if latex else str
         parts, section = [], ""
         for claim in self.claims:
             if claim.section != section:
-                parts.append("\n" + (section := claim.section))
-            parts.append(repr(claim))
-            if explain and claim.result is not None and claim.result.proof:
-                parts.append(indent(claim.result.explain(), INDENT) + "\n")
+                parts.append("\n" + plain(section := claim.section))
+            parts.append(plain(repr(claim)))
+            if (explain or full or latex) and (proof := claim.explain(full, latex)):
+                parts.append(indent(proof, "" if latex else INDENT) + "\n")
         notes = [
             f"Line{'s' * (len(lines) > 1)} {', '.join(map(str, lines))}: {note}"
             for note, lines in self.notes.items()
         ]
-        return "\n".join([*parts, "", *notes, self.summary]).lstrip("\n")
+        return "\n".join([*parts, "", *map(plain, (*notes, self.summary))]).lstrip("\n")
 
-    def repair_text(self) -> str:
+    def repair_text(self, latex: bool = False) -> str:
         """The repairs alone, for a reader who has seen the verdicts."""
         rows = []
         for claim in (claim for claim in self.claims if claim.repairs):
@@ -85,7 +87,7 @@ class Check:
                 f"{claim.line:>4}  {'repairs':<11}{claim.name}",
                 *(INDENT + str(each) for each in claim.repairs),
             ]
-        return "".join(f"{row}\n" for row in ["", *rows]) if rows else ""
+        return "".join(f"{commented(row) if latex else row}\n" for row in ["", *rows]) if rows else ""
 
     def __repr__(self) -> str:
         return self.text()

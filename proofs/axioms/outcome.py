@@ -4,13 +4,14 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from certeq.proofs import argument
+from certeq.proofs.outline.explained import Explained, Subject, commented
 from certeq.proofs.trusted.axioms import Satisfies, Statement
 from certeq.proofs.trusted.kernel import Goal, Proof
 from certeq.proofs.trusted.violation import Violation
 
 
 @dataclass(frozen=True, repr=False)
-class AxiomVerdict:
+class AxiomVerdict(Explained):
     statement: Statement
     proof: Proof | None = None
     witness: Violation | None = None
@@ -46,11 +47,15 @@ class AxiomVerdict:
         beyond = f"; beyond that, {self.searched}" * bool(self.proof and self.statement.branches)
         return f"{self.witness or self.scope}{beyond}"
 
-    def explain(self) -> str:
-        """The proof as a numbered argument, or the witness's comparisons."""
-        if self.witness:
-            return "\n".join(map(str, self.witness.comparisons))
-        return argument.as_text(self.proof) if self.proof else ""
+    def subject(self) -> Subject | None:
+        return self.proof and Subject(self.proof)
+
+    def explain(self, full: bool = False, latex: bool = False) -> str:
+        """The proof, or the witness's comparisons."""
+        if not self.witness:
+            return super().explain(full, latex)
+        comparisons = "\n".join(map(str, self.witness.comparisons))
+        return commented(comparisons) if latex else comparisons
 
     def to_json(self) -> dict[str, Any]:
         witness = self.witness

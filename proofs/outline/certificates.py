@@ -149,7 +149,9 @@ class _Algebra:
         """Those that are not negative, and that share a monomial with the target."""
         monomials = [self.ring.context.term(1, exponents) for exponents in target.monoms()]
         pairs = combinations_with_replacement([each for each in self.known if each.signs != ZERO], 2)
-        products = [Summand(a.factors + b.factors, product_of(a.signs, b.signs), a.facts + b.facts) for a, b in pairs]
+        products = [
+            Summand(a.factors + b.factors, product_of(a.signs, b.signs), a.facts + b.facts) for a, b in pairs
+        ]
         yield Summand((), POSITIVE)
         for base in (Summand((), POSITIVE), *self.known, *self._squares(target), *products):
             top, bottom = self._quotient(base)
@@ -188,7 +190,9 @@ class _Algebra:
             top, bottom = top * factor.top, bottom * factor.bottom
         return top, bottom
 
-    def _combined(self, term: Expr, allowed: SignSet, summands: list[Summand], linear: bool) -> Combination | None:
+    def _combined(
+        self, term: Expr, allowed: SignSet, summands: list[Summand], linear: bool
+    ) -> Combination | None:
         if allowed == ZERO:
             summands = [each for each in summands if each.signs == ZERO]
         quotients = [self.ring.of(term)[:2], *map(self._quotient, summands)]

@@ -25,8 +25,19 @@ _ESCAPES = {c: "\\" + c for c in "#$%&_{}"} | {
     ">": r"\textgreater{}",
     "|": r"\textbar{}",
 }
-_LETTERS = {"…": r"\ldots", "∞": r"\infty", "≻": r"\succ", "≽": r"\succeq", "≺": r"\prec", "≼": r"\preceq", "∼": r"\sim"}
-_LETTERS |= {letter: "\\" + name if name[0].islower() or letter in "ΓΔΘΛΞΠΣΥΦΨΩ" else name for letter, name in GREEK.items()}
+_LETTERS = {
+    "…": r"\ldots",
+    "∞": r"\infty",
+    "≻": r"\succ",
+    "≽": r"\succeq",
+    "≺": r"\prec",
+    "≼": r"\preceq",
+    "∼": r"\sim",
+}
+_LETTERS |= {
+    letter: "\\" + name if name[0].islower() or letter in "ΓΔΘΛΞΠΣΥΦΨΩ" else name
+    for letter, name in GREEK.items()
+}
 
 
 class Math(NamedTuple):

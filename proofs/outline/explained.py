@@ -1,4 +1,4 @@
-"""A result that can show its proof: short or in full, as text or as LaTeX. Nothing is made until it is asked for."""
+"""A result that shows its proof when it is asked to: short or in full, as text or as LaTeX."""
 
 from collections.abc import Iterator, Mapping
 from functools import cached_property
@@ -53,7 +53,7 @@ class Explained:
 
     def explanation(self, explain: bool, latex: bool) -> dict[str, str | None]:
         """What these options add to the JSON."""
-        typeset = {"outline_latex": self.explain(latex=True) or None} if latex else {}
+        typeset = {"outline_latex": self.short_proof and self.short_proof.latex()} if latex else {}
         return {"outline": self.outline} | typeset if explain or latex else {}
 
 

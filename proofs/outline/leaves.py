@@ -103,7 +103,9 @@ def _lemma(writer: Writer, told: Citation | Tangent, facts: list[Boolean]) -> tu
         shown = writer.shown(told.lemma.wording)
         return None, Point(shown, [Conclusion(shown, words("by {}", source))])
     shown = writer.shown(fact)
-    return fact, Point(shown, [Conclusion(shown, words("by {}{}", source, because(writer.cited(used or ()), ", ")))])
+    return fact, Point(
+        shown, [Conclusion(shown, words("by {}{}", source, because(writer.cited(used or ()), ", ")))]
+    )
 
 
 def _balanced(term: Any, signs: SignSet) -> Boolean:
@@ -148,14 +150,20 @@ class _Telling:
             squares = any(not each.facts and each.factors for _, each in found.parts)
             self.writer.idea(CALCULATION, "a sum of squares" if squares else "a sum of terms of one sign")
             if claim is sp.false:
-                return self.writer.say("as 0 equals {}, which is positive{}", found.written, self._signs(found))
+                return self.writer.say(
+                    "as 0 equals {}, which is positive{}", found.written, self._signs(found)
+                )
             written, grounds = self.writer.shown(self._signed(claim) * found.written), self._used(found)
             return words(f"as {difference} {{}}{{}}", written, self._with(grounds))
         self.writer.idea(CALCULATION, "the signs of the factors")
         clauses, grounds = [], []
         for factor in found.factors:
             sign = self.writer.shown(stating(factor.term, factor.signs))
-            if factor.because is None and factor.signs != ANY and factor.exponent % 2 + (0 not in factor.signs):
+            if (
+                factor.because is None
+                and factor.signs != ANY
+                and factor.exponent % 2 + (0 not in factor.signs)
+            ):
                 grounds += self._plain(stating(factor.term, factor.signs))
             elif factor.because and factor.because.linear and len(factor.because.parts) == 1:
                 grounds += self._used(factor.because)
@@ -172,7 +180,10 @@ class _Telling:
 
     def _with(self, grounds: list[Boolean], clauses: Sequence[Phrase] = ()) -> Phrase:
         known = [*self.cite(list(dict.fromkeys(grounds))), *clauses]
-        return words(", where {}" if known else "{}", listed(words("{} holds", k) if isinstance(k, Point) else k for k in known))
+        return words(
+            ", where {}" if known else "{}",
+            listed(words("{} holds", k) if isinstance(k, Point) else k for k in known),
+        )
 
     def _signs(self, found: Combination) -> Phrase:
         return self._with(self._used(found))
@@ -188,7 +199,11 @@ class _Telling:
         return fewest(self.facts, lambda some: signs_from(some).holds(sign))
 
     def _added(self, found: Combination) -> Phrase:
-        parts = [(k, self.cite(each.facts) or [self.writer.shown(each.facts[0])]) for k, each in found.parts if each.facts]
+        parts = [
+            (k, self.cite(each.facts) or [self.writer.shown(each.facts[0])])
+            for k, each in found.parts
+            if each.facts
+        ]
         if not parts:
             self.writer.idea(CALCULATION, "direct calculation")
             return words("by algebra")

@@ -57,7 +57,9 @@ def _with_least(proof: Proof, premises: list[Proof]) -> Proof:
         premises = list((again(facts, arguments) or proof).premises)
     wanted = {fact for each in premises for fact in each.goal.facts}
     passed = [fact for fact in facts if fact in wanted]
-    own = fewest([fact for fact in facts if fact not in wanted], lambda kept: attempt(frozenset(kept)), passed)
+    own = fewest(
+        [fact for fact in facts if fact not in wanted], lambda kept: attempt(frozenset(kept)), passed
+    )
     return attempt(frozenset((*passed, *own))) or proof
 
 

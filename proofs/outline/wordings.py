@@ -7,13 +7,13 @@ import sympy as sp
 
 from certeq.core.nodes import Equal, Less
 from certeq.proofs.outline import leaves
-from certeq.proofs.outline.draft import Aim, Part, Point, because, listed, words
+from certeq.proofs.outline.draft import Part, Point, because, listed, words
 from certeq.proofs.outline.writer import CALCULATION, METHOD, THEOREM, Wording, Writer, reduction
 from certeq.proofs.trusted.kernel import Phrase, Proof, negation
-from certeq.proofs.trusted.rules.functions import stated
-from certeq.proofs.trusted.rules.quantifiers import specialised
 from certeq.proofs.trusted.rules.algebra import Bound
+from certeq.proofs.trusted.rules.functions import stated
 from certeq.proofs.trusted.rules.mean_value import between
+from certeq.proofs.trusted.rules.quantifiers import specialised
 from certeq.proofs.trusted.rules.signs import comparison, stating
 from certeq.symbolic.terms.binders import Constant, ForAll
 
@@ -77,7 +77,11 @@ def _coefficients(writer: Writer, proof: Proof) -> Iterator[Part]:
 
 @wording("bisection.by_bisection", "variables.by_elimination")
 def _computation(writer: Writer, proof: Proof) -> Iterator[Part]:
-    writer.idea(METHOD, {"bisection": "bisection"}.get(proof.rule, "a {}" if "table" in proof.rule else "{}"), proof.rule)
+    writer.idea(
+        METHOD,
+        {"bisection": "bisection"}.get(proof.rule, "a {}" if "table" in proof.rule else "{}"),
+        proof.rule,
+    )
     _, points, _ = writer.grounds(proof, proof.premises)
     yield from points
     grounds = because(writer.cited(proof.goal.facts, [proof.goal.claim]), ", ")
@@ -92,7 +96,9 @@ def _factors(writer: Writer, proof: Proof) -> Iterator[Part]:
     _, points, grounds = writer.grounds(proof, hard)
     yield from points
     known = words(", where {}", listed(words("{} holds", g) if isinstance(g, Point) else g for g in grounds))
-    yield writer.conclude(proof, "as the sides differ by {}{}", writer.shown(proof.step.terms[0]), known if grounds else "")
+    yield writer.conclude(
+        proof, "as the sides differ by {}{}", writer.shown(proof.step.terms[0]), known if grounds else ""
+    )
 
 
 @wording("logic.in_turn")
@@ -125,7 +131,9 @@ def _replace(writer: Writer, proof: Proof) -> Iterator[Part]:
     last = proof.premises[-1]
     yield from points
     if last.key in ("logic.assumption", "signs.by_signs"):
-        yield writer.conclude(proof, "{}", because([*grounds, *inner.cited(last.goal.facts, [last.goal.claim])]))
+        yield writer.conclude(
+            proof, "{}", because([*grounds, *inner.cited(last.goal.facts, [last.goal.claim])])
+        )
     else:
         yield from inner.then(proof, last, because(grounds, end=", "))
 
@@ -175,7 +183,9 @@ def _contradiction(writer: Writer, proof: Proof) -> Iterator[Part]:
         yield writer.say("Suppose instead that {}.", negation(proof.goal.claim))
     yield from writer.argue(premise)
     if premise.goal.claim is not sp.false:
-        yield words("That contradicts {}.", listed(writer.cited(proof.arguments) or [writer.shown(*proof.arguments)]))
+        yield words(
+            "That contradicts {}.", listed(writer.cited(proof.arguments) or [writer.shown(*proof.arguments)])
+        )
 
 
 @wording("functions.declared")
@@ -184,7 +194,9 @@ def _declared(writer: Writer, proof: Proof) -> Iterator[Part]:
         name, each, _ = instance
         source = words("{} is {}", sp.Symbol(name), _PROPERTIES.get(each, each))
         writer = writer.citing(stated(proof.goal.functions, instance), source)
-        writer.idea(METHOD if "conc" in each or "conv" in each or "tang" in each else CALCULATION, "that {}", source)
+        writer.idea(
+            METHOD if "conc" in each or "conv" in each or "tang" in each else CALCULATION, "that {}", source
+        )
     yield from writer.argue(*proof.premises)
 
 
@@ -197,7 +209,9 @@ def _instances(writer: Writer, proof: Proof) -> Iterator[Part]:
     for fact, values in proof.arguments[0]:
         at = Equal(fact.variable, values[0]) if isinstance(fact, ForAll) and not values[1:] else None
         general = listed(writer.cited([fact]) or [writer.shown(fact)])
-        source = words("{} holds at {}", general, writer.shown(list(values) if at in (None, sp.true) else values[0]))
+        source = words(
+            "{} holds at {}", general, writer.shown(list(values) if at in (None, sp.true) else values[0])
+        )
         writer = writer.citing(specialised(fact, values), source)
     yield from writer.argue(*proof.premises)
 
@@ -213,7 +227,9 @@ def _almost_surely(writer: Writer, proof: Proof) -> Iterator[Part]:
 def _expectations(writer: Writer, proof: Proof) -> Iterator[Part]:
     inner, said = writer.drawing(proof)
     manner, (_, event, evidence) = proof.arguments[2], proof.step.terms
-    writer.idea(METHOD, "symmetry in two independent copies" if manner.swapped else "a pointwise comparison, averaged")
+    writer.idea(
+        METHOD, "symmetry in two independent copies" if manner.swapped else "a pointwise comparison, averaged"
+    )
     compared = proof.premises[2:]
     writer.notes.routine += ((inner, premise) for premise in proof.premises[:2])
     if all(each.goal.claim is sp.true or each.key == "algebra.identity" for each in compared):
@@ -232,14 +248,20 @@ def _expectations(writer: Writer, proof: Proof) -> Iterator[Part]:
 def _jensen(writer: Writer, proof: Proof) -> Iterator[Part]:
     (curve, strict, by_chords), (f, t, g, within) = proof.arguments[:3], proof.step.terms
     shape = "strictly " * strict + ("convex" if curve.side > 0 else "concave")
-    writer.idea(THEOREM, "Jensen's inequality for {}", f.func.__name__ if f.args == (t,) and f.is_Function else f)
+    writer.idea(
+        THEOREM, "Jensen's inequality for {}", f.func.__name__ if f.args == (t,) and f.is_Function else f
+    )
     where = writer.say(" where {}", within) if within is not sp.true else ""
     curved = writer.say(f"{{}} is {shape} in {{}}{{}}", f, t, where)
     curvature = proof.premises[3 if by_chords else 2]
     writer.notes.routine += ((writer, premise) for premise in proof.premises if premise is not curvature)
     grounds: list[Any] = [curved]
     if properties := list(dict.fromkeys(_properties(curvature))):
-        grounds = properties if f.is_Function and f.args == (t,) else [words("{} (as {})", curved, listed(properties))]
+        grounds = (
+            properties
+            if f.is_Function and f.args == (t,)
+            else [words("{} (as {})", curved, listed(properties))]
+        )
     else:
         inner = writer.knowing(curvature.goal.facts)
         says = "{}: its chords give" if by_chords else "{}: inside that range its second derivative is"
@@ -315,7 +337,9 @@ def _derivative(writer: Writer, proof: Proof) -> Iterator[Part]:
     first = writer.point(start)
     if proof.key == "mean_value.from_anchor":
         signs = proof.arguments[-2]
-        first.claim = _valued(curve(writer.shown(anchor.at if hasattr(anchor, "at") else anchor)), first.claim, start, signs)
+        first.claim = _valued(
+            curve(writer.shown(anchor.at if hasattr(anchor, "at") else anchor)), first.claim, start, signs
+        )
     yield from (first, slope)
     yield writer.conclude(proof, "by the mean value theorem, from {}", listed([first, slope]))
 
@@ -335,7 +359,9 @@ def _valued(name: Any, claim: Any, proof: Proof, signs: Any = None) -> Any:
     return words("{} = {}", name, claim) if not claim.has(name) else claim
 
 
-@wording("reshaping.by_logarithms", "reshaping.by_exponentials", "reshaping.by_division", "reshaping.by_squares")
+@wording(
+    "reshaping.by_logarithms", "reshaping.by_exponentials", "reshaping.by_division", "reshaping.by_squares"
+)
 def _reshape(writer: Writer, proof: Proof) -> Iterator[Part]:
     inner, points, grounds = writer.grounds(proof, proof.premises[:-1])
     doing = writer.say(_DOING[proof.key.partition(".")[2]], *proof.step.terms)

@@ -101,9 +101,16 @@ class Writer:
         if orders := [pair for pair in draws.orders if any(law in pair for law, _ in draws.made)]:
             self.idea(THEOREM, "a coupling")
             ordered = listed(AtMost(low, high) for high, low in orders)
-            said.append(words("By dominance, couple the variables through their quantiles, so that {}.", ordered))
+            said.append(
+                words("By dominance, couple the variables through their quantiles, so that {}.", ordered)
+            )
         if copies := [x for x in names.values() if x != x.law]:
-            said.append(words("Let {} be " + ("independent copies." if copies[1:] else "an independent copy."), listed(copies)))
+            said.append(
+                words(
+                    "Let {} be " + ("independent copies." if copies[1:] else "an independent copy."),
+                    listed(copies),
+                )
+            )
         if len({draws.level(law, 0) for law, _ in draws.made}) > 1:
             said.append(words("Take {} independent.", listed(x.law for x in names.values())))
         return self.renaming(names), list(said)
@@ -137,18 +144,23 @@ class Writer:
 
     def supposed(self, parent: Proof, premise: Proof) -> list[Any]:
         """The facts of a premise that are new to the reader, and that no other premise shows."""
-        shown = {part for each in parent.premises if each is not premise for part in conjuncts(each.goal.claim)}
+        shown = {
+            part for each in parent.premises if each is not premise for part in conjuncts(each.goal.claim)
+        }
         new = [fact for fact in premise.goal.facts if fact not in parent.goal.facts and fact not in shown]
         terms = [self.meant(part) for part in (premise.goal.claim, *new)]
         return [
             fact
             for fact in new
-            if not self._is_known(meant := self.meant(fact)) and (_is_sign(meant) or not is_definedness(meant, terms))
+            if not self._is_known(meant := self.meant(fact))
+            and (_is_sign(meant) or not is_definedness(meant, terms))
         ]
 
     def _is_known(self, fact: Boolean) -> bool:
         surely = (each.body for each in self.facts if isinstance(each, Surely))
-        return bool(signs_from((*self.facts, *(part for body in surely for part in conjuncts(body)))).holds(fact))
+        return bool(
+            signs_from((*self.facts, *(part for body in surely for part in conjuncts(body)))).holds(fact)
+        )
 
     def then(self, parent: Proof, premise: Proof, opening: Phrase | None = None) -> Iterator[Part]:
         """Go on to the premise to which a step has reduced its claim."""
@@ -175,7 +187,9 @@ class Writer:
             for part in conjuncts(claim)
         )
 
-    def grounds(self, parent: Proof, premises: Iterable[Proof], routine: bool = True) -> tuple["Writer", list[Part], list[Any]]:
+    def grounds(
+        self, parent: Proof, premises: Iterable[Proof], routine: bool = True
+    ) -> tuple["Writer", list[Part], list[Any]]:
         """The writer who knows these premises, the points that show them, and how to cite them."""
         writer, points, grounds = self, [], []
         for premise in (part for each in premises for part in _parts(each)):

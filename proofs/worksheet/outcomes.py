@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from certeq.proofs.outline.explained import Explained, Subject
 from certeq.proofs.trusted.replay import Counterexample
 from certeq.proofs.trusted.verdict import Verdict, evidence
 from certeq.proofs.worksheet.context import Context
@@ -31,7 +32,7 @@ class Repair:
 
 
 @dataclass(frozen=True, repr=False)
-class Claim:
+class Claim(Explained):
     """A claim and its verdict, or else a line that could not be read, with its `error`."""
 
     name: str
@@ -69,6 +70,11 @@ class Claim:
         if self.verdict == self.expected:
             return 0
         return {None: 2, "unknown": 3}.get(self.verdict, 1)
+
+    def subject(self) -> Subject | None:
+        if self.result is None or not self.result.proof:
+            return None
+        return Subject(self.result.proof, self.result.problem, self.context, self.text)
 
     def to_json(self) -> dict[str, Any]:
         unread = {"verdict": None, "witness": None, "proof": None}
