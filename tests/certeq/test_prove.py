@@ -66,9 +66,9 @@ def test_a_decision_is_typeset_with_its_text_escaped():
 
 
 def test_an_argument_states_each_supposition_once():
-    lines = cq.prove("log(1+x) <= x", assume="x > -1").explain().splitlines()
+    lines = cq.prove("log(1+x) <= x", assume="x > -1").explain(full=True).splitlines()
     assert [line for line in lines if "Given" in line] == ["1. Given x > -1: x + 1 > 0 and log(x + 1) <= x"]
-    both_ways = cq.prove("x > 1 <=> x^3 > 1").explain()
+    both_ways = cq.prove("x > 1 <=> x^3 > 1").explain(full=True)
     assert "Given x > 1: x^3 > 1" in both_ways
     assert "Given x^3 > 1: x > 1" in both_ways
 
