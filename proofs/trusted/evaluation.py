@@ -11,7 +11,7 @@ from sympy.logic.boolalg import Boolean
 
 from certeq.core.balls import Box, Truth
 from certeq.core.errors import CerteqError
-from certeq.core.nodes import Equal
+from certeq.core.nodes import Equal, Kink
 from certeq.core.sign import Point
 from certeq.numeric.analysis.calculus import truth
 from certeq.numeric.analysis.roots import Root
@@ -19,8 +19,18 @@ from certeq.numeric.analysis.solution_sets import Piece, chart, only_solution
 from certeq.proofs.trusted.kernel import Goal, Proof, Prover, conjuncts, negation
 from certeq.proofs.trusted.rules.domain import domain
 from certeq.symbolic.terms.algebra import substitute
-from certeq.symbolic.terms.binders import Equivalent, Exists, ForAll, Integral, Limit, Quantifier, Throughout
+from certeq.symbolic.terms.binders import (
+    Binder,
+    Equivalent,
+    Exists,
+    ForAll,
+    Integral,
+    Limit,
+    Quantifier,
+    Throughout,
+)
 from certeq.symbolic.terms.formula import Formula, Requirement
+from certeq.symbolic.terms.inversion import preimages
 from certeq.symbolic.terms.sums import Sum
 
 _BUDGET = 200  # parts of the line, in the isolation of one term's roots
@@ -68,7 +78,7 @@ def solutions(claim: Boolean, given: list[Boolean], x: sp.Symbol, low: Expr, hig
 @lru_cache(maxsize=4096)
 def _closed_truth(atom: Boolean) -> Truth:
     if isinstance(atom, ForAll):
-        return truth(Throughout(*atom.args, -sp.oo, sp.oo))
+        return False if _fails_at_a_kink(atom) else truth(Throughout(*atom.args, -sp.oo, sp.oo))
     if atom.has(Integral, Limit, Quantifier, Sum):
         return truth(atom)
     found = {node: solved(node) for node in atom.atoms(Equivalent)}
@@ -82,6 +92,15 @@ def _closed_truth(atom: Boolean) -> Truth:
         return Point().holds(atom)
     with ctx.workprec(2 * _BITS):
         return Box({node: root.ball() for node, root in roots.items()}).holds(atom)
+
+
+def _fails_at_a_kink(claim: ForAll) -> bool:
+    """There it is most likely to, and a few points cost far less than the whole line."""
+    x, body = claim.args
+    tests = (node.branches(*node.args)[0] for node in body.atoms(Kink) if not body.has(Binder))
+    gaps = (test.lhs - test.rhs for test in tests if test.free_symbols == {x})
+    points = {zero.value for gap in gaps for zero in preimages(gap, x) or ()}
+    return any(Point({x: point}).holds(domain(body) >> body) is False for point in points)
 
 
 @lru_cache(maxsize=256)
