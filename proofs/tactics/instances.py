@@ -1,7 +1,7 @@
 """The points at which to use an unknown function's properties: those at which the goal calls it."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import combinations, pairwise, permutations, product
+from itertools import combinations, islice, pairwise, permutations, product
 
 import sympy as sp
 from sympy import Expr
@@ -14,6 +14,9 @@ from certeq.proofs.trusted.rules.signs import Signs, signs_from
 from certeq.symbolic.terms.unknowns import name_of
 
 _MOST_TANGENTS = 4  # points, up to which each gets a tangent
+_MOST_POINTS = 14  # of one function, unless their order is plain
+_OF_NEIGHBOURS = {"increasing", "decreasing", "nondecreasing", "nonincreasing"}
+_OF_NEIGHBOURS |= {"concave", "convex", "strictly concave", "strictly convex"}
 _MOST_CHORDS = 210  # of one function: every three of seven points
 
 
@@ -34,7 +37,8 @@ def instances(
     plain = tuple(instance for instance in found if len(instance[2]) < 3)
     wanted = {arg for call in own for arg in call.args}
     near = tuple(instance for instance in plain if wanted.issuperset(instance[2]))
-    yield from dict.fromkeys([near or plain, plain, found])
+    chords = tuple(instance for instance in found if wanted.issuperset(instance[2]))
+    yield from dict.fromkeys([near or plain, chords or plain, plain, found])
     few = {name + "'": points[name] for name in touched if len({*points[name]}) <= _MOST_TANGENTS}
     if few and (more := tuple(each for each in _at(goal, points | few) if len(each[2]) < 3)) != plain:
         yield more
@@ -66,10 +70,16 @@ def _about(
     redundant = {"odd", *(WEAKER[each] for each in known & WEAKER.keys())}
     if known & {"nondecreasing", "nonincreasing", "constant"} and not known & {"increasing", "decreasing"}:
         redundant.add("a function")
+    ladder = _in_order(points)
+    if ladder and len(points) > _MOST_POINTS:
+        redundant.add("a function")
+    points = points if ladder else points[:_MOST_POINTS]
     for each in sorted(known - redundant):
         chosen: Iterable[tuple[Expr, ...]]
         if each.endswith("tangents"):
             chosen = ((s, t) for s, t in product(dict.fromkeys(called.get(name + "'", ())), points) if s != t)
+        elif ladder and each in _OF_NEIGHBOURS:
+            chosen = zip(*(ladder[i:] for i in range(arity(each))), strict=False)
         elif arity(each) == 3:
             chosen = _neighbours(points, signs)
         elif each in ("a function", "constant"):
@@ -77,6 +87,13 @@ def _about(
         else:
             chosen = (pair for pair in permutations(points, arity(each)) if not _skips(pair, points, signs))
         yield from ((name, each, some) for some in chosen)
+
+
+def _in_order(points: list[Expr]) -> list[Expr]:
+    """The points from the least up, if they differ by constants; and otherwise none."""
+    places = {point: point.as_coeff_Add(rational=True) for point in points}
+    alike = len({rest for _, rest in places.values()}) == 1
+    return sorted(points, key=lambda point: places[point][0]) if alike else []
 
 
 def _neighbours(points: list[Expr], signs: Signs) -> list[tuple[Expr, ...]]:
@@ -88,7 +105,7 @@ def _neighbours(points: list[Expr], signs: Signs) -> list[tuple[Expr, ...]]:
         for triple in permutations((*others, points[last]))
         if all(signs.holds(Less(a, b)) is not False for a, b in pairwise(triple))
     )
-    return [triple for triple in triples if not _skips(triple, points, signs)][:_MOST_CHORDS]
+    return list(islice((triple for triple in triples if not _skips(triple, points, signs)), _MOST_CHORDS))
 
 
 def _skips(chosen: Sequence[Expr], points: list[Expr], signs: Signs) -> bool:

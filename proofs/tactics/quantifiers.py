@@ -6,24 +6,28 @@ from itertools import islice, pairwise
 
 import sympy as sp
 from sympy import Expr
+from sympy.core.function import AppliedUndef
 from sympy.logic.boolalg import Boolean
 
 from certeq.core.nodes import Equal
 from certeq.core.sign import Point
 from certeq.proofs.counterexamples.points import Glance
 from certeq.proofs.search import Search, final, first
+from certeq.proofs.tactics.calibration import chain
 from certeq.proofs.tactics.derivatives import moved
 from certeq.proofs.tactics.matching import asserted, candidates, choices, notable_points
 from certeq.proofs.tactics.numbers import as_real, calls, outermost
 from certeq.proofs.tactics.ranges import bounds, by_name
 from certeq.proofs.tactics.samples import is_concrete, samples
-from certeq.proofs.trusted.kernel import Goal, Proof, conjuncts, negation
+from certeq.proofs.tactics.slopes import by_curvature
+from certeq.proofs.trusted.kernel import Goal, Proof, Prover, conjuncts, negation
 from certeq.proofs.trusted.rules.draws import ABOUT_LAWS, fresh
 from certeq.proofs.trusted.rules.functions import ANY_POINTS, established, properties
 from certeq.proofs.trusted.rules.logic import contradiction, suppose
 from certeq.proofs.trusted.rules.quantifiers import (
     by_example,
     detach,
+    differentiate,
     generalise,
     instantiate,
     is_existence,
@@ -31,7 +35,7 @@ from certeq.proofs.trusted.rules.quantifiers import (
     name_zero,
 )
 from certeq.symbolic.terms.binders import Equivalent, Expectation, ForAll
-from certeq.symbolic.terms.unknowns import name_of
+from certeq.symbolic.terms.unknowns import name_of, order
 
 _SIGNS = (("positive", "negative"), ("nonnegative", "nonpositive"))
 _TRENDS = (("increasing", "decreasing"), ("nondecreasing", "nonincreasing"))
@@ -66,6 +70,8 @@ def quantifiers(goal: Goal, search: Search) -> Proof | None:
     if isinstance(claim, sp.Or) and claim.has(ForAll):
         parts = sorted(claim.args, key=is_existence)  # a premise that was a `forall` is best supposed
         return first(search.apply(suppose, goal, part) for part in parts[:2])
+    if proof := _by_a_chain(goal, search) or _by_derivatives(goal, search) or by_curvature(goal, search):
+        return proof
     return _by_instances(goal, search) or (None if goal.has(*ABOUT_LAWS) else as_real(goal, search))
 
 
@@ -95,6 +101,32 @@ def _new_properties(goal: Goal, search: Search) -> Iterator[tuple[str, str, Proo
                             search.proofs[premise] = proof
                     if premise in search.proofs:
                         yield name, each, search.proofs[premise]
+
+
+def _by_a_chain(goal: Goal, search: Search) -> Proof | None:
+    def summed(premise: Goal) -> Proof | None:
+        return as_real(premise.keeping(lambda fact: not fact.has(ForAll)), search)
+
+    chosen = chain(goal, goal.facts)
+    return search.apply(instantiate, goal, chosen, by=summed) if chosen else None
+
+
+def _by_derivatives(goal: Goal, search: Search) -> Proof | None:
+    """An identity, such as constant risk aversion, also binds the derivatives of higher order."""
+
+    def highest(*terms: Boolean) -> int:
+        return max((order(name_of(call)) for term in terms for call in term.atoms(AppliedUndef)), default=0)
+
+    for fact in (fact for fact in goal.facts if isinstance(fact, ForAll) and not fact.has(*ABOUT_LAWS)):
+        body = fact.body.args[1] if isinstance(fact.body, sp.Implies) else fact.body
+        for equation in (part for part in conjuncts(body) if isinstance(part, Equal) and calls([part])):
+            others = [each for each in goal.facts if isinstance(each, ForAll) and each.has(Equal)]
+            if highest(equation) == highest(*others) < highest(goal.claim):
+                x = fresh(goal, "x")
+                term = (equation.lhs - equation.rhs).xreplace({fact.variable: x})
+                by: list[Prover] = [partial(as_real, search=search.quick), search.prove]
+                return search.apply(differentiate, goal, term, x, name_of(calls([equation])[0]), by=by)
+    return None
 
 
 def _by_instances(goal: Goal, search: Search) -> Proof | None:

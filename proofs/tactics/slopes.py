@@ -1,34 +1,39 @@
 """The mean value theorem for smooth unknown functions.
 
 A comparison that is a tie at some value of a variable follows from the sign of its derivative on each side.
-No sample says which way to go, so the search is short and counts its steps.
+There are many ways to go on, so the search is short and counts its steps.
 """
 
 from collections.abc import Callable, Iterator
 from functools import partial
-from itertools import count
+from itertools import count, permutations
 
 import sympy as sp
 from sympy import Expr
+from sympy.logic.boolalg import Boolean
 
-from certeq.core.nodes import Less
+from certeq.core.nodes import AtMost, Less
 from certeq.proofs.search import Search, first
 from certeq.proofs.tactics.moments import sides
 from certeq.proofs.tactics.numbers import as_real, calls
+from certeq.proofs.tactics.pruning import seems_false
 from certeq.proofs.tactics.ranges import bounds, by_name, zeros
 from certeq.proofs.trusted.kernel import Goal, Proof, Prover
 from certeq.proofs.trusted.rules.algebra import Bound, compared
 from certeq.proofs.trusted.rules.domain import unreal
-from certeq.proofs.trusted.rules.logic import cases
+from certeq.proofs.trusted.rules.draws import fresh
+from certeq.proofs.trusted.rules.functions import properties
+from certeq.proofs.trusted.rules.logic import cases, cut, suppose
 from certeq.proofs.trusted.rules.mean_value import from_anchor, regular
 from certeq.proofs.trusted.rules.pruning import forks, prune
+from certeq.proofs.trusted.rules.quantifiers import generalise, instantiate
 from certeq.proofs.trusted.rules.reshaping import by_division, by_logarithms
 from certeq.proofs.trusted.rules.signs import ZERO, comparison, product_of, signs_from
 from certeq.symbolic.terms.algebra import substitute
 from certeq.symbolic.terms.binders import ForAll
-from certeq.symbolic.terms.unknowns import base, is_smooth, name_of
+from certeq.symbolic.terms.unknowns import base, domain_of, is_smooth, name_of
 
-_MOST_ORDER = 3  # of a run of derivatives
+_MOST_ORDER = 4  # of a run of derivatives
 _STEPS = 12  # uses of the theorem, for each level of effort
 
 
@@ -37,7 +42,51 @@ def by_slopes(goal: Goal, search: Search) -> Proof | None:
     if not (search.effort and smooth and comparison(goal.claim)):
         return None
     search.trying("the mean value theorem")
-    return _Slopes(search).follow(goal, min(1 + search.effort, _MOST_ORDER))
+    return _Slopes(search).follow(goal, min(2 + search.effort, _MOST_ORDER))
+
+
+def by_curvature(goal: Goal, search: Search) -> Proof | None:
+    """Pratt's comparison: scaled to touch at one point, the more risk averse utility lies below the other."""
+    called = calls([goal.claim, *filter(comparison, goal.facts)])
+    names = sorted({name_of(call) for call in called})
+    rising = [name for name in names if "positive" in properties(goal.functions, name + "'")]
+    x, y = fresh(goal, "x"), fresh(goal, "y")
+    for u, v in permutations(rising, 2) if search.effort else ():
+        gains = (sp.Function(f)(x) - sp.Function(f)(y) for f in (u, v))
+        slopes = [sp.Function(f + "'")(y) for f in (v, u)]
+        below = AtMost(*(gain * slope for gain, slope in zip(gains, slopes, strict=True)))
+        placed = (domain_of(goal.functions, f).interior.contains(t) for f in (u, v) for t in (x, y))
+        general = goal.keeping(lambda fact: isinstance(fact, ForAll)).given(inside := sp.And(*placed))
+        bends = (sp.Function(f + "''") for f in (u, v))
+        if not all(map(general.has, bends)) or seems_false(general, below):
+            continue
+        if shown := by_slopes(general.asking(below), search):
+            lemma = ForAll(y, ForAll(x, sp.Implies(inside, below)))
+            points = list(dict.fromkeys(call.args[0] for call in called if name_of(call) in (u, v)))
+            return first(_touching(goal, search, lemma, shown, at, points) for at in points)
+    return None
+
+
+def _touching(
+    goal: Goal, search: Search, lemma: ForAll, shown: Proof, at: Expr, points: list[Expr]
+) -> Proof | None:
+    def general(premise: Goal) -> Proof | None:
+        if isinstance(premise.claim, ForAll | sp.Implies):
+            return search.apply(
+                generalise if isinstance(premise.claim, ForAll) else suppose, premise, by=general
+            )
+        return shown
+
+    def used(premise: Goal) -> Proof | None:
+        chosen = [(lemma, (at, point)) for point in points if point != at]
+        return search.apply(
+            instantiate, premise, chosen, by=lambda g: as_real(g.keeping(comparable), search.quick)
+        )
+
+    def comparable(fact: Boolean) -> bool:
+        return not fact.has(ForAll)
+
+    return search.apply(cut, goal, lemma, by=[general, used])
 
 
 def by_branches(goal: Goal, search: Search, prove: Prover) -> Proof | None:
@@ -56,6 +105,8 @@ class _Slopes:
         self.real: Prover = partial(as_real, search=search.quick)
 
     def settle(self, goal: Goal, order: int) -> Proof | None:
+        if seems_false(goal, goal.claim):
+            return None
         return self.real(goal) or (self.follow(goal, order) if order and comparison(goal.claim) else None)
 
     def follow(self, goal: Goal, order: int) -> Proof | None:
@@ -66,7 +117,19 @@ class _Slopes:
         for factor in sp.Mul.make_args(sp.factor_terms(term)):
             if factor.is_Symbol:
                 return self._each_side(goal, factor, sp.S.Zero, partial(self._divided, factor, onwards))
-        return self._from_a_tie(goal, order) or self._in_logarithms(goal, order)
+        if len(sp.Add.make_args(term)) == 2 and goal.has(ForAll):
+            return (
+                self._in_logarithms(goal, order)
+                or self._as_a_ratio(goal, order)
+                or self._from_a_tie(goal, order)
+            )
+        return self._from_a_tie(goal, order)
+
+    def _as_a_ratio(self, goal: Goal, order: int) -> Proof | None:
+        """u''(x) + a*u'(x) has the sign of u''(x)/u'(x) + a."""
+        positive = (c for c in calls([goal.claim]) if "positive" in properties(goal.functions, name_of(c)))
+        onwards = partial(self._from_a_tie, order=order)
+        return first(self._divided(call, onwards, 1, goal) for call in positive)
 
     def _divided(self, factor: Expr, onwards: Prover, side: int, goal: Goal) -> Proof | None:
         return self.search.apply(by_division, goal, factor, frozenset({side}), by=[self.real, onwards])

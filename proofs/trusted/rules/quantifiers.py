@@ -11,9 +11,10 @@ from certeq.core.nodes import AtMost, Equal
 from certeq.proofs.trusted.kernel import Goal, Step, need, negation, rule
 from certeq.proofs.trusted.rules.domain import domain, instance, unreal
 from certeq.proofs.trusted.rules.draws import fresh
-from certeq.proofs.trusted.rules.mean_value import regular
+from certeq.proofs.trusted.rules.mean_value import regular, slope
 from certeq.symbolic.terms.algebra import substitute
 from certeq.symbolic.terms.binders import ForAll
+from certeq.symbolic.terms.unknowns import domain_of
 
 Choice = tuple[Boolean, tuple[Expr, ...]]  # a fact, and values for its quantified variables, outermost first
 
@@ -58,13 +59,23 @@ def by_example(goal: Goal, value: Expr) -> Step:
     return Step([goal.asking(defined), goal.given(defined).asking(claim)], "Take {} = {}.", x, value)
 
 
+def _put_in(condition: Boolean, x: sp.Symbol, value: Expr) -> Boolean:
+    """Each conjunct at the value, where that conjunct is defined."""
+    if isinstance(condition, sp.And):
+        return sp.And(*(_put_in(part, x, value) for part in condition.args))
+    if isinstance(condition, sp.Implies):
+        premise, defined = _at(condition.args[0], x, value)
+        return sp.Implies(defined & premise, _put_in(condition.args[1], x, value))
+    there, defined = _at(condition, x, value)
+    return sp.Implies(defined, there)
+
+
 def specialised(fact: Boolean, values: Sequence[Expr]) -> Boolean:
     """A consequence of the fact: each `forall` that it asserts, at the next value."""
     if not values or not fact.has(ForAll):
         return fact
     if isinstance(fact, ForAll):
-        body, defined = _at(fact.body, fact.variable, values[0])
-        return sp.Implies(defined, specialised(body, values[1:]))
+        return specialised(_put_in(fact.body, fact.variable, values[0]), values[1:])
     if isinstance(fact, sp.And | sp.Or):
         return fact.func(*(specialised(part, values) for part in fact.args))
     if isinstance(fact, sp.Implies):
@@ -103,3 +114,13 @@ def name_zero(goal: Goal, term: Expr, x: sp.Symbol, low: Expr, high: Expr) -> St
         goal.given(between, Equal(term, 0)),
     ]
     return Step(premises, "{} is continuous, and is 0 at some {} from {} to {}.", term, x, low, high)
+
+
+@rule("derivative of an identity")
+def differentiate(goal: Goal, term: Expr, x: sp.Symbol, name: str) -> Step:
+    """A smooth term that is 0 throughout the interior of a function's domain has the slope 0 there."""
+    need(type(x) is sp.Symbol and x not in goal.free_symbols)
+    inside = domain_of(goal.functions, name).interior.contains(x)
+    constant = regular(term, x, True, goal.functions) & Equal(term, 0)
+    flat = ForAll(x, sp.Implies(inside, Equal(slope(term, x, goal.functions), 0)))
+    return Step([goal.given(inside).asking(constant), goal.given(flat)], "Differentiate {} = 0.", term)
