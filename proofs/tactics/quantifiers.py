@@ -13,7 +13,7 @@ from certeq.core.nodes import Equal
 from certeq.core.sign import Point
 from certeq.proofs.counterexamples.points import Glance
 from certeq.proofs.search import Search, final, first
-from certeq.proofs.tactics.calibration import chain
+from certeq.proofs.tactics.calibration import by_calibration
 from certeq.proofs.tactics.derivatives import moved
 from certeq.proofs.tactics.matching import asserted, candidates, choices, notable_points
 from certeq.proofs.tactics.numbers import as_real, calls, outermost
@@ -70,9 +70,11 @@ def quantifiers(goal: Goal, search: Search) -> Proof | None:
     if isinstance(claim, sp.Or) and claim.has(ForAll):
         parts = sorted(claim.args, key=is_existence)  # a premise that was a `forall` is best supposed
         return first(search.apply(suppose, goal, part) for part in parts[:2])
-    if proof := _by_a_chain(goal, search) or _by_derivatives(goal, search) or by_curvature(goal, search):
+    if proof := _by_derivatives(goal, search) or by_curvature(goal, search):
         return proof
-    return _by_instances(goal, search) or (None if goal.has(*ABOUT_LAWS) else as_real(goal, search))
+    if goal.has(*ABOUT_LAWS) or any(map(_is_involved, goal.facts)):
+        return _by_instances(goal, search) or by_calibration(goal, search)
+    return by_calibration(goal, search) or as_real(goal, search)
 
 
 def _new_properties(goal: Goal, search: Search) -> Iterator[tuple[str, str, Proof]]:
@@ -101,14 +103,6 @@ def _new_properties(goal: Goal, search: Search) -> Iterator[tuple[str, str, Proo
                             search.proofs[premise] = proof
                     if premise in search.proofs:
                         yield name, each, search.proofs[premise]
-
-
-def _by_a_chain(goal: Goal, search: Search) -> Proof | None:
-    def summed(premise: Goal) -> Proof | None:
-        return as_real(premise.keeping(lambda fact: not fact.has(ForAll)), search)
-
-    chosen = chain(goal, goal.facts)
-    return search.apply(instantiate, goal, chosen, by=summed) if chosen else None
 
 
 def _by_derivatives(goal: Goal, search: Search) -> Proof | None:

@@ -1,10 +1,12 @@
 """The rules for unknown functions, quantifiers and derivatives of expectations, each with a false twin."""
 
+from fractions import Fraction
+
 import sympy as sp
 
 from certeq.proofs.trusted.kernel import Goal
 from certeq.proofs.trusted.problem import Problem
-from certeq.proofs.trusted.rules import extremes, functions, interchange, mean_value, quantifiers
+from certeq.proofs.trusted.rules import combination, extremes, functions, interchange, mean_value, quantifiers
 from certeq.proofs.trusted.rules.algebra import Bound
 from certeq.proofs.trusted.rules.signs import POSITIVE, ZERO
 from certeq.proofs.worksheet.context import Context
@@ -58,6 +60,7 @@ def rising(declaration):
     return [goal, x, 1, Bound(NOUGHT, True), [], ZERO, POSITIVE]
 
 
+GROWTH = sp.Function("u'")(x) - sp.Function("u")(x)
 CHORD = [("u", "concave", (-ONE, NOUGHT, ONE))]
 TANGENT = [("u", "below its tangents", (ONE, NOUGHT))]
 IMPLIED = "assume x > 1 => y > 1, x > {}; y > 0"
@@ -83,6 +86,21 @@ test_twins = twins(
         quantifiers.name_zero,
         ["exists(y, y^3 + y = 1)", term("x^3 + x - 1"), x, NOUGHT, ONE],
         ["exists(y, y != 0 and 1/y = 0)", term("1/x"), x, -ONE, ONE],
+    ),
+    (
+        quantifiers.differentiate,
+        [stated("function u: smooth; assume forall(x, u'(x) = u(x)); u''(1) = u(1)"), GROWTH, x, "u"],
+        [
+            stated("function u: smooth; assume forall(x, x = 1 => u'(x) = u(x)); u''(1) = u(1)"),
+            GROWTH,
+            x,
+            "u",
+        ],
+    ),
+    (
+        combination.add_up,
+        ["x <= y; y < z | x < z", [(claim("x <= y"), Fraction(1)), (claim("y < z"), Fraction(1))]],
+        ["x <= y; y <= z | x < z", [(claim("x <= y"), Fraction(1)), (claim("y <= z"), Fraction(1))]],
     ),
     (
         functions.established,

@@ -36,7 +36,7 @@ def proof_of(lines, claim, effort):
         (SMOOTH, "X > -1 and E[X] {} 0 => E[X*u'(1 + X)] <= 0", "=", ">", 0),
         (CONCAVE, "E[X] = 0 and k >= {} => E[u(k*X)] <= E[u(X)]", "1", "0", 0),
         (CONCAVE, "Cov[X, u(X)] {} 0", ">=", "<", 0),
-        (CONCAVE, "forall(z, u(z + 2) + u(z - 1) <= 2*u(z)) => u(y + 5) + u(y - {}) <= 2*u(y)", "2", "1", 0),
+        (CONCAVE, "forall(z, u(z + 11) + u(z - 10) <= 2*u(z)) => u(55) + u(-{}) <= 2*u(0)", "40", "30", 0),
         (CONCAVE, "forall(z, z > 0 => E[u(z + X)] <= u(z)) => E[u(X + {0})] <= u({0})", "1", "0", 0),
         (PRATT, "a {} b => u'(b)/u'(a) <= v'(b)/v'(a)", "<", ">", 1),
         ("function u on x >= 0: concave", "exists(c, {} <= c <= 2 and u(c) = (u({}) + u(2))/2)", "1", "0", 0),
