@@ -100,7 +100,19 @@ def _closed_forms(goal: Goal, root: Expr) -> tuple[list[Expr], bool]:
             branches += [substitute(margin, {fork: value}) for value in fork.args[1:]]
     closed = (z for margin in branches if not outermost(margin, If) for z in zeros(margin, root.variable))
     closed = (_expanded_logs(z) if z.has(Expectation) else z for z in closed)
-    return list(dict.fromkeys(closed)), len(branches) > 1
+    return list(dict.fromkeys([*closed, *_of_two_logs(body, root.variable)])), len(branches) > 1
+
+
+def _of_two_logs(margin: Expr, c: Expr) -> list[Expr]:
+    """The zero of k log(a - c) + k log(b - c) + rest, as a buyer with a log utility has for a coin."""
+    rest, logs = margin.as_independent(c, as_Add=True)
+    terms = [term.as_coeff_Mul() for term in sp.Add.make_args(logs)]
+    if len(terms) != 2 or terms[0][0] != terms[1][0] or not all(isinstance(t, sp.log) for _, t in terms):
+        return []
+    a, b = (call.args[0] + c for _, call in terms)
+    if a.has(c) or b.has(c):
+        return []
+    return [(a + b - sp.sqrt(sp.expand((a - b) ** 2 + 4 * sp.exp(-rest / terms[0][0])))) / 2]
 
 
 def _expanded_logs(term: Expr) -> Expr:
