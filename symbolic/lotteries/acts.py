@@ -95,14 +95,14 @@ class Pair:
     def expect(self, f: Callable[[Expr, Expr], Any]) -> Expr:
         """E[f(the first payoff, the second)]."""
         if (state := self._state) is not None:
-            return Random(state).expect(lambda value: self._given(state, value).expect(f))
+            return Random(state.law).expect(lambda value: self._given(state, value).expect(f))
         if self.shared:
             return sp.Add(*(p * f(x, y) for x, y, p in self.states))
         return self.a.expect(lambda x: self.b.expect(lambda y: f(x, y)))
 
     def surely(self, condition: Callable[[Expr, Expr], Any]) -> Boolean:
         if (state := self._state) is not None:
-            return Random(state).surely(lambda value: self._given(state, value).surely(condition))
+            return Random(state.law).surely(lambda value: self._given(state, value).surely(condition))
         if self.shared:
             return sp.And(*(condition(x, y) for x, y, _ in self.states))
         return self.a.surely(lambda x: self.b.surely(lambda y: condition(x, y)))

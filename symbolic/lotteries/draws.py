@@ -111,7 +111,7 @@ class Derived(Lottery):
 
     @property
     def joint_states(self) -> set[RandomVariable]:
-        return {v for v in drawn_in(self.payoff) if is_state(v) and not isinstance(v, Draw)}
+        return set(filter(is_state, drawn_in(self.payoff)))
 
     def given(self, state: RandomVariable, value: Expr) -> Lottery:
         return Derived(self.payoff.at({state: value}))

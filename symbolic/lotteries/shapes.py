@@ -17,9 +17,9 @@ from sympy.logic.boolalg import Boolean
 
 from certeq.core import limits
 from certeq.core.nodes import AtMost, Equal, Less, Relation
-from certeq.core.sign import holds
 from certeq.symbolic.lotteries.lottery import Branch, Finite, Lottery, decided_sign
 from certeq.symbolic.lotteries.ranks import Ranking
+from certeq.symbolic.lotteries.weights import decided
 from certeq.symbolic.terms.binders import Binder
 
 _UNKNOWN = (Binder, AppliedUndef)  # numbers without symbols, whose signs are not known
@@ -118,8 +118,7 @@ def _whole(items: tuple[Branch, ...]) -> tuple[Branch, ...]:
 def _decided(condition: Boolean) -> Boolean:
     gaps = {atom: atom.lhs - atom.rhs for atom in condition.atoms(Relation)}  # as of z + 1 and z - 1
     condition = condition.xreplace({atom: atom.func(gap, 0) for atom, gap in gaps.items() if gap.is_Rational})
-    truth = None if condition.free_symbols else holds(condition)
-    return condition if truth is None else sp.S(truth)
+    return decided(condition)
 
 
 def _supports(items: tuple[Branch, ...]) -> Iterator[tuple[Boolean, tuple[Branch, ...]]]:

@@ -29,6 +29,7 @@ from certeq.symbolic.terms.sums import Sum
 
 _M = sp.Dummy("m")
 _MOST = 64  # terms of a product that is multiplied out
+_NO_VALUE = "the sum has no finite value"  # a mean has a reason of its own, and must converge absolutely
 _as_typed: ContextVar[bool] = ContextVar("as_typed", default=False)
 
 
@@ -111,9 +112,7 @@ def rises(term: Expr, n: sp.Symbol, low: Expr) -> bool:
     return not term.has(sp.gamma) and all(step == 0 or (_signs(r) and _signs(step)) for r, step in steps)
 
 
-def summed(
-    n: sp.Symbol, term: Formula, low: Expr, high: Expr, diverges: str = "the sum has no finite value"
-) -> Expr:
+def summed(n: sp.Symbol, term: Formula, low: Expr, high: Expr, diverges: str = _NO_VALUE) -> Expr:
     if (size := count(low, high)) is not None and size <= limits.TERMS.most:
         return sp.Add(*(term.use({n: low + k}) for k in range(size)))
     for need in term.requirements:
@@ -266,7 +265,7 @@ def _infinite(terms: list[_Term], diverges: str) -> Expr:
             *(c * r**k / factorial(k) for k, c in enumerate(_coefficients(polynomial)))
         )
     for r in [r for r, factor in factors.items() if not factor.is_polynomial(_M)]:
-        total += _fractions(factors.pop(r), r)
+        total += _fractions(factors.pop(r), r, alternating=diverges == _NO_VALUE)
     for r, polynomial in factors.items():
         if (small := _decided(Less(-1, r) & Less(r, 1))) is sp.true:
             total += _geometric(polynomial, r)
@@ -282,18 +281,18 @@ def _infinite(terms: list[_Term], diverges: str) -> Expr:
     return total
 
 
-def _fractions(factor: Expr, r: Expr) -> Expr:
+def _fractions(factor: Expr, r: Expr, alternating: bool) -> Expr:
     """Of a rational function times r^m, by partial fractions whose poles are negative whole numbers."""
     scale, factor = sp.factor_terms(factor).as_independent(_M, as_Add=False)
     _need(factor.free_symbols == {_M} and not r.free_symbols and factor.is_rational_function(_M))
     _need(all(a.is_Rational or a == _M for a in factor.atoms()) and not factor.atoms(sp.Function))
-    _need(r == 1 or holds(Less(-1, r) & Less(r, 1) & ~Equal(r, 0)))
+    _need(r == 1 or (r == -1 and alternating) or holds(Less(-1, r) & Less(r, 1) & ~Equal(r, 0)))
     total, residues = sp.S.Zero, sp.S.Zero
     parts = sp.Add.make_args(sp.apart(factor, _M))
     _need(is_zero(sp.Add(*parts) - factor))
     for part in parts:
         if part.is_polynomial(_M):
-            _need(r != 1)
+            _need(r not in (1, -1))
             total += _geometric(part, r)
             continue
         c, pole = part.as_independent(_M, as_Add=False)

@@ -73,6 +73,8 @@ def verdict(head, claim):
         ("refuted", "integral(1/x, x, 1, 0) = oo"),
         ("proved", "wtp(eu(u=log(x)), (100, 1/2; 0), 100) = 150 - 50*sqrt(5)"),
         ("proved", "wta(eu(u=log(x)), (100, 1/2; 0), 100) = 100*sqrt(2) - 100"),
+        ("proved", "z > 0 => wtp(eu(u=log(x)), (2, 1/2; 0), z) = z + 1 - sqrt(z^2 + 1)"),
+        ("proved", "sum((-1)^(n + 1)/n, n, 1, oo) = log(2)"),
         ("proved", "wtp(eu(u=power(1, 2)), (100, 1/2; 0), 0) = 100/3"),
     ],
 )
@@ -86,6 +88,8 @@ def test_claims_about_written_lotteries(expected, claim):
         ("joint", "refuted", "E[X*Y] = E[X]*E[Y]"),
         ("independent", "proved", "E[X*Y] = E[X]*E[Y]"),
         ("joint", "proved", "X >= Y => weakly_prefers(regret(q=d^3), X, Y)"),
+        ("joint", "proved", "X >= Y => weakly_prefers(regret(q=d^3), X', Y')"),
+        ("joint", "proved", "indifferent(regret(q=d^3), X, Y) <=> indifferent(regret(q=d^3), X', Y')"),
         ("joint", "proved", "E[X*Y'] = E[X]*E[Y]"),
         ("joint", "refuted", "E[X'*Y'] = E[X]*E[Y]"),
         ("independent", "proved", "a > 0 => wtp(eu(u=cara(a)), X, z) = wta(eu(u=cara(a)), X, z)"),
@@ -121,6 +125,10 @@ def drawn(generator):
 
 def typed(branches):
     return f"({'; '.join(f'{x}, {p}' for x, p in branches)})"
+
+
+def test_a_mean_must_converge_absolutely():
+    assert verdict("", "E[lottery((-2)^n/n, 1/2^n, n, 1, oo)] = -log(2)") != "proved"
 
 
 def test_sums_and_dominance_agree_with_their_definitions():
