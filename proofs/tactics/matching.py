@@ -56,8 +56,8 @@ def _values(fact: Boolean, known: Sequence[Boolean]) -> Iterator[tuple[Expr, ...
 
 def candidates(quantified: ForAll, known: Sequence[Boolean]) -> list[Expr]:
     """By matching. Where nothing can be matched, the goal's symbols and the formula's own notable points."""
-    x = quantified.variable
-    body, inner = _opened(quantified.body)
+    x = sp.Dummy()  # the goal may have a symbol of the variable's name
+    body, inner = _opened(quantified.body.xreplace({quantified.variable: x}))
     patterns = [term for term in _opaque(body) if x in term.free_symbols]
     terms = list(dict.fromkeys(term for part in known for term in _opaque(part)))
     values = [value for term in terms for pattern in patterns for value in matches(pattern, term, x)]

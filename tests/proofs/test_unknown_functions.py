@@ -1,5 +1,7 @@
 """Known results about every utility function, each beside a false neighbour that must not be proved."""
 
+from itertools import product
+
 import pytest
 import sympy as sp
 
@@ -8,6 +10,7 @@ from certeq.core.nodes import If
 from certeq.core.sign import Point
 from certeq.jobs.check import bundled
 from certeq.proofs.prover import new_search
+from certeq.proofs.tactics.calibration import by_calibration
 from certeq.proofs.trusted.narrowing import narrowed
 from certeq.proofs.trusted.problem import Problem
 from certeq.proofs.trusted.rules.functions import properties
@@ -16,6 +19,7 @@ from certeq.proofs.worksheet.lines import Statement, statements
 from certeq.symbolic.notation.reader import read, read_all
 from tests.proofs.twins import round_trip
 
+y = sp.Symbol("y")
 CONCAVE = "function u: increasing, concave\nrandom X"
 SMOOTH = "function u on x > 0: smooth, increasing, concave\nrandom X"
 PRATT = "function u, v: smooth\nassume forall(x, u'(x) > 0 and v'(x) > 0 and -u''(x)/u'(x) >= -v''(x)/v'(x))"
@@ -36,7 +40,7 @@ def proof_of(lines, claim, effort):
         (SMOOTH, "X > -1 and E[X] {} 0 => E[X*u'(1 + X)] <= 0", "=", ">", 0),
         (CONCAVE, "E[X] = 0 and k >= {} => E[u(k*X)] <= E[u(X)]", "1", "0", 0),
         (CONCAVE, "Cov[X, u(X)] {} 0", ">=", "<", 0),
-        (CONCAVE, "forall(z, u(z + 11) + u(z - 10) <= 2*u(z)) => u(55) + u(-{}) <= 2*u(0)", "40", "30", 0),
+        ("function u: smooth", "forall(x, u'(x) <= u(x)) => u'(x) <= u({})", "x", "0", 0),
         (CONCAVE, "forall(z, z > 0 => E[u(z + X)] <= u(z)) => E[u(X + {0})] <= u({0})", "1", "0", 0),
         (PRATT, "a {} b => u'(b)/u'(a) <= v'(b)/v'(a)", "<", ">", 1),
         ("function u on x >= 0: concave", "exists(c, {} <= c <= 2 and u(c) = (u({}) + u(2))/2)", "1", "0", 0),
@@ -74,12 +78,22 @@ def test_properties_follow_only_as_calculus_allows(declared, name, has, lacks):
     assert has in properties(pairs, name) and lacks not in properties(pairs, name)
 
 
+@pytest.mark.parametrize(("loss", "gain"), [(400, 550), (600, 990)])
+def test_rabins_table_is_proved_and_not_exceeded(loss, gain):
+    """Rabin (2000), Table I, for one who turns down losing 100 or gaining 110 at every wealth."""
+    lines = f"{CONCAVE}\nassume forall(z, u(z + 110) + u(z - 100) <= 2*u(z))"
+    proof, goal = proof_of(lines, f"u(y + {gain}) + u(y - {loss}) <= 2*u(y)", 0)
+    assert proof and round_trip(proof, goal)
+    larger = goal.asking(goal.claim.xreplace({y + gain: y + 2 * gain}))
+    assert by_calibration(larger, new_search(600)) is None
+
+
 def test_a_narrowed_claim_agrees_with_the_claim_wherever_the_assumptions_hold():
     claim = read("x > y => prefers(rdu(u=log(x), w=p^2), (x, p; y, q; 1), 2)", "claim")
     short = narrowed(claim, read_all("p > 0, q > 0, p + q < 1", "claim"))
     assert short.expr.count(If) < claim.expr.count(If)
-    for x, y in [(a, b) for a in (-1, 1, 3, 30) for b in (-2, 1, 3, 30)]:
-        point = Point(dict(zip(sp.symbols("x y p q"), map(sp.S, (x, y, "1/2", "1/4")), strict=True)))
+    for a, b in product((-1, 1, 3, 30), (-2, 1, 3, 30)):
+        point = Point(dict(zip(sp.symbols("x y p q"), map(sp.S, (a, b, "1/2", "1/4")), strict=True)))
         defined = point.holds(claim.domain)
         assert point.holds(short.domain) == defined
         assert not defined or point.holds(short.expr) == point.holds(claim.expr)
