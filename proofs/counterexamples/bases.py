@@ -91,8 +91,9 @@ def _above(low: Expr, closed: bool) -> list[Basis]:
         (Min(y, KNOT - low), "++-?"),
     ]
     rows += [(1 / (1 + RATE * y), "PNPNPNP"), (1 - sp.exp(-RATE * y), "+PNPNPN")]
+    rows += [(y ** (1 / (1 + RATE)), "+PNPNPN"), (y ** (1 + RATE), "+PP?")]
     if not closed:
-        rows += [(sp.log(y), "?PNPNPN"), (1 / y, "PNPNPNP"), (1 / y**2, "PNPNPNP")]
+        rows += [(sp.log(y), "?PNPNPN"), (1 / y, "PNPNPNP"), (y**-RATE, "PNPNPNP")]
     return [
         _basis(formula, signs if closed else signs[0].replace("+", "P") + signs[1:])
         for formula, signs in rows

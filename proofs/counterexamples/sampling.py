@@ -10,7 +10,7 @@ from sympy import Expr
 from sympy.core.function import AppliedUndef
 from sympy.logic.boolalg import Boolean
 
-from certeq.core.nodes import Equal
+from certeq.core.nodes import Equal, Relation
 from certeq.proofs.counterexamples.bases import family_in
 from certeq.proofs.counterexamples.floats import Array, Floats, newton
 from certeq.proofs.counterexamples.unknowns import (
@@ -146,7 +146,10 @@ class Sample:
 
     def complexity(self) -> Array:
         parts = (self.kinds[key].complexity(each) for key, each in self.entries.items())
-        return sum(parts, np.zeros(len(self.source.digits)))
+        # Nor are the claim's two sides plain, if they are huge or tiny.
+        sides = self.goal.claim.args if isinstance(self.goal.claim, Relation) else ()
+        size = np.log10(sum((abs(self.truth(side)) for side in sides), np.zeros(len(self.source.digits))))
+        return sum(parts, np.where(np.isfinite(size), np.maximum(abs(size) - 3, 0), 0))
 
     def witness(self, point: int) -> Witness:
         values = {key: self.kinds[key].exact(each[:, point]) for key, each in self.entries.items()}
@@ -166,7 +169,7 @@ class Sample:
             return Payoffs(*self._range(sp.Function(key)(state)))
         if (found := family_in(self.goal, key)) is None:
             raise NoSampleError
-        return Combination(found, _landmarks(self.goal, key))
+        return Combination(found, _landmarks(self.goal, key), _rates(self.goal))
 
     def _range(self, x: Expr) -> tuple[Expr, Expr]:
         """In the numbers that are drawn already."""
@@ -274,6 +277,13 @@ def _landmarks(goal: Goal, name: str | None = None) -> tuple[float, ...]:
         call.args[0] for call in calls if not is_state(call.args[0]) and name in (None, base(name_of(call)))
     )
     return tuple(sorted({float(each.as_coeff_Add()[0]) for each in arguments}))
+
+
+def _rates(goal: Goal) -> tuple[float, ...]:
+    """Those at which a basis function has a constant of the facts for its absolute or relative aversion."""
+    constants = {abs(float(n)) for fact in goal.facts if fact.has(ForAll) for n in fact.atoms(sp.Rational)}
+    rates = {rate for c in constants - {0, 1} for rate in (c, c - 1, c / (1 - c))}
+    return tuple(sorted(rate for rate in rates if 0 < rate < 20))
 
 
 @lru_cache(maxsize=256)

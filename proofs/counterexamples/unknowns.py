@@ -168,6 +168,7 @@ class Combination:
 
     family: Family
     landmarks: tuple[float, ...] = ()  # constants at which the claim takes its value
+    rates: tuple[float, ...] = ()  # worth trying, as they fit the constants of a condition on all its values
     solvable = tuple(range(_TERMS, 2 * _TERMS))
     scaling = tuple(power for power in (0, 0, 1, -1) for _ in range(_TERMS))
 
@@ -182,9 +183,12 @@ class Combination:
             knots = [np.where(source.chance(0.5), source.choice(self.landmarks), knot) for knot in knots]
         unit = 1 if where.high.is_finite and where.low.is_finite else source.unit
         rates = [
-            np.where(source.digits, source.within(0) / source.unit, source.choice((1, 1, 2, 0.5))) / unit
+            np.where(source.digits, source.within(0) / source.unit, source.choice((1, 1, 1, 2, 2, 0.5)))
+            / unit
             for _ in places
         ]
+        if self.rates:
+            rates = [np.where(source.chance(0.4), source.choice(self.rates), rate) for rate in rates]
         return np.array([*places, *coefficients, *knots, *rates])
 
     def call(self, entries: Array, derivative: int, at: Array) -> Array:

@@ -19,6 +19,7 @@ from certeq.proofs.trusted.witness import concrete, laws_of, on_numbers, shortes
 from certeq.proofs.worksheet.claims import ClaimReader
 from certeq.proofs.worksheet.context import Context
 from certeq.proofs.worksheet.lines import Statement
+from certeq.symbolic.notation.reader import Reader
 from certeq.symbolic.notation.signs import PREFERENCES
 from certeq.symbolic.notation.syntax import Node
 from certeq.symbolic.notation.words.choices import theory_of
@@ -35,7 +36,7 @@ def with_sides(verdict: Verdict, context: Context, statement: Statement) -> Verd
     found = verdict.counterexample
     if not found or found.failure != "refuted" or found.witness.root or verdict.reason.startswith(CAVEAT):
         return verdict
-    reader = ClaimReader(context.reading_scope)
+    reader = Reader(context.reading_scope)
     with suppress(CerteqError):
         (tree,) = reader.parse(statement.whole)
         point = Evaluation(on_numbers(found.problem, found.witness)[1])
@@ -46,7 +47,7 @@ def with_sides(verdict: Verdict, context: Context, statement: Statement) -> Verd
 
 @dataclass(frozen=True)
 class _AtWitness:
-    reader: ClaimReader
+    reader: Reader  # within a comparison, as in P[X > 0], a condition is about one draw
     found: Counterexample
     point: Evaluation
 
@@ -79,7 +80,7 @@ class _AtWitness:
 
     def _instance(self, node: Node, truth: bool) -> Iterator[str]:
         """A value at which a `forall` fails, or an `exists` holds."""
-        claim = substitute(self._term(record(lambda: self.reader.read_claim(node)).expr), self.point.values)
+        claim = substitute(self._claim(node), self.point.values)
         if isinstance(general := ~claim if truth else claim, ForAll):
             pieces = solutions(general.body, [], general.variable, -sp.oo, sp.oo)
             ends = [(piece.low, piece.high) for piece in pieces if piece.outcome == "false"]
@@ -106,23 +107,22 @@ class _AtWitness:
 
         theory, a, b = record(read).expr
         if margins.has_value(theory):
-            form, terms = (
-                "the first lottery has the value {}, and the second {}",
-                [margins.value(theory, each).expr for each in (a, b)],
-            )
+            form = "the first lottery has the value {}, and the second {}"
+            terms = [margins.value(theory, each).expr for each in (a, b)]
         elif margins.has_share(theory):
-            share = margins.share(theory, a, b).expr
-            form, terms = "the first lottery has the share {}, and the second {}", [share, 1 - share]
+            form = "the first lottery has the share {}, and the second {}"
+            terms = [share := margins.share(theory, a, b).expr, 1 - share]
         else:
-            form, terms = (
-                "the margin of the first lottery over the second is {}",
-                [margins.margin(theory, a, b).expr, sp.S.Zero],
-            )
+            form = "the margin of the first lottery over the second is {}"
+            terms = [margins.margin(theory, a, b).expr, sp.S.Zero]
         if shown := decimals(self._term(terms[0]), self._term(terms[1]), self.point):
             yield form.format(*shown)
 
     def _holds(self, node: Node) -> bool | None:
-        return self.point.holds(self._term(record(lambda: self.reader.read_claim(node)).expr))
+        return self.point.holds(self._claim(node))
+
+    def _claim(self, node: Node) -> Any:
+        return self._term(record(partial(ClaimReader(self.reader.scope).read_claim, node)).expr)
 
     def _term(self, term: Expr) -> Any:
         """In the point's symbols. A term in a draw, or in an unknown that the claim lost, has no value."""

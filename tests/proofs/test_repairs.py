@@ -1,6 +1,8 @@
 """A claim that fails says how, and gets nearby claims that are proved."""
 
 import json
+from fractions import Fraction
+from itertools import pairwise
 
 import pytest
 from typer.testing import CliRunner
@@ -85,6 +87,7 @@ def test_a_worksheet_shows_repairs_after_its_verdicts_and_skips_expected_failure
             "there the first lottery has the value 5, and the second 6",
         ),
         ("not prefers(rps, 100, (200, 1/2; 0))", "the share 0.529412, and the second 0.470588"),  # 9/17
+        ("random X | assume X = 2 or X = -1, E[X] = 0 | P[X >= 2] < 1/4", "there it says 0.333333 < 0.25"),
         ("let T = eu | 3 ≺ (4, 1/2; 0)", "the value 3, and the second 2"),
         ("forall(x, x^2 > 4*x - 4)", "there it fails at x = 2"),
         ("prefers(regret(q=d^3), 1, (3, 1/2; 0))", "over the second is -3.5"),
@@ -99,3 +102,21 @@ def test_unknown_names_the_part_that_was_left_open():
     found = verdict("x > 0 => x + 1 > 1 and Gamma(x) + Gamma(1/x) >= 2", effort=0)
     assert found.verdict == "unknown"
     assert "Gamma" in found.reason.partition("left open: ")[2] and "x + 1" not in found.reason
+
+
+SIDES = {
+    "E[X]": lambda law: sum(p * x for x, p in law),
+    "P[X > 1]": lambda law: sum(p for x, p in law if x > 1),
+    "E[if(X <= 0, 3, X)]": lambda law: sum(p * (3 if x <= 0 else x) for x, p in law),
+    "E[abs(X - X')]": lambda law: sum(p * q * abs(x - y) for x, p in law for y, q in law),
+    "ce(dual(w=p^2), X)": lambda law: sum(p * q * min(x, y) for x, p in law for y, q in law),
+    "best(X)": lambda law: max(law)[0],
+}
+
+
+@pytest.mark.parametrize(("left", "right"), pairwise(SIDES))
+def test_the_sides_are_those_of_the_witness(left, right):
+    found = verdict(f"random X | assume not constant(X), best(X) > 1, worst(X) < 0 | {left} = {right}")
+    law = [tuple(map(Fraction, row.split(","))) for row in found.witness["X"].strip("()").split(";")]
+    shown = [float(each) for each in found.reason.removeprefix("there it says").split("=")]
+    assert shown == pytest.approx([float(SIDES[each](law)) for each in (left, right)], rel=1e-5)

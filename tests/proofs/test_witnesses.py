@@ -86,6 +86,13 @@ def test_prudence_does_not_give_decreasing_risk_aversion():
     assert second**2 > first * third
 
 
+def test_relative_risk_aversion_can_be_any_constant():
+    u = witness(
+        "function u on x > 0: smooth | assume forall(x, x > 0 => -x*u''(x) = 4*u'(x)) | u(2) <= u(1)"
+    )["u"]
+    assert u(2) > u(1) and [-x * mp.diff(u, x, 2) / mp.diff(u, x) for x in (1, 5)] == pytest.approx([4, 4])
+
+
 def test_an_assumption_on_every_wealth_is_met():
     rabin = "function u: increasing, concave | assume forall(z, u(z + 110) + u(z - 100) <= 2*u(z))"
     found = witness(f"{rabin} | u(y + 10000) + u(y - 150) <= 2*u(y)")
