@@ -27,6 +27,7 @@ from certeq.symbolic.notation.scope import Scope
 from certeq.symbolic.terms.binders import Binder, ForAll
 from certeq.symbolic.terms.formula import Formula
 from certeq.symbolic.terms.printing import amount, text
+from certeq.symbolic.theories.satisfaction import Complies
 
 _RANGE = re.compile(r"(?P<name>[^=]+)(=(?P<low>.+?)\.\.(?P<high>.+))?", re.DOTALL)
 _LONGEST_FORM = 24  # characters of an exact end that is shown
@@ -152,7 +153,8 @@ def _solve(
         raise InputError("a range goes from the lower end to the higher")
     ends = ends if holds(Less(*ends)) else (ends[0], ends[0])
     found: dict[str, list[Interval]] = {"true": [], "undecided": [], "undefined": []}
-    stretches = [*runs(chart(formula, x, *ends, helper=_Prover(seconds), cell=_cell(formula)))]
+    settled = _without_axioms(formula, x, ends, seconds)
+    stretches = [*runs(chart(settled, x, *ends, helper=_Prover(seconds), cell=_cell(formula)))]
     if isinstance(claim, str):
         confirm_runs(stretches, x, partial(_typed_in, claim, scope))
     for run in stretches:
@@ -161,6 +163,14 @@ def _solve(
             found[run.outcome].append(Interval(numbers[run.low], numbers[run.high], run.closed))
     typed = " ".join(claim.split()) if isinstance(claim, str) else text(formula.expr)
     return Solution(typed, formula, x, ends, *map(tuple, found.values()))
+
+
+def _without_axioms(formula: Formula, x: sp.Symbol, ends: tuple[Expr, Expr], seconds: float) -> Formula:
+    if not formula.expr.has(Complies):
+        return formula
+    from certeq.proofs.thresholds import characterised  # it loads the prover
+
+    return characterised(formula, x, *ends, seconds / 2)
 
 
 def _typed_in(claim: str, scope: Scope, numbers: Mapping[sp.Symbol, Expr]) -> Formula:

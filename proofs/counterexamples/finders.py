@@ -8,6 +8,7 @@ from sympy.core.function import AppliedUndef
 
 from certeq.core.nodes import Equal
 from certeq.proofs.counterexamples.calculus import with_calculus
+from certeq.proofs.counterexamples.characterisations import parameters
 from certeq.proofs.counterexamples.equations import corrected
 from certeq.proofs.counterexamples.lotteries import made_to_order, with_symbols
 from certeq.proofs.counterexamples.real import find_numbers, sampled, target
@@ -17,6 +18,7 @@ from certeq.proofs.trusted.problem import Problem
 from certeq.proofs.trusted.replay import Counterexample, Failure, replay
 from certeq.proofs.trusted.witness import Witness, functions_of, laws_of
 from certeq.symbolic.terms.binders import ForAll, Integral, Limit
+from certeq.symbolic.theories.satisfaction import Complies
 
 _SMALL = 80  # nodes of a problem on which each costly attempt takes little time
 Finder = Callable[[Problem, Failure, Search], Iterable[Witness | None]]
@@ -26,6 +28,10 @@ def counterexample(
     problem: Problem, failure: Failure, search: Search, *finders: Finder
 ) -> Counterexample | None:
     """At which the assumptions hold, and the claim is undefined or false. By default, both searches run."""
+    if failure == "refuted" and problem.claim.expr.has(Complies):
+        if finders == (quick,):
+            return None
+        finders = (parameters,)
     proposed = (
         witness for find in finders or (quick, thorough) for witness in find(problem, failure, search)
     )

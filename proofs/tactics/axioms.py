@@ -2,12 +2,13 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from itertools import permutations
+from itertools import permutations, product
 from typing import Any
 
 import numpy as np
 import sympy as sp
 from sympy import Expr
+from sympy.core.function import AppliedUndef
 
 from certeq.core.errors import InputError
 from certeq.core.nodes import AtMost, Equal, If, Less
@@ -17,9 +18,10 @@ from certeq.proofs.trusted.axioms import INVARIANCES, ORDERS, SHIFT_INVARIANCE, 
 from certeq.proofs.trusted.kernel import Goal, InapplicableError, Proof
 from certeq.proofs.trusted.rules.algebra import identity
 from certeq.proofs.trusted.rules.axioms import general, kinds, shapes
+from certeq.proofs.trusted.rules.axioms.implicit_utility import V, by_implicit_utility, implicit_utility
 from certeq.proofs.trusted.rules.axioms.means import Bounded, Lemma, Ordered, lemma_step
 from certeq.proofs.trusted.rules.axioms.moments import Moments
-from certeq.proofs.trusted.rules.axioms.scaling import C, K, degree, separated, tidy
+from certeq.proofs.trusted.rules.axioms.scaling import C, K, Terms, degree, separated, tidy
 from certeq.proofs.trusted.rules.signs import signs_from
 from certeq.symbolic.lotteries.lottery import Branch
 from certeq.symbolic.lotteries.shapes import Ranked
@@ -57,8 +59,31 @@ def _all_lotteries(goal: Goal, search: Search) -> Iterator[Attempt]:
     moments = Moments(goal.claim.statement)
     if moments.axiom:
         with suppress(InapplicableError):
+            yield from _implicitly(moments)
+        with suppress(InapplicableError):
             yield from _by_moments(goal, moments, search)
     yield from ((rule,) for rule in (general.by_bilinearity, general.by_random_variables))
+
+
+def _implicitly(moments: Moments) -> Iterator[Attempt]:
+    """A value that is a root. It moves as the part of its formula that holds the payoff alone does."""
+    phi = implicit_utility(moments)
+    changes = [(sp.S.One, sp.S.Zero)]
+    if moments.axiom in INVARIANCES:
+        moved = x + C if moments.axiom is SHIFT_INVARIANCE else K * x
+        u = phi.as_independent(V, as_Add=True)[0]
+        signs = signs_from(Goal((), sp.true).given(moments.support, *moments.facts).facts)
+        before, after = (separated(tidy(substitute(u, {x: at}), signs), x, frozenset()) for at in (x, moved))
+        changes = [*_proportions(before, after), (K, sp.S.Zero) if moved.has(K) else (sp.S.One, C)]
+    for side, change in product((1, -1), dict.fromkeys(changes)):
+        yield by_implicit_utility, side, *change
+
+
+def _proportions(before: Terms, after: Terms) -> Iterator[tuple[Expr, Expr]]:
+    """The factor and the offset that may turn the one sum into the other."""
+    for f in [f for f in before if f != 1 and f in after][:1]:
+        factor = after[f] / before[f]
+        yield factor, after.get(sp.S.One, sp.S.Zero) - factor * before.get(sp.S.One, sp.S.Zero)
 
 
 def _by_moments(goal: Goal, moments: Moments, search: Search) -> Iterator[Attempt]:
@@ -108,6 +133,8 @@ def _by_moments(goal: Goal, moments: Moments, search: Search) -> Iterator[Attemp
 
 def _extremes(moments: Moments, j: int) -> Iterator[Bounded]:
     """The least and the greatest value of a moment's function, where they seem to be short numbers."""
+    if moments.kinds[j].f.has(AppliedUndef):
+        return
     low, high = (float(end) for end in moments.payoffs)
     powers = 10 ** np.linspace(-3, 9, 97)
     places = np.clip(np.concatenate([-powers, [0], powers, [low, high]]), low, high)
@@ -140,9 +167,7 @@ def _changes(statement: Statement) -> Iterator[tuple[Expr, Expr]]:
             separated(tidy(margins.value(theory, each).expr, signs), lottery.payoffs[0], frozenset())
             for each in (lottery, moved.lottery)
         )
-        for f in [f for f in before if f != 1 and f in after][:1]:
-            factor = after[f] / before[f]
-            yield factor, after.get(sp.S.One, sp.S.Zero) - factor * before.get(sp.S.One, sp.S.Zero)
+        yield from _proportions(before, after)
     else:
         other = Ranked((Branch((1 if shifts else K) * general.y, sp.S.One),), loss_count=lottery.loss_count)
         yield K ** (degree(tidy(margins.margin(theory, moved.lottery, other).expr, signs)) or 0), sp.S.Zero

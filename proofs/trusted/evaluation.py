@@ -32,6 +32,7 @@ from certeq.symbolic.terms.binders import (
 from certeq.symbolic.terms.formula import Formula, Requirement
 from certeq.symbolic.terms.inversion import preimages
 from certeq.symbolic.terms.sums import Sum
+from certeq.symbolic.theories.satisfaction import Complies
 
 _BUDGET = 200  # parts of the line, in the isolation of one term's roots
 _BITS = 160  # of an equivalent that is not known exactly
@@ -46,6 +47,8 @@ class Evaluation(Point):
         self.proofs: list[Proof] = []
 
     def _atom(self, atom: Boolean) -> Truth:
+        if isinstance(atom, Complies):
+            return self._proved(substitute(atom, self.values))
         if not atom.has(Equivalent, Integral, Limit, Quantifier, Sum):
             return super()._atom(atom)
         with suppress(CerteqError):

@@ -53,7 +53,7 @@ def rechecked(data: Any, goal: Goal) -> Proof:
     all_rules()  # first, since their modules define kinds of terms
     try:
         expect(isinstance(data, dict) and isinstance(data.get("steps"), list), "the proof has no steps")
-        checker = _Checker(data["steps"], TermReader(data.get("terms")))
+        checker = _Checker(data["steps"], TermReader(data.get("terms"), (goal.claim, *goal.facts)))
         return checker.follow(data, len(data["steps"]), goal)
     except (FormatError, TypeError, ValueError, ArithmeticError, RecursionError) as error:
         raise RejectedError(str(error)) from error

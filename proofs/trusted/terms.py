@@ -5,7 +5,7 @@ of those sorts. No text is ever parsed or run.
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import sympy as sp
@@ -17,6 +17,7 @@ from certeq.core import limits, nodes
 from certeq.core.functions import KNOWN
 from certeq.symbolic.terms import binders
 from certeq.symbolic.terms.binders import Binder, RandomVariable
+from certeq.symbolic.terms.labelled import Labelled
 
 Sorts = tuple[Any, ...]  # a class for each operand; a final `...` repeats the one before it, or leaves it out
 Row = list[Any]
@@ -95,6 +96,8 @@ class TermWriter:
         return self._places[term]
 
     def _row(self, term: sp.Basic) -> Row:
+        if isinstance(term, Labelled):
+            return ["labelled", term.label]
         if term.is_Rational:
             return ["number", str(term)]
         if type(term) in _SYMBOLS.values():
@@ -108,7 +111,9 @@ class TermWriter:
 
 
 class TermReader:
-    def __init__(self, rows: Any) -> None:
+    def __init__(self, rows: Any, beside: Iterable[sp.Basic] = ()) -> None:
+        """A theory is never built from data. It must be one that the terms `beside` hold."""
+        self._labelled = {each.label: each for term in beside for each in term.atoms(Labelled)}
         expect(isinstance(rows, list), "the terms are not a list")
         self._terms: list[sp.Basic] = []
         self._heads = _heads()
@@ -126,6 +131,8 @@ class TermReader:
         match row:
             case ["number", str(digits)] if re.fullmatch("-?[0-9]+(/[1-9][0-9]*)?", digits):
                 return sp.Rational(*map(int, digits.split("/")))
+            case ["labelled", str(label)] if label in self._labelled:
+                return self._labelled[label]
             case ["constant", str(name)] if name in _CONSTANTS:
                 return _CONSTANTS[name]
             case [str(kind), str(name)] if kind in _SYMBOLS and name:

@@ -28,7 +28,7 @@ from certeq.symbolic.theories.theory import Theory
 
 RELATIONS = {1: "≻", 0: "~", -1: "≺"}
 _TYPESET = {1: r" \succ ", 0: r" \sim ", -1: r" \prec "}
-_EXACT = Operations(
+EXACT = Operations(
     mix,
     lambda lottery, c: finite((x + c, p) for x, p in lottery.branches),
     lambda lottery, k: finite((k * x, p) for x, p in lottery.branches),
@@ -124,9 +124,9 @@ def replay(theory: Theory, axiom: Axiom, payoffs: Payoffs, case: Case) -> Violat
         return None
     if not all(isinstance(number, Rational) for number in case.numbers):
         return None
-    if not all(map(axiom.allows, case.parameter)) or not _supposed(axiom, *case.lotteries):
+    if not all(map(axiom.allows, case.parameter)) or not supposed(axiom, *case.lotteries):
         return None
-    pairs = axiom.pairs(_EXACT, *case.lotteries, *case.parameter)
+    pairs = axiom.pairs(EXACT, *case.lotteries, *case.parameter)
     for each in (*case.lotteries, *(lottery for pair in pairs for lottery in pair)):
         proper = sum(each.probabilities) == 1 and min(each.probabilities) > 0
         if not (proper and all(map(payoffs.contain, each.payoffs))):
@@ -140,7 +140,7 @@ def replay(theory: Theory, axiom: Axiom, payoffs: Payoffs, case: Case) -> Violat
     return Violation(theory, axiom, payoffs, case, comparisons, _SEAL)
 
 
-def _supposed(axiom: Axiom, a: Finite, b: Finite, c: Finite | None = None) -> bool:
+def supposed(axiom: Axiom, a: Finite, b: Finite, c: Finite | None = None) -> bool:
     """What the axiom asks of the lotteries themselves."""
     if axiom in ORDERS:
         return all(condition is sp.true for condition in ordering(axiom, ranked(a), ranked(b)))

@@ -27,12 +27,15 @@ from certeq.symbolic.terms.algebra import substitute
 from certeq.symbolic.terms.binders import ForAll
 from certeq.symbolic.terms.formula import record
 from certeq.symbolic.theories import margins
+from certeq.symbolic.theories.satisfaction import Complies
 
 CHOICES = ("prefers", "weakly_prefers", "indifferent")
 
 
 def with_sides(verdict: Verdict, context: Context, statement: Statement) -> Verdict:
     """With the two sides as its reason, where the claim's text shows what they are."""
+    if verdict.problem and verdict.problem.claim.expr.has(Complies):  # its reason is the violation
+        return verdict
     found = verdict.counterexample
     if not found or found.failure != "refuted" or found.witness.root or verdict.reason.startswith(CAVEAT):
         return verdict

@@ -16,6 +16,7 @@ from certeq.symbolic.terms.formula import (
 )
 from certeq.symbolic.terms.roots import root
 from certeq.symbolic.theories import margins
+from certeq.symbolic.theories.satisfaction import AXIOM_NAMES, satisfies
 from certeq.symbolic.theories.theory import Theory
 
 
@@ -47,7 +48,15 @@ def _root(reader: Reading, f: Node, v: Node) -> Expr:
     return root(formula, variable)
 
 
+def _satisfies(reader: Reading, theory: Node, axiom: Node) -> Boolean:
+    name = str(axiom.children[0]) if axiom.data == "name" else ""
+    if name not in AXIOM_NAMES:
+        raise InputError(f"satisfies(…) takes a theory and one of the axioms {', '.join(AXIOM_NAMES)}")
+    return satisfies(reader.read_theory(theory), name)
+
+
 WORDS: dict[str, Word] = {
+    "satisfies": _satisfies,
     "prefers": lambda r, theory, a, b: Less(0, _pair(margins.margin, r, theory, a, b)),
     "weakly_prefers": lambda r, theory, a, b: AtMost(0, _pair(margins.margin, r, theory, a, b)),
     "indifferent": lambda r, theory, a, b: Equal(_pair(margins.margin, r, theory, a, b), 0),

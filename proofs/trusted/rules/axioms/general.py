@@ -12,7 +12,6 @@ from certeq.proofs.trusted.axioms import (
     AXIOMS,
     BETWEENNESS,
     COALESCING,
-    DOMINANCE,
     ORDERS,
     RISK_AVERSION,
     TRANSITIVITY,
@@ -25,8 +24,9 @@ from certeq.proofs.trusted.rules.curves import respects
 from certeq.proofs.trusted.rules.domain import domain
 from certeq.proofs.trusted.rules.mean_value import regular, slope
 from certeq.proofs.trusted.rules.signs import signs_from
+from certeq.symbolic.lotteries.dominance import dominates
 from certeq.symbolic.terms.algebra import apply
-from certeq.symbolic.terms.binders import Binder, Dominates, Expectation, RandomVariable, Surely, finiteness
+from certeq.symbolic.terms.binders import Binder, Expectation, RandomVariable, Surely, finiteness
 from certeq.symbolic.terms.function import p, x
 from certeq.symbolic.theories import margins
 
@@ -89,8 +89,8 @@ def by_bilinearity(goal: Goal) -> Step:
     others = goal.given(moments.support.xreplace({x: y}))
     both = others.given(moments.support)
     parts = _quotient(moments.general.expr)
-    need(all(_affine(part, each.variable) for part in parts for each in moments.lotteries[:2]))
-    psi, divisor = (tidy(_pointwise(part), signs_from(both.facts)) for part in parts)
+    need(all(is_affine(part, each.variable) for part in parts for each in moments.lotteries[:2]))
+    psi, divisor = (tidy(pointwise(part), signs_from(both.facts)) for part in parts)
     swapped = psi.xreplace({x: y, y: x})
     # Betweenness compares A and B with their mixture, and so each payoff with those of its own lottery.
     own = both.given(domain(psi), domain(swapped)) if moments.axiom is BETWEENNESS else both
@@ -109,14 +109,15 @@ def by_bilinearity(goal: Goal) -> Step:
 
 @rule("random variables")
 def by_random_variables(goal: Goal) -> Step:
-    """Dominance, or definedness, for random variables. A finite lottery has finite expectations."""
-    moments = Moments(stated(goal, DOMINANCE, None))
+    """Either order, or definedness, for random variables. A finite lottery has finite expectations."""
+    moments = Moments(stated(goal, *ORDERS, None))
     formula, laws = moments.general, [each.variable for each in moments.lotteries[:2]]
     ranked = sp.Tuple(formula.expr, formula.domain).atoms(RankExpectation)
     within = goal.given(*(Surely(law, moments.payoffs.contain(law)) for law in laws))
     if moments.axiom:
         need(not ranked)
-        within = within.given(Dominates(*laws), formula.domain, *finiteness(formula.expr, formula.domain))
+        order = dominates(*moments.lotteries[:2], order_of(moments.axiom))
+        within = within.given(order, formula.domain, *finiteness(formula.expr, formula.domain))
         return Step([within.asking(AtMost(0, formula.expr))], "The margin, for any two laws.")
     need(not formula.domain.has(RankExpectation))
     premises = [within.given(*finiteness(formula.domain)).asking(formula.domain)]
@@ -158,25 +159,25 @@ def _quotient(term: Expr) -> tuple[Expr, Expr]:
     return top, bottom
 
 
-def _affine(term: Any, law: RandomVariable) -> bool:
+def is_affine(term: Any, law: RandomVariable) -> bool:
     """Whether the term is one expectation over the law, once sums and factors are taken inside."""
 
     def draws(part: Any) -> bool:
         return any(node.variable.law == law for node in part.atoms(Expectation))
 
     if not draws(term) or term.is_Add:
-        return not draws(term) or all(_affine(arg, law) for arg in term.args)
+        return not draws(term) or all(is_affine(arg, law) for arg in term.args)
     if isinstance(term, Expectation):
-        return not draws(term.body) if term.variable.law == law else _affine(term.body, law)
+        return not draws(term.body) if term.variable.law == law else is_affine(term.body, law)
     holders = list(filter(draws, term.args))
-    return bool(term.is_Mul) and len(holders) == 1 and _affine(holders[0], law)
+    return bool(term.is_Mul) and len(holders) == 1 and is_affine(holders[0], law)
 
 
-def _pointwise(term: Any) -> Any:
+def pointwise(term: Any) -> Any:
     """The term when A pays x and B pays y."""
     if isinstance(term, Expectation):
-        return _pointwise(term.body)
+        return pointwise(term.body)
     need(not isinstance(term, Binder))
     if isinstance(term, RandomVariable):
         return x if term.law.name == "A" else y
-    return apply(term.func, *map(_pointwise, term.args)) if term.args else term
+    return apply(term.func, *map(pointwise, term.args)) if term.args else term

@@ -10,7 +10,6 @@ from typing import Any, NamedTuple
 
 import sympy as sp
 from sympy import Expr
-from sympy.core.function import AppliedUndef
 from sympy.logic.boolalg import Boolean
 
 from certeq.core.nodes import AtMost, If
@@ -126,6 +125,7 @@ class Moments:
         self.lotteries = [Arbitrary(RandomVariable(name), None, self.payoffs) for name in "ABC"]
         self.kinds: list[Moment] = []
         self._draws: set[sp.Symbol] = set()
+        self._heads: set[Any] = set()  # of the moments that are functions of outer draws
         self.general = self.formula(*self.lotteries[:2])
         self.parameter = [sp.Symbol(name) for name in self.axiom.parameter] if self.axiom else []
         self.facts = tuple(self.axiom.allows(symbol) for symbol in self.parameter if self.axiom)
@@ -172,7 +172,8 @@ class Moments:
 
     def is_plain(self, j: int) -> bool:
         """Whether its function is the same for all lotteries."""
-        return self.kinds[j].f.free_symbols <= self.plain and not self.kinds[j].f.has(AppliedUndef)
+        f = self.kinds[j].f
+        return f.free_symbols <= self.plain and not f.has(*self._heads)
 
     def reduced(self, term: Any) -> Any:
         return tidy(self._reduced(term, ()), signs_from(Goal((), sp.true).given(*self.facts).facts))
@@ -202,4 +203,5 @@ class Moments:
         kind = Moment(f, Weights() if weights.linear else weights)
         self.kinds += [kind] * (kind not in self.kinds)
         symbol, outer = self.symbol(letter, self.kinds.index(kind)), [d for d in draws if f.has(d)]
-        return sp.Function(symbol.name)(*outer) if outer else symbol
+        self._heads.add(head := sp.Function(symbol.name))
+        return head(*outer) if outer else symbol
