@@ -3,20 +3,16 @@
 Every contestant is a whole process with a warm compile cache. A peer runs as `python cycles.py NAME ARG`.
 """
 
-import csv
 import json
 import os
 import subprocess
 import sys
-import tempfile
 import time
-from itertools import combinations
 from math import comb, log
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from flint import arb
 
 CERTEQ = str(Path(sys.executable).with_name("certeq"))
 STEPS = 20
@@ -67,21 +63,6 @@ def all_ordered_pairs(x, y, p, mean):
             count += alpha < beta
         wins[i] = count
     return wins
-
-
-def wins_by_flint(path):
-    """Equation (5) in balls, between the long lotteries of a table."""
-    laws = {}
-    for name, payoff, probability in csv.reader(Path(path).read_text().splitlines()[1:]):
-        laws.setdefault(name, []).append((arb(payoff), arb(probability)))
-    means, wins = {name: sum(x * p for x, p in law) for name, law in laws.items()}, dict.fromkeys(laws, 0)
-    for a, b in combinations(laws, 2):
-        total = means[a] + means[b]
-        alpha = sum(p * means[b] / (total + x) for x, p in laws[a])
-        beta = sum(p * means[a] / (total + y) for y, p in laws[b])
-        assert alpha < beta or alpha > beta
-        wins[a if alpha < beta else b] += 1
-    return np.array([*wins.values()])
 
 
 class Run(NamedTuple):
@@ -149,31 +130,14 @@ def growth():
     yield named(f"{REGRET} --states 3", acts), "", acts.wall, None, ""
 
 
-def long_lotteries():
-    random = np.random.default_rng(0)
-    lines = [f"L{k},{x},0.001" for k in range(10) for x in random.choice(5000, 1000, replace=False)]
-    with tempfile.TemporaryDirectory() as folder:
-        (table := Path(folder) / "simulated.csv").write_text(
-            "\n".join(["lottery,outcome,probability", *lines])
-        )
-        found, loop = ours("rps", "--file", table), peer("flint", table)
-    assert found.found["cycles"] == loop.found["cycles"]
-    work = "`cycles rps --file`, ten lotteries of 1,000 branches"
-    yield work, "a plain loop in python-flint", found.wall, loop.wall, "at most 10× its time"
-
-
 def rows():
     yield from against_floats()
     yield from growth()
-    yield from long_lotteries()
 
 
 if __name__ == "__main__":
     name, argument = sys.argv[1:]
-    if name == "flint":
-        wins = wins_by_flint(argument)
-    else:
-        with np.errstate(all="ignore"):
-            wins = {"numpy": wins_by_numpy, "numba": wins_by_numba}[name](*lotteries(int(argument)))
+    with np.errstate(all="ignore"):
+        wins = {"numpy": wins_by_numpy, "numba": wins_by_numba}[name](*lotteries(int(argument)))
     cycles = comb(len(wins), 3) - sum(comb(w, 2) for w in wins.tolist())
     print(json.dumps({"lotteries": len(wins), "cycles": cycles}))

@@ -114,8 +114,8 @@ class _Job:
                 except CerteqError as error:
                     rows[i] = Failure(row[0] or str(row[1]), str(error))
         self._count(len(rows) - len(waiting))
-        if not self.exact:
-            quick = [plain(waiting[i]) if i in waiting else None for i in range(len(rows))]
+        quick = [plain(waiting[i]) if i in waiting else None for i in range(len(rows))]
+        if any(quick) and not self.exact:
             with suppress(Exception):  # what is left over is tried one by one
                 for block in self._stream(_in_blocks, quick):
                     for i, found in block.items():

@@ -9,7 +9,7 @@ from contextlib import suppress
 from decimal import Decimal
 from functools import cache
 
-from sympy import Expr
+from sympy import Expr, Integer
 
 from certeq.core.errors import InputError, NotationError
 from certeq.symbolic.notation.inputs import as_number
@@ -23,6 +23,7 @@ _NUMERAL = re.compile(
     rf"{_MONEY}\s*(?P<sign>[-+−–]?)\s*{_MONEY}\s*(?P<digits>[0-9.,](?:[0-9.,'’\s]*[0-9.,])?)"
     rf"(?P<exponent>[eE][-+]?[0-9]{{1,4}})?\s*(?P<percent>%?)\s*{_MONEY}"
 )
+_WHOLE = re.compile("-?[0-9]{1,30}")  # the commonest cell, and no mark can change it
 # What the notation would read as arithmetic, though a cell seldom means it so.
 _DOUBTFUL = {
     r"^[-+−–]?[0-9.%]+\s*[-−–—]\s*[-−]?[0-9.]|^[0-9]+/[0-9]+/[0-9]+$": "looks like a date or a range",
@@ -35,7 +36,7 @@ class Numerals:
     """Reads the numeric cells of one table."""
 
     def __init__(self, cells: Iterable[str], delimiter: str) -> None:
-        typed = {cell for cell in cells if not isinstance(cell, Stored)}
+        typed = {cell for cell in cells if not (isinstance(cell, Stored) or _WHOLE.fullmatch(cell))}
         digits = (match["digits"] for match in map(_numeral, typed) if match)
         shown = {mark for readings in map(_readings, digits) if len(readings) == 1 for mark in readings}
         # Commas between cells go with decimal points, unless a cell shows otherwise.
@@ -64,6 +65,8 @@ class Numerals:
         return False
 
     def _read(self, cell: str, ungrouped: bool) -> Expr:
+        if _WHOLE.fullmatch(cell):
+            return Integer(int(cell))
         if cell.startswith(("#", "Err:")):
             raise InputError(f"the cell holds {cell}, a spreadsheet's error")
         if re.fullmatch(r"\(.*\)", cell) and (inner := _numeral(cell[1:-1].strip())):

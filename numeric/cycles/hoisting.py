@@ -15,9 +15,10 @@ import sympy as sp
 from flint import arb, fmpq
 from sympy import Expr
 
-from certeq.numeric.cycles.batch import Batch, Column, side
+from certeq.numeric.cycles.batch import Batch, Column
 from certeq.numeric.cycles.bounds import ANY_SIGN, LARGE, TINY, UNIT
 from certeq.numeric.cycles.pool import Indices, Pool
+from certeq.numeric.operations import side
 from certeq.symbolic.lotteries.shapes import Shape
 
 FIRST, SECOND = sp.symbols("_first _second")  # the payoffs in a table's formula

@@ -11,12 +11,13 @@ import numpy as np
 
 from certeq.core.errors import UndecidedError, UndefinedError
 from certeq.numeric.compare import preference
-from certeq.numeric.cycles.batch import Batch, exactly, side
-from certeq.numeric.cycles.expectations import general_sign, law
+from certeq.numeric.cycles.batch import Batch, exactly
 from certeq.numeric.cycles.generation import Side, generate
 from certeq.numeric.cycles.hoisting import Hoisted
 from certeq.numeric.cycles.kernel import OPEN, Kernel
 from certeq.numeric.cycles.pool import Indices, Pool, symbolic_act
+from certeq.numeric.expectations import general_sign, law
+from certeq.numeric.operations import side
 from certeq.numeric.solvers import solver
 from certeq.symbolic.lotteries.acts import Pair
 from certeq.symbolic.lotteries.lottery import Finite

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from certeq.numeric.cycles.batch import Batch, Real, exactly, side
+from certeq.numeric.cycles.batch import Batch, exactly
 from certeq.numeric.cycles.bounds import UNIT
 from certeq.numeric.cycles.census import Progress
 from certeq.numeric.cycles.hoisting import ROUNDINGS, Hoisted
@@ -20,6 +20,7 @@ from certeq.numeric.cycles.pool import Indices, Pool
 from certeq.numeric.cycles.preferences import naming, verdict
 from certeq.numeric.integration.integrals import integrated
 from certeq.numeric.number import DIGITS
+from certeq.numeric.operations import Real, side
 from certeq.symbolic.lotteries.shapes import Shape, ranked, values
 from certeq.symbolic.terms.binders import Binder
 from certeq.symbolic.theories.margins import needs_branches, shape_value

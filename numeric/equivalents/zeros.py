@@ -19,6 +19,7 @@ from certeq.core.nodes import Computed, Equal, Less
 from certeq.numeric.analysis.roots import Root
 from certeq.numeric.analysis.solution_sets import Run, chart, runs
 from certeq.numeric.closed import is_short
+from certeq.numeric.equivalents import long_lotteries
 from certeq.numeric.equivalents.continuous import by_bracketing, extent, under_integrals
 from certeq.numeric.forms import algebraic, exactly
 from certeq.numeric.integration.integrals import Inverter, integrated
@@ -45,6 +46,9 @@ class Solution:
 
 def equivalent(theory: Theory, lottery: Lottery, digits: int = DIGITS, *, exact: bool = True) -> Solution:
     """Raises `NoEquivalentError` at a jump or a flat stretch. Without `exact`, no polynomial is sought."""
+    if (only := long_lotteries.only_equivalent(theory, lottery, digits)) is not None:
+        ratio = [only.lower.denominator, -only.lower.numerator]
+        return Solution(only, ratio if exact and only.lower == only.upper else None, unique=True)
     formula = integrated(_margin(theory, lottery), digits)
     if any(part.has(Binder) for part in (formula.expr, formula.domain)):
         ce, unique = under_integrals(theory, lottery, formula, digits)

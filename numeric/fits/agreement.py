@@ -5,12 +5,13 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from certeq.core.errors import UndecidedError
-from certeq.numeric.cycles.batch import Batch, exactly, side
+from certeq.numeric.cycles.batch import Batch, exactly
 from certeq.numeric.cycles.kernel import OPEN
 from certeq.numeric.cycles.pool import Indices, Pool
 from certeq.numeric.cycles.preferences import preferences_for, verdict
 from certeq.numeric.fits.disagreement import as_batch
 from certeq.numeric.floats import margins as floats
+from certeq.numeric.operations import side
 from certeq.symbolic.lotteries.lottery import Finite
 from certeq.symbolic.theories import margins
 from certeq.symbolic.theories.theory import Theory

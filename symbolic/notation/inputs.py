@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from fractions import Fraction
 from functools import lru_cache
+from math import gcd
 from typing import Any
 
 import sympy as sp
@@ -25,7 +26,7 @@ from certeq.symbolic.theories.lambdified import Evaluator, evaluator
 from certeq.symbolic.theories.theory import Notation, Theory, ValueTheory  # noqa: F401 (certeq exports them here)
 
 _NUMERAL = r" *-?[0-9]{1,30}(?:\.[0-9]{1,30}|/[1-9][0-9]{0,30})? *"
-_PLAIN = re.compile(rf"\((?:{_NUMERAL},{_NUMERAL};){{1,99}}{_NUMERAL}(?:,{_NUMERAL})?\)")
+_PLAIN = re.compile(rf"\((?:{_NUMERAL},{_NUMERAL};){{1,999}}{_NUMERAL}(?:,{_NUMERAL})?\)")
 # A payoff with its currency, as in ($1,200, 0.5; -$50). Any other $ opens LaTeX.
 _MONEY = re.compile(r"([(;] *-?)[$€£¥₹](-?(?:[0-9]{1,3}(?:,[0-9]{3})+|[0-9]+)(?:\.[0-9]+)?)(?= *[,;)])")
 _ratio = lru_cache(maxsize=1 << 16)(sp.Rational)
@@ -83,6 +84,8 @@ def _plain_lottery(value: Any) -> Finite | None:
         if x is None or p is None or p.p <= 0:
             return None
         top, bottom = top * p.q - p.p * bottom, bottom * p.q
+        common = gcd(top, bottom)
+        top, bottom = top // common, bottom // common
         branches.append(Branch(x, p))
     return None if top else Finite(tuple(branches))
 

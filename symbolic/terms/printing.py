@@ -20,6 +20,8 @@ _MIRRORED = {"<": ">", "<=": ">=", "=": "="}
 
 
 def text(expr: Any) -> str:
+    if isinstance(expr, sp.Rational):  # a long lottery has thousands, and a printer is slow to set up
+        return str(fmpz(expr.p)) + f"/{fmpz(expr.q)}" * (expr.q > 1)
     return str(_Text().doprint(_unheld(sp.sympify(expr, strict=True)))).replace("**", "^")
 
 

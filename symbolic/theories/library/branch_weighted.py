@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import combinations
+from operator import mul
 
 import sympy as sp
 from sympy import Expr
@@ -18,6 +19,14 @@ from certeq.symbolic.theories.theory import ValueTheory
 def _per(total: Expr, weights: Sequence[Expr]) -> Expr:
     """The total for each unit of weight. For one branch SymPy would cancel a weight that may be 0."""
     return total * operate(sp.Pow, sp.Add(*weights), sp.S.NegativeOne)
+
+
+def _over_pairs(a: Sequence[Expr], b: Sequence[Expr]) -> Expr:
+    """The sum of a[i] * b[j] over i < j. By halving, it has n log n terms."""
+    if not (half := len(a) // 2):
+        return sp.S.Zero
+    across = sp.Add(*a[:half]) * sp.Add(*b[half:])
+    return sp.Add(_over_pairs(a[:half], b[:half]), across, _over_pairs(a[half:], b[half:]))
 
 
 def _mirroring_losses(lottery: Lottery, value: Callable[[Sequence[Branch], bool], Expr]) -> Expr:
@@ -100,11 +109,24 @@ class TransferOfAttention(Checked, ValueTheory):
 
     def _value(self, best_first: Sequence[Branch]) -> Expr:
         branches = [(self.u(x), self.w(p)) for x, p in best_first]
-        transfers = sum(
-            (u_i - u_j) * self.delta * If(Less(self.delta, 0), w_i, w_j) / (len(branches) + 1)
-            for (u_i, w_i), (u_j, w_j) in combinations(branches, 2)
+        weighted = [u * w for u, w in branches]
+        return _per(sp.Add(*weighted) + self._transfers(branches, weighted), [w for _, w in branches])
+
+    def _transfers(self, branches: Sequence[tuple[Expr, Expr]], weighted: Sequence[Expr]) -> Expr:
+        n, to_worse = len(branches), Less(self.delta, 0)
+        if n <= self.most_branches_by_shape:
+            return sum(
+                (u_i - u_j) * self.delta * If(to_worse, w_i, w_j) / (n + 1)
+                for (u_i, w_i), (u_j, w_j) in combinations(branches, 2)
+            )
+        # The same sum, multiplied out so that it has no term for each pair.
+        u, w = zip(*branches, strict=True)
+        total = either(
+            to_worse,
+            lambda: sp.Add(*map(mul, reversed(range(n)), weighted)) - _over_pairs(w, u),
+            lambda: _over_pairs(u, w) - sp.Add(*map(mul, range(n), weighted)),
         )
-        return _per(sum(u * w for u, w in branches) + transfers, [w for _, w in branches])
+        return total * self.delta / (n + 1)
 
 
 @dataclass(frozen=True)
