@@ -114,7 +114,7 @@ SIDES = {
 }
 
 
-@pytest.mark.parametrize(("left", "right"), pairwise(SIDES))
+@pytest.mark.parametrize(("left", "right"), [*pairwise(SIDES)])
 def test_the_sides_are_those_of_the_witness(left, right):
     found = verdict(f"random X | assume not constant(X), best(X) > 1, worst(X) < 0 | {left} = {right}")
     law = [tuple(map(Fraction, row.split(","))) for row in found.witness["X"].strip("()").split(";")]
