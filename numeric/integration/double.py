@@ -59,13 +59,13 @@ def _signs(spans: Spans, term: Expr) -> set[int]:
     return {side} if side else {0} | ({-1} if not low >= 0 else set()) | ({1} if not high <= 0 else set())
 
 
-def _spans(ranges: Ranges) -> Spans:
+def _spans(ranges: Ranges, moving: sp.Symbol = U) -> Spans:
     def bound(end: Expr, side: int) -> Fraction | float:
         if end.is_Rational or end in (sp.oo, -sp.oo):
             return Fraction(end.p, end.q) if end.is_Rational else float(end)
         return ends(Point().ball(end, 64))[side]
 
-    return Spans(sp.Dummy(), {x: (bound(low, 0), bound(high, 1)) for x, (low, high) in ranges.items()})
+    return Spans(moving, {x: (bound(low, 0), bound(high, 1)) for x, (low, high) in ranges.items()})
 
 
 def _span(spans: Spans, term: Expr) -> Any:
@@ -142,11 +142,9 @@ class Double:
             return
         switch = next((s for part in (low, high, body) for s in _switches(part)), None)
         if switch is None:
-            at = {x: start + (stop - start) * U}
-            place = substitute(low + (high - low) * V, at)
-            yield _split_powers(
-                (stop - start) * substitute(high - low, at) * substitute(body, at | {y: place})
-            )
+            across_at, width = _onto(start, stop, U)
+            along_at, height = (substitute(part, {x: across_at}) for part in _onto(low, high, V))
+            yield _split_powers(width * height * substitute(body, {x: across_at, y: along_at}))
             return
         test, *branches = switch.args if isinstance(switch, If) else switch.branches(*switch.args)
 
@@ -169,6 +167,14 @@ class Double:
         yield from self._squares(taking(side < 0)[0], across, (cut, high))
 
 
+def _onto(low: Expr, high: Expr, t: sp.Symbol) -> tuple[Expr, Expr]:
+    """A map from the unit interval, and its slope. A range of many magnitudes is taken in logs."""
+    if low.is_Rational and high.is_Rational and 0 < low < high / 1000:
+        place = low * sp.exp(t * sp.log(high / low), evaluate=False)
+        return place, place * sp.log(high / low)
+    return low + (high - low) * t, high - low
+
+
 def _switches(term: Expr) -> Iterator[Expr]:
     """The innermost first."""
     return (node for node in sp.postorder_traversal(term) if isinstance(node, If | Kink))
@@ -176,11 +182,14 @@ def _switches(term: Expr) -> Iterator[Expr]:
 
 def _split_powers(term: Expr) -> Expr:
     """A power of a product, as a product of powers, so that each factor has its own singular edge."""
-    spans = _spans(dict.fromkeys((U, V), (sp.S.Zero, sp.S.One)))
+    spans = [_spans(dict.fromkeys((U, V), (sp.S.Zero, sp.S.One)), moving) for moving in (U, V)]
 
     def split(node: Expr) -> Expr:
         base = sp.factor(node.base) if node.base.is_polynomial(U, V) else node.base
-        signs = [(factor, spans.of(factor).sign) for factor in sp.Mul.make_args(base)]
+        signs = [
+            (factor, spans[0].of(factor).sign or spans[1].of(factor).sign)
+            for factor in sp.Mul.make_args(base)
+        ]
         if not all(side for _, side in signs) or sum(side < 0 for _, side in signs) % 2:
             return node
         return sp.Mul(*(power(side * factor, node.exp) for factor, side in signs))

@@ -52,6 +52,7 @@ def cpt_of_st_petersburg():
         ("dual(w=if(p < 1/2, 0, 1))", "exponential(1)", lambda: log(2)),  # the median
         ("cpt(u=log(x))", "lottery(2^n, 1/2^n, n, 1, oo)", cpt_of_st_petersburg),
         ("eu", "sqrt(uniform(-1, 1)^2 + uniform(-1, 1)^2)", lambda: (sqrt(2) + mpmath.asinh(1)) / 3),
+        ("eu", "sqrt(abs(uniform(0, 1) - uniform(0, 1)))", lambda: mpf(8) / 15),
         ("eu", "max(normal(0, 1), normal(0, 1))", lambda: 1 / sqrt(mpmath.pi)),
         (
             "eu",
