@@ -77,12 +77,12 @@ def _added(goal: Goal, search: Search, fact: ForAll, wanted: Row, known: Row) ->
         if shape:
             instance = (wanted.name, shape, tuple(at + i * step for i in range(len(_SHAPES[shape]))))
             conditions.append(stated(goal.functions, instance))
-            rule, argument = declared, [instance]
+            use = partial(_after, search, declared, [instance])
         else:
             conditions.append(specialised(fact, [at]))
-            rule, argument = instantiate, [(fact, (at,))]  # type: ignore[list-item]
+            use = partial(_after, search, instantiate, [(fact, (at,))])
         finish = partial(_detached, search, conditions[-1])
-        provers.append(partial(_after, search, rule, argument, finish))
+        provers.append(partial(use, finish))
     inequalities = [_conclusion(condition) for condition in conditions]
     rows = [_row(inequality) for inequality in inequalities]
     if not rows or not (weights := _weights(wanted, [row for row in rows if row])) or None in rows:

@@ -169,7 +169,7 @@ class _Slopes:
         rise = product_of(allowed, frozenset({side}))
         if {1, -1} <= rise:
             return None
-        by = [*[self.real] * 5, partial(self.settle, order=order - 1)]
+        by: list[Prover] = [*[self.real] * 5, partial(self.settle, order=order - 1)]
         return self.search.apply(from_anchor, goal, x, side, Bound(anchor, True), far, ZERO, rise, by=by)
 
 

@@ -101,7 +101,8 @@ def _before_bracket(tokens: list[Token], exponent: int) -> bool:
 
 def _within(tokens: list[Token], start: int) -> tuple[list[Token], int]:
     """The tokens directly within the bracket that opens here, and where it closes."""
-    inside, depth = [], 0
+    inside: list[Token] = []
+    depth = 0
     for i in range(start, len(tokens)):
         depth += (tokens[i].type in ("OPEN", "EXPECT")) - (tokens[i].type in ("_CLOSE", "_END"))
         if depth <= 0:
