@@ -177,12 +177,12 @@ class Statement(NamedTuple):
 
 
 class Satisfies(Boolean):
-    """A `Statement`, as a claim for the kernel."""
+    """A `Statement`, as a claim for the kernel. Its operands are the theory's symbols, which are not new."""
 
     statement: Statement
 
     def __new__(cls, statement: Statement) -> Any:
-        claim = sp.Basic.__new__(cls)
+        claim = sp.Basic.__new__(cls, *sp.ordered(statement.theory.free_symbols))
         claim.statement = statement
         return claim
 

@@ -157,6 +157,8 @@ def _node(head: type, operands: list[Any]) -> sp.Basic:
     if issubclass(head, binders.LawPredicate):
         draws = (each for each in operands if isinstance(each, RandomVariable))
         expect(all(each == each.law for each in draws), "a second draw is not a law")
+    if head is nodes.Held:
+        expect(not operands[0].free_symbols, "only a constant is held")
     if head is sp.Pow and operands[1].is_Rational:
         limits.EXPONENT.check(abs(operands[1]) // 1)
     # The ring keeps constants such as exp(1) as written. Any other term must be as SymPy builds it: were

@@ -11,6 +11,8 @@ import sympy as sp
 from sympy import Expr
 from sympy.logic.boolalg import Boolean
 
+from certeq.core.nodes import Equal
+
 
 class RandomVariable(sp.Symbol):
     """X. Inside nested expectations X' is an independent draw with the same law."""
@@ -127,6 +129,12 @@ class Surely(Quantifier):
 
 class Throughout(Quantifier):
     """(x, condition, low, high): it holds for every x strictly between the two."""
+
+    def mapped(self, change: Callable[[Any], Any]) -> Any:
+        """Should the condition lose its variable, it still need not hold if the range is empty."""
+        changed, ends = super().mapped(change), tuple(map(change, self.outer))
+        kept = isinstance(changed, Throughout) and changed.outer == ends
+        return changed if kept or len({*ends} & {sp.oo, -sp.oo}) == 1 else changed | Equal(*ends)
 
 
 class ForAll(Quantifier):

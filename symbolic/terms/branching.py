@@ -23,6 +23,7 @@ _EQUATIONS = {"__eq__", "__ne__", "equals"}
 _OTHER_TESTS = {
     "__hash__": "looks up a symbol in a set or a dict",
     "__bool__": "takes a symbol for true or false",
+    "ask": "asks SymPy about a symbol",
     "getit": "asks a question such as `.is_positive` of a symbol",  # SymPy's name for all those properties
 }
 
@@ -62,7 +63,7 @@ def refusing_tests(
         if (
             isinstance(left, Expr)
             and left in chances
-            and test not in ("__hash__", "getit")
+            and test not in ("__hash__", "ask", "getit")
             and right in (0, 1)
         ):
             return None

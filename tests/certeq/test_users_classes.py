@@ -230,6 +230,7 @@ BRANCHING = [
     lambda x: {100: 60}.get(x, x),
     lambda x: 60 if x in {100} else x,
     lambda x: x if (x - 10).is_positive else 2 * x,
+    lambda x: x if sp.ask(sp.Q.positive(x - 10)) else 2 * x,
     lambda x: x if x - 10 else 0,
     lambda x: x if (x > 10) & (x < 20) else 0,
     lambda x: x if sp.sqrt(x).equals(10) else 0,

@@ -11,11 +11,13 @@ from certeq.core.sign import holds
 from certeq.proofs.trusted.kernel import Goal, Step, need, rule
 from certeq.proofs.trusted.rules.domain import instance
 from certeq.proofs.trusted.rules.mean_value import regular, slope
+from certeq.symbolic.terms.binders import Binder
 
 
-class CurveClaim(Boolean):
+class CurveClaim(Binder, Boolean):
     """(x, f, condition). The set need not be an interval."""
 
+    scoped = 2
     word: ClassVar[str]
 
     def _notation(self, printer: Any) -> str:

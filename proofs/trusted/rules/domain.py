@@ -9,7 +9,7 @@ from sympy.logic.boolalg import Boolean
 
 from certeq.core.nodes import If, Relation
 from certeq.symbolic.terms.algebra import substitute
-from certeq.symbolic.terms.binders import Binder
+from certeq.symbolic.terms.binders import Binder, ForAll, Integral, RandomVariable, Surely, Throughout
 from certeq.symbolic.terms.formula import record, require_operands
 
 UNREAL = (sp.nan, sp.zoo, sp.I, sp.oo, -sp.oo)
@@ -37,4 +37,45 @@ def unreal(term: Any) -> bool:
 
 def instance(term: Any, values: Mapping[Any, Any]) -> tuple[Any, Boolean]:
     """The term with values put in, and the condition under which SymPy's rebuilding keeps its meaning."""
-    return substitute(term, values), sp.And(*map(domain, values.values()), substitute(domain(term), values))
+    defined = (*map(domain, values.values()), substitute(domain(term), values))
+    return substitute(term, values), sp.And(*defined, _cancelled(term, values, bound=False))
+
+
+def _cancelled(term: Any, values: Mapping[Any, Any], bound: bool) -> Boolean:
+    """The domain of what SymPy cancels within the term's binders, as it does y/z when y becomes z."""
+    if term in values or not term.has(*values) or not (bound or term.has(Binder)):
+        return sp.true
+    if isinstance(term, Binder):
+        return _cancelled_under(term, values)
+    parts = [_cancelled(arg, values, bound) for arg in term.args]
+    if isinstance(term, If | sp.Implies) and not all(part is sp.true for part in parts):
+        test = substitute(term.args[0], values)
+        return sp.And(parts[0], ~test | parts[1], *(test | part for part in parts[2:]))
+    if bound and isinstance(term, sp.Mul | sp.Pow | sp.exp):
+        operands = [substitute(arg, values) for arg in term.args]
+        written = term.func(*operands, evaluate=False)
+        if 0 not in operands and _partial(substitute(term, values)) < _partial(written):
+            parts.append(domain(written))
+    return sp.And(*parts)
+
+
+def _cancelled_under(binder: Binder, values: Mapping[Any, Any]) -> Boolean:
+    def inside(v: sp.Symbol) -> Boolean:
+        return sp.And(
+            *(_cancelled(part.xreplace({binder.variable: v}), values, True) for part in binder.inner)
+        )
+
+    if isinstance(binder, Integral | Throughout):
+        everywhere = Throughout.bind(binder.variable, inside, *(substitute(e, values) for e in binder.outer))
+    else:
+        everywhere = (Surely if isinstance(binder.variable, RandomVariable) else ForAll).bind(
+            binder.variable, inside
+        )
+    return sp.And(everywhere, *(_cancelled(part, values, True) for part in binder.outer))
+
+
+@lru_cache(maxsize=1 << 14)
+def _partial(term: Any) -> int:
+    """How many of its operations have a domain."""
+    own = record(lambda: require_operands(term.func, *term.args)).domain
+    return (own is not sp.true) + sum(map(_partial, term.args))

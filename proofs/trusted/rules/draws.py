@@ -15,6 +15,7 @@ from sympy.logic.boolalg import Boolean
 
 from certeq.core.nodes import AtMost, Equal, Less
 from certeq.proofs.trusted.kernel import Goal, Step, need, negation, rule
+from certeq.proofs.trusted.rules.domain import unreal
 from certeq.symbolic.terms.algebra import substitute
 from certeq.symbolic.terms.binders import (
     Constant,
@@ -183,6 +184,7 @@ def as_numbers(goal: Goal, names: Mapping[Expr, sp.Symbol], facts: Iterable[Bool
     need(
         len(symbols) == len(names)
         and all(type(symbol) is sp.Symbol for symbol in symbols)
+        and not any(map(unreal, names))
         and not any(part.has(*symbols) for part in (goal.claim, *goal.facts, *names))
     )
 
