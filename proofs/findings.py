@@ -15,14 +15,14 @@ from certeq.core.zero import is_zero
 from certeq.numeric.integration.integrals import integrated
 from certeq.numeric.number import certify
 from certeq.proofs import argument
-from certeq.proofs.trusted.axioms import AXIOMS, Payoffs
+from certeq.proofs.trusted.axioms import AXIOMS
 from certeq.proofs.trusted.evaluation import Evaluation
 from certeq.proofs.trusted.kernel import Proof, key
 from certeq.proofs.trusted.problem import Problem
 from certeq.proofs.trusted.replay import Counterexample
-from certeq.proofs.trusted.rules.axioms.claims import at_case, case_of
+from certeq.proofs.trusted.rules.axioms.claims import at_case, case_of, payoffs_of
 from certeq.proofs.trusted.verdict import CAVEAT, Name, Verdict
-from certeq.proofs.trusted.violation import replay
+from certeq.proofs.trusted.violation import Violation, replay
 from certeq.proofs.trusted.witness import on_numbers
 from certeq.symbolic.terms.algebra import substitute
 from certeq.symbolic.terms.binders import Binder, Dominates, conventions
@@ -61,20 +61,21 @@ def _caveat(found: Counterexample) -> str:
     return ""
 
 
-def _violations(proof: Proof) -> Iterator[str]:
+def violations(proof: Proof) -> Iterator[Violation]:
     """The cases against an axiom that a proof uses."""
     if proof.key == key(at_case):
         claim, entries, _ = proof.arguments
         with suppress(CerteqError):
-            if found := replay(claim.theory, AXIOMS[claim.axiom], Payoffs(), case_of(entries)):
-                yield f"{claim.axiom.replace('_', ' ')} fails at {found}"
+            if found := replay(claim.theory, AXIOMS[claim.axiom], payoffs_of(claim), case_of(entries)):
+                yield found
     for premise in proof.premises:
-        yield from _violations(premise)
+        yield from violations(premise)
 
 
 def _reason(found: Counterexample) -> str:
     if found.failure == "refuted" and found.problem.claim.expr.has(Complies):
-        shown = (each for proof in found.proofs for each in _violations(proof))
+        cases = (each for proof in found.proofs for each in violations(proof))
+        shown = (f"{each.axiom.name.replace('_', ' ')} fails at {each}" for each in cases)
         return next(shown, "there the theory satisfies the axiom" * bool(found.proofs))
     special, values = on_numbers(found.problem, found.witness)
     point = Evaluation(values)

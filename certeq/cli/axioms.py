@@ -28,6 +28,10 @@ def axioms(
     axiom: Annotated[
         list[str] | None, typer.Option(metavar="NAME", help="Only this axiom. It may be repeated.")
     ] = None,
+    assume: Annotated[
+        list[str] | None,
+        typer.Option(metavar="CONDITION", help="On the symbols in a theory. It may be repeated."),
+    ] = None,
     explain: Annotated[
         bool, typer.Option("--explain", help="Show each definition, with its proof or its comparisons.")
     ] = False,
@@ -59,7 +63,14 @@ def axioms(
         check_destination(save, theory_files(theories))
 
     def job(report: Callable[[int, int], None]) -> Audit:
-        return audit(theories, payoffs=payoffs, axioms=axiom or AXIOMS, timeout=timeout, progress=report)
+        return audit(
+            theories,
+            payoffs=payoffs,
+            axioms=axiom or AXIOMS,
+            timeout=timeout,
+            progress=report,
+            assume=assume or (),
+        )
 
     def write(result: Audit) -> None:
         if out:

@@ -11,6 +11,7 @@ from certeq.jobs import inputs
 from certeq.jobs.audit_result import Audit, Row, payoff_range
 from certeq.proofs.axioms.audit import examine, gap
 from certeq.proofs.axioms.outcome import AxiomVerdict
+from certeq.proofs.axioms.parameters import ParametricVerdict, examine_with_symbols
 from certeq.proofs.trusted.axioms import AXIOMS, Axiom, Payoffs, Statement
 from certeq.symbolic.theories.theory import Theory
 
@@ -21,21 +22,31 @@ def audit(
     axioms: str | Iterable[str] = tuple(AXIOMS),
     timeout: float = limits.SECONDS,
     progress: Callable[[int, int], None] = lambda done, total: None,
+    assume: str | Iterable[str] = (),
 ) -> Audit:
-    """Prove or refute each axiom for each theory, over a range of payoffs. `timeout` is for each cell."""
+    """Prove or refute each axiom for each theory, over a range of payoffs. `timeout` is for each cell.
+
+    With symbols in a theory, `proved` is for all values that meet `assume`, and `refuted` for those shown.
+    """
     worker.warm_up()
     given = [each for part in theories for each in (part if isinstance(part, list | tuple) else [part])]
     read, within, wanted = [inputs.theory(t, timeout) for t in given], payoff_range(payoffs), _axioms(axioms)
     if not read:
         raise InputError("an audit needs a theory, such as 'rps'")
-    inputs.concrete(*read)
-    gaps = [_gap(theory, within, timeout) for theory in read]
+    assumed = [assume] if isinstance(assume, str) else list(assume)
+    if assumed and not any(theory.free_symbols for theory in read):
+        raise InputError("an assumption needs a theory with a symbol, such as kr(loss_aversion=l)")
+    gaps = [None if theory.free_symbols else _gap(theory, within, timeout) for theory in read]
     rows: list[Row] = []
     for typed, theory, undefined in zip(given, read, gaps, strict=True):
         cells: dict[str, AxiomVerdict] = {}
         for axiom in wanted:
             progress(len(rows) * len(wanted) + len(cells), len(read) * len(wanted))
-            cells[axiom.name] = _cell(theory, axiom, within, timeout)
+            cells[axiom.name] = (
+                _cell_with_symbols(Statement(theory, axiom, within), assumed, timeout)
+                if theory.free_symbols
+                else _cell(theory, axiom, within, timeout)
+            )
         plain = isinstance(typed, str) and ".py:" not in typed
         rows.append(Row(theory, cells, undefined, typed if plain else ""))
     return Audit(tuple(rows), within)
@@ -53,6 +64,13 @@ def _gap(theory: Theory, payoffs: Payoffs, seconds: float) -> str | None:
     with suppress(TimeLimitError):
         return worker.call(gap, theory, payoffs, seconds=seconds)
     return None
+
+
+def _cell_with_symbols(statement: Statement, assumed: list[str], seconds: float) -> AxiomVerdict:
+    try:
+        return worker.call(examine_with_symbols, statement, assumed, seconds, seconds=seconds)
+    except (UndecidedError, LimitError) as error:
+        return ParametricVerdict(statement, searched=str(error))
 
 
 def _cell(theory: Theory, axiom: Axiom, payoffs: Payoffs, seconds: float) -> AxiomVerdict:

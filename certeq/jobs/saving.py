@@ -65,6 +65,8 @@ def _worksheet(
 
 
 def _audit(audit: Audit, timeout: float) -> tuple[Data, Losses]:
+    if any(row.theory.free_symbols for row in audit.rows):
+        raise InputError("to save an audit with symbols, state it as claims such as satisfies(T, dominance)")
     rows: list[Data] = [
         {
             "theory": row.typed or str(row.theory),

@@ -14,6 +14,7 @@ from certeq.core.errors import InputError
 from certeq.core.nodes import AtMost, Equal, If, Less
 from certeq.core.sign import holds
 from certeq.proofs.search import Search
+from certeq.proofs.tactics.ranks import is_over_copies
 from certeq.proofs.trusted.axioms import INVARIANCES, ORDERS, SHIFT_INVARIANCE, Payoffs, Satisfies, Statement
 from certeq.proofs.trusted.kernel import Goal, InapplicableError, Proof
 from certeq.proofs.trusted.rules.algebra import identity
@@ -26,6 +27,7 @@ from certeq.proofs.trusted.rules.signs import signs_from
 from certeq.symbolic.lotteries.lottery import Branch
 from certeq.symbolic.lotteries.shapes import Ranked
 from certeq.symbolic.terms.algebra import substitute
+from certeq.symbolic.terms.binders import expectations
 from certeq.symbolic.terms.formula import Formula, Requirement
 from certeq.symbolic.terms.function import UNWEIGHTED, Function, Weighting, p, x
 from certeq.symbolic.theories import margins
@@ -57,6 +59,8 @@ def prove(goal: Goal, search: Search) -> Proof | None:
 def _all_lotteries(goal: Goal, search: Search) -> Iterator[Attempt]:
     yield from ((rule,) for rule in (general.by_value, general.by_law, kinds.by_members, kinds.by_chain))
     moments = Moments(goal.claim.statement)
+    if moments.axiom in ORDERS and any(map(is_over_copies, expectations(moments.general.expr))):
+        yield (general.by_random_variables,)
     if moments.axiom:
         with suppress(InapplicableError):
             yield from _implicitly(moments)

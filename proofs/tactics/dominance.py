@@ -30,7 +30,7 @@ from certeq.proofs.trusted.rules.laws import Law, compared_laws, drawn_in
 from certeq.proofs.trusted.rules.logic import alternatives, contradiction, cut, suppose
 from certeq.proofs.trusted.rules.signs import signs_from
 from certeq.symbolic.terms.binders import Dominates, Expectation, Integrable, Surely
-from certeq.symbolic.terms.laws import Dominance, is_joint
+from certeq.symbolic.terms.laws import Dominance, RankMean, is_joint
 
 _MOST_STEPS = 3  # in which one draw after another is replaced by a better one
 ONE = sp.S.One
@@ -50,6 +50,7 @@ def dominance(goal: Goal, search: Search) -> Proof | None:
         return first(search.apply(suppose, goal, part) for part in parts)
     if isinstance(claim, Dominance) or (isinstance(claim, Dominates) and goal.has(Dominance)):
         search.trying("the definition of dominance")
+        goal = goal.keeping(lambda fact: not fact.has(RankMean))  # or their lemmas would ask for it again
         return final(None if seems_false(goal, claim) else search.apply(by_levels, goal))
     if isinstance(claim, sp.Not) and isinstance(claim.args[0], Dominance):
         return final(search.apply(contradiction, goal))
@@ -112,8 +113,9 @@ def ordering(lemmas: Lemmas, better: Law, worse: Law) -> Iterator[Boolean]:
 def by_orders(lemmas: Lemmas, pool: Sequence[Expr]) -> None:
     """Compare each mean with that of the same function under a better law, or a worse."""
     goal = lemmas.goal
-    if not (facts := list(orders(goal, Dominance))):
+    if not any(orders(goal, Dominance)):
         return
+    facts = list(orders(goal, Dominance, Dominates))
     lemmas.search.trying("stochastic dominance")
     _floors(lemmas)
     x, means, tried = fresh(goal, "x", pool), list(pool), set()

@@ -26,7 +26,7 @@ from certeq.proofs.tactics.multipliers import by_supporting_lines, covariances, 
 from certeq.proofs.tactics.numbers import as_real, outermost, recalled
 from certeq.proofs.tactics.pruning import seems_false
 from certeq.proofs.tactics.quantifiers import quantifiers
-from certeq.proofs.tactics.ranks import by_ranks, with_ends
+from certeq.proofs.tactics.ranks import by_ranks, is_over_copies, with_ends
 from certeq.proofs.tactics.simplification import (
     in_logarithms,
     in_roots,
@@ -130,7 +130,7 @@ def _rounds(lemmas: Lemmas) -> Iterator[Callable[[], object]]:
     own, every = (_pool(lemmas, parts) for parts in ([claim], [claim, *stated]))
     if every:
         lemmas.transfer()
-    if goal.has(Dominance, RankMean):
+    if goal.has(Dominance, RankMean) or any(map(is_over_copies, every)):
         yield from (partial(seek, lemmas, every) for seek in (by_orders, by_ranks, by_chains))
     if isinstance(claim, Relation) and own:
         yield partial(lemmas.attempt, claim.func(*parted(claim)), lemmas.by_draws)

@@ -9,7 +9,7 @@ from sympy import Expr
 from sympy.logic.boolalg import Boolean
 
 from certeq.core.nodes import AtMost, Equal, Max, Min, Relation, fold
-from certeq.proofs.search import Search, first
+from certeq.proofs.search import Search, final, first
 from certeq.proofs.tactics.numbers import as_real, outermost
 from certeq.proofs.tactics.pruning import seems_false
 from certeq.proofs.tactics.ranges import linear
@@ -26,7 +26,13 @@ def implicit_values(goal: Goal, search: Search) -> Proof | None:
     if isinstance(claim, Exists):
         return _existence(goal, search) if _is_implicit(claim.args[0]) else None
     known = [f.args[0] for f in goal.facts if isinstance(f, Exists) and _is_implicit(f.args[0])]
-    if not known or not isinstance(claim, Relation):
+    if not isinstance(claim, Relation) or not goal.has(Equivalent):
+        return None
+    inside = list(sp.ordered(claim.atoms(Equivalent)))
+    guarded = [Exists(root) for root in inside if Exists(root) not in goal.facts and goal.has(Exists(root))]
+    if guarded and any(map(_is_implicit, inside)):
+        return final(search.apply(cut, goal, *guarded))
+    if not known:
         return None
     real = partial(as_real, search=search.quick, focus=False)
     for outer in outermost(claim, Equivalent):  # the equivalent, where utility is linear

@@ -262,12 +262,14 @@ class Lemmas:
         return None
 
     def linear(self, pool: Sequence[Expr]) -> None:
-        for terms in relations(self.goal, pool):
-            left, right = (
-                [Term(k * c, es) for c, es in terms if c.could_extract_minus_sign() == (k < 0)]
-                for k in (-1, 1)
-            )
-            self.by_terms(Equal, left, right)
+        twice = dict.fromkeys(law for e in pool for law in laws(e) if laws(e).count(law) > 1)
+        for swapped in ((), *((law,) for law in twice)):
+            for terms in relations(self.goal, pool, swapped):
+                left, right = (
+                    [Term(k * c, es) for c, es in terms if c.could_extract_minus_sign() == (k < 0)]
+                    for k in (-1, 1)
+                )
+                self.by_terms(Equal, left, right, Manner(swapped=swapped))
 
     def centred(self, pool: Sequence[Expr]) -> None:
         """A product with an independent factor whose mean is 0."""

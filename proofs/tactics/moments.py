@@ -77,16 +77,23 @@ def numerator(goal: Goal, term: Expr) -> Expr | None:
     return None
 
 
-def relations(goal: Goal, pool: Sequence[Expr]) -> Iterator[list[Term]]:
-    """Sums of the expectations, their products over different laws, and 1, whose integrands cancel."""
+def relations(
+    goal: Goal, pool: Sequence[Expr], swapped: Sequence[RandomVariable] = ()
+) -> Iterator[list[Term]]:
+    """Sums of the expectations, their products over different laws, and 1, whose integrands cancel.
+
+    With swapped laws, they cancel once the same with the first two draws exchanged is added.
+    """
     pairs = [(a, b) for a, b in combinations(pool, 2) if not set(laws(a)) & set(laws(b))]
+    pairs += [(e, e) for e in pool if laws(e) == list(swapped) and depth(e) == 1]
     joint = [laws(e) for e in pool]
     products = [pair for pair in pairs if any({*laws(pair[0]), *laws(pair[1])} <= set(own) for own in joint)]
     products.sort(key=lambda pair: sum(map(depth, pair)))
     columns = [(), *((e,) for e in pool), *products][:_MOST_RELATED]
     columns.sort(key=lambda column: sum(map(depth, column)) > len(column))
     draws = Draws(goal, taken=pool)
-    bodies = [sp.Mul(*draws.bodies(column)) for column in columns]
+    turns = dict.fromkeys([(), tuple(swapped)])
+    bodies = [sp.Add(*(sp.Mul(*draws.bodies(column, turn)) for turn in turns)) for column in columns]
     with suppress(InapplicableError):
         for row in _null_space(goal, bodies, set(draws.made.values())):
             yield [Term(c, column) for c, column in zip(row, columns, strict=True) if c != 0]

@@ -73,6 +73,14 @@ def by_comparison(goal: Goal, search: Search) -> Proof | None:
     near = [each for each in pool if set(laws(each)) & set(laws(mean))]
     compare = partial(search.apply, dominated, goal, by=lemmas.leaf)
     same = (compare([Term(sp.S.One, (each,))], True) for each in near if laws(each) == laws(mean))
+
+    def branchwise(premise: Goal) -> Proof | None:
+        return lemmas.leaf(premise) or Lemmas(goal, search.at(min(search.effort, 1))).leaf(premise)
+
     every = [Term(sp.S.One), *map(Term, sp.ordered(mean.free_symbols))]
     every += [Term(sp.S.One, (each,)) for each in pool if each in near or len(pool) < 4]
-    return first(same) or lemmas.dominated(goal, near) or compare(every, False)
+    return (
+        first(same)
+        or lemmas.dominated(goal, near)
+        or search.apply(dominated, goal, every, False, by=branchwise)
+    )

@@ -16,12 +16,13 @@ from certeq.proofs.tactics.moments import averaged, in_terms_of, laws
 from certeq.proofs.tactics.numbers import as_real, outermost
 from certeq.proofs.tactics.payoffs import by_rule, ends_of, region_of
 from certeq.proofs.tactics.ranges import linear
+from certeq.proofs.tactics.samples import is_concrete
 from certeq.proofs.trusted.kernel import Goal, Proof
 from certeq.proofs.trusted.rules.domain import unreal
 from certeq.proofs.trusted.rules.dominance import Utility, by_dominance
 from certeq.proofs.trusted.rules.draws import fresh, integrand
 from certeq.proofs.trusted.rules.laws import Law, drawn_in
-from certeq.proofs.trusted.rules.logic import eliminate
+from certeq.proofs.trusted.rules.logic import eliminate, suppose
 from certeq.proofs.trusted.rules.ranks import (
     MOST_COPIES,
     Restatement,
@@ -36,7 +37,7 @@ from certeq.proofs.trusted.rules.ranks import (
     weights_of,
 )
 from certeq.symbolic.terms.algebra import substitute
-from certeq.symbolic.terms.binders import Exists
+from certeq.symbolic.terms.binders import Binder, Dominates, Exists, Throughout
 from certeq.symbolic.terms.laws import Dominance, RankMean, exceeds, is_joint
 from certeq.symbolic.terms.unknowns import differentiated, name_of
 
@@ -45,7 +46,14 @@ Multiples = list[tuple[Expr, RankMean]]
 
 
 def with_ends(goal: Goal, search: Search) -> Proof | None:
-    """Put 0 and 1 for a declared weighting's w(0) and w(1)."""
+    """Put 0 and 1 for a declared weighting's w(0) and w(1). That it is defined needs no other fact."""
+    if isinstance(goal.claim, sp.Or) and goal.has(RankMean):
+        plain = goal.keeping(lambda fact: not fact.has(Binder))
+        for part in (
+            part for part in goal.claim.args if isinstance(part, Throughout) and is_concrete(part.body)
+        ):
+            if proof := search.quick.prove(plain.asking(part)):
+                return search.apply(suppose, goal, part, by=lambda _, found=proof: found)
     means = (mean for part in (goal.claim, *goal.facts) for mean in sp.ordered(part.atoms(RankMean)))
     for call in (call for mean in means for end in mean.outer for call in outermost(end, AppliedUndef)):
         if (name_of(call), "weighting") in goal.functions and call.args[0] in (0, 1):
@@ -59,10 +67,15 @@ def by_ranks(lemmas: Lemmas, pool: Sequence[Expr]) -> None:
     goal = lemmas.goal
     stated = [goal.claim, *(fact for fact in goal.facts if isinstance(fact, Relation))]
     means = [m for part in stated for m in outermost(part, RankMean) if Exists(m) in goal.facts]
-    spreads = goal.has(Dominance) and any(laws(e)[1:] == laws(e)[:-1] != [] and e.has(Kink) for e in pool)
+    spreads = goal.has(Dominance, Dominates) and any(map(is_over_copies, pool))
     if means or spreads:
         lemmas.search.trying("rank-dependent means")
         _Ranks(lemmas, list(dict.fromkeys(means)), pool).seek()
+
+
+def is_over_copies(mean: Expr) -> bool:
+    """Whether it may depend on the order of several draws of one law."""
+    return len(laws(mean)) > 1 == len({*laws(mean)}) and mean.has(Kink)
 
 
 class _Ranks:

@@ -13,7 +13,7 @@ from certeq.symbolic.notation.syntax import Node
 from certeq.symbolic.notation.words.laws import require_joint_law
 from certeq.symbolic.terms.binders import Expectation, ForAll, RandomVariable
 from certeq.symbolic.terms.formula import Formula, record
-from certeq.symbolic.terms.laws import is_state
+from certeq.symbolic.terms.laws import Conditional, is_state
 
 _CONNECTIVES = ("disjunction", "denial", "implication", "equivalence")
 
@@ -48,7 +48,7 @@ class ClaimReader(Reader):
                 )
             require_joint_law(self, formula)
             joins = formula.expr.has(sp.Implies, sp.Equivalent)
-            averaged = {mean.variable.law for mean in formula.expr.atoms(Expectation)}
+            averaged = {mean.variable.law for mean in formula.expr.atoms(Expectation, Conditional)}
             if joins and (both := variables & averaged):
                 x = "the variables" if is_state(x := min(both, key=str)) else x
                 raise InputError(

@@ -33,21 +33,23 @@ AXIOM_NAMES = (
 
 
 class Question(Labelled):
-    """A theory as it was written, and an axiom."""
+    """A theory as it was written, an axiom, and a range of payoffs."""
 
     theory: Theory
     axiom: str
+    payoffs: tuple[Expr, ...]  # the two ends of their range
 
-    def __new__(cls, theory: Theory, axiom: str) -> Any:
+    def __new__(cls, theory: Theory, axiom: str, payoffs: tuple[Expr, ...]) -> Any:
         question = sp.Atom.__new__(cls)
-        question.theory, question.axiom, question.label = theory, axiom, f"{theory}, {axiom}"
+        question.theory, question.axiom, question.payoffs = theory, axiom, payoffs
+        question.label = f"{theory}, {axiom}"
         return question
 
     def __reduce_ex__(self, protocol: Any) -> Any:
-        return Question, (self.theory, self.axiom)
+        return Question, (self.theory, self.axiom, self.payoffs)
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Question) and (self.theory, self.axiom) == (other.theory, other.axiom)
+        return isinstance(other, Question) and self.__reduce_ex__(0) == other.__reduce_ex__(0)
 
     def __hash__(self) -> int:
         return hash(self.label)
@@ -113,7 +115,7 @@ class Complies(Boolean):
     _sympystr = _notation
 
 
-def satisfies(theory: Theory, axiom: str) -> Boolean:
+def satisfies(theory: Theory, axiom: str, payoffs: tuple[Expr, ...] = (sp.S.Zero, sp.oo)) -> Boolean:
     """It is defined where the theory's parameters are allowed."""
     own = {written.X, written.Y} if theory.name == "theory" else set()
     if any(v.law not in own for term in _terms(theory) for v in term.atoms(RandomVariable)):
@@ -124,7 +126,7 @@ def satisfies(theory: Theory, axiom: str) -> Boolean:
         for need in margins.margin(theory, sure(amount), sure(amount)).requirements:
             if amount not in need.condition.free_symbols:
                 require(need.condition, need.reason)
-    question = Question(theory, axiom)
+    question = Question(theory, axiom, payoffs)
     graphs = (Graph.bind(sp.Symbol("x"), sp.Function(name)) for name in question.functions)
     return Complies(question, *question.symbols, *graphs)
 

@@ -5,6 +5,7 @@ import sympy as sp
 
 from certeq.core.errors import InputError
 from certeq.jobs.solve import _solve
+from certeq.proofs.axioms.parameters import examine_with_symbols
 from certeq.proofs.trusted.axioms import AXIOMS, Payoffs, Satisfies, Statement
 from certeq.proofs.trusted.kernel import Goal
 from certeq.proofs.trusted.recheck import RejectedError, proof_data, rechecked
@@ -79,6 +80,15 @@ def test_a_wrong_threshold_is_refuted_with_the_violation():
 
 def test_it_is_undefined_where_the_theory_is():
     assert verdict("satisfies(gul(beta=b), betweenness)").verdict == "undefined"
+
+
+def test_the_audit_takes_symbols_and_a_range_of_payoffs():
+    theory = problem("satisfies(theory(value=E[X - k*X^2]), dominance)").claim.expr.theory
+    statement = Statement(theory, AXIOMS["dominance"], Payoffs(ZERO, sp.S(10)))
+    assert examine_with_symbols(statement, ["k <= 1/20"], 600).verdict == "proved"
+    cell = examine_with_symbols(statement, ["k >= 1/10"], 600)
+    assert cell.verdict == "refuted"
+    assert all(0 <= x <= 10 for lottery in cell.witness.lotteries for x in lottery.payoffs)
 
 
 def test_solve_finds_the_threshold():

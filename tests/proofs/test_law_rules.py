@@ -3,7 +3,17 @@
 import sympy as sp
 
 from certeq.core.nodes import Equal, Max, Min
-from certeq.proofs.trusted.rules import conditioning, dominance, equivalents, expectation, implicit, ranks
+from certeq.proofs.trusted.kernel import Goal
+from certeq.proofs.trusted.rules import (
+    composition,
+    conditioning,
+    curves,
+    dominance,
+    equivalents,
+    expectation,
+    implicit,
+    ranks,
+)
 from certeq.proofs.trusted.rules.conditioning import Noise
 from certeq.proofs.trusted.rules.dominance import Utility
 from certeq.proofs.trusted.rules.expectation import Manner, Term
@@ -96,6 +106,12 @@ def averaged_out(text, factor):
     return goal, [Term(ONE, (goal.claim.lhs,))], [], Manner(noise=noise)
 
 
+def composed(outer):
+    """Of the concave function -x^2."""
+    inner = 1 - x**2
+    return Goal((), curves.Concave(x, outer.xreplace({x: inner}), sp.true)), outer, inner
+
+
 def gul(premise):
     goal = stated(f"{premise} => root(E[X] - b*E[max(v - X, 0)] - v, v) <= E[X]")
     return goal, only(goal.claim, Equivalent)
@@ -154,6 +170,7 @@ test_twins = twins(
         lambda: averaged_out("E[X|Y] = 0 => E[X*Y] = 0", lambda x, y, mean: -y),
         lambda: averaged_out("E[X|Y] = 0 => E[X*X] = 0", lambda x, y, mean: -x),
     ),
+    (composition.by_composition, lambda: composed(Min(x, 0)), lambda: composed(-Max(x, 0))),
     (implicit.steep_root, lambda: steep("b > -1"), lambda: steep("b >= -1")),
     (equivalents.across, lambda: crossed("b >= 0", -1), lambda: crossed("-1 < b <= 0", 1)),
 )

@@ -14,9 +14,9 @@ from certeq.core.errors import CerteqError
 from certeq.core.nodes import If, Kink
 from certeq.core.sign import Point
 from certeq.proofs.counterexamples.axioms.grids import Hunt, far_grids, plain_grids
-from certeq.proofs.trusted.axioms import AXIOMS, Payoffs
+from certeq.proofs.trusted.axioms import AXIOMS
 from certeq.proofs.trusted.kernel import InapplicableError
-from certeq.proofs.trusted.rules.axioms.claims import Entries, case_of, compared
+from certeq.proofs.trusted.rules.axioms.claims import Entries, case_of, compared, payoffs_of
 from certeq.proofs.trusted.rules.pruning import forks
 from certeq.proofs.trusted.violation import Violation
 from certeq.symbolic.terms.algebra import substitute
@@ -33,7 +33,7 @@ def violation(claim: Complies, effort: int) -> Violation | None:
     if effort and (found := violation(claim, effort - 1)):
         return found
     with suppress(CerteqError):
-        where = claim.theory, AXIOMS[claim.axiom], Payoffs()
+        where = claim.theory, AXIOMS[claim.axiom], payoffs_of(claim)
         hunt, plain = Hunt(*where), plain_grids(*where)
         grids = (islice(plain, _FIRST_GRIDS), islice(plain, _FIRST_GRIDS, None), far_grids(*where))
         for _ in hunt.through(grids[effort] if effort < len(grids) else ()):

@@ -103,6 +103,8 @@ def dominated(goal: Goal, terms: Sequence[Term], exactly: bool) -> Step:
     draws = Draws(goal, taken=_parts(terms))
     (body,) = draws.bodies([Expectation(*goal.claim.args)])
     parts = [drawn(draws, [term]) for term in terms]
+    twice = [law for law, k in draws.made if k == 1]
+    parts += [drawn(draws, [term], twice) for term in terms if twice and term.factors and not exactly]
     if exactly:
         claim = Equal(body, sp.Add(*(value for value, _ in parts)))
     else:

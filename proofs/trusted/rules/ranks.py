@@ -166,26 +166,29 @@ def by_utilities(goal: Goal, means: Multiples, level: Expr, x: sp.Symbol, region
 @rule("Choquet's integral")
 def by_weights(goal: Goal, means: Multiples, x: sp.Symbol, region: Boolean) -> Step:
     """For one nondecreasing utility, a mean is the integral of the weight of exceeding each level."""
-    need(means and len({utility_of(mean, x) for _, mean in means}) == 1)
+    scaled = [(c, mean, *utility_of(mean, x).as_coeff_Mul(rational=True)) for c, mean in means]
+    need(len({u for *_, u in scaled}) == 1)
     chances: dict[tuple[object, Expr], sp.Symbol] = {}
     taken = [x, region, *(part for pair in means for part in pair)]
-    gap, total, defined = sp.S.Zero, sp.S.Zero, sp.true
-    for c, mean in means:
-        w, parts = weights_of(mean), law_of(mean).parts
-        for part in parts:
-            chances.setdefault(part[1:], fresh(goal, "p", [*taken, *chances.values()]))
-        weight = w.at(sp.Add(*(part.chance * chances[part[1:]] for part in parts)))
-        gap, total, defined = gap + c * (weight - w.first), total + c * w.total, defined & domain(weight)
-    inside = goal.given(*(AtMost(0, p) & AtMost(p, 1) for p in chances.values()))
+    for part in (part for _, mean in means for part in law_of(mean).parts):
+        chances.setdefault(part[1:], fresh(goal, "p", [*taken, *chances.values()]))
+    # One chance matters only strictly between 0 and 1. Of several, any may be at an end while others are not.
+    order = Less if len(chances) == 1 else AtMost
+    gap, total, ends, defined = sp.S.Zero, sp.S.Zero, sp.true, sp.true
+    for c, mean, k, _ in scaled:
+        w, chance = weights_of(mean), sp.Add(*(p.chance * chances[p[1:]] for p in law_of(mean).parts))
+        weight, placed = instance(w.inside, {PLACE: chance})
+        gap, total, defined = gap + c * k * (weight - w.first), total + c * k * w.total, defined & placed
+        for end, value in ((0, w.first), (1, w.last)) if order is AtMost else ():
+            there, reached = instance(w.inside, {PLACE: sp.Integer(end)})
+            ends &= reached & Equal(there, value)
+    inside = goal.given(*(order(0, p) & order(p, 1) for p in chances.values()))
     premises = [
         _combination(goal, means, sp.S.Zero, x, region),
-        goal.asking(Equal(total, 0)),
+        goal.asking(Equal(total, 0) & ends),
         inside.asking(defined),
         inside.given(defined).asking(goal.claim.func(0, gap)),
     ]
-    for _, mean in means:
-        inside_w = domain(weights_of(mean).inside.xreplace({PLACE: x}))
-        premises += [goal.given(Less(0, x), Less(x, 1)).asking(inside_w)] * (inside_w is not sp.true)
     if isinstance(goal.claim, AtMost):
-        premises.append(goal.asking(Rising(x, utility_of(means[0][1], x), region)))
+        premises.append(goal.asking(Rising(x, scaled[0][-1], region)))
     return Step(premises, "Compare the weights at any chances {} of exceeding a level.", [*chances.values()])

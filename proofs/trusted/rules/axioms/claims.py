@@ -28,6 +28,10 @@ Entries = tuple[
 ]  # a case's branches, and parameter
 
 
+def payoffs_of(claim: Complies) -> Payoffs:
+    return Payoffs(*claim.args[0].payoffs)
+
+
 @rule("axiom")
 def by_audit(goal: Goal) -> Step:
     """The symbols get names that the audit's rules leave alone."""
@@ -37,7 +41,7 @@ def by_audit(goal: Goal) -> Step:
     need(not any(re.fullmatch("[abc][0-9]+", base(name)) for name in claim.args[0].functions))
     plain = goal.keeping(lambda fact: not fact.has(RandomVariable, Complies))
     names = {x: sp.Symbol(f"_θ{i}") for i, x in enumerate(sorted(plain.free_symbols, key=str), 1)}
-    statement = Statement(claim.xreplace(names).theory, AXIOMS[claim.axiom], Payoffs())
+    statement = Statement(claim.xreplace(names).theory, AXIOMS[claim.axiom], payoffs_of(claim))
     premise = Goal((), Satisfies(statement), goal.functions).given(*(f.xreplace(names) for f in plain.facts))
     shown = [Equal(new, old) for old, new in names.items()]
     return Step([goal.asking(domain(claim)), premise], "Write {}." if shown else "As in the audit.", shown)
@@ -58,7 +62,10 @@ def compared(claim: Complies, case: Case) -> tuple[Boolean, list[Expr]]:
     needs = [domain(claim), *map(domain, case.numbers), *map(axiom.allows, case.parameter)]
     for each in case.lotteries:
         needs += [Equal(sp.Add(*each.probabilities), 1), *(Less(0, p) for p in each.probabilities)]
-        needs += [*map(Payoffs().contain, each.payoffs), *(AtMost(b, a) for a, b in pairwise(each.payoffs))]
+        needs += [
+            *map(payoffs_of(claim).contain, each.payoffs),
+            *(AtMost(b, a) for a, b in pairwise(each.payoffs)),
+        ]
     if axiom in ORDERS:
         needs += ordering(axiom, *(Ranked(each.branches) for each in case.lotteries))
     if axiom is COALESCING:
@@ -67,6 +74,7 @@ def compared(claim: Complies, case: Case) -> tuple[Boolean, list[Expr]]:
     pairs = axiom.pairs(EXACT, *case.lotteries, *case.parameter)
     if not margins.needs_branches(theory):  # no chance is 0, so there are no cases to tell apart
         pairs = [(Ranked(a.items), Ranked(b.items)) for a, b in pairs]
+    needs += [payoffs_of(claim).contain(x) for pair in pairs for each in pair for x in each.payoffs]
     found = [margins.margin(theory, a, b) for a, b in pairs]
     return sp.And(*needs, *(each.domain for each in found)), [each.expr for each in found]
 
@@ -80,7 +88,7 @@ def at_case(goal: Goal, fact: Boolean, entries: Entries, signs: Sequence[Literal
     shown = [Phrase(f"{letter} = {{}}", (value,)) for letter, value in named]
     says = "The axiom fails at {}."
     if all(n.is_Rational for n in (*fact.values, *case.numbers)) and not fact.has(AppliedUndef):
-        need(replay(fact.theory, axiom, Payoffs(), case))
+        need(replay(fact.theory, axiom, payoffs_of(fact), case))
         return Step([], says, shown)
     allowed, found = compared(fact, case)
     need(len(signs) == len(found) and axiom.holds(*signs) is sp.false)

@@ -9,9 +9,10 @@ from certeq.proofs.trusted.kernel import Goal, Step, need, rule
 from certeq.proofs.trusted.rules.axioms.general import is_affine, pointwise
 from certeq.proofs.trusted.rules.axioms.means import order_of
 from certeq.proofs.trusted.rules.axioms.moments import Moments, stated
-from certeq.proofs.trusted.rules.axioms.scaling import C, K
+from certeq.proofs.trusted.rules.axioms.scaling import C, K, tidy
 from certeq.proofs.trusted.rules.curves import respects
 from certeq.proofs.trusted.rules.domain import domain, instance
+from certeq.proofs.trusted.rules.signs import signs_from
 from certeq.symbolic.terms.binders import Equivalent
 from certeq.symbolic.terms.function import x
 from certeq.symbolic.theories import margins
@@ -46,7 +47,8 @@ def by_implicit_utility(goal: Goal, side: int, factor: Expr, offset: Expr) -> St
         after, defined = instance(phi, {x: moved, V: factor * V + offset})
         both = paid.given(*moments.facts, moments.support.xreplace({x: moved}))
         premises.append(goal.given(*moments.facts).asking(domain(factor) & domain(offset) & Less(0, factor)))
-        premises.append(both.asking(defined & Equal(after, factor * phi)))
+        after, before = (tidy(each, signs_from(both.facts)) for each in (after, phi))
+        premises.append(both.asking(defined & Equal(after, factor * before)))
         ending = "The move turns each value v into {1}."
     says = "The value is at least v just when the mean of {0} is at least 0. "
     return Step(premises, says + ending, phi, factor * V + offset)
