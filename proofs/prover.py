@@ -20,6 +20,7 @@ from certeq.proofs.trusted.problem import Problem, conditions
 from certeq.proofs.trusted.replay import Counterexample
 from certeq.proofs.trusted.rules.logic import in_turn
 from certeq.proofs.trusted.verdict import Verdict
+from certeq.symbolic.terms.binders import ForAll
 from certeq.symbolic.terms.formula import Formula
 from certeq.symbolic.terms.printing import text
 
@@ -75,6 +76,10 @@ class _Inquiry:
             self.defined = bool(_in_turn(problem.goal.asking(sp.And(*needs)), needs, search))
         if not self.defined and (gap := counterexample(problem, "undefined", search)):
             return failed(gap)
+        # Floats test a `forall` on a grid, which in the second round costs more than seeking a proof.
+        proof_first = search.effort == 1 and any(part.has(ForAll) for part in problem.parts)
+        if proof_first and self.defined and not (self.proof or self.counterexample):
+            self.proof = _in_turn(problem.goal, parts, search)
         if not (self.proof or self.counterexample):
             self.counterexample = counterexample(problem, "refuted", search, quick)
         if self.defined and not (self.proof or self.counterexample):

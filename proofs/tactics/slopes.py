@@ -58,11 +58,11 @@ def by_curvature(goal: Goal, search: Search) -> Proof | None:
         placed = (domain_of(goal.functions, f).interior.contains(t) for f in (u, v) for t in (x, y))
         general = goal.keeping(lambda fact: isinstance(fact, ForAll)).given(inside := sp.And(*placed))
         bends = (sp.Function(f + "''") for f in (u, v))
-        if not all(map(general.has, bends)) or seems_false(general, below):
+        points = list(dict.fromkeys(call.args[0] for call in called if name_of(call) in (u, v)))
+        if len(points) < 2 or not all(map(general.has, bends)) or seems_false(general, below):
             continue
         if shown := by_slopes(general.asking(below), search):
             lemma = ForAll(y, ForAll(x, sp.Implies(inside, below)))
-            points = list(dict.fromkeys(call.args[0] for call in called if name_of(call) in (u, v)))
             return first(_touching(goal, search, lemma, shown, at, points) for at in points)
     return None
 
