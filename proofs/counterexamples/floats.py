@@ -17,7 +17,7 @@ from sympy import Expr
 from sympy.core.function import AppliedUndef
 
 from certeq.core.functions import KNOWN
-from certeq.core.nodes import Abs, Equal, Held, If, Max, Min, Relation, Whole
+from certeq.core.nodes import Abs, Held, If, Max, Min, Relation, Whole
 from certeq.symbolic.terms import binders
 from certeq.symbolic.terms.laws import Conditional, Dominance, RankMean, components
 from certeq.symbolic.terms.unknowns import base, name_of, order
@@ -65,6 +65,7 @@ class Floats:
     def __init__(self, unknowns: Unknowns) -> None:
         self.unknowns = unknowns
         self._known: dict[Any, Array] = {}
+        self._sizes: dict[tuple[Expr, bool], Array] = {}  # of each mean as last taken, inside a binder or not
 
     def value(self, node: Any, bound: Bound | None = None) -> Array:
         if bound and not _free(node).isdisjoint(bound):
@@ -94,34 +95,38 @@ class Floats:
     def _compared(self, node: Relation, bound: Bound) -> Array:
         a, b = (self.value(side, bound) for side in node.args)
         terms = [term for side in node.args for term in sp.Add.make_args(side) if not term.is_infinite]
-        size = sum(abs(self.value(term, bound)) for term in terms)
+        size = sum(self._size(term, bound) for term in terms)
         gap = np.where(np.isfinite(size), a - b, np.nan)
         above, below, tie = (1 if side in node.signs else -1 for side in (1, -1, 0))
-        tied = abs(gap) <= _TIE * (size + 1e-3)
-        if not (isinstance(node, Equal) and any(isinstance(term, binders.Expectation) for term in terms)):
-            tied &= abs(gap) <= 1e-6 * size  # a tiny value, such as exp(-50), is no tie with 0
+        tied = abs(gap) <= np.minimum(_TIE * (size + 1e-3), 1e-6 * size)  # exp(-50) is no tie with 0
         return np.where(abs(gap) > _CLEAR * (size + 1e-3), 2 * np.where(gap > 0, above, below), tie * tied)
+
+    def _size(self, term: Expr, bound: Bound) -> Array:
+        """Before what is averaged in it cancels."""
+        coefficient, rest = term.as_coeff_Mul()
+        size = abs(self.value(term, bound))
+        key = rest, not _free(rest).isdisjoint(bound)
+        return abs(float(coefficient)) * self._sizes[key] if key in self._sizes else size
 
     def _of_binder(self, node: Any, bound: Bound) -> Array | None:
         def body(values: Array, part: int = 0) -> Array:
-            return np.broadcast_arrays(
-                self.value(node.inner[part], {**bound, node.variable: values}), values
-            )[0]
+            found = self.value(node.inner[part], {**bound, node.variable: values})
+            return np.broadcast_arrays(found, values)[0]
 
         if isinstance(node, binders.Expectation | binders.Surely | Conditional):
             payoffs, chances = (_in_front(each, bound) for each in self.unknowns.law(node.variable.law))
+            if isinstance(node, binders.Surely):
+                return body(payoffs).min(0)
             if isinstance(node, Conditional):
                 chances = chances * np.isclose(body(payoffs, 1), self.value(node.outer[0], bound), _TIE, _TIE)
                 chances = chances / chances.sum(0)
-            return (
-                body(payoffs).min(0) if isinstance(node, binders.Surely) else (chances * body(payoffs)).sum(0)
-            )
+            parts = chances * body(payoffs)
+            self._sizes[node, bool(bound)] = abs(parts).sum(0)
+            return parts.sum(0)
         if isinstance(node, binders.ForAll):
-            line = _in_front(_LINE[:, None], bound)
-            truths = body(line)
-            return np.where((abs(truths) < 2) & (abs(line) > 3), 2, truths).min(
-                0
-            )  # far out, ties say nothing
+            truths = body(line := _in_front(_LINE[:, None], bound))
+            doubtful = (abs(truths) < 2) & (abs(line) > 3)  # far out, a tie or an overflow says nothing
+            return np.where(doubtful, 2, truths).min(0)
         if isinstance(node, Dominance):
             first, second = (self._branches(survival, node.variable, bound) for survival in node.inner)
             return first and second and _dominates(first, second, node.order)

@@ -120,6 +120,10 @@ def assumptions(problem: Problem, context: Context) -> Iterator[str]:
     for term in dict.fromkeys((*numbers, *draws, *operands, *named.values(), *(f"E[{x}]" for x in draws))):
         yield from (f"{term} {sign} 0" for sign in _SIGNS if len(term) <= _LONGEST)
     yield from (f"{term} {sign} 1" for term in (*numbers, *draws) for sign in _SIGNS)
+    yield from (f"0 {sign} {term} {sign} 1" for term in (*numbers, *draws) for sign in ("<=", "<"))
+    yield from (
+        f"{name}(0) {sign} 0" for name in functions_of(problem) if name not in draws for sign in (">=", "<=")
+    )
     for a, b in (*combinations(numbers[:8], 2), *twins[:10]):
         yield from (f"{a} {sign} {b}" for sign in _SIGNS if len(a + b) <= 2 * _LONGEST)
     yield from (f"E[{x}] = 0" for x in draws)

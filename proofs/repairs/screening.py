@@ -72,18 +72,18 @@ def _assumed(
 ) -> tuple[list[Candidate], list[Candidate]]:
     """The additions that will do alone, and the pairs that will do together."""
     digits, telling = sample.source.digits, _telling(problem, sample)
-    wrong = sample.fails(sp.And(*conditions(problem.claim)))
-    plainly_wrong, rough = np.flatnonzero(wrong & (digits == 0)), digits == digits.max()
+    wrong = sample.fails(whole := sp.And(*conditions(problem.claim)))
+    tight, rough = np.flatnonzero(wrong & (sample.truth(whole) == -1)), digits == digits.max()
 
     def is_clean(kept: Array) -> bool:
-        """Away from round numbers, a few failures may be the floats' own."""
-        return not kept[plainly_wrong].any() and bool((kept & wrong).sum() <= kept.sum() / 200)
+        """A few failures may be the floats' own, but not at a tie of round numbers."""
+        return not kept[tight].any() and bool((kept & wrong).sum() <= kept.sum() / 200)
 
     def viable(options: list[Candidate], share: float) -> list[Candidate]:
         """What only round numbers meet is an equation in disguise, such as a <= b with a >= b."""
         good = (each for each in options if is_clean(each.kept) and (each.kept & telling).any())
         broad = (each for each in good if each.kept[rough].mean() > share or _is_special(each))
-        return sorted(broad, key=lambda each: -each.kept.sum())
+        return sorted(broad, key=lambda each: (-each.kept.sum(), len(str(each.repair))))
 
     added = [*_additions(problem, context, claim, sample, wrong, sample.goal.claim)]
     partial = [each for each in added if not (is_clean(each.kept) or each.kept.all())]
@@ -150,16 +150,31 @@ def _restates(condition: Boolean, conclusion: Boolean) -> bool:
 
 
 def _ranges(problem: Problem, sample: Sample, wrong: Array) -> Iterator[str]:
-    """For one number, the runs on which the claim holds; for several, bounds just past the failures."""
+    """For one number, the runs on which the claim holds; for several, the stretches with no failure."""
     if len(unknowns := unknowns_of(problem)) == 1 and unknowns[0] in problem.free_symbols:
         with suppress(CerteqError):
             yield from _exact_ranges(problem, unknowns[0])
     for x in sorted(problem.claim.free_symbols, key=str) if wrong.any() else ():
-        for side, sign in ((1, ">"), (-1, "<")):
-            edge = Fraction(float((side * sample.number(x)[wrong]).max())).limit_denominator(10**6)
-            for at in (edge, simplest(edge, edge + abs(edge) / 8) if edge else edge):
-                if at.denominator <= 12 and abs(at) <= 1000:
-                    yield from (f"{text(x)} {each} {side * at}" for each in (sign + "=", sign))
+        values = sample.number(x)
+        edges = np.array([-np.inf, *np.unique(values[wrong]), np.inf])
+        counts = np.bincount(np.searchsorted(edges, values[~wrong]) - 1, minlength=len(edges))
+        for i in np.flatnonzero(counts > len(values) / 20):
+            lows, highs = _inside(edges[i]), {-at for at in _inside(-edges[i + 1])}
+            for less, more in (("<=", ">="), ("<", ">")):
+                yield from (f"{text(x)} {more} {low}" for low in sorted(lows))
+                yield from (f"{text(x)} {less} {high}" for high in sorted(highs))
+                yield from (
+                    f"{low} {less} {text(x)} {less} {high}" for low in sorted(lows) for high in sorted(highs)
+                )
+
+
+def _inside(edge: float) -> set[Fraction]:
+    """Simple numbers at a lower end, or a little above it."""
+    if not abs(edge) < 1e6:
+        return set()
+    at = Fraction(edge).limit_denominator(10**6)
+    near = {at, *(simplest(at, at + abs(at) / k) for k in (2, 8) if at)}
+    return {each for each in near if each.denominator <= 12}
 
 
 def _exact_ranges(problem: Problem, x: sp.Symbol) -> Iterator[str]:

@@ -33,6 +33,8 @@ def repaired(text):
         ("prefers(rps, (200, 1/2; 0), 100)", ["claim prefers(rps, 100, (200, 1/2; 0))"]),
         ("random X | Var[X] > 0", ["claim Var[X] >= 0", "assume not constant(X)"]),
         ("random X | function u: increasing | E[u(X)] <= u(E[X])", ["declare function u: concave"]),
+        ("x^2 + b*x + 1 > 0", ["assume -2 < b < 2", "assume x >= 0, b > -2"]),
+        ("log(a*b) = log(a) + log(b)", ["assume a > 0, b > 0"]),
         ("x > 1", []),  # any assumption would only restate it
         ("x > 0 => x < -1", ["claim x > 0 => x > -1"]),  # and x <= 0 would make it vacuous
     ],
