@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import partial
@@ -27,6 +28,7 @@ from certeq.symbolic.notation.scope import Scope
 from certeq.symbolic.theories.theory import Theory
 
 FORMAT = 1
+_HIDING = re.compile("[\b\x1b\x9b\ud800-\udfff]")  # a terminal would overwrite a verdict, or fail to print it
 Progress = Callable[[int, int], None]
 Place = int | tuple[int, str]  # of a saved verdict: which claim it is, or which theory and axiom
 
@@ -96,6 +98,8 @@ def _loaded(source: str) -> Data:
         raise InputError(f"{source} is not a file of saved proofs; write one with --save")
     if type(data["format"]) is not int or data["format"] != FORMAT:
         raise InputError(f"{source} is in format {data['format']!r}, and this certeq reads format {FORMAT}")
+    if _HIDING.search(str(data.get("worksheet"))):
+        raise InputError(f"{source} is damaged: its worksheet has characters that are not text")
     return data
 
 

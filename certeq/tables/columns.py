@@ -21,6 +21,9 @@ from certeq.tables.cells import Layout, Row, blank, listed, naming, read_table, 
 from certeq.tables.numerals import Numerals
 
 T = TypeVar("T")
+_BRACKETED = re.compile(
+    r"\([$€£¥₹]?(?:[0-9.\s]|,(?=[0-9]{3}))+[$€£¥₹]?\)"
+)  # a sure amount, or an accountant's loss
 NOTATION = re.compile(rf"(\$(\\left)?)?\(.*[,;]|(mix|act|{'|'.join(DISTRIBUTIONS)})\s*\(")
 _NAME = r"[^\W\d]\w*"
 _WORD = re.compile(rf"(?<![\w.]){_NAME}|(?<=\d)(?![eE][-+]?\d){_NAME}")
@@ -141,7 +144,7 @@ class TableReader:
 
     def _lottery(self, formula: str, cells: dict[str, str]) -> Lottery:
         if formula in cells:  # a lottery in the notation, or a sure amount
-            if re.fullmatch(r"\([0-9.\s]+\)", cell := cells[formula]):
+            if _BRACKETED.fullmatch(cell := cells[formula]):
                 raise InputError(f"{cell!r} could be a gain or a loss; write it without brackets")
             return as_lottery(cell) if NOTATION.match(cell) else sure(self.numerals.read(cell))
         if _BRANCHES.fullmatch(formula):

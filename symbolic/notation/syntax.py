@@ -75,8 +75,23 @@ def _with_calls(tokens: list[Token], functions: Container[str], variables: Conta
             number = each.value in variables or each.value in numbers
             listed = any(t.type in ("_COMMA", "RELATION") for t in _within(tokens, i + 1)[0])
             calling = each.value in functions or not number or (listed and each.value not in variables)
+            if not calling:
+                _refuse_lone_name(tokens, i + 1, each)
             each = each.update("FUNCTION") if calling else each
+        elif each.type == "NAME" and after.type == "_POWER" and _before_bracket(tokens, i + 2):
+            _refuse_lone_name(tokens, _within(tokens, i + 2)[1] + 2, each)
         yield each
+
+
+def _refuse_lone_name(tokens: list[Token], bracket: int, name: Token) -> None:
+    """Nobody brackets one name to multiply by it, so `w(p)` means a function even where w is also wealth."""
+    if [each.type for each in tokens[bracket + 1 : bracket + 3]] == ["NAME", "_CLOSE"]:
+        inside = tokens[bracket + 1]
+        raise NotationError(
+            f"{name} is a number here, but ({inside}) looks like a function's argument: declare a function "
+            f"of another name, with no superscript; for a product, write *{inside}",
+            name.column or 1,
+        )
 
 
 def _used_as_numbers(tokens: list[Token]) -> Iterator[str]:

@@ -159,8 +159,9 @@ def test_a_changed_audit_is_rejected(old, new):
         ('{"format": 2}', "is in format 2"),
         ('{"format": 1, "worksheet": 3}', "damaged"),
         ('{"format": 1, "payoffs": "0..1", "audit": [{"theory": "eu"}]}', "damaged"),
+        (SHEET.read_text("utf-8").replace("assume x > 0\\n", "assume x > 0 # \\u001b[2K\\n"), "not text"),
     ],
-    ids=range(9),
+    ids=range(10),
 )
 def test_a_file_that_cannot_be_read_gets_a_clear_error(run, content, cause):
     Path("proofs.json").write_text(content, encoding="utf-8")

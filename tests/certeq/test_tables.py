@@ -154,8 +154,9 @@ def test_a_doubtful_cell_is_not_read_as_arithmetic(saved, cell):
 
 def test_brackets_around_an_amount(saved):
     assert branches(saved("lottery,Payoff ($),probability\na,(-5),1")) == {"a": ((-5, 1),)}
-    found = branches(saved("name,lottery\na,(5)\nb,($5)"))
-    assert "a gain or a loss" in found["a"] and found["b"] == ((-5, 1),)
+    assert branches(saved('lottery,payoff,probability\na,"($1,200)",1')) == {"a": ((-1200, 1),)}
+    found = branches(saved('name,lottery\na,(5)\nb,($5)\nc,"($1,200)"\nd,"($1,200, 1)"'))
+    assert all("a gain or a loss" in found[name] for name in "abc") and found["d"] == ((1200, 1),)
 
 
 def test_names_with_brackets_do_not_pass_for_lotteries(saved):
