@@ -14,9 +14,11 @@ from certeq.core.errors import CerteqError
 from certeq.core.nodes import If, Kink
 from certeq.core.sign import Point
 from certeq.proofs.counterexamples.axioms.grids import Hunt, far_grids, plain_grids
+from certeq.proofs.tactics.ranges import linear
 from certeq.proofs.trusted.axioms import AXIOMS
 from certeq.proofs.trusted.kernel import InapplicableError
 from certeq.proofs.trusted.rules.axioms.claims import Entries, case_of, compared, payoffs_of
+from certeq.proofs.trusted.rules.domain import unreal
 from certeq.proofs.trusted.rules.pruning import forks
 from certeq.proofs.trusted.violation import Violation
 from certeq.symbolic.terms.algebra import substitute
@@ -72,7 +74,7 @@ def widest(claim: Complies, found: Violation, at: Values, samples: Sequence[Valu
 def _signs(allowed: Boolean, margins: list[Expr], value: Expr, at: Values) -> tuple[Any, ...]:
     """Empty where the axiom does not speak of the case."""
     number = substitute(value, at)
-    if not number.is_Rational or not (point := Point({**at, _FREE: number})).holds(allowed):
+    if unreal(number) or not (point := Point({**at, _FREE: number})).holds(allowed):
         return ()
     signs = tuple(map(point.sign, margins))
     return () if None in signs else signs
@@ -98,7 +100,10 @@ def _choices(margins: list[Expr], entries: Entries, at: Values) -> list[Expr]:
     numbers = [n for branches in entries[0] for branch in branches for n in branch]
     marks = [sp.S.Zero, *(z for n in numbers if n.has(_FREE) for z in _roots(n))]
     between = [(a + b) / 2 for a, b in combinations(dict.fromkeys([*roots, *marks]), 2)]
-    found = (sp.factor(each) for each in (*roots, *between, *(root + 1 for root in roots)))
+    found = (
+        sp.cancel(each) if each.is_rational_function() else each
+        for each in (*roots, *between, *(root + 1 for root in roots))
+    )
     return [each for each in dict.fromkeys(found) if each.free_symbols]
 
 
@@ -109,10 +114,11 @@ def _smooth(term: Expr, point: Point) -> Expr:
 
 
 def _roots(term: Expr) -> list[Expr]:
-    if not term.is_rational_function(_FREE):
+    if line := linear(term, _FREE):
+        return [-line[1] / line[0]] if line[0] != 0 else []
+    if not term.is_rational_function() or not (top := sp.cancel(term).as_numer_denom()[0]).has(_FREE):
         return []
-    factors = (sp.Poly(f, _FREE) for f, _ in sp.factor_list(sp.together(term).as_numer_denom()[0])[1])
-    return [-f.nth(0) / f.nth(1) for f in factors if f.degree() == 1]
+    return [root for f, _ in sp.factor_list(top)[1] if sp.degree(f, _FREE) == 1 for root in _roots(f)]
 
 
 def _filled(entries: Entries, value: Expr) -> Entries:
