@@ -27,7 +27,7 @@ from certeq.symbolic.theories.satisfaction import Complies
 
 Values = Mapping[Expr, Expr]
 _MOST_CUTS = 2  # one within another, of the parameters' range
-_SAMPLES = 10
+_SAMPLES, _STARTS = 10, 3  # points of the range, and those of them at which a violation is sought
 
 
 def characterised(goal: Goal, search: Search) -> Proof | None:
@@ -104,25 +104,36 @@ def _by_violations(goal: Goal, fact: Complies, search: Search, cuts: int = _MOST
     for each in (each for each in essential(plain.facts) if each.free_symbols & fact.free_symbols):
         if isinstance(each, sp.Or) and all(map(comparison, each.args)):
             return search.apply(alternatives, goal, each, by=onwards)
-    at = samples[0]
-    if not (found := violation(substitute(fact, at), min(search.effort, 2))):
+    hunted = ((at, violation(substitute(fact, at), min(search.effort, 2))) for at in samples[:_STARTS])
+    families = []
+    for at, found in hunted:
+        families += [widest(fact, found, at, samples)] if found else []
+        if not found or len(families[-1].reached) == len(samples):
+            break
+    if not families:
         return None
-    entries, signs, reached = widest(fact, found, at, samples)
+    entries, signs, reached = max(families, key=lambda family: len(family.reached))
     if len(reached) == len(samples):
         return search.apply(at_case, goal, fact, entries, signs, by=search.at(max(search.effort, 1)).prove)
     missed = [each for each in samples if each not in reached]
-    if not cuts or not all(violation(substitute(fact, each), 1) for each in missed[:2]):
+    if not cuts or not any(violation(substitute(fact, each), 1) for each in missed[:3]):
         return None
-    test = _divide(goal, at, reached, missed)
+    test = _divide(goal, reached, missed)
     return search.apply(cases, goal, test, by=partial(onwards, cuts=cuts - 1))
 
 
-def _divide(goal: Goal, at: Values, reached: list[Values], missed: list[Values]) -> Boolean:
+def _divide(goal: Goal, reached: list[Values], missed: list[Values]) -> Boolean:
     """A comparison that may part the two: at a value that the facts exclude, or else at a simple fraction."""
     for fact in goal.facts:
         denied = fact.args[0] if isinstance(fact, sp.Not) else None
         if isinstance(denied, Equal) and signs_from(goal.facts).holds(test := Less(*denied.args)) is None:
             return test
-    pairs = ((x, *sorted((a[x], b[x]))) for x in by_name(at) for a in reached for b in missed if a[x] != b[x])
+    pairs = (
+        (x, *sorted((a[x], b[x])))
+        for x in by_name(reached[0])
+        for a in reached
+        for b in missed
+        if a[x] != b[x]
+    )
     x, low, high = min(pairs, key=lambda pair: pair[2] - pair[1])
     return Less(x, sp.Rational(simplest(Fraction(low.p, low.q), Fraction(high.p, high.q))))

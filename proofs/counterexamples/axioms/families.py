@@ -81,7 +81,7 @@ def _signs(allowed: Boolean, margins: list[Expr], value: Expr, at: Values) -> tu
 
 
 def _freed(entries: Entries) -> Iterator[tuple[Entries, Expr]]:
-    """With one number left free, and the value that it had: a sure amount, a chance, or a payoff."""
+    """With one number left free, and the value that it had: a chance, a payoff, or the payoffs' scale."""
     lotteries, parameter = entries
 
     def with_branches(i: int, changes: dict[int, tuple[Expr, Expr]]) -> Entries:
@@ -92,6 +92,7 @@ def _freed(entries: Entries) -> Iterator[tuple[Entries, Expr]]:
         for (j, (x, p)), (k, (y, q)) in combinations(enumerate(branches), 2):
             yield with_branches(i, {j: (x, _FREE), k: (y, p + q - _FREE)}), p
         yield from ((with_branches(i, {j: (_FREE, p)}), x) for j, (x, p) in enumerate(branches))
+    yield (tuple(tuple((_FREE * x, p) for x, p in branches) for branches in lotteries), parameter), sp.S.One
 
 
 def _choices(margins: list[Expr], entries: Entries, at: Values) -> list[Expr]:
