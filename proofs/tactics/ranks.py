@@ -8,7 +8,7 @@ from sympy import Expr
 from sympy.core.function import AppliedUndef
 from sympy.logic.boolalg import Boolean
 
-from certeq.core.nodes import AtMost, Equal, Kink, Relation
+from certeq.core.nodes import AtMost, Equal, Kink, Less, Relation
 from certeq.proofs.search import Search, final
 from certeq.proofs.tactics.dominance import ordering
 from certeq.proofs.tactics.lemmas import Lemmas
@@ -28,6 +28,7 @@ from certeq.proofs.trusted.rules.ranks import (
     Restatement,
     by_copies,
     by_ranking,
+    by_superadditivity,
     by_utilities,
     by_weights,
     law_of,
@@ -37,7 +38,7 @@ from certeq.proofs.trusted.rules.ranks import (
     weights_of,
 )
 from certeq.symbolic.terms.algebra import substitute
-from certeq.symbolic.terms.binders import Binder, Dominates, Exists, Throughout
+from certeq.symbolic.terms.binders import Binder, Constant, Dominates, Exists, Throughout
 from certeq.symbolic.terms.laws import Dominance, RankMean, exceeds, is_joint
 from certeq.symbolic.terms.unknowns import differentiated, name_of
 
@@ -95,10 +96,12 @@ class _Ranks:
             gap = substitute(claim.rhs - claim.lhs, self.same)
             if self._signed(gap, Equal if isinstance(claim, Equal) else AtMost) and isinstance(claim, AtMost):
                 return
+        self._sums()
         means = list(dict.fromkeys(self.same.values()))
         for a, b in permutations(means, 2):
             self._related(a, b)
-            self._signed(b - a, AtMost)
+            if self._signed(b - a, AtMost) and self.goal.has(Constant):
+                self._signed(b - a, Less)
         for mean in means:
             self._bounds(mean)
 
@@ -151,7 +154,7 @@ class _Ranks:
                         yield from ((core, f, shares) for shares in _shares(kink, draws))
 
     def _signed(self, gap: Expr, relation: type[Relation]) -> bool:
-        """That a sum of multiples of the means is 0, or at least 0."""
+        """That a sum of multiples of the means is 0, at least 0, or positive."""
         multiples, rest = [], gap
         for mean in outermost(gap, RankMean):
             if not (line := linear(rest, mean)):
@@ -214,6 +217,19 @@ class _Ranks:
                 for side in (1, -1) if not unreal(slope) else ():
                     multiples = [(-side * ONE, outer), (side * slope, inner)]
                     self._by_sum(AtMost(*(outer, value)[::side]), multiples, side * (value - slope * inner))
+
+    def _sums(self) -> None:
+        """Where one payoff is a sum of multiples of two others."""
+        paid = {mean: law_of(mean).parts[0].payoff for mean in self.same if isinstance(mean, RankMean)}
+        for whole, a, b in permutations(paid, 3):
+            first = linear(paid[whole], paid[a]) if str(a) < str(b) else None
+            second = first and linear(first[1], paid[b])
+            if first and second and second[1] == 0 and not drawn_in(first[0], second[0]):
+                parts, apart = [(first[0], a), (second[0], b)], first[0] * a + second[0] * b
+                for side in (1, -1):
+                    by_rule(
+                        self.lemmas, AtMost(*(apart, whole)[::side]), by_superadditivity, whole, parts, side
+                    )
 
     def _bounds(self, mean: RankMean) -> None:
         """By the utilities of the payoffs' bounds, by 0, and by that of the mean payoff."""

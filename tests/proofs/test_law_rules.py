@@ -92,6 +92,17 @@ def compared(low, high, *more):
     return goal, [(-ONE, goal.claim.lhs), (ONE, goal.claim.rhs)], *more, x, sp.true
 
 
+def strictly(premise):
+    goal = stated(f"{premise} => value(dual(w=p^2), X) < value(dual, X)")
+    return goal, [(-ONE, goal.claim.lhs), (ONE, goal.claim.rhs)], x, sp.true
+
+
+def summed(w):
+    value = f"value(dual(w={w}), {{}})".format
+    goal = stated(f"{value('X')} + {value('Y')} <= {value('X + Y')}", "random X, Y: joint")
+    return goal, goal.claim.rhs, [(ONE, mean) for mean in goal.claim.lhs.args], 1
+
+
 def given_y(text, factor, *assumed):
     """With the noise in E[X | Y], times a factor in X and Y."""
     goal = stated(text, " | ".join(["random X, Y: joint", *assumed]))
@@ -171,6 +182,8 @@ test_twins = twins(
         lambda: averaged_out("E[X|Y] = 0 => E[X*X] = 0", lambda x, y, mean: -x),
     ),
     (composition.by_composition, lambda: composed(Min(x, 0)), lambda: composed(-Max(x, 0))),
+    (ranks.by_weights, lambda: strictly("not constant(X)"), lambda: strictly("E[X] > 0")),
+    (ranks.by_superadditivity, lambda: summed("p^2"), lambda: summed("2*p - p^2")),
     (implicit.steep_root, lambda: steep("b > -1"), lambda: steep("b >= -1")),
     (equivalents.across, lambda: crossed("b >= 0", -1), lambda: crossed("-1 < b <= 0", 1)),
 )

@@ -1,6 +1,6 @@
 """Rank-dependent means. With Q(p) the payoff that is exceeded with chance p, one is ∫ u(Q(p)) dw(p).
 
-So it is linear in u and in w. Where w jumps, u(Q(p)) is taken at its limit, so no rule here is strict.
+So it is linear in u and in w. Where w jumps, u(Q(p)) is taken at its limit, so only weights compare strictly.
 """
 
 from collections.abc import Sequence
@@ -12,14 +12,14 @@ import sympy as sp
 from sympy import Expr
 from sympy.logic.boolalg import Boolean
 
-from certeq.core.nodes import AtMost, Equal, Less
+from certeq.core.nodes import AtMost, Equal, Less, Relation
 from certeq.proofs.trusted.kernel import Goal, Integrand, Step, need, rule
 from certeq.proofs.trusted.rules.curves import Rising, weighs
 from certeq.proofs.trusted.rules.domain import domain, instance, unreal
 from certeq.proofs.trusted.rules.draws import finite, fresh, integrand
 from certeq.proofs.trusted.rules.laws import Law, concludes, drawn_in, need_new, over
 from certeq.symbolic.lotteries.weights import PLACE, Weights
-from certeq.symbolic.terms.binders import Exists, Expectation, Surely
+from certeq.symbolic.terms.binders import Constant, Exists, Expectation, RandomVariable, Surely
 from certeq.symbolic.terms.laws import RankMean
 
 MOST_COPIES = 4
@@ -134,7 +134,7 @@ def by_copies(goal: Goal, new: Restatement, shares: Sequence[Expr]) -> Step:
 def _combination(goal: Goal, means: Multiples, constant: Expr, x: sp.Symbol, region: Boolean) -> Goal:
     """The claim compares a sum of multiples of the means, plus the constant, with 0."""
     claim = goal.claim
-    need(isinstance(claim, AtMost | Equal) and not unreal(claim) and means and not goal.has(PLACE))
+    need(isinstance(claim, Relation) and not unreal(claim) and means and not goal.has(PLACE))
     need_new(x, goal, constant, *(part for pair in means for part in pair))
     needs = [domain(claim), domain(constant)]
     for c, mean in means:
@@ -149,6 +149,7 @@ def by_utilities(goal: Goal, means: Multiples, level: Expr, x: sp.Symbol, region
     need(
         means and len({(mean.body.xreplace({mean.variable: x}), weights_of(mean)) for _, mean in means}) == 1
     )
+    need(not isinstance(goal.claim, Less))
     w, utilities = weights_of(means[0][1]), [utility_of(mean, x) for _, mean in means]
     gap = sp.Add(level, *(c * u for (c, _), u in zip(means, utilities, strict=True)))
     defined = sp.And(domain(level), *map(domain, utilities))
@@ -191,4 +192,32 @@ def by_weights(goal: Goal, means: Multiples, x: sp.Symbol, region: Boolean) -> S
     ]
     if isinstance(goal.claim, AtMost):
         premises.append(goal.asking(Rising(x, scaled[0][-1], region)))
+    if isinstance(goal.claim, Less):  # the utility must vary, so that some level has a chance inside (0, 1)
+        (_, payoff), *others = chances
+        need(not others and isinstance(payoff, RandomVariable))
+        u, y = scaled[0][-1], fresh(goal, "y", [*taken, *chances.values()])
+        two = goal.given(region, region.xreplace({x: y}), Less(x, y))
+        premises += [goal.asking(~Constant(payoff.law)), two.asking(Less(u, u.xreplace({x: y})))]
     return Step(premises, "Compare the weights at any chances {} of exceeding a level.", [*chances.values()])
+
+
+@rule("superadditivity")
+def by_superadditivity(goal: Goal, whole: RankMean, parts: Multiples, side: int) -> Step:
+    """Under convex weights, a sum is worth at least its parts (Schmeidler, 1986). Side -1 is for concave."""
+    x = fresh(goal, "x", [whole, *(each for pair in parts for each in pair)])
+    means, w = [whole, *(mean for _, mean in parts)], weights_of(whole)
+    need(side in (1, -1) and isinstance(goal.claim, AtMost))
+    need(all((utility_of(mean, x), weights_of(mean)) == (x, w) for mean in means))
+    need(all(len(law_of(mean).parts) == 1 for mean in means))
+    total, *payoffs = (law_of(mean).parts[0].payoff for mean in means)
+    summed = sp.Add(*(c * payoff for (c, _), payoff in zip(parts, payoffs, strict=True)))
+    same = sp.And(*map(domain, (total, *payoffs)), Equal(total, summed))
+    multiples = [(side * sp.S.One, whole), *((-side * c, mean) for c, mean in parts)]
+    convex = w if side > 0 else w.dual
+    premises = [
+        _combination(goal, multiples, sp.S.Zero, x, sp.true),
+        goal.asking(sp.And(*(AtMost(0, c) for c, _ in parts), over(Surely, drawn_in(total, *payoffs), same))),
+        goal.given(Less(0, x), Less(x, 1)).asking(domain(w.inside.xreplace({PLACE: x}))),
+        *weighs(goal, 2, x, convex.within(x), convex.first, convex.last),
+    ]
+    return Step(premises, f"The weights are {'convex' if side > 0 else 'concave'}, and {{}} is a sum.", total)
