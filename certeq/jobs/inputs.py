@@ -20,6 +20,7 @@ from certeq.jobs.saved_fits import as_fitted
 from certeq.symbolic.lotteries.lottery import Lottery
 from certeq.symbolic.notation.calls import NAMES
 from certeq.symbolic.notation.inputs import as_lottery, as_number, as_theory
+from certeq.symbolic.notation.inputs import concrete as concrete
 from certeq.symbolic.notation.scope import Scope
 from certeq.symbolic.terms.formula import Formula
 from certeq.symbolic.theories.theory import Theory
@@ -87,13 +88,6 @@ def _loaded(match: re.Match[str]) -> Any:
     if not (_is_class(found) or (isinstance(found, Theory) and match["call"] == name)):
         raise InputError(f"{path} defines no theory {name}")
     return found
-
-
-def concrete(*given: Theory | Lottery) -> None:
-    """Refuse symbols, for a job that needs numbers."""
-    for each in given:
-        if symbols := each.free_symbols:
-            raise InputError(f"{each} needs a value for {', '.join(sorted(map(str, symbols)))}")
 
 
 def whole(number: Any, least: int, what: str) -> int:

@@ -182,7 +182,7 @@ def _typed_in(claim: str, scope: Scope, numbers: Mapping[sp.Symbol, Expr]) -> Fo
 def _cell(formula: Formula) -> type[CellWithCalculus]:
     if not (formula.expr.has(ForAll) or formula.domain.has(ForAll)):
         return CellWithCalculus
-    from certeq.proofs.trusted.elimination import CellWithQuantifiers  # it loads the prover's algebra
+    from certeq.proofs.trusted.rules.elimination import CellWithQuantifiers  # it loads the prover's algebra
 
     return CellWithQuantifiers
 

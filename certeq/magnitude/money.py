@@ -18,12 +18,11 @@ from certeq.core.errors import InputError, UndecidedError
 from certeq.core.limits import Limit
 from certeq.core.nodes import AtMost, If, to_sympy
 from certeq.core.sign import Point
-from certeq.jobs import inputs
 from certeq.magnitude import densities
 from certeq.magnitude.tables import VARIABLES, Space, number
 from certeq.numeric.number import DIGITS, Number, bits, check_digits, enclosed, rational_number
 from certeq.symbolic.lotteries.lottery import Finite, decided_sign
-from certeq.symbolic.notation.inputs import as_number
+from certeq.symbolic.notation.inputs import as_lottery, as_number, concrete
 from certeq.symbolic.terms.formula import Formula
 from certeq.symbolic.terms.function import Function, x
 from certeq.symbolic.terms.printing import latex
@@ -95,10 +94,10 @@ def sampled_choice(
     if not isinstance(draws, Integral) or draws < 1:
         raise InputError("the number of draws must be a whole number, 1 or more")
     DRAWS.check(draws := int(draws))
-    agent, first, second = theory(psi=psi, gamma=gamma, weights=weights), *map(inputs.lottery, (a, b))
+    agent, first, second = theory(psi=psi, gamma=gamma, weights=weights), *map(as_lottery, (a, b))
     if not (isinstance(agent, Magnitude) and isinstance(first, Finite) and isinstance(second, Finite)):
         raise InputError("sampled_choice needs finite lotteries, and one number for gamma")
-    inputs.concrete(agent, first, second)
+    concrete(agent, first, second)
     places = _places(agent, first, second)
     SAMPLES.check(comb(draws + len(places) - 1, draws))
     with ctx.workprec(bits(digits) + 64):

@@ -10,7 +10,7 @@ import certeq
 from certeq.numeric.analysis.calculus import truth
 from certeq.numeric.analysis.solution_sets import chart, runs
 from certeq.proofs.prover import decide
-from certeq.proofs.trusted.elimination import CellWithQuantifiers
+from certeq.proofs.trusted.rules.elimination import CellWithQuantifiers
 from certeq.proofs.trusted.rules.homogeneity import rescale
 from certeq.proofs.trusted.rules.variables import by_elimination, change_variables
 from certeq.symbolic.calculus.assumptions import Givens, StuckError

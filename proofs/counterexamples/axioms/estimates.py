@@ -10,7 +10,7 @@ from certeq.numeric.closed import has_plain_formula
 from certeq.numeric.floats import margins as floats
 from certeq.numeric.floats.batches import Batch
 from certeq.numeric.solvers import solver
-from certeq.proofs.axioms.witness import Case, exact_sign
+from certeq.proofs.trusted.violation import Case, exact_sign
 from certeq.symbolic.theories import margins
 from certeq.symbolic.theories.theory import Theory
 

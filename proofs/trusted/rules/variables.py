@@ -11,9 +11,9 @@ from sympy.logic.boolalg import Boolean
 from certeq.core.errors import CerteqError
 from certeq.core.nodes import Equal
 from certeq.numeric.analysis.solution_sets import chart
-from certeq.proofs.trusted.elimination import CellWithQuantifiers
 from certeq.proofs.trusted.kernel import Goal, Step, need, rule
 from certeq.proofs.trusted.rules.domain import domain, instance, unreal
+from certeq.proofs.trusted.rules.elimination import CellWithQuantifiers
 from certeq.symbolic.terms.binders import Binder, ForAll, LawPredicate
 from certeq.symbolic.terms.formula import Formula, Requirement
 
