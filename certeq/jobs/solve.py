@@ -16,9 +16,9 @@ from certeq.core.errors import InputError, TimeLimitError
 from certeq.core.nodes import Equal, Less
 from certeq.core.sign import holds
 from certeq.jobs import inputs
-from certeq.numeric.analysis.calculus import CellWithCalculus
 from certeq.numeric.analysis.roots import Root
 from certeq.numeric.analysis.solution_sets import chart, runs
+from certeq.numeric.calculus import CellWithCalculus
 from certeq.numeric.integration.integrals import Inverter
 from certeq.numeric.number import DIGITS, Number, check_digits
 from certeq.proofs.rereading import confirm_runs

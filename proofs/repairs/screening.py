@@ -13,9 +13,9 @@ from sympy.logic.boolalg import Boolean
 
 from certeq.core.errors import CerteqError
 from certeq.core.nodes import Equal
-from certeq.numeric.analysis.calculus import CellWithCalculus
 from certeq.numeric.analysis.roots import Root, simplest
 from certeq.numeric.analysis.solution_sets import chart, runs
+from certeq.numeric.calculus import CellWithCalculus
 from certeq.proofs.counterexamples.floats import Array
 from certeq.proofs.counterexamples.real import premised, unknowns_of
 from certeq.proofs.counterexamples.sampling import Sample

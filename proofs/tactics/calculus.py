@@ -9,7 +9,7 @@ from sympy.logic.boolalg import Boolean
 from certeq.core.functions import KNOWN
 from certeq.core.nodes import Equal, Relation
 from certeq.core.zero import is_zero
-from certeq.numeric.analysis.calculus import is_for_quadrature
+from certeq.numeric.calculus import is_for_quadrature
 from certeq.proofs.search import Search, first
 from certeq.proofs.trusted.kernel import Goal, Proof, negation
 from certeq.proofs.trusted.rules.algebra import by_factors, compared, factored

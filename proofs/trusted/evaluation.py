@@ -13,9 +13,9 @@ from certeq.core.balls import Box, Truth
 from certeq.core.errors import CerteqError
 from certeq.core.nodes import Equal, Kink
 from certeq.core.sign import Point
-from certeq.numeric.analysis.calculus import truth
 from certeq.numeric.analysis.roots import Root
 from certeq.numeric.analysis.solution_sets import Piece, chart, only_solution
+from certeq.numeric.calculus import truth
 from certeq.proofs.trusted.kernel import Goal, Proof, Prover, conjuncts, negation
 from certeq.proofs.trusted.rules.domain import domain
 from certeq.symbolic.terms.algebra import substitute

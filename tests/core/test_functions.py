@@ -11,10 +11,10 @@ from flint import arb, ctx
 from certeq.core.balls import Box, rational
 from certeq.core.functions import KNOWN, MONOTONE
 from certeq.core.sign import Point
-from certeq.numeric.analysis.calculus import quadrature
 from certeq.numeric.analysis.factors import sign_factors
 from certeq.numeric.analysis.intervals import Spans
 from certeq.numeric.analysis.taylor import coefficients
+from certeq.numeric.calculus import quadrature
 from certeq.numeric.cycles.kernel import vectorised
 from certeq.numeric.equivalents.compiled import compiled
 from certeq.proofs.prover import decide

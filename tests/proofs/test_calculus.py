@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from certeq.core.sign import Point
-from certeq.numeric.analysis.calculus import quadrature
+from certeq.numeric.calculus import quadrature
 from certeq.proofs.prover import decide, new_search
 from certeq.proofs.trusted.kernel import Goal, infer
 from certeq.proofs.trusted.rules.calculus import by_calculation

@@ -7,8 +7,8 @@ import pytest
 import sympy as sp
 
 import certeq
-from certeq.numeric.analysis.calculus import truth
 from certeq.numeric.analysis.solution_sets import chart, runs
+from certeq.numeric.calculus import truth
 from certeq.proofs.prover import decide
 from certeq.proofs.trusted.rules.elimination import CellWithQuantifiers
 from certeq.proofs.trusted.rules.homogeneity import rescale

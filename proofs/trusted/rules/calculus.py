@@ -10,7 +10,7 @@ from certeq.core.balls import ends
 from certeq.core.errors import InputError, UndecidedError
 from certeq.core.nodes import AtMost, Equal, Less
 from certeq.core.sign import Point
-from certeq.numeric.analysis.calculus import quadrature
+from certeq.numeric.calculus import quadrature
 from certeq.numeric.number import bits, rounded
 from certeq.proofs.trusted.kernel import Goal, InapplicableError, Step, need, rule
 from certeq.proofs.trusted.rules.algebra import compared

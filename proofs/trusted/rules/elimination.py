@@ -19,12 +19,12 @@ from sympy.logic.boolalg import Boolean
 from certeq.core.balls import Truth, conjunction
 from certeq.core.errors import LimitError
 from certeq.core.nodes import Less, Relation
-from certeq.numeric.analysis.calculus import CellWithCalculus
 from certeq.numeric.analysis.implicit import Implicit
 from certeq.numeric.analysis.isolation import SignSet
 from certeq.numeric.analysis.roots import Root
 from certeq.numeric.analysis.solution_sets import Cell, NeedsSignError, UnsettledError
 from certeq.numeric.analysis.taylor import symbols
+from certeq.numeric.calculus import CellWithCalculus
 from certeq.proofs.trusted.kernel import InapplicableError, conjuncts
 from certeq.proofs.trusted.rules.algebra import factored
 from certeq.proofs.trusted.rules.domain import domain

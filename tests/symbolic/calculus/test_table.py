@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from certeq.core.functions import KNOWN
 from certeq.core.nodes import If, Less, to_sympy
-from certeq.numeric.analysis.calculus import truth
+from certeq.numeric.calculus import truth
 from certeq.symbolic.calculus.assumptions import Givens, StuckError
 from certeq.symbolic.calculus.integrals import calculate
 from certeq.symbolic.calculus.recurrences import reductions
