@@ -102,6 +102,13 @@ def _numeral(number: float | str) -> Any:
     return sp.Rational(Fraction(str(number))) if re.fullmatch(_NUMERAL, str(number)) else None
 
 
+def concrete(*given: Theory | Lottery) -> None:
+    """Refuse symbols, for a job that needs numbers."""
+    for each in given:
+        if symbols := each.free_symbols:
+            raise InputError(f"{each} needs a value for {', '.join(sorted(map(str, symbols)))}")
+
+
 def as_theory(value: Any, scope: Scope | None = None) -> Theory:
     """From text, a theory, or its class."""
     scope = scope or Scope()
