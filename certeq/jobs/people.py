@@ -67,22 +67,23 @@ class Solutions(_ByPerson):
         yield "theory", str(self.theory)
         for who, each in self.groups.items():
             row = self._row(each)
-            parts = [row["holds"], row["undecided"] and f"undecided for {row['undecided']}", row.get("error")]
-            yield _title(who), "; ".join(filter(None, parts))
+            open_parts = (f"{name} for {row[name]}" for name in ("undecided", "undefined") if row.get(name))
+            yield _title(who), "; ".join(filter(None, [row["holds"], *open_parts, row.get("error")]))
         yield from (("note", note) for note in self.notes)
 
     def _row(self, result: Solution | str) -> dict[str, Any]:
         if isinstance(result, str):
             return {"holds": "", "low": None, "high": None, "undecided": "every value", "error": result}
-        holds, undecided = (
+        holds, undecided, undefined = (
             " or ".join(each.describe(str(result.unknown)) for each in found)
-            for found in (result.holds, result.undecided)
+            for found in (result.holds, result.undecided, result.undefined)
         )
         low, high = (
             (end and end.decimal for end in result.holds[0]) if len(result.holds) == 1 else (None, None)
         )
         nothing = "" if undecided else "no value in the range fits all the choices"
-        return {"holds": holds or nothing, "low": low, "high": high, "undecided": undecided}
+        ends = {"low": low, "high": high}
+        return {"holds": holds or nothing, **ends, "undecided": undecided, "undefined": undefined}
 
 
 def solve_choices(

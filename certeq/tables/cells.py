@@ -51,6 +51,7 @@ class Layout:
     sufficient: Sequence[set[str]]
     description: str
     named: frozenset[str] = frozenset()  # the `spelling` of further columns, which the user's options name
+    taken: frozenset[str] = frozenset()  # those of them that lose their usual meaning, as n does as a payoff
 
     def columns(self, header: Sequence[str]) -> dict[str, list[int]]:
         words = [*map(spelling, header)]
@@ -59,7 +60,7 @@ class Layout:
             # The standard name settles it; among other spellings, two columns are ambiguous.
             first, *others = spellings.split()
             wanted = [first] if first in words else others
-            if places := [i for i, word in enumerate(words) if word in wanted and word not in self.named]:
+            if places := [i for i, word in enumerate(words) if word in wanted and word not in self.taken]:
                 found[name] = places
         return found
 

@@ -8,8 +8,11 @@ from typing import Any, TypeVar
 
 import sympy as sp
 from sympy import Expr
+from sympy.logic.boolalg import Boolean
 
+from certeq.core.balls import logic
 from certeq.core.errors import InputError, UndecidedError
+from certeq.core.nodes import Equal
 from certeq.core.sign import Point
 from certeq.symbolic.lotteries.distributions import DISTRIBUTIONS
 from certeq.symbolic.lotteries.lottery import Lottery, sure
@@ -77,6 +80,11 @@ class TableReader:
             synonyms={name: each for name, each in layout.synonyms.items() if name not in formulas},
             sufficient=[needed - formulas.keys() for needed in layout.sufficient],
             named=frozenset(map(spelling, words)),
+            taken=frozenset(
+                spelling(word)
+                for option in formulas.keys() - {"where"}
+                for word in _words(option, formulas[option])
+            ),
         )
         self.table = read_table(source.data, layout)
         self.heading = {word: name for word in words if (name := self._heading(word))}
@@ -129,7 +137,7 @@ class TableReader:
         return self._once(row, column, self._lottery)
 
     def holds(self, row: Row, option: str) -> bool | None:
-        """None where a cell that the condition needs is empty."""
+        """An empty cell equals nothing. None where the answer needs its size."""
         return self._once(row, option, self._holds)
 
     def _once(self, row: Row, column: str, make: Callable[[str, dict[str, str]], T]) -> T:
@@ -170,12 +178,21 @@ class TableReader:
                 raise InputError(f"{word} is no column, and the column {heading} never holds it")
             return f"(1 {relation} {int(cells[column].casefold() == wanted)})"
 
-        if any(map(blank, cells.values())):
-            return None
         formula = _TEXT_TEST.sub(compared, formula)
         words = tuple(word for word in _WORD.findall(formula) if word in cells)
         claim = self._claim(formula, words)
-        claim.check(point := Point({sp.Symbol(word): self._number(word, cells) for word in words}))
+        point = Point(
+            {sp.Symbol(word): self._number(word, cells) for word in words if not blank(cells[word])}
+        )
+
+        def despite_blanks(atom: Boolean) -> bool | None:
+            if atom.free_symbols <= point.values.keys():
+                return point.holds(atom)
+            return False if isinstance(atom, Equal) else None
+
+        if any(blank(cells[word]) for word in words):
+            return logic(claim.expr, despite_blanks)
+        claim.check(point)
         if (truth := point.holds(claim.expr)) is None:
             raise UndecidedError(f"could not decide whether {formula}")
         return truth

@@ -247,7 +247,28 @@ def _ratios(expr: Expr, x: sp.Symbol) -> list[tuple[Expr, Expr]]:
     if len(terms) == 8 * _MOST_SCALED:
         return []
     scales = dict.fromkeys(term.as_independent(x, as_Add=False)[1] for term in terms if term.has(x))
-    return [(scale, sp.Add(*(term / scale for term in terms))) for scale in list(scales)[:_MOST_SCALED]]
+    return [
+        (scale, sp.Add(*(_one_exponential(term / scale, x) for term in terms)))
+        for scale in list(scales)[:_MOST_SCALED]
+    ]
+
+
+def _one_exponential(product: Expr, x: sp.Symbol) -> Expr:
+    """With its powers of positive fractions joined, since 2^x and 3^-x apart say nothing of their product."""
+    powers = [
+        factor
+        for factor in sp.Mul.make_args(product)
+        if factor.is_Pow and factor.base.is_Rational and factor.base > 0 and factor.exp.has(x)
+    ]
+    if len(powers) < 2:
+        return product
+    slopes: dict[Expr, Expr] = {}
+    for factor in powers:
+        for part in sp.Add.make_args(factor.exp):
+            slope, moving = part.as_independent(x, as_Add=False)
+            slopes[moving] = slopes.get(moving, 0) + slope * sp.log(factor.base)
+    exponent = sp.Add(*(moving * slope for moving, slope in slopes.items()))
+    return sp.Mul(*(f for f in sp.Mul.make_args(product) if f not in powers)) * sp.exp(exponent)
 
 
 def _merged(parts: list[Stretch]) -> list[Stretch]:

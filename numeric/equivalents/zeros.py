@@ -31,6 +31,7 @@ from certeq.symbolic.terms.formula import Formula
 from certeq.symbolic.terms.inversion import preimages
 from certeq.symbolic.theories.classes import replay_equivalent
 from certeq.symbolic.theories.indifference import SURE, indifference, shape_indifference
+from certeq.symbolic.theories.prices import Price
 from certeq.symbolic.theories.theory import Theory
 
 _ISOLATING = 40  # digits with which a minimal polynomial is sought
@@ -59,7 +60,7 @@ def equivalent(theory: Theory, lottery: Lottery, digits: int = DIGITS, *, exact:
             return Solution(ce, unique=unique)
     roots, flat, complete = _zeros(formula) if zeros is None else (zeros, [], True)
     if not roots:
-        raise _failure(formula, lottery, flat, complete)
+        raise _failure(theory, formula, lottery, flat, complete)
     low, high = extent(lottery)
     root, *others = sorted(roots, key=lambda root: _remoteness(root, low, high)) if roots[1:] else roots
     ce, polynomial = _number(root, digits), None
@@ -115,27 +116,30 @@ def _remoteness(root: Root | Expr, low: Fraction, high: Fraction) -> tuple[Fract
     return max(low - at, at - high, Fraction(0)), abs(2 * at - low - high), -at
 
 
-def _failure(formula: Formula, lottery: Lottery, flat: Iterable[Run], complete: bool) -> CerteqError:
+def _failure(
+    theory: Theory, formula: Formula, lottery: Lottery, flat: Iterable[Run], complete: bool
+) -> CerteqError:
+    sought, above, below = "certainty equivalent", "better than the lottery", "worse than the lottery"
+    if isinstance(theory, Price):
+        sought, above, below = "buying price" if theory.buying else "selling price", "too high", "too low"
     if stretches := " and ".join(map(_stretch, flat)):
-        return NoEquivalentError(
-            f"there is no single certainty equivalent: {stretches} is as good as the lottery"
-        )
+        return NoEquivalentError(f"there is no single {sought}: {stretches} is as good as the lottery")
     if not complete:
-        return UndecidedError("found no certainty equivalent, and could not rule one out")
+        return UndecidedError(f"found no {sought}, and could not rule one out")
     parts = _chart(formula, Less(0, formula.expr))
     outcomes = {run.outcome for run in parts} - {"undefined"}
     if not outcomes:
         integrated(formula.at({SURE: sp.Rational(extent(lottery)[1])}), DIGITS)  # for the reason
     reason = {
-        frozenset({"true"}): "every sure amount on which the theory is defined is better than the lottery",
-        frozenset({"false"}): "every sure amount on which the theory is defined is worse than the lottery",
+        frozenset({"true"}): f"every sure amount on which the theory is defined is {above}",
+        frozenset({"false"}): f"every sure amount on which the theory is defined is {below}",
     }.get(frozenset(outcomes), "no sure amount is just as good as the lottery")
     for left, right in pairwise(parts):
         if {left.outcome, right.outcome} == {"true", "false"}:
             reason = (
                 f"the preference jumps at the sure amount {_amount(left.high)}, and is never indifference"
             )
-    return NoEquivalentError(f"there is no certainty equivalent: {reason}")
+    return NoEquivalentError(f"there is no {sought}: {reason}")
 
 
 def _stretch(run: Run) -> str:

@@ -16,6 +16,10 @@ _FONTS = {r"\mathrm", r"\operatorname", r"\text", r"\textrm", r"\mathit", r"\mat
 _CLOSERS = {"(": ")", "[": "]", "{": "}", r"\{": r"\}", "|": "|", r"\lvert": r"\rvert"}
 _BARS = ("|", r"\lvert")
 _QUANTIFIERS = {r"\forall": ("forall", "_IMPLIES", "=>"), r"\exists": ("exists", "_AND", "and")}
+_AFTER_TERM = (
+    *("", "APART", *_CLOSERS.values(), *PREFERENCES, *_QUANTIFIERS),
+    *(sign for sign, (kind, _) in SIGNS.items() if kind not in ("TIMES", "OVER", "_POWER", "OPEN", "NAME")),
+)
 _INVERSE = r"certeq has no inverse function: assume u(y) = x, and use y; for a product, write \cdot"
 _MEASURE = (
     r"certeq does not integrate against a distribution, as in dF(x): declare `random X` and write E[…]; "
@@ -144,6 +148,8 @@ class _Translator:
             return self._function(word)
         if word in (r"\int", r"\lim"):
             return self._integral(word) if word == r"\int" else self._limit(word)
+        if word == r"\sum":
+            return self._sum(word)
         if word in (r"\Pr", r"\partial", "∂"):
             return [_at(word, "NAME", "Pr" if word == r"\Pr" else "∂")]
         name = self.spelled() if word in _FONTS else LETTERS.get(word, word if word.isalpha() else "")
@@ -291,6 +297,20 @@ class _Translator:
         if self.ahead == "^":
             raise _error("to raise an integral to a power, put it in brackets", self.ahead)
         return _call("integral", [*body, comma, *variable, comma, *ends["_"], comma, *ends["^"]], word)
+
+    def _sum(self, word: Token) -> list[Token]:
+        r"""\sum_{n=1}^{m} reaches over one term, up to the next sign that is no product or quotient."""
+        ends = {}
+        while self.ahead in ("_", "^"):
+            mark = str(self.take())
+            ends[mark] = self.argument()
+        if len(ends) != 2 or ends["_"][1].type != "NAME" or ends["_"][2] != "=":
+            raise _error(r"a sum needs its variable and both ends, as in \sum_{n=1}^{\infty}", word)
+        _, variable, _, *low, _ = ends["_"]
+        body, comma = self.before(*_AFTER_TERM), _at(word, "_COMMA", ",")
+        if not body or self.ahead == "|":
+            raise _error(r"it is ambiguous how far \sum reaches: add brackets", word)
+        return _call("sum", [*body, comma, variable, comma, *low, comma, *ends["^"]], word)
 
     def _limit(self, word: Token) -> list[Token]:
         if (self.take(), self.take()) != ("_", "{"):

@@ -23,6 +23,7 @@ _SYNONYMS = {
     "not": r"\neg \lnot",
     "∞": r"\infty",
     "|": r"\vert",
+    "∣": r"\mid",
     r"\frac": r"\dfrac \tfrac",
     r"\to": r"\rightarrow",
     "≻": r"\succ",
