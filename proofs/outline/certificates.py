@@ -22,11 +22,11 @@ from certeq.proofs.trusted.rules.signs import (
     NEGATIVE,
     POSITIVE,
     ZERO,
-    Signs,
     SignSet,
     comparison,
     power_of,
     product_of,
+    signs_from,
     sum_of,
 )
 
@@ -55,6 +55,15 @@ class Combination(NamedTuple):
         return reduce(sum_of, (each.signs for _, each in self.parts), ZERO)
 
     @property
+    def is_evident(self) -> bool:
+        """A reader who has the facts sees it."""
+        return self.linear and all(k == 1 or len(self.parts) == 1 for k, each in self.parts if each.facts)
+
+    @property
+    def has_squares(self) -> bool:
+        return any(factor.is_Pow and factor.base.is_Add for _, each in self.parts for factor in each.factors)
+
+    @property
     def written(self) -> Expr:
         return sp.Add(*(sp.Mul(k, *map(_bracketed, each.factors)) for k, each in self.parts))
 
@@ -75,21 +84,28 @@ class Factors(NamedTuple):
         return sp.Mul(self.constant, *(_bracketed(each.term) ** each.exponent for each in self.factors))
 
 
-def certificate(claim: Boolean, facts: Sequence[Boolean], signs: Signs) -> Combination | Factors | None:
-    """For the claim's greater side less its smaller; for an absurdity, a sum of the facts that is -1 or 0."""
+def certificate(claim: Boolean, facts: Sequence[Boolean]) -> Combination | Factors | None:
+    """For the claim's right side less its left; for an absurdity, a positive sum of the facts that is 0."""
     known = [Summand((pair[0],), pair[1], (fact,)) for fact in facts if (pair := comparison(fact))]
     known = [each for each in known if each.signs != ANY - ZERO]
     term, allowed = (sp.S.Zero, POSITIVE) if claim is sp.false else comparison(claim) or (None, ANY)
     if term is None:
         return None
-    ring = Ring(signs, [term, *(each.factors[0] for each in known)], laws=True)
-    if len(ring.of(term).top) > 10 * _MOST_TERMS:
-        return None
-    algebra = _Algebra(ring, known)
-    if found := algebra.linear(term, allowed):
-        return found
-    factors = algebra.factored(term, allowed)
-    return factors if factors and _is_product(factors) else algebra.polynomial(term, allowed) or factors
+    terms = [term, *(each.factors[0] for each in known)]
+    has_laws = any(
+        each.has(sp.exp, sp.log) or any(not p.exp.is_Integer for p in each.atoms(sp.Pow)) for each in terms
+    )
+    for laws in (False, True)[: 1 + has_laws]:
+        ring = Ring(signs_from(tuple(facts)), terms, laws)
+        if len(ring.of(term).top) <= 10 * _MOST_TERMS and (found := _Search(ring, known).any(term, allowed)):
+            return found
+    return None
+
+
+def in_factors(term: Expr, facts: Sequence[Boolean]) -> Expr:
+    ring = Ring(signs_from(tuple(facts)), [term], laws=True)
+    constant, factors = ring.factors(term)
+    return Factors(constant, tuple(Factor(ring.term(each), k, ANY) for each, k in factors)).written
 
 
 def _is_product(found: Factors) -> bool:
@@ -103,9 +119,30 @@ def _bracketed(term: Expr) -> Expr:
     return Held(term) if term.is_Add else term
 
 
-class _Algebra:
+class _Search:
     def __init__(self, ring: Ring, known: list[Summand]) -> None:
         self.ring, self.signs, self.known = ring, ring.signs, known
+
+    def any(self, term: Expr, allowed: SignSet) -> Combination | Factors | None:
+        if found := self.linear(term, allowed):
+            return found
+        factors = self.factored(term, allowed)
+        if factors and _is_product(factors):
+            return factors
+        multiples = (self.multiple(term, allowed, fact) for fact in self.known)
+        return next(filter(None, multiples), None) or self.polynomial(term, allowed) or factors
+
+    def multiple(self, term: Expr, allowed: SignSet, fact: Summand) -> Factors | None:
+        """The term as a fact's own difference, times factors of known signs."""
+        (own,) = fact.factors
+        if self.ring.of(own).top.gcd(self.ring.of(term).top).is_constant():
+            return None
+        quotient = sp.Mul(term, sp.Pow(own, -1, evaluate=False), evaluate=False)
+        rest = self.factored(quotient, ANY if fact.signs == ZERO else allowed)
+        if rest is None or any(each.exponent < 0 and 0 in each.signs for each in rest.factors):
+            return None
+        first = Factor(own, 1, fact.signs, Combination(((sp.S.One, fact),), linear=True))
+        return Factors(rest.constant, (first, *rest.factors)) if fact.signs <= allowed else None
 
     def linear(self, term: Expr, allowed: SignSet) -> Combination | None:
         return self._combined(term, allowed, [*self.known, Summand((), POSITIVE)], linear=True)

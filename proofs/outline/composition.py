@@ -1,51 +1,73 @@
 """From a checked proof to its outline: the idea, the argument, and a clause for what is routine."""
 
 from collections.abc import Iterator
-from typing import Any
+from itertools import chain
 
 import sympy as sp
 from sympy.logic.boolalg import Boolean
 
-from certeq.proofs.outline.document import Outline, laid_out
+from certeq.core.nodes import Equal
+from certeq.proofs.outline.abbreviations import abbreviations
+from certeq.proofs.outline.document import Outline
 from certeq.proofs.outline.draft import Part, listed, words
-from certeq.proofs.outline.names import Names
-from certeq.proofs.outline.trimming import trimmed
-from certeq.proofs.outline.wordings import WORDINGS
+from certeq.proofs.outline.layout import Layout, arranged, terms_of
+from certeq.proofs.outline.names import Named, Names, abbreviated, calls
+from certeq.proofs.outline.trimming import steps, trimmed
+from certeq.proofs.outline.values import values
+from certeq.proofs.outline.wordings import wording
 from certeq.proofs.outline.writer import CALCULATION, Notes, Writer
-from certeq.proofs.trusted.kernel import Proof, conjuncts
+from certeq.proofs.trusted.kernel import Phrase, Proof, conjuncts
 from certeq.proofs.trusted.problem import Problem
 from certeq.proofs.worksheet.context import Context
-from certeq.symbolic.terms.binders import Interchangeable
+from certeq.proofs.worksheet.sides import CHOICES
+from certeq.symbolic.terms.binders import Equivalent, Exists, Interchangeable
 
 _MOST_IDEAS = 3
 
 
-def outline(
-    proof: Proof, problem: Problem | None = None, context: Context | None = None, typed: str = ""
-) -> Outline:
+def outline(proof: Proof, problem: Problem | None, context: Context | None, typed: str) -> Outline:
     """`typed` is the claim's text, and `context` has the names that it uses."""
     context, short = context or Context(), trimmed(proof)
-    lines = {
-        keyword: [line.text for line in context.history if line.keyword == keyword]
-        for keyword in ("assume", "let")
-    }
-    symbols = {x.name for step in _steps(short) for x in step.goal.claim.atoms(sp.Symbol)}
-    names = Names(context.reading_scope, [typed, *lines["assume"]], lines["let"], symbols)
     claim = problem.claim.expr if problem and proof.goal.claim is not sp.false else proof.goal.claim
-    needs = {need.condition for need in problem.claim.requirements} if problem else set()
-    needs |= {part for need in needs for part in conjuncts(need)}
-    notes = Notes(WORDINGS, names, needs, set(_wanted(claim)))
-    writer = Writer(notes).knowing(proof.goal.facts)
-    argument = writer.argue(short)
-    sections = [_idea(notes), argument, list(_routine(notes))]
-    return Outline(tuple(line for parts in sections for line in laid_out(parts, writer.shown(claim)).lines))
+    needs = [need.condition for need in problem.claim.requirements] if problem else []
+    names = Names(context, typed, {x.name for step in steps(short) for x in step.goal.claim.atoms(sp.Symbol)})
+    wanted = list(_wanted(claim))
+    notes = Notes(wording, names, {*needs, *chain(*map(conjuncts, needs))}, {*wanted}, proof.goal.functions)
+    writer = Writer(notes, steady=frozenset(proof.goal.free_symbols)).knowing(proof.goal.facts)
+    argument = list(arranged(writer.argue(short)))
+    if numbers := list(values(typed, context.reading_scope)):
+        argument = [
+            words("Calculation gives {}.", listed(numbers)),
+            *argument * (short.goal.claim is not sp.true),
+        ]
+    if any(name in CHOICES for name, _ in calls(typed)) and not numbers and not claim.is_Atom:
+        argument.insert(0, _written_out(writer, claim))
+    variables = proof.goal.free_symbols - {curve.variable for curve in names.own.values()}
+    letters = abbreviations(list(terms_of(argument)), variables, names)
+    plain, aim = Layout({}), writer.shown(claim)
+    return Outline(
+        (
+            *plain.lines([_idea(notes)], aim),
+            *plain.lines(_definitions(letters), aim),
+            *Layout(dict(reversed(letters.items()))).lines(argument, aim),
+            *plain.lines(list(_routine(notes, bool(needs))), aim),
+        )
+    )
 
 
-def _steps(proof: Proof) -> list[Proof]:
-    steps = {proof: None}
-    for premise in proof.premises:
-        steps |= dict.fromkeys(_steps(premise))
-    return list(steps)
+def _written_out(writer: Writer, claim: Boolean) -> Phrase:
+    """A preference is read as the sign of a margin, which the reader has not seen."""
+    if isinstance(claim, sp.Implies):
+        return writer.knowing(conjuncts(claim.args[0])).say(
+            "Written out, the conclusion is {}.", claim.args[1]
+        )
+    return writer.say("Written out, the claim is {}.", sp.And(*conjuncts(claim)))
+
+
+def _definitions(letters: dict[sp.Expr, Named]) -> list[Part]:
+    pairs = list(letters.items())
+    equations = [Equal(name, abbreviated(term, dict(pairs[:i]))) for i, (term, name) in enumerate(pairs)]
+    return [words("Write {}.", listed(equations))] if equations else []
 
 
 def _wanted(claim: Boolean) -> Iterator[Boolean]:
@@ -55,27 +77,33 @@ def _wanted(claim: Boolean) -> Iterator[Boolean]:
             yield from _wanted(part)
 
 
-def _idea(notes: Notes) -> list[Part]:
+def _idea(notes: Notes) -> Phrase:
     ranked = sorted(notes.ideas, key=notes.ideas.__getitem__)
     chosen = (
-        [idea for idea in ranked if notes.ideas[idea] < CALCULATION] or ranked or [words("the assumptions")]
+        [idea for idea in ranked if notes.ideas[idea] < CALCULATION]
+        or ranked[:2]
+        or [words("the assumptions")]
     )
-    return [words("Idea: {}.", listed(chosen[:_MOST_IDEAS], "; ", "; "))]
+    return words("Idea: {}.", listed(chosen[:_MOST_IDEAS], "; ", "; "))
 
 
-def _routine(notes: Notes) -> Iterator[Part]:
+def _routine(notes: Notes, has_needs: bool) -> Iterator[Part]:
     """That the terms are defined, and the theorems by which some of them exist."""
-    clauses: dict[Any, Any] = {}
-    for writer, proof in notes.routine:
-        for step in _steps(proof):
-            claim = step.goal.claim
-            if step.key == "equivalents.one_root":
-                low, high = step.arguments[:2]
-                says = "{} exists, by the intermediate value theorem between {} and {}"
-                clauses.setdefault(claim, writer.knowing(step.goal.facts).say(says, claim.args[0], low, high))
-            elif isinstance(claim, Interchangeable) and step.key.startswith("interchange."):
-                clauses.setdefault(
-                    step.rule, words("the derivative passes through the expectation, by {}", step.rule)
-                )
-    if any(proof.goal.claim is not sp.true for _, proof in notes.routine):
-        yield words("{}.", listed(["Every term is defined", *clauses.values()], "; ", "; "))
+    theorems: dict[str, dict[Boolean, None]] = {}
+    for step in (step for _, proof in notes.routine for step in steps(proof)):
+        claim = step.goal.claim
+        root = isinstance(claim, Exists) and isinstance(claim.args[0], Equivalent)
+        if (root and "theorem" in step.rule) or (
+            isinstance(claim, Interchangeable) and "interchange" in step.key
+        ):
+            theorems.setdefault(step.rule, {})[claim] = None
+    clauses = ["every term is defined"] * has_needs
+    for theorem, claims in theorems.items():
+        if any(isinstance(claim, Interchangeable) for claim in claims):
+            clauses.append(f"the derivative passes through the expectation, by {theorem}")
+        else:
+            clauses.append(
+                f"{'each' if len(claims) > 1 else 'the'} equivalent exists and is unique, by the {theorem}"
+            )
+    if clauses:
+        yield words("{}.", "; ".join(clauses))

@@ -1,16 +1,20 @@
 """The parts of a short proof, before they are numbered and printed."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from itertools import count
 from typing import Any, NamedTuple
 
+from sympy.logic.boolalg import Boolean
+
 from certeq.proofs.trusted.kernel import Phrase
+from certeq.symbolic.terms.binders import LawPredicate
 
 
 class Aim(NamedTuple):
-    """A sentence that states what is shown next."""
+    """A sentence that states what is left to show."""
 
-    opening: Phrase
+    opening: Phrase  # such as "Taking logarithms, "
     claim: Any
 
 
@@ -25,26 +29,65 @@ class Point:
 
     claim: Any
     body: list["Part"]
-    opening: Phrase | None = None  # what is supposed, within this point alone
+    head: Phrase | None = None  # the statement, if it supposes something within this point alone
+    rests_on: frozenset[Boolean] | None = None  # the facts that it uses, if it may be moved
+    gives: frozenset[Boolean] = frozenset()
+    outside: frozenset[Boolean] = frozenset()  # the facts that hold without its supposition
+    serial: int = field(default_factory=count().__next__)
 
 
 Part = Phrase | Aim | Conclusion | Point  # a phrase is a sentence here
+Ground = Any  # a point, a fact or a phrase, which can be cited
+NOTHING = Phrase("", ())
 
 
 def words(says: str, *terms: Any) -> Phrase:
     return Phrase(says, terms)
 
 
+def stating(claim: Any, reason: Phrase) -> Point:
+    return Point(claim, [Conclusion(claim, reason)])
+
+
 def listed(items: Iterable[Any], last: str = " and ", between: str = ", ") -> Phrase:
     items = list(dict.fromkeys(items))
-    holes = ["{}"] * len(items)
+    compound = [isinstance(each, Boolean) and each.is_Boolean and not each.is_Not for each in items]
+    holes = ["({})" if loose and items[1:] else "{}" for loose in compound]
     return words(last.join(filter(None, (between.join(holes[:-1]), *holes[-1:]))), *items)
 
 
-def because(grounds: Iterable[Any], lead: str = "", end: str = "") -> Phrase:
-    """Such as "by (1) and (2), since x > 0". With no grounds it is empty, without its lead and end."""
-    grounds = list(grounds)
+def _in_order(grounds: Iterable[Ground]) -> list[Ground]:
+    return sorted(
+        grounds, key=lambda each: (0, each.serial) if isinstance(each, Point) else (1, _is_clause(each))
+    )
+
+
+def _is_clause(ground: Ground) -> bool:
+    if isinstance(ground, Phrase):
+        return any(verb in ground.says for verb in (" is ", " are ", " holds "))
+    return isinstance(ground, Boolean) and ground.has(LawPredicate)
+
+
+def citing(grounds: Iterable[Ground], says: str) -> Phrase:
+    """The grounds at the `{}`, as the objects of a word such as "using". With none, the phrase is empty."""
+    grounds = [words("that {}", each) if _is_clause(each) else each for each in _in_order(grounds)]
+    return words(says, listed(grounds)) if grounds else NOTHING
+
+
+def because(grounds: Iterable[Ground], end: str = "") -> Phrase:
+    """Such as "by (1) and (2)", or "since x > 0"."""
+    grounds = _in_order(grounds)
     points = [each for each in grounds if isinstance(each, Point)]
-    others = [each for each in grounds if not isinstance(each, Point)]
-    clauses = [words(says, listed(some)) for says, some in (("by {}", points), ("since {}", others)) if some]
-    return words(f"{lead}{{}}{end}" if clauses else "", listed(clauses))
+    if points and any(map(_is_clause, grounds)):
+        return words("by {}, since {}" + end, listed(points), listed(grounds[len(points) :]))
+    return words(("by {}" if points else "since {}") + end, listed(grounds)) if grounds else NOTHING
+
+
+def within(part: Any) -> Iterator[Any]:
+    """The terms of a phrase or a conclusion, and the points that it cites."""
+    if isinstance(part, Phrase):
+        yield from (term for each in part.terms for term in within(each))
+    elif isinstance(part, Aim | Conclusion):
+        yield from (term for each in part for term in within(each))
+    else:
+        yield part

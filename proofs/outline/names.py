@@ -1,9 +1,10 @@
 """Terms in the user's words: `let` names, calls as they were typed, and no branch that the facts exclude."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import lru_cache
+from itertools import count, product
 from typing import Any, NamedTuple
 
 import sympy as sp
@@ -14,6 +15,7 @@ from certeq.core.errors import CerteqError, InputError
 from certeq.core.nodes import If
 from certeq.proofs.trusted.rules.domain import unreal
 from certeq.proofs.trusted.rules.signs import Signs
+from certeq.proofs.worksheet.context import Context
 from certeq.symbolic.notation.reader import read
 from certeq.symbolic.notation.scope import Definition, Scope
 from certeq.symbolic.notation.typesetting import typeset
@@ -26,6 +28,7 @@ from certeq.symbolic.terms.printing import text
 _WORD = re.compile(r"[^\W\d]\w*'*")
 _CALL = re.compile(rf"({_WORD.pattern})[(\[]")
 _PRINTED_WELL = ("E", "exp", "log", "sqrt", "abs", "min", "max", "if")
+_FAMILY = 17  # nodes, below which the value of a family is as clear as its name
 _MOST_ARGUMENTS = 24  # parts of a formula at which each named function is tried
 
 
@@ -55,59 +58,81 @@ class Curve(NamedTuple):
     name: str
     variable: Expr
     body: Expr
+    least: int = 0  # nodes of a value that is worth its name
 
     def __call__(self, argument: Expr) -> Named:
         return Named.of(self.name, [argument])
 
 
 class Names:
-    def __init__(self, scope: Scope, typed: Sequence[str], lets: Sequence[str], taken: set[str]) -> None:
-        """`typed` has the claim and the assumptions, and `taken` the names of the proof's own symbols."""
-        self.values: dict[Expr, Named] = {}
+    def __init__(self, context: Context, typed: str, symbols: set[str]) -> None:
+        """`symbols` has the names that the proof itself uses."""
+        scope = context.reading_scope
+        self.lets: dict[Expr, Named] = {}
+        self.calls: dict[Expr, Named] = {}
         self.curves: list[Curve] = []
-        texts = list(typed)
-        for line in reversed(lets):  # a definition uses only earlier ones
+        self.own: dict[tuple[Expr, Expr], Curve] = {}  # the functions that the outline names
+        texts = [typed, *(line.text for line in context.history if line.keyword == "assume")]
+        for line in (line.text for line in reversed(context.history) if line.keyword == "let"):
             name = _WORD.findall(line)[0]
-            if name in _WORD.findall(" ".join(texts)):
+            if name in _WORD.findall(" ".join(texts)):  # a definition uses only earlier ones
                 texts.append(line)
-                if name not in taken:
+                if name not in symbols:
                     self._define(name, scope.names.get(name))
-        for name, call in dict.fromkeys(pair for each in texts for pair in _calls(each)):
+        for name, call in dict.fromkeys(pair for each in texts for pair in calls(each)):
             with suppress(CerteqError):
                 self._read(name, call, scope)
-        self.taken = {*taken, *scope.names, *_WORD.findall(" ".join(texts))}
+        self.taken = {*symbols, *scope.names, *_WORD.findall(" ".join(texts))}
 
     def _define(self, name: str, meaning: Any) -> None:
         if isinstance(meaning, Formula) and _is_compound(meaning.expr):
-            self.values.setdefault(meaning.expr, Named.of(name))
+            self.lets.setdefault(meaning.expr, Named.of(name))
         elif isinstance(meaning, Definition) and len(meaning.parameters) == 1:
-            self.curves.append(Curve(name, *meaning.parameters, meaning.formula.expr))
+            self.curves.append(Curve(name, meaning.parameters[0], meaning.formula.expr))
 
     def _read(self, name: str, call: str, scope: Scope) -> None:
         if name in FAMILIES and name not in scope.names:
             x = sp.Symbol("_x")
-            self.curves.append(Curve(call, x, read(call, "number", scope.varying(x)).expr))
+            self.curves.append(Curve(call, x, read(call, "number", scope.varying(x)).expr, _FAMILY))
         elif name not in _PRINTED_WELL and _is_compound(value := read(call, "number", scope).expr):
             words = _WORD.findall(call)
             mentions = [x for x in sp.ordered(value.free_symbols) if x.name in words]
             if text(value) != call:
-                self.values.setdefault(value, Named.of(call, (), mentions))
+                self.calls.setdefault(value, Named.of(call, (), mentions))
+
+    def letter(self, letters: str) -> str:
+        """Take the first that is free."""
+        names = (letter + (f"_{i}" if i else "") for i in count() for letter in letters)
+        self.taken.add(name := next(each for each in names if each not in self.taken))
+        return name
 
     def curve(self, letters: str, variable: Expr, body: Expr) -> Curve:
-        """Name a function by the first of the letters that is free."""
-        names = (letter + suffix for suffix in ("", *(f"_{i}" for i in range(1, 99))) for letter in letters)
-        self.taken.add(name := next(each for each in names if each not in self.taken))
-        self.curves.insert(0, Curve(name, variable, body))
-        return self.curves[0]
+        curve = self.own[variable, body] = Curve(self.letter(letters), variable, body)
+        self.evaluate(curve, variable)
+        return curve
 
-    def shown(self, term: Any, signs: Signs) -> Any:
+    def evaluate(self, curve: Curve, argument: Expr) -> None:
+        """From here on, the function's value there goes by its name."""
+        self.calls.setdefault(_at(curve, argument), curve(argument))
+
+    def shown(self, term: Any, signs: Signs, aliases: Mapping[Any, Named]) -> Any:
+        return self._named(pruned(term, signs), signs, {**aliases, **self.calls, **self.lets})
+
+    def unfolded(self, term: Any, signs: Signs, aliases: Mapping[Any, Named]) -> Any:
         term = pruned(term, signs)
+        whole = {value for value in self.lets if pruned(value, signs) == term}
+        roots = {value: name for value, name in self.calls.items() if isinstance(value, Binder)}
+        return self._named(
+            term, signs, {**aliases, **roots} | {v: name for v, name in self.lets.items() if v not in whole}
+        )
+
+    def _named(self, term: Any, signs: Signs, values: Mapping[Expr, Named]) -> Any:
         parts = [part for part in sp.preorder_traversal(term) if isinstance(part, Expr)]
         arguments = sorted(dict.fromkeys(parts), key=size)[:_MOST_ARGUMENTS] if self.curves else []
-        table = {pruned(value, signs): name for value, name in self.values.items()}
-        for curve in self.curves:
-            for argument in arguments:
-                table.setdefault(pruned(_at(curve, argument), signs), curve(argument))
+        table = {pruned(value, signs): name for value, name in values.items()}
+        for curve, argument in product(self.curves, arguments):
+            if size(value := pruned(_at(curve, argument), signs)) >= curve.least:
+                table.setdefault(value, curve(argument))
         worthwhile = [pair for pair in table.items() if _is_compound(pair[0]) and not unreal(pair[0])]
         return abbreviated(term, dict(sorted(worthwhile, key=lambda pair: -size(pair[0]))))
 
@@ -128,7 +153,7 @@ def pruned(term: Any, signs: Signs, bound: frozenset[Expr] = frozenset()) -> Any
     return term.func(*(pruned(arg, signs, inner) for arg in term.args))
 
 
-def abbreviated(term: Any, table: dict[Expr, Named]) -> Any:
+def abbreviated(term: Any, table: Mapping[Expr, Named]) -> Any:
     """With the name for each of the table's terms, also where that is only part of a sum or a product."""
     if term in table:
         return table[term]
@@ -171,7 +196,7 @@ def _at(curve: Curve, argument: Expr) -> Expr:
         return sp.nan
 
 
-def _calls(typed: str) -> Iterator[tuple[str, str]]:
+def calls(typed: str) -> Iterator[tuple[str, str]]:
     """Each name that brackets follow, and its text to the end of those."""
     for match in _CALL.finditer(typed):
         depth = 0

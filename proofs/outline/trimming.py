@@ -3,17 +3,26 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cache
+from itertools import combinations
 from typing import Any, TypeVar
 
+import sympy as sp
 from sympy.logic.boolalg import Boolean
 
 from certeq.core.errors import CerteqError
+from certeq.core.functions import MONOTONE
+from certeq.core.nodes import Relation
 from certeq.proofs.trusted.kernel import Goal, Proof, infer
 from certeq.proofs.trusted.recheck import all_rules
+from certeq.proofs.trusted.rules.arithmetic import by_arithmetic
+from certeq.proofs.trusted.rules.lemmas import Citation, about
+from certeq.symbolic.terms.binders import Binder
 
 T = TypeVar("T")
 Arguments = tuple[Any, ...]
 _LISTS = {"functions.declared": 0, "quantifiers.instantiate": 0, "arithmetic.by_arithmetic": 1}  # the place
+_DETOURS = ("simplification.name_roots", "mean_value.from_anchor", "logic.eliminate")
+_MOST_TERMS = 5  # among which every pair gets its lemmas
 _MOST_WORK = 60_000  # for z3, which may labour long at a step that has lost a fact
 
 
@@ -28,14 +37,49 @@ def fewest(items: Sequence[T], suffice: Callable[[tuple[T, ...]], Any], kept: Se
     return fewest(early, suffice, (*kept, *later)) + later
 
 
+def steps(proof: Proof) -> list[Proof]:
+    found = {proof: None}
+    for premise in proof.premises:
+        found |= dict.fromkeys(steps(premise))
+    return list(found)
+
+
 def trimmed(proof: Proof) -> Proof:
     @cache
     def visit(node: Proof) -> Proof:
+        node = _without_detour(node) if node.key in _DETOURS else node
         premises = [visit(premise) for premise in node.premises]
         direct = (premise for premise in premises if premise.goal.covers(node.goal))
         return next(direct, None) or _with_least(node, premises)
 
     return visit(proof)
+
+
+def plain_lemmas(claim: Boolean) -> list[Citation]:
+    """On the signs and the trends of its known functions and powers, if it has few."""
+    terms = [
+        node
+        for node in sp.ordered(claim.atoms(sp.Pow, *MONOTONE))
+        if not (node.is_Pow and node.exp.is_Integer)
+    ]
+    pairs = [*((term, None) for term in terms), *combinations(terms, 2)] if len(terms) <= _MOST_TERMS else []
+    return [Citation(a, b, 0, i) for a, b in pairs for i in range(len(about(a, b, 0)))]
+
+
+def _without_detour(proof: Proof) -> Proof:
+    """One step of arithmetic in its place, if the kernel finds that the trends of the functions suffice."""
+    goal = proof.goal
+    if (
+        not isinstance(goal.claim, Relation)
+        or goal.claim.has(Binder)
+        or not (lemmas := plain_lemmas(goal.claim))
+    ):
+        return proof
+    told = [
+        *(i for i, fact in enumerate(goal.facts) if isinstance(fact, Relation) and not fact.has(Binder)),
+        *lemmas,
+    ]
+    return infer(by_arithmetic, goal, False, told, _MOST_WORK // 3, by=()) or proof
 
 
 def _with_least(proof: Proof, premises: list[Proof]) -> Proof:

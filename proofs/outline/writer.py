@@ -1,45 +1,53 @@
-"""What the reader knows at a place in the proof, and the telling of a step that has no wording of its own."""
+"""What the reader knows at a place in the proof, and how a premise becomes a point or a citation."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import lru_cache
 from typing import Any
 
 import sympy as sp
+from sympy.core.function import AppliedUndef
 from sympy.logic.boolalg import Boolean
 
-from certeq.core.nodes import AtMost, Equal, Whole
-from certeq.proofs.outline.draft import Aim, Conclusion, Part, Point, because, listed, words
-from certeq.proofs.outline.names import Names
-from certeq.proofs.trusted.kernel import Goal, Phrase, Proof, conjuncts
-from certeq.proofs.trusted.rules.domain import domain
-from certeq.proofs.trusted.rules.draws import Draws
-from certeq.proofs.trusted.rules.signs import Signs, signs_from
-from certeq.symbolic.terms.binders import (
-    Binder,
-    Exists,
-    Expectation,
-    Integrable,
-    Interchangeable,
-    RandomVariable,
-    Surely,
-    Throughout,
+from certeq.core.nodes import If, Less
+from certeq.proofs.outline.draft import (
+    NOTHING,
+    Aim,
+    Conclusion,
+    Ground,
+    Part,
+    Point,
+    because,
+    listed,
+    within,
+    words,
 )
+from certeq.proofs.outline.names import Named, Names
+from certeq.proofs.outline.routine import (
+    goes_without_saying,
+    is_definedness,
+    is_plain,
+    is_side_condition,
+    pointwise,
+)
+from certeq.proofs.trusted.kernel import Goal, Phrase, Proof, conjuncts
+from certeq.proofs.trusted.rules.functions import properties
+from certeq.proofs.trusted.rules.signs import Signs, signs_from
+from certeq.symbolic.terms.unknowns import Declared, name_of
 
 Wording = Callable[["Writer", Proof], Iterable[Part]]
-Source = Point | Phrase | None  # of a fact: where it is shown, why it holds, or that it goes without saying
+Source = Point | Phrase | None  # of a fact: where it is shown, or why it holds
 THEOREM, METHOD, CALCULATION = range(3)  # how much an idea says about a proof
-_PLAIN = ("logic.assumption", "signs.by_signs", "logic.in_turn", "draws.as_numbers", "draws.pointwise")
 
 
 @dataclass
 class Notes:
     """What is gathered over the whole proof."""
 
-    wordings: Mapping[str, Wording]
+    wording: Callable[[Proof], Wording]
     names: Names
     requirements: set[Boolean]  # for the claim to be defined
     wanted: set[Boolean]  # the parts of the claim, which are never routine
+    functions: Declared
     ideas: dict[Phrase, int] = field(default_factory=dict)
     routine: list[tuple["Writer", Proof]] = field(default_factory=list)
     points: dict[Goal, Point] = field(default_factory=dict)
@@ -51,10 +59,14 @@ class Writer:
     facts: tuple[Boolean, ...] = ()  # all that hold here, whether they are used or not
     sources: Mapping[Boolean, Source] = field(default_factory=dict)
     renamings: tuple[Mapping[Any, Any], ...] = ()  # of the proof's own symbols, the latest first
+    aliases: Mapping[Any, Named] = field(default_factory=dict)  # names that hold only here
+    steady: frozenset[sp.Symbol] = frozenset()  # the symbols that keep their meaning in the next premise
 
-    @property
-    def signs(self) -> Signs:
-        return signs_from(self.facts)
+    def _signs(self, term: Any) -> Signs:
+        """By which its branches are chosen."""
+        calls = sp.ordered(term.atoms(AppliedUndef)) if term.has(If) else ()
+        positive = (call for call in calls if "positive" in properties(self.notes.functions, name_of(call)))
+        return signs_from((*self.facts, *(Less(0, call) for call in positive)))
 
     def meant(self, term: Any) -> Any:
         for renaming in self.renamings:
@@ -62,117 +74,141 @@ class Writer:
         return term
 
     def shown(self, term: Any) -> Any:
+        """A term, a phrase or a list of the proof, as the reader sees it."""
         if isinstance(term, Phrase):
             return Phrase(term.says, tuple(map(self.shown, term.terms)))
         if type(term) in (tuple, list):
             return listed(map(self.shown, term))
         if isinstance(term, sp.Basic):
-            return self.notes.names.shown(self.meant(term), self.signs)
+            return self.notes.names.shown(meant := self.meant(term), self._signs(meant), self.aliases)
         return term if isinstance(term, Point) else str(term)
+
+    def unfolded(self, term: Any) -> Any:
+        """With the `let` names of its parts, but no name for the whole or for a call."""
+        return self.notes.names.unfolded(meant := self.meant(term), self._signs(meant), self.aliases)
 
     def say(self, says: str, *terms: Any) -> Phrase:
         return words(says, *map(self.shown, terms))
 
+    def sentence(self, proof: Proof) -> Phrase:
+        return self.say(proof.step.says, *proof.step.terms)
+
     def conclude(self, proof: Proof, says: str, *shown: Any) -> Conclusion:
-        return Conclusion(self.shown(proof.goal.claim), words(says, *shown))
+        return Conclusion(self.stated(proof.goal.claim), words(says, *shown))
+
+    def stated(self, claim: Boolean) -> Any:
+        return self.shown(sp.And(*self.substance(claim)))
+
+    def substance(self, claim: Boolean) -> list[Boolean]:
+        """The parts of a conjunction that a reader would not take for granted."""
+        parts = list(claim.args) if isinstance(claim, sp.And) and claim not in self.notes.wanted else [claim]
+        main = [part for part in parts if not is_side_condition(part) and not signs_from(()).holds(part)]
+        return [part for part in main if self.meant(part) not in self.facts] or main or parts
 
     def idea(self, rank: int, says: str, *terms: Any) -> None:
         self.notes.ideas.setdefault(self.say(says, *terms), rank)
 
+    def fold(self, premises: Iterable[Proof]) -> None:
+        self.notes.routine += ((self, premise) for premise in premises)
+
     def knowing(self, facts: Iterable[Boolean]) -> "Writer":
         return replace(self, facts=tuple(dict.fromkeys((*self.facts, *map(self.meant, facts)))))
 
-    def citing(self, fact: Boolean, source: Source) -> "Writer":
+    def entering(self, goal: Goal) -> "Writer":
+        """Without what was known of a symbol that the step uses anew, as for a point on the way to x."""
+        symbols = {x for part in (goal.claim, *goal.facts) for x in self.meant(part).free_symbols}
+        kept = tuple(fact for fact in self.facts if fact.free_symbols.isdisjoint(symbols - self.steady))
+        return replace(self, facts=kept, steady=frozenset(symbols)).knowing(goal.facts)
+
+    def having(self, fact: Boolean, source: Source) -> "Writer":
         parts = list(conjuncts(fact))
-        sources = {**dict.fromkeys(map(self.meant, parts), source), **self.sources}
+        sources = {**self.sources, **{self.meant(part): source for part in parts if source}}
         return replace(self.knowing(parts), sources=sources)
 
     def renaming(self, meanings: Mapping[Any, Any]) -> "Writer":
         return replace(self, renamings=(meanings, *self.renamings))
 
-    def drawing(self, proof: Proof) -> tuple["Writer", list[Part]]:
-        """A step's draws are called by their random variables, unless that would bring them under an E."""
-        draws = next(term for term in proof.step.terms if isinstance(term, Draws))
-        names = {x: RandomVariable(law.name + "'" * k) for (law, k), x in draws.made.items()}
-        means = (mean for each in proof.premises for mean in each.goal.claim.atoms(Expectation))
-        if any(mean.has(*names) for mean in means) or {*names.values()} & self._free_draws():
-            return self, [words("{}", str(draws))]
-        said = []
-        if orders := [pair for pair in draws.orders if any(law in pair for law, _ in draws.made)]:
-            self.idea(THEOREM, "a coupling")
-            ordered = listed(AtMost(low, high) for high, low in orders)
-            said.append(
-                words("By dominance, couple the variables through their quantiles, so that {}.", ordered)
-            )
-        if copies := [x for x in names.values() if x != x.law]:
-            said.append(
-                words(
-                    "Let {} be " + ("independent copies." if copies[1:] else "an independent copy."),
-                    listed(copies),
-                )
-            )
-        if len({draws.level(law, 0) for law, _ in draws.made}) > 1:
-            said.append(words("Take {} independent.", listed(x.law for x in names.values())))
-        return self.renaming(names), list(said)
+    def source(self, fact: Boolean) -> Source:
+        return self.sources.get(self.meant(fact))
 
-    def _free_draws(self) -> set[Any]:
-        return {x for each in self.renamings for x in each.values() if isinstance(x, RandomVariable)}
-
-    def cited(self, facts: Iterable[Boolean], beside: Sequence[Any] = ()) -> list[Any]:
+    def cited(self, facts: Iterable[Boolean], beside: Sequence[Any] = ()) -> list[Ground]:
         """Each by its number or in full, but for those that only make the terms beside them defined."""
-        facts = list(map(self.meant, facts))
-        terms, grounds = [*map(self.meant, beside), *facts], []
+        facts = list(facts)
+        terms = [self.meant(each) for each in (*beside, *facts)]
+        grounds: list[Ground] = []
         for fact in facts:
-            source = self.sources.get(fact)
+            source = self.source(fact)
             if isinstance(source, Point):
                 grounds.append(source)
-            elif _is_sign(fact) or not is_definedness(fact, terms):
-                shown = self.notes.names.shown(fact, self.signs)
-                grounds.append(words("{} ({})", shown, source) if source else shown)
+            elif not goes_without_saying(self.meant(fact), terms) and not signs_from(()).holds(fact):
+                grounds.append(words("{} (as {})", self.shown(fact), source) if source else self.shown(fact))
         return [each for each in dict.fromkeys(grounds) if each is not sp.true]
 
     def argue(self, proof: Proof) -> list[Part]:
         """The proof of a claim that the reader has before them."""
-        wording = self.notes.wordings.get(proof.key, any_rule)
-        parts = list(wording(self.knowing(proof.goal.facts), proof))
+        inner = self.entering(proof.goal)
+        varied = () if proof.key.startswith(("logic.", "draws.", "equivalents.")) else proof.arguments
+        steady = inner.steady - {each for each in varied if isinstance(each, sp.Symbol)}
+        parts = list(self.notes.wording(proof)(replace(inner, steady=steady), proof))
         match parts:
-            case [*earlier, Point(claim, body, None) as last, Conclusion(same, reason)]:
-                if claim == same and reason == words("{}", because([last])) and body:
-                    self.notes.points = {goal: p for goal, p in self.notes.points.items() if p is not last}
-                    return [*earlier, *body]
+            case [*earlier, Point(claim, body, None) as last, Conclusion(same, reason)] if _only(
+                reason, last
+            ):
+                given = proof.key == "logic.cut" and _is_given(body)
+                if claim == same or given:  # the point was the claim, or all but
+                    self._forget(last)
+                    return [*earlier, *([body[0]._replace(claim=same)] if given else body)]
         return parts
 
-    def supposed(self, parent: Proof, premise: Proof) -> list[Any]:
+    def _forget(self, point: Point) -> None:
+        self.notes.points = {goal: other for goal, other in self.notes.points.items() if other is not point}
+
+    def supposed(self, parent: Proof, premise: Proof) -> list[Boolean]:
         """The facts of a premise that are new to the reader, and that no other premise shows."""
-        shown = {
-            part for each in parent.premises if each is not premise for part in conjuncts(each.goal.claim)
-        }
-        new = [fact for fact in premise.goal.facts if fact not in parent.goal.facts and fact not in shown]
+        others = [each.goal.claim for each in parent.premises if each is not premise]
+        old = {*parent.goal.facts, *(part for claim in others for part in conjuncts(claim))}
+        new = [fact for fact in premise.goal.facts if fact not in old]
         terms = [self.meant(part) for part in (premise.goal.claim, *new)]
+        known = signs_from(self._pointwise_facts())
         return [
             fact
             for fact in new
-            if not self._is_known(meant := self.meant(fact))
-            and (_is_sign(meant) or not is_definedness(meant, terms))
+            if not known.holds(self.meant(fact)) and not goes_without_saying(self.meant(fact), terms)
         ]
 
-    def _is_known(self, fact: Boolean) -> bool:
-        surely = (each.body for each in self.facts if isinstance(each, Surely))
-        return bool(
-            signs_from((*self.facts, *(part for body in surely for part in conjuncts(body)))).holds(fact)
-        )
+    def _pointwise_facts(self) -> tuple[Boolean, ...]:
+        return (*self.facts, *(part for fact in self.facts for part in conjuncts(pointwise(fact))))
 
-    def then(self, parent: Proof, premise: Proof, opening: Phrase | None = None) -> Iterator[Part]:
+    def then(self, parent: Proof, premise: Proof, opening: Phrase = NOTHING) -> Iterator[Part]:
         """Go on to the premise to which a step has reduced its claim."""
-        inner = self.knowing(premise.goal.facts)
-        claim = inner.shown(premise.goal.claim)
-        if claim != inner.shown(parent.goal.claim) and claim not in (sp.true, sp.false):
-            yield Aim(words("{}it remains to show that", opening or ""), claim)
+        inner = self.entering(premise.goal)
+        claim = inner.stated(premise.goal.claim)
+        if claim != inner.stated(parent.goal.claim) and claim not in (sp.true, sp.false):
+            yield Aim(opening, claim)
         yield from inner.argue(premise)
 
-    def point(self, premise: Proof, opening: Phrase | None = None) -> Point:
-        inner = self.knowing(premise.goal.facts)
-        return Point(inner.shown(premise.goal.claim), inner.argue(premise), opening)
+    def point(self, premise: Proof, says: str = "", supposed: Sequence[Boolean] = ()) -> Point:
+        """`says` has a `{}` for what is supposed, and one for the claim."""
+        goal = premise.goal
+        if premise.key == "logic.suppose" and isinstance(goal.claim, sp.Implies) and not supposed:
+            return self.point(premise.premises[0], "If {}, then {}", list(conjuncts(goal.claim.args[0])))
+        inner = self.entering(goal).knowing(part for each in supposed for part in conjuncts(each))
+        claim, body = inner.stated(goal.claim), inner.argue(premise)
+        for i, part in enumerate(body):
+            if isinstance(part, Point) and (part.claim, part.head) == (
+                claim,
+                None,
+            ):  # a step that did nothing
+                self._forget(part)
+                body = [*(each for each in body[:i] if isinstance(each, Point)), *part.body]
+                break
+        point = Point(claim, body, outside=frozenset(self._pointwise_facts()))
+        if supposed:
+            point.head = words(says, self.shown(list(supposed)), claim)
+        elif not goal.has(If):  # its branch may have been chosen by a fact that it does not use
+            point.rests_on = frozenset(map(self.meant, goal.facts))
+            point.gives = frozenset(conjuncts(self.meant(goal.claim)))
+        return point
 
     def is_routine(self, parent: Proof, premise: Proof) -> bool:
         """Whether the premise says only that terms are defined."""
@@ -182,68 +218,45 @@ class Writer:
         others = [each.goal.claim for each in (parent, *parent.premises) if each is not premise]
         terms = [self.meant(t) for t in (*others, *parent.step.terms) if isinstance(t, sp.Basic)]
         lemma = parent.key in ("logic.cut", "algebra.by_factors")
-        return claim in self.notes.requirements or all(
-            is_definedness(self.meant(part), terms) or (not lemma and _is_side_condition(part))
+        if claim in self.notes.requirements or (not lemma and is_plain(premise) and is_side_condition(claim)):
+            return True
+        return all(
+            is_definedness(self.meant(part), terms) or (not lemma and is_side_condition(part))
             for part in conjuncts(claim)
         )
 
     def grounds(
-        self, parent: Proof, premises: Iterable[Proof], routine: bool = True
-    ) -> tuple["Writer", list[Part], list[Any]]:
+        self, parent: Proof, premises: Iterable[Proof], folding: bool = True
+    ) -> tuple["Writer", list[Part], list[Ground]]:
         """The writer who knows these premises, the points that show them, and how to cite them."""
         writer, points, grounds = self, [], []
         for premise in (part for each in premises for part in _parts(each)):
             goal, supposed = premise.goal, writer.supposed(parent, premise)
             meant = Goal(tuple(map(writer.meant, goal.facts)), writer.meant(goal.claim), goal.functions)
-            source: Source = None
-            if goal.claim is sp.true or (routine and writer.is_routine(parent, premise)):
-                self.notes.routine.append((writer, premise))
-            elif isinstance(known := writer.sources.get(meant.claim) or self.notes.points.get(meant), Point):
-                grounds.append(source := known)
-            elif premise.key == "logic.assumption" and not supposed:
-                grounds += writer.cited(conjuncts(goal.claim))
-            elif _is_plain(premise) and not supposed and not writer._rests_on_points(premise):
-                grounds.append(writer.shown(goal.claim))
-            elif premise.key != "logic.assumption":
-                point = writer.point(premise, writer.say("If {}, then", supposed) if supposed else None)
-                self.notes.points[meant] = source = point
-                points.append(point)
-                grounds.append(point)
-            writer = writer if supposed else writer.citing(goal.claim, source)
+            source = writer.source(goal.claim) or self.notes.points.get(meant)
+            if goal.claim is sp.true or (folding and writer.is_routine(parent, premise)):
+                writer.fold([premise])
+            elif isinstance(source, Point):
+                grounds.append(source)
+            elif premise.key == "logic.assumption":
+                grounds += [] if supposed else writer.cited(conjuncts(goal.claim))
+            elif is_plain(premise) and not supposed and not any(map(writer.source, goal.facts)):
+                grounds += writer.cited(writer.substance(goal.claim))
+            else:
+                self.notes.points[meant] = source = writer.point(premise, "If {}, then {}", supposed)
+                points.append(source)
+                grounds.append(source)
+            writer = writer if supposed else writer.having(goal.claim, source)
         return writer, list(points), list(dict.fromkeys(grounds))
 
-    def _rests_on_points(self, proof: Proof) -> bool:
-        return any(self.sources.get(self.meant(fact)) for fact in proof.goal.facts)
+
+def _only(reason: Phrase, point: Point) -> bool:
+    return [*within(reason)] == [point] and because([point]) in (reason, *reason.terms)
 
 
-def any_rule(writer: Writer, proof: Proof) -> Iterator[Part]:
-    """From the step's own sentence. A last premise that is the only one of substance carries the proof on."""
-    writer.idea(METHOD, "{}", proof.rule)
-    says = writer.say(proof.step.says, *proof.step.terms)
-    main = [each for each in proof.premises if not writer.is_routine(proof, each) and not _is_plain(each)]
-    last = proof.premises[-1] if proof.premises else None
-    if last and (main == [last] or last.goal.claim == proof.goal.claim):
-        yield from reduction(writer, proof, says)
-        return
-    _, points, grounds = writer.grounds(proof, proof.premises)
-    passed = {fact for each in proof.premises for fact in each.goal.facts}
-    grounds += writer.cited((f for f in proof.goal.facts if f not in passed), [proof.goal.claim])
-    yield from (says, *points)
-    yield writer.conclude(proof, "{}", because(grounds) if grounds else words("by this"))
-
-
-def reduction(writer: Writer, proof: Proof, says: Phrase | None) -> Iterator[Part]:
-    """A step that is allowed by its other premises, and leaves its last to be shown."""
-    *others, last = proof.premises
-    inner, points, grounds = writer.grounds(proof, others)
-    yield from points
-    if says:
-        yield says
-        if grounds:
-            yield words("That is allowed {}.", because(grounds))
-        if new := inner.supposed(proof, last):
-            yield inner.say("Here {}.", new)
-    yield from inner.then(proof, last)
+def _is_given(body: list[Part]) -> bool:
+    """It is a declared property, and no more."""
+    return len(body) == 1 and isinstance(body[0], Conclusion) and "'since " in repr(body[0].reason)
 
 
 def _parts(proof: Proof) -> Iterator[Proof]:
@@ -251,35 +264,3 @@ def _parts(proof: Proof) -> Iterator[Proof]:
         yield from (part for premise in proof.premises for part in _parts(premise))
     else:
         yield proof
-
-
-def _is_plain(proof: Proof) -> bool:
-    return proof.key in _PLAIN and all(map(_is_plain, proof.premises))
-
-
-def _is_sign(fact: Boolean) -> bool:
-    """A comparison is worth citing even where a term also needs it."""
-    return hasattr(fact, "lhs")
-
-
-def _is_side_condition(condition: Boolean) -> bool:
-    if isinstance(condition, Surely | Throughout):
-        return _is_side_condition(condition.body)
-    if isinstance(condition, sp.And | sp.Or):
-        return (all if isinstance(condition, sp.And) else any)(map(_is_side_condition, condition.args))
-    return isinstance(condition, Whole) or (condition.is_Not and isinstance(condition.args[0], Equal))
-
-
-def is_definedness(condition: Boolean, terms: Sequence[Any]) -> bool:
-    """Whether it says only that one of the terms, or some expectation, limit or equivalent, has a value."""
-    if condition.has(Integrable, Exists, Interchangeable):
-        return True
-    while isinstance(condition, Surely | Throughout):
-        condition = condition.body
-    return all(any(part in _needs(term) for term in terms) for part in conjuncts(condition))
-
-
-@lru_cache(maxsize=4096)
-def _needs(term: Any) -> frozenset[Boolean]:
-    inner = (part for node in term.atoms(Binder) for part in node.inner)
-    return frozenset(need for each in (term, *inner) for need in conjuncts(domain(each)))

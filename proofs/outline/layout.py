@@ -1,0 +1,172 @@
+"""The draft as lines: points are numbered, and moved out of what they do not depend on."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from string import Formatter
+from typing import Any
+
+import sympy as sp
+
+from certeq.core.nodes import Relation
+from certeq.proofs.outline.document import Line, Math, formula
+from certeq.proofs.outline.draft import NOTHING, Aim, Conclusion, Part, Point, within, words
+from certeq.proofs.outline.names import Named, abbreviated
+from certeq.proofs.trusted.kernel import Phrase
+from certeq.symbolic.terms.binders import Constant, Dominates, Surely
+from certeq.symbolic.terms.printing import amount, latex, text
+
+Piece = str | Math
+_SHORT = 50  # characters of a claim that is worth repeating at the end of its proof
+
+
+def arranged(parts: Sequence[Part]) -> Iterator[Part]:
+    """An aim that is at once restated is left out, and a point comes after those that can stand without it."""
+    for part, following in zip(parts, [*parts[1:], None], strict=False):
+        if isinstance(part, Point):
+            part.body = list(arranged(part.body))
+            yield from _standing_alone(part)
+        if not (isinstance(part, Aim) and part.opening == NOTHING and isinstance(following, Aim)):
+            yield part
+
+
+def _standing_alone(point: Point) -> Iterator[Point]:
+    """Take them from the start of its proof."""
+    known, kept = set(point.outside), []
+    while point.body and isinstance(first := point.body[0], Point):
+        del point.body[0]
+        free = first.rests_on is not None and first.rests_on <= known and not _cites(first, kept)
+        if point.head is None or free:
+            known |= first.gives
+            yield first
+        else:
+            kept.append(first)
+    point.body[:0] = kept
+
+
+def _cites(part: Part, points: list[Point]) -> bool:
+    if isinstance(part, Point):
+        return any(_cites(each, points) for each in part.body)
+    return any(term in points for term in within(part) if isinstance(term, Point))
+
+
+def terms_of(parts: Sequence[Part]) -> Iterator[sp.Basic]:
+    """Those that will be printed, each as often."""
+    for part in parts:
+        if isinstance(part, Point):
+            yield from terms_of([part.head or words("{}", part.claim), *part.body])
+        else:
+            said = part.reason if isinstance(part, Conclusion) else part
+            yield from (term for term in within(said) if isinstance(term, sp.Basic))
+
+
+class Layout:
+    def __init__(self, abbreviations: Mapping[sp.Expr, Named]) -> None:
+        self.abbreviations = dict(abbreviations)
+        self.numbers: dict[Point, int] = {}
+
+    def lines(
+        self, parts: Sequence[Part], aim: Any, depth: int = 0, owner: Point | None = None
+    ) -> Iterator[Line]:
+        """The proof of the `owner`, or else of the claim. Right after a statement, a reason just joins it."""
+        line: list[Piece] = []
+        if owner:
+            line = [f"({self.numbers[owner]}) ", *self.pieces(owner.head or owner.claim)]
+        inner, previous = depth + bool(owner), owner
+        subject = words("{}", owner) if owner else words("the claim")
+        for part in parts:
+            stated = line and (previous is owner or isinstance(previous, Aim))
+            if isinstance(part, Conclusion) and stated and part.claim in (aim, sp.true):
+                reason = list(self.pieces(part.reason))
+                line += [". That holds " if isinstance(previous, Aim) else ", "] * bool(reason) + [
+                    *reason,
+                    ".",
+                ]
+            elif isinstance(part, Point):
+                yield from [Line(depth, (*line, *["."] * bool(stated)))] * bool(line)
+                self.numbers[part] = len(self.numbers) + 1
+                yield from self.lines(part.body, part.claim, inner, part)
+                line, depth = [], inner
+            else:
+                if isinstance(part, Aim):
+                    aim, subject, sentence = (
+                        part.claim,
+                        words("this"),
+                        words("{}it remains to show that {}", *part),
+                    )
+                elif isinstance(part, Conclusion):
+                    sentence = self._closing(
+                        part, subject if part.claim in (aim, sp.true) else None, previous
+                    )
+                else:
+                    sentence = part
+                line += ["."] * bool(stated) + [" "] * bool(line) + _capitalised(list(self.pieces(sentence)))
+            previous = part
+        ends = ["."] * (isinstance(previous, Aim) or previous is owner)
+        yield from [Line(depth, (*line, *ends))] * bool(line)
+
+    def _closing(self, conclusion: Conclusion, subject: Phrase | None, previous: Any) -> Phrase:
+        claim, reason = conclusion
+        comma = ", " * bool(list(self.pieces(reason)))
+        if claim is sp.false:
+            return words("This is absurd{}{}.", comma, reason)
+        short = isinstance(claim, Relation) and len(text(claim)) <= _SHORT
+        if subject and not short:
+            return words(
+                "{}{} {}{}{}.",
+                "Then " * bool(previous),
+                subject,
+                "follows" if previous else "holds",
+                " " * bool(comma),
+                reason,
+            )
+        return words("{} {}{}{}.", "Then" if previous else "We have", claim, comma, reason)
+
+    def pieces(self, term: Any) -> Iterator[Piece]:
+        if isinstance(term, Phrase):
+            terms = iter(term.terms)
+            for literal, field, _, _ in Formatter().parse(term.says):
+                yield from [literal] * bool(literal)
+                if field is not None:
+                    yield from self.pieces(term.terms[int(field)] if field else next(terms))
+        elif isinstance(term, Point):
+            yield f"({self.numbers[term]})"
+        elif isinstance(term, sp.Basic) and (said := _in_words(term)):
+            yield from self.pieces(said)
+        elif isinstance(term, sp.Basic):
+            shown = abbreviated(_tidied(term), self.abbreviations)
+            yield formula(text(shown), latex(shown))
+        elif term:
+            yield term
+
+
+def _in_words(term: sp.Basic) -> Phrase | None:
+    denied = term.args[0] if term.is_Not else None
+    if term is sp.false:
+        return words("there is a contradiction")
+    if isinstance(term, Surely):
+        return words("{}" if isinstance(term.body, Surely) else "{} almost surely", term.body)
+    if isinstance(term, Constant) or isinstance(denied, Constant):
+        return words("{} is constant" if denied is None else "{} is not constant", *(denied or term).args)
+    if isinstance(term, Dominates):
+        return words("{} dominates {}", *term.args)
+    return None
+
+
+def _tidied(term: sp.Basic) -> sp.Basic:
+    """x > 0 rather than -x < 0, and a decimal rather than a long fraction."""
+    if not isinstance(term, Relation):
+        return term
+    left, right = term.args
+    if (
+        0 in term.args
+        and (left + right).is_Mul
+        and (left + right).args[0] == -1
+        and len((left + right).args) == 2
+    ):
+        return term.func(-right, -left)
+    long = {x: Named.of(amount(x)) for x in term.args if x.is_Rational and x.q >= 1000 and "." in amount(x)}
+    return term.func(*(long.get(x, x) for x in term.args))
+
+
+def _capitalised(pieces: list[Piece]) -> list[Piece]:
+    first = pieces[0] if pieces else None
+    return [first[0].upper() + first[1:], *pieces[1:]] if isinstance(first, str) else pieces

@@ -1,0 +1,63 @@
+"""Which conditions only say that terms have values. A reader takes those in one clause."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import Any
+
+import sympy as sp
+from sympy.logic.boolalg import Boolean
+
+from certeq.core.nodes import Equal, Relation, Whole
+from certeq.proofs.trusted.kernel import Proof, conjuncts
+from certeq.proofs.trusted.rules.domain import domain
+from certeq.symbolic.terms.binders import Binder, Exists, Integrable, Interchangeable, Surely, Throughout
+
+_PLAIN = (
+    "logic.assumption",
+    "logic.in_turn",
+    "signs.by_signs",
+    "draws.as_numbers",
+    "draws.pointwise",
+    "calculus.throughout",
+)
+
+
+def is_plain(proof: Proof) -> bool:
+    """It needs only the signs of terms."""
+    return proof.key in _PLAIN and all(map(is_plain, proof.premises))
+
+
+def pointwise(condition: Boolean) -> Boolean:
+    """As it is said of a draw."""
+    return condition.replace(lambda node: isinstance(node, Surely), lambda node: node.body)
+
+
+def is_side_condition(condition: Boolean) -> bool:
+    """It has the form of what a divisor or a power needs."""
+    if isinstance(condition, Surely | Throughout):
+        return is_side_condition(condition.body)
+    if isinstance(condition, sp.And | sp.Or):
+        return any(map(is_side_condition, condition.args))
+    return isinstance(condition, Whole) or (condition.is_Not and isinstance(condition.args[0], Equal))
+
+
+def is_definedness(condition: Boolean, terms: Sequence[Any]) -> bool:
+    """It says that one of the terms, or some expectation, limit or equivalent, has a value."""
+    if condition.has(Integrable, Exists, Interchangeable):
+        return True
+    while isinstance(condition, Surely | Throughout):
+        condition = condition.body
+    alternatives = condition.args if isinstance(condition, sp.Or) else ()
+    needed = all(any(part in _needs(term) for term in terms) for part in conjuncts(condition))
+    return needed or any(is_definedness(each, terms) for each in alternatives if is_side_condition(each))
+
+
+def goes_without_saying(fact: Boolean, terms: Sequence[Any]) -> bool:
+    """A comparison is worth stating even where a term also needs it."""
+    return not isinstance(fact, Relation) and is_definedness(fact, terms)
+
+
+@lru_cache(maxsize=4096)
+def _needs(term: Any) -> frozenset[Boolean]:
+    inner = (part for node in term.atoms(Binder) for part in node.inner)
+    return frozenset(need for each in (term, *inner) for need in conjuncts(domain(each)))

@@ -1,0 +1,134 @@
+"""Equivalents, the sign of a derivative, and doing the same to both sides."""
+
+from collections.abc import Iterator
+
+import sympy as sp
+from sympy import Expr
+
+from certeq.core.nodes import Equal, Less, Relation
+from certeq.proofs.outline.draft import NOTHING, Conclusion, Part, Point, because, citing, words
+from certeq.proofs.outline.names import Curve
+from certeq.proofs.outline.trimming import steps
+from certeq.proofs.outline.writer import METHOD, THEOREM, Wording, Writer
+from certeq.proofs.trusted.kernel import Goal, Proof, conjuncts
+from certeq.proofs.trusted.rules.algebra import Bound
+from certeq.proofs.trusted.rules.mean_value import between
+from certeq.proofs.trusted.rules.signs import stating
+from certeq.symbolic.terms.algebra import substitute
+
+_DOING = {
+    "reshaping.by_logarithms": "taking logarithms",
+    "reshaping.by_exponentials": "taking exponentials",
+    "reshaping.by_division": "dividing by {}",
+    "reshaping.by_squares": "squaring both sides",
+}
+
+
+def _margin(writer: Writer, root: Expr) -> tuple[Curve, list[Part]]:
+    """The function whose zero the equivalent is, and its definition if that is new."""
+    names, meant = writer.notes.names, writer.meant(root)
+    if known := names.own.get((meant.variable, meant.body)):
+        return known, []
+    c, domain = root.variable, list(conjuncts(root.inner[1]))
+    body, name = writer.entering(Goal(tuple(domain), root.inner[1])).shown(root.body), writer.shown(root)
+    where = citing(
+        (writer.shown(each) for each in domain if isinstance(each, Relation) and c in each.args), ", where {}"
+    )
+    curve = names.curve("MN", meant.variable, meant.body)
+    return curve, [words("By definition, {} is the zero of {}{}.", name, Equal(curve(c), body), where)]
+
+
+def _across(writer: Writer, proof: Proof) -> Iterator[Part]:
+    (root, amount), (allowed, last, rising) = proof.arguments, proof.premises
+    writer.fold([allowed])
+    writer.idea(METHOD, "the sign of the equivalent's margin")
+    curve, said = _margin(writer, root)
+    order = next(fact for fact in reversed(proof.step.premises[2].facts) if isinstance(fact, Less))
+    for argument in (*order.args, writer.meant(amount)):
+        writer.notes.names.evaluate(curve, argument)
+    if (point := writer.notes.points.get(rising.goal)) is None:
+        point = writer.notes.points[rising.goal] = writer.point(rising, "If {}, then {}", [order])
+        said.append(point)
+    yield from said
+    increases = words("{} increases, by {}", sp.Symbol(curve.name), point)
+    value = writer.entering(last.goal).unfolded(substitute(root.body, {root.variable: amount}))
+    if value.is_Rational and writer.entering(last.goal).shown(last.goal.claim) is sp.true:
+        yield writer.conclude(proof, "as {}, and {}", Equal(curve(writer.shown(amount)), value), increases)
+    elif new := writer.supposed(proof, last):
+        yield words("As {}, we have {}.", increases, writer.shown(new))
+        yield from writer.then(proof, last)
+    else:
+        yield from writer.then(proof, last, words("As {}, ", increases))
+
+
+def _name_root(writer: Writer, proof: Proof) -> Iterator[Part]:
+    (root,), (c,), (premise,) = proof.arguments, proof.step.terms, proof.premises
+    if not (
+        premise.goal.claim.has(c) or any(step.goal.has(c) for step in steps(premise) if not step.premises)
+    ):
+        yield from writer.argue(premise)
+        return
+    zero = Equal(root.body.xreplace({root.variable: c}), 0)
+    yield writer.say("Write {} for {}, so that {}.", c, root, zero)
+    yield from writer.argue(premise)
+
+
+def _derivative(writer: Writer, proof: Proof) -> Iterator[Part]:
+    (x, side, anchor, far, start_signs, rise_signs), term = proof.arguments, proof.step.terms[0]
+    *conditions, start, rise = proof.premises
+    writer.idea(THEOREM, "the sign of a derivative in {}", x)
+    writer.fold(conditions)
+    body = writer.unfolded(term)
+    curve = writer.notes.names.curve("FGH", writer.meant(x), writer.meant(term))
+    yield words("Let {}.", Equal(curve(x), body))
+    at = anchor.at if isinstance(anchor, Bound) else anchor
+    first: Point | sp.Basic = writer.point(start)
+    if isinstance(anchor, Bound):
+        value = substitute(term, {x: at})
+        name = curve(writer.shown(at))
+        if start.goal.claim is sp.true:
+            first = Equal(name, value) if value.is_Rational else stating(name, start_signs)
+        else:
+            first.head = words("{} = {}", name, first.claim)
+    inside = [
+        each
+        for each in between(x, side, Bound(at, True), [Bound(end.at, True) for end in far])
+        if each is not sp.true
+    ]
+    slope, derivative = writer.point(rise, "{}{}", inside), curve._replace(name=curve.name + "'")(x)
+    shown = (
+        stating(derivative, rise_signs)
+        if slope.claim is sp.true or _is_factored(slope)
+        else words("{} = {}", derivative, slope.claim)
+    )
+    slope.head = words("{}{}", writer.say("For {}, ", inside) if inside else NOTHING, shown)
+    slope.rests_on = None
+    yield from (each for each in (first, slope) if isinstance(each, Point))
+    yield Conclusion(
+        writer.stated(proof.goal.claim), citing([first, slope], "by the mean value theorem, from {}")
+    )
+
+
+def _is_factored(point: Point) -> bool:
+    """Its reason gives the term in a better form."""
+    match point.body:
+        case [Conclusion(_, reason)]:
+            return "as it equals" in repr(reason)
+    return False
+
+
+def _reshape(writer: Writer, proof: Proof) -> Iterator[Part]:
+    inner, points, grounds = writer.grounds(proof, proof.premises[:-1])
+    doing = writer.say(_DOING[proof.key], *proof.step.terms)
+    writer.idea(METHOD, doing.says.partition(" by ")[0])
+    aside = words(" ({})", because(grounds)) if grounds else NOTHING
+    yield from (*points, *inner.then(proof, proof.premises[-1], words("{}{}, ", doing, aside)))
+
+
+WORDINGS: dict[str, Wording] = {
+    "equivalents.across": _across,
+    "equivalents.name_root": _name_root,
+    "mean_value.from_anchor": _derivative,
+    "mean_value.from_limit": _derivative,
+    **dict.fromkeys(_DOING, _reshape),
+}

@@ -1,0 +1,124 @@
+"""Draws, couplings, the taking of expectations, and Jensen's inequality."""
+
+from collections.abc import Iterator
+
+import sympy as sp
+
+from certeq.core.nodes import AtMost
+from certeq.proofs.outline.draft import NOTHING, Ground, Part, Point, because, citing, listed, words
+from certeq.proofs.outline.routine import is_plain
+from certeq.proofs.outline.writer import CALCULATION, METHOD, THEOREM, Wording, Writer
+from certeq.proofs.trusted.kernel import Phrase, Proof
+from certeq.proofs.trusted.rules.draws import Draws, integrand
+from certeq.symbolic.terms.binders import Constant, Expectation, RandomVariable
+
+
+def _drawing(writer: Writer, proof: Proof) -> tuple[Writer, list[Part]]:
+    """A step's draws are called by their random variables, unless that could be misread."""
+    draws = next(term for term in proof.step.terms if isinstance(term, Draws))
+    names = {x: RandomVariable(law.name + "'" * k) for (law, k), x in draws.made.items()}
+    means = (mean for each in proof.premises for mean in each.goal.claim.atoms(Expectation))
+    in_use = {x for each in writer.renamings for x in each.values()}
+    if any(mean.has(*names) for mean in means) or in_use & {*names.values()}:
+        return writer, [words("{}", str(draws))]
+    said: list[Part] = []
+    if orders := [AtMost(low, high) for high, low in draws.orders if high in names.values()]:
+        writer.idea(THEOREM, "a coupling")
+        said.append(words("By dominance, draw the variables at one quantile, so that {}.", listed(orders)))
+    for copy in (x for x in names.values() if x != x.law):
+        said.append(words("Let {} be an independent copy of {}.", copy, copy.law))
+    return writer.knowing(orders).renaming(names), said
+
+
+def _almost_surely(writer: Writer, proof: Proof) -> Iterator[Part]:
+    inner, said = _drawing(writer, proof)
+    yield from (*said, *inner.argue(*proof.premises))
+
+
+def _is_identity(proof: Proof) -> bool:
+    if proof.key == "draws.as_numbers":
+        return _is_identity(*proof.premises)
+    return proof.goal.claim is sp.true or proof.key == "algebra.identity"
+
+
+def _take_expectations(writer: Writer, proof: Proof) -> Iterator[Part]:
+    (left, right, manner), (draws, event, evidence) = proof.arguments, proof.step.terms
+    inner, said = _drawing(writer, proof)
+    inner.fold(proof.premises[:2])
+    compared = proof.premises[2:]
+    products = any(sum(len(integrand(e)[0]) for e in term.factors) > 1 for term in (*left, *right))
+    several = len({draws.level(law, 0) for law, _ in draws.made}) > 1
+    independent = ", with the variables independent" * (products and several)
+    if all(map(_is_identity, compared)):
+        writer.idea(CALCULATION, "linearity of the expectation")
+        yield writer.conclude(
+            proof, "by linearity, as the integrands agree" + ", over independent draws" * products
+        )
+        return
+    writer.idea(METHOD, "symmetry in two copies" if manner.swapped else "a pointwise comparison, averaged")
+    plainly_strict = event is not None and _is_evident(compared[-1])
+    _, points, grounds = inner.grounds(proof, compared[:1] if plainly_strict else compared, folding=False)
+    strict = NOTHING
+    if event is not None:
+        says = "; it is strict where {}, which has positive probability {}"
+        strict = words(says, inner.shown(event), because(writer.cited([evidence])))
+    twice = ", which doubles each side" * bool(manner.swapped)
+    grounds = grounds or [inner.shown(compared[0].goal.claim)]
+    yield from (*said, *points)
+    yield writer.conclude(
+        proof, "by taking expectations in {}{}{}", listed(grounds), independent + twice, strict
+    )
+
+
+def _is_evident(proof: Proof) -> bool:
+    return is_plain(proof.premises[0] if proof.key == "logic.suppose" else proof)
+
+
+def _jensen(writer: Writer, proof: Proof) -> Iterator[Part]:
+    (curve, strict, by_chords), (f, t, g, within) = proof.arguments[:3], proof.step.terms
+    unknown = f.is_Function and f.args == (t,) and f.func.__name__
+    writer.idea(THEOREM, "Jensen's inequality for {}", sp.Symbol(unknown) if unknown else f)
+    shape = "strictly " * strict + ("convex" if curve.side > 0 else "concave")
+    where = NOTHING if within is sp.true else writer.say(" for {}", within)
+    curved = writer.say(f"{{}} is {shape} in {{}}{{}}", f, t, where)
+    curvature = proof.premises[3 if by_chords else 2]
+    writer.fold(premise for premise in proof.premises if premise is not curvature)
+    grounds: list[Ground] = list(dict.fromkeys(_properties(curvature)))
+    if not grounds:
+        grounds = [point := writer.point(curvature)]
+        inside = "" if within is sp.true else "inside that range "
+        point.head = words(
+            "{}: {}{} {}",
+            curved,
+            inside,
+            "its chords give" if by_chords else "its second derivative",
+            point.claim,
+        )
+        point.rests_on = None
+        yield point
+    elif not unknown:
+        grounds = [words("{} (as {})", curved, listed(grounds))]
+    varying = writer.cited([~Constant(curve.mean.variable.law)]) if strict else []
+    at = NOTHING if g == curve.mean.variable else writer.say(" on {}" if unknown else " with {1} = {0}", g, t)
+    yield writer.conclude(
+        proof,
+        "by Jensen's inequality{}{}",
+        at,
+        citing([*grounds, *varying], ", as {}" if not isinstance(grounds[0], Point) else ", using {}"),
+    )
+
+
+def _properties(proof: Proof) -> Iterator[Phrase]:
+    """Those of the unknown functions that the proof uses."""
+    for name, each, _ in proof.arguments[0] if proof.key == "functions.declared" else ():
+        if each != "a function":
+            yield words("{} is {}", sp.Symbol(name), each)
+    for premise in proof.premises:
+        yield from _properties(premise)
+
+
+WORDINGS: dict[str, Wording] = {
+    "draws.pointwise": _almost_surely,
+    "expectation.take_expectations": _take_expectations,
+    "expectation.jensen": _jensen,
+}

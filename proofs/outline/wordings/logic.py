@@ -1,0 +1,144 @@
+"""Suppositions, cases, lemmas, and the instances of what holds for all values."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import sympy as sp
+
+from certeq.core.nodes import Less
+from certeq.proofs.outline.draft import Part, because, listed, words
+from certeq.proofs.outline.names import Named
+from certeq.proofs.outline.routine import is_plain
+from certeq.proofs.outline.wordings.general import reduction
+from certeq.proofs.outline.writer import CALCULATION, METHOD, Wording, Writer
+from certeq.proofs.trusted.kernel import InapplicableError, Proof, conjuncts, negation
+from certeq.proofs.trusted.rules.functions import stated
+from certeq.proofs.trusted.rules.quantifiers import specialised
+from certeq.proofs.trusted.rules.simplification import possible_cases
+from certeq.symbolic.terms.binders import Equivalent
+
+
+def _in_turn(writer: Writer, proof: Proof) -> Iterator[Part]:
+    main = [each for each in proof.premises if not writer.is_routine(proof, each)] or [proof.premises[-1]]
+    inner, points, grounds = writer.grounds(proof, [each for each in proof.premises if main != [each]])
+    yield from points
+    if len(main) == 1:
+        yield from inner.argue(main[0])
+    else:
+        claim = writer.shown(sp.And(*(each.goal.claim for each in main)))
+        yield writer.conclude(proof, "{}", because(grounds))._replace(claim=claim)
+
+
+def _quietly(writer: Writer, proof: Proof) -> Iterator[Part]:
+    yield from reduction(writer, proof, None)
+
+
+def _possible_cases(writer: Writer, proof: Proof) -> Iterator[Part]:
+    """An equivalent keeps its name when cases drop out of its margin."""
+    aliases = dict(writer.aliases)
+    for root in {root for part in (proof.goal.claim, *proof.goal.facts) for root in part.atoms(Equivalent)}:
+        try:
+            (plainer,) = possible_cases(proof.goal.asking(Less(root, sp.Dummy()))).premises
+        except InapplicableError:
+            continue
+        if isinstance(name := writer.shown(root), Named):
+            aliases[writer.meant(plainer.claim.lhs)] = name
+    yield from _quietly(replace(writer, aliases=aliases), proof)
+
+
+def _replace(writer: Writer, proof: Proof) -> Iterator[Part]:
+    *others, last = proof.premises
+    inner, points, grounds = writer.grounds(proof, others)
+    yield from points
+    if is_plain(last) and proof.key != "logic.branch":
+        grounds += inner.cited(last.goal.facts, [last.goal.claim])
+        yield writer.conclude(proof, "{}", because(grounds))
+    else:
+        yield from inner.then(proof, last, because(grounds, end=", "))
+
+
+def _as_numbers(writer: Writer, proof: Proof) -> Iterator[Part]:
+    meanings = {symbol: term for term, symbol in proof.arguments[0].items()}
+    yield from writer.renaming(meanings).argue(*proof.premises)
+
+
+def _suppose(writer: Writer, proof: Proof) -> Iterator[Part]:
+    claim, first = proof.goal.claim, proof.premises[0]
+    if isinstance(claim, sp.Equivalent):
+        pairs = zip(claim.args, proof.premises, strict=True)
+        points = [writer.point(premise, "If {}, then {}", [side]) for side, premise in pairs]
+        yield from (*points, writer.conclude(proof, "{}", because(points)))
+    elif isinstance(claim, sp.Not):
+        yield from writer.argue(first)
+    else:
+        others = sp.And(*(negation(part) for part in claim.args if part != first.goal.claim))
+        supposed = claim.args[0] if isinstance(claim, sp.Implies) else others
+        yield writer.say("Suppose that {}.", list(conjuncts(supposed)))
+        yield from writer.knowing(conjuncts(supposed)).argue(first)
+
+
+def _cases(writer: Writer, proof: Proof) -> Iterator[Part]:
+    (condition,) = proof.arguments
+    either = proof.key == "logic.cases"
+    pairs = zip((condition, negation(condition)) if either else condition.args, proof.premises, strict=True)
+    points = [writer.point(premise, "If {}, then {}", [case]) for case, premise in pairs]
+    writer.idea(CALCULATION, "cases")
+    exhaustive = [] if either else writer.cited([condition])
+    yield from (*points, writer.conclude(proof, "in every case, {}", because([*points, *exhaustive])))
+
+
+def _contradiction(writer: Writer, proof: Proof) -> Iterator[Part]:
+    (premise,), denial = proof.premises, negation(proof.goal.claim)
+    if denial is not sp.true:
+        yield writer.say("Suppose instead that {}.", denial)
+    yield from writer.knowing(conjuncts(denial)).argue(premise)
+    if premise.goal.claim is not sp.false:
+        yield words(
+            "That contradicts {}.", listed(writer.cited(proof.arguments) or [writer.shown(*proof.arguments)])
+        )
+
+
+def _declared(writer: Writer, proof: Proof) -> Iterator[Part]:
+    for instance in proof.arguments[0]:
+        name, each, _ = instance
+        source = words("{} is {}", sp.Symbol(name), "a weighting function" if each == "weighting" else each)
+        writer = writer.having(stated(proof.goal.functions, instance), source)
+        curved = any(word in each for word in ("concave", "convex", "tangents"))
+        writer.idea(METHOD if curved else CALCULATION, "{}", source)
+    yield from writer.argue(*proof.premises)
+
+
+def _instantiate(writer: Writer, proof: Proof) -> Iterator[Part]:
+    writer.idea(METHOD, "instances of what holds for all values")
+    for fact, values in proof.arguments[0]:
+        general = listed(writer.cited([fact]) or [writer.shown(fact)])
+        source = words("{} holds at {}", general, writer.shown(list(values)))
+        writer = writer.having(specialised(fact, values), source)
+    yield from writer.argue(*proof.premises)
+
+
+def _established(writer: Writer, proof: Proof) -> Iterator[Part]:
+    (name, each), (first, rest) = proof.arguments, proof.premises
+    meanings = {x: sp.Dummy(x.name.lstrip("_")) for x in first.goal.claim.free_symbols if x.name[0] == "_"}
+    point = writer.renaming(meanings).point(first)
+    point.head = words("{} is {}: {}", sp.Symbol(name), each, point.claim)
+    yield from (point, *writer.argue(rest))
+
+
+WORDINGS: dict[str, Wording] = {
+    "logic.in_turn": _in_turn,
+    "logic.cut": _quietly,
+    "logic.rewrite": _replace,
+    "logic.eliminate": _replace,
+    "logic.branch": _replace,
+    "logic.suppose": _suppose,
+    "logic.cases": _cases,
+    "logic.alternatives": _cases,
+    "logic.contradiction": _contradiction,
+    "pruning.prune": _quietly,
+    "simplification.possible_cases": _possible_cases,
+    "draws.as_numbers": _as_numbers,
+    "functions.declared": _declared,
+    "functions.established": _established,
+    "quantifiers.instantiate": _instantiate,
+}
