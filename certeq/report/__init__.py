@@ -2,6 +2,7 @@
 
 import os
 import platform
+import re
 from collections.abc import Sequence
 from contextlib import suppress
 from datetime import date
@@ -16,6 +17,7 @@ from markupsafe import Markup
 
 from certeq.core.errors import InputError
 from certeq.files import replacing
+from certeq.proofs.outline.document import Math
 from certeq.proofs.worksheet.lines import Statement
 from certeq.proofs.worksheet.outcomes import Claim, tally
 from certeq.report.graphs import graphs
@@ -35,15 +37,22 @@ def write_report(
     versions = {name: version(name) for name in _LIBRARIES} | {"Python": platform.python_version()}
     name = Path(source).name  # its folder is no business of whoever receives the page
     page = _render(
-        "page.html", claims, statements, name=name, versions=versions, today=date.today(), partial=partial
+        "page.html",
+        claims,
+        statements,
+        name=name,
+        versions=versions,
+        today=date.today(),
+        partial=partial,
+        short=not partial,
     )
     with replacing(path, [source]) as draft:
         draft.write_text(page, encoding="utf-8")
 
 
 def as_html(claims: Sequence[Claim], statements: Sequence[Statement], partial: bool = False) -> str:
-    """The page's body alone, for a notebook."""
-    return _render("claims.html", claims, statements, partial=partial)
+    """The page's body alone, for a notebook. It has no short proofs, which take time to make."""
+    return _render("claims.html", claims, statements, partial=partial, short=False)
 
 
 def _render(template: str, claims: Sequence[Claim], statements: Sequence[Statement], **more: Any) -> str:
@@ -54,7 +63,7 @@ def _render(template: str, claims: Sequence[Claim], statements: Sequence[Stateme
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    pages.filters |= {"mathml": _mathml, "typeset": _typeset, "graphs": graphs}
+    pages.filters |= {"mathml": _mathml, "typeset": _typeset, "inline": _inline, "graphs": graphs}
     claimed = {claim.line for claim in claims}
     declarations = [line for line in statements if line.line not in claimed]
     return pages.get_template(template).render(
@@ -83,7 +92,20 @@ def _typeset(text: str) -> Markup:
 def _mathml(latex: str, text: str) -> Markup:
     if len(latex) > _LONGEST:
         return _as_text(text)
-    return Markup(convert(rf"\displaystyle {latex}", xmlns=""))
+    return Markup(_lean(convert(rf"\displaystyle {latex}", xmlns="")))
+
+
+def _inline(piece: str | Math) -> str:
+    """Words, or a formula within a line of a short proof."""
+    if isinstance(piece, str):
+        return piece
+    return Markup(_lean(convert(piece.latex, xmlns=""))) if piece.latex else _as_text(piece.text)
+
+
+def _lean(mathml: str) -> str:
+    """The same to a browser, in half the bytes."""
+    mathml = re.sub(r' (xmlns=""|display="inline"|(stretchy|fence)="true"|form="(pre|post)fix")', "", mathml)
+    return re.sub(r"&#x(?!0*(26|3C|3E);)(\w+);", lambda code: chr(int(code[2], 16)), mathml)
 
 
 def _as_text(text: str) -> Markup:

@@ -64,6 +64,10 @@ class Algebra:
                 options = [(negation(a), b) for a, b in (fact.args, fact.args[::-1])]
             elif fact.is_Not and (compared := signs.comparison(fact)):
                 options = [(each, each) for each in (Less(0, -compared[0]), Less(0, compared[0]))]
+            elif (compared := signs.comparison(fact)) and compared[0].is_Mul:  # perhaps a factor's sign
+                parts = [part for part in compared[0].args if part.is_Symbol]
+                options = [(each, each) for each in (signs.stating(x, compared[1]) for x in parts)]
+                options = [pair for pair in options if not signs.signs_from(tuple(self.facts)).holds(pair[0])]
             else:
                 continue
             for premise, conclusion in options if own or not isinstance(fact, sp.Or) else ():
@@ -128,6 +132,17 @@ class Algebra:
             return words("as {} would be both positive and 0{}", writer.shown(found.written), using)
         sides = (claim.args[0] if claim.is_Not else claim).args
         written = writer.unfolded(-found.written if sides[1] == 0 else found.written)
+        if isinstance(found, Combination) and found.scale:
+            subject = "it" if 0 in sides else "the difference of the sides"
+            return words(
+                "as {} times {} equals {}{}",
+                words(
+                    "({})" if found.scale.factors[0].is_Add else "{}", writer.shown(found.scale.factors[0])
+                ),
+                subject,
+                written,
+                using,
+            )
         if 0 not in sides:
             return words("as the sides differ by {}{}", written, using)
         if str(writer.shown(written.replace(Held, lambda x: x))) in map(str, map(writer.shown, sides)):
@@ -140,6 +155,7 @@ class Algebra:
             sign = signs.stating(term, own)
             if combination is None:
                 grounds += self._signed(sign) if exponent % 2 or 0 not in own else []
+                grounds += [words("ball arithmetic")] * (term.is_Add and not term.has(sp.Symbol))
             elif combination.is_evident:
                 grounds += self._used(combination)
             elif self.cases:  # a point would outlive the case
@@ -150,6 +166,7 @@ class Algebra:
 
     def _used(self, found: Combination) -> list[Ground]:
         grounds = self.cite(fact for _, each in found.parts for fact in each.facts)
+        grounds += self.cite(found.scale.facts if found.scale else ())
         known = signs.signs_from(tuple(self.facts))
         for _, each in found.parts:
             scale = sp.Mul(*each.factors[: len(each.factors) - len(each.facts)])

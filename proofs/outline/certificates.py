@@ -32,6 +32,7 @@ from certeq.proofs.trusted.rules.signs import (
 
 _MOST_TERMS = 40  # of a polynomial that a reader could be asked to check
 _MOST_SUMMANDS = 400  # that are offered to the linear programme
+_MOST_SCALES = 4
 _WORK = 300_000  # in z3's own measure
 _NOT_NEGATIVE = POSITIVE | ZERO
 
@@ -49,6 +50,7 @@ class Combination(NamedTuple):
 
     parts: tuple[tuple[sp.Rational, Summand], ...]
     linear: bool
+    scale: Summand | None = None  # a positive term, by which the term was first multiplied
 
     @property
     def signs(self) -> SignSet:
@@ -124,13 +126,23 @@ class _Search:
         self.ring, self.signs, self.known = ring, ring.signs, known
 
     def any(self, term: Expr, allowed: SignSet) -> Combination | Factors | None:
-        if found := self.linear(term, allowed):
-            return found
+        if linear := self.linear(term, allowed):
+            return linear
         factors = self.factored(term, allowed)
         if factors and _is_product(factors):
             return factors
         multiples = (self.multiple(term, allowed, fact) for fact in self.known)
-        return next(filter(None, multiples), None) or self.polynomial(term, allowed) or factors
+        found = next(filter(None, multiples), None) or self.polynomial(term, allowed) or factors
+        return found or self.scaled(term, allowed)
+
+    def scaled(self, term: Expr, allowed: SignSet) -> Combination | None:
+        positive = [
+            each for each in self.known if each.signs == POSITIVE and len(self._quotient(each)[0]) < 4
+        ]
+        for scale in positive[:_MOST_SCALES]:
+            if found := self.polynomial(sp.Mul(*scale.factors, term), allowed):
+                return found._replace(scale=scale)
+        return None
 
     def multiple(self, term: Expr, allowed: SignSet, fact: Summand) -> Factors | None:
         """The term as a fact's own difference, times factors of known signs."""
@@ -184,7 +196,9 @@ class _Search:
 
     def _summands(self, target: Any) -> Iterator[Summand]:
         """Those that are not negative, and that share a monomial with the target."""
+        others = [self._quotient(each)[0] for each in self.known if each.signs != ZERO]
         monomials = [self.ring.context.term(1, exponents) for exponents in target.monoms()]
+        more = [self.ring.context.term(1, exponents) for each in others for exponents in each.monoms()]
         pairs = combinations_with_replacement([each for each in self.known if each.signs != ZERO], 2)
         products = [
             Summand(a.factors + b.factors, product_of(a.signs, b.signs), a.facts + b.facts) for a, b in pairs
@@ -193,10 +207,13 @@ class _Search:
         for base in (Summand((), POSITIVE), *self.known, *self._squares(target), *products):
             top, bottom = self._quotient(base)
             if not bottom.is_constant():
+                if self.signs.positive(divisor := self.ring.term(bottom)) and len(base.facts) == 1:
+                    yield base._replace(factors=(divisor, *base.factors))
                 continue
             yield base
+            wanted = monomials + more * (base.signs == ZERO)  # an equation may cancel a term of another fact
             for own in (self.ring.context.term(1, exponents) for exponents in top.monoms()):
-                for quotient, rest in (divmod(monomial, own) for monomial in monomials):
+                for quotient, rest in (divmod(monomial, own) for monomial in wanted):
                     scale = self.ring.term(quotient)
                     signs = product_of(self.signs.of(scale), base.signs)
                     if rest.is_zero() and scale != 1 and signs <= _NOT_NEGATIVE:

@@ -9,7 +9,7 @@ from sympy.logic.boolalg import Boolean
 from certeq.core.nodes import Equal
 from certeq.proofs.outline.abbreviations import abbreviations
 from certeq.proofs.outline.document import Outline
-from certeq.proofs.outline.draft import Part, listed, words
+from certeq.proofs.outline.draft import Aim, Part, listed, words
 from certeq.proofs.outline.layout import Layout, arranged, terms_of
 from certeq.proofs.outline.names import Named, Names, abbreviated, calls
 from certeq.proofs.outline.trimming import steps, trimmed
@@ -34,17 +34,19 @@ def outline(proof: Proof, problem: Problem | None, context: Context | None, type
     wanted = list(_wanted(claim))
     notes = Notes(wording, names, {*needs, *chain(*map(conjuncts, needs))}, {*wanted}, proof.goal.functions)
     writer = Writer(notes, steady=frozenset(proof.goal.free_symbols)).knowing(proof.goal.facts)
-    argument = list(arranged(writer.argue(short)))
+    aim, written_out = writer.shown(claim), _written_out(writer, claim)
+    argument = writer.argue(short)
     if numbers := list(values(typed, context.reading_scope)):
         argument = [
             words("Calculation gives {}.", listed(numbers)),
             *argument * (short.goal.claim is not sp.true),
         ]
     if any(name in CHOICES for name, _ in calls(typed)) and not numbers and not claim.is_Atom:
-        argument.insert(0, _written_out(writer, claim))
+        argument.insert(isinstance(claim, sp.Implies) and isinstance(argument[0], Phrase), written_out)
+    argument = arranged(argument)
     variables = proof.goal.free_symbols - {curve.variable for curve in names.own.values()}
     letters = abbreviations(list(terms_of(argument)), variables, names)
-    plain, aim = Layout({}), writer.shown(claim)
+    plain = Layout({})
     return Outline(
         (
             *plain.lines([_idea(notes)], aim),
@@ -55,13 +57,11 @@ def outline(proof: Proof, problem: Problem | None, context: Context | None, type
     )
 
 
-def _written_out(writer: Writer, claim: Boolean) -> Phrase:
+def _written_out(writer: Writer, claim: Boolean) -> Aim:
     """A preference is read as the sign of a margin, which the reader has not seen."""
     if isinstance(claim, sp.Implies):
-        return writer.knowing(conjuncts(claim.args[0])).say(
-            "Written out, the conclusion is {}.", claim.args[1]
-        )
-    return writer.say("Written out, the claim is {}.", sp.And(*conjuncts(claim)))
+        writer, claim = writer.knowing(conjuncts(claim.args[0])), claim.args[1]
+    return Aim(words("writing out the preference, "), writer.shown(sp.And(*conjuncts(claim))))
 
 
 def _definitions(letters: dict[sp.Expr, Named]) -> list[Part]:

@@ -39,6 +39,7 @@ class Point:
 Part = Phrase | Aim | Conclusion | Point  # a phrase is a sentence here
 Ground = Any  # a point, a fact or a phrase, which can be cited
 NOTHING = Phrase("", ())
+BY_ALGEBRA = Phrase("by algebra, ", ())
 
 
 def words(says: str, *terms: Any) -> Phrase:

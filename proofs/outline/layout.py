@@ -8,7 +8,7 @@ import sympy as sp
 
 from certeq.core.nodes import Relation
 from certeq.proofs.outline.document import Line, Math, formula
-from certeq.proofs.outline.draft import NOTHING, Aim, Conclusion, Part, Point, within, words
+from certeq.proofs.outline.draft import BY_ALGEBRA, NOTHING, Aim, Conclusion, Part, Point, within, words
 from certeq.proofs.outline.names import Named, abbreviated
 from certeq.proofs.trusted.kernel import Phrase
 from certeq.symbolic.terms.binders import Constant, Dominates, Surely
@@ -18,14 +18,20 @@ Piece = str | Math
 _SHORT = 50  # characters of a claim that is worth repeating at the end of its proof
 
 
-def arranged(parts: Sequence[Part]) -> Iterator[Part]:
-    """An aim that is at once restated is left out, and a point comes after those that can stand without it."""
-    for part, following in zip(parts, [*parts[1:], None], strict=False):
+def arranged(parts: Sequence[Part]) -> list[Part]:
+    """Aims that only restate each other are joined, and a point follows those that can stand without it."""
+    result: list[Part] = []
+    for part in parts:
         if isinstance(part, Point):
-            part.body = list(arranged(part.body))
-            yield from _standing_alone(part)
-        if not (isinstance(part, Aim) and part.opening == NOTHING and isinstance(following, Aim)):
-            yield part
+            part.body = arranged(part.body)
+            result += _standing_alone(part)
+        elif isinstance(part, Aim) and result and isinstance(last := result[-1], Aim):
+            openings = [each for each in (last.opening, part.opening) if each not in (NOTHING, BY_ALGEBRA)]
+            if len(openings) < 2:
+                result.pop()
+                part = Aim(*openings or [max(last.opening, part.opening)], part.claim)
+        result.append(part)
+    return result
 
 
 def _standing_alone(point: Point) -> Iterator[Point]:
@@ -87,14 +93,12 @@ class Layout:
                 line, depth = [], inner
             else:
                 if isinstance(part, Aim):
-                    aim, subject, sentence = (
-                        part.claim,
-                        words("this"),
-                        words("{}it remains to show that {}", *part),
-                    )
+                    aim, sentence = part.claim, words("{}it suffices to show that {}", *part)
                 elif isinstance(part, Conclusion):
                     sentence = self._closing(
-                        part, subject if part.claim in (aim, sp.true) else None, previous
+                        part,
+                        subject if part.claim in (aim, sp.true) or isinstance(part.claim, sp.And) else None,
+                        previous,
                     )
                 else:
                     sentence = part
@@ -133,7 +137,7 @@ class Layout:
             yield from self.pieces(said)
         elif isinstance(term, sp.Basic):
             shown = abbreviated(_tidied(term), self.abbreviations)
-            yield formula(text(shown), latex(shown))
+            yield formula(text(shown, positive_first=True), latex(shown, positive_first=True))
         elif term:
             yield term
 

@@ -19,14 +19,18 @@ _CONNECTIVES = (sp.Equivalent, sp.Implies, sp.Or, sp.And, sp.Not)  # loosest fir
 _MIRRORED = {"<": ">", "<=": ">=", "=": "="}
 
 
-def text(expr: Any) -> str:
+def text(expr: Any, positive_first: bool = False) -> str:
+    """With `positive_first`, a sum reads b - a and not -a + b."""
     if isinstance(expr, sp.Rational):  # a long lottery has thousands, and a printer is slow to set up
         return str(fmpz(expr.p)) + f"/{fmpz(expr.q)}" * (expr.q > 1)
-    return str(_Text().doprint(_unheld(sp.sympify(expr, strict=True)))).replace("**", "^")
+    printer = _TextPositiveFirst() if positive_first else _Text()
+    return str(printer.doprint(_unheld(sp.sympify(expr, strict=True)))).replace("**", "^")
 
 
-def latex(expr: Any) -> str:
-    return str(_Latex().doprint(_unheld(sp.sympify(expr, strict=True))))
+def latex(expr: Any, positive_first: bool = False) -> str:
+    return str(
+        (_LatexPositiveFirst if positive_first else _Latex)().doprint(_unheld(sp.sympify(expr, strict=True)))
+    )
 
 
 def amount(expr: Any) -> str:
@@ -249,3 +253,18 @@ class _Latex(_Logic, LatexPrinter):
 
     def _needs_mul_brackets(self, expr: Any, first: bool = False, last: bool = False) -> bool:
         return isinstance(expr, _Shown) or bool(super()._needs_mul_brackets(expr, first, last))
+
+
+class _PositiveFirst:
+    def _as_ordered_terms(self, expr: sp.Add, order: Any = None) -> list[sp.Expr]:
+        terms = list(expr.as_ordered_terms())
+        first = next((i for i, term in enumerate(terms) if not term.could_extract_minus_sign()), 0)
+        return [terms.pop(first), *terms]
+
+
+class _TextPositiveFirst(_PositiveFirst, _Text):
+    pass
+
+
+class _LatexPositiveFirst(_PositiveFirst, _Latex):
+    pass

@@ -98,7 +98,9 @@ def _applied(
     whole = []
     for each in pending:
         if each in instances:
-            algebra = algebra.given(each, [stating(writer.shown(each), because([instances[each]]))])
+            plain = "a function" in instances[each].terms  # equal at equal points
+            cited = [] if plain else [stating(writer.shown(each), because([instances[each]]))]
+            algebra = algebra.given(each, cited)
         elif each.right != 1 or each.source:
             whole.append(_unapplied(writer, each))
     return algebra, whole
@@ -111,6 +113,12 @@ def _by_machine(algebra: Algebra, writer: Writer, proof: Proof, lemmas: list[Gro
         return words("by expansion{}: {}", grounds, _as_clause(writer.sentence(proof)))
     method = "real arithmetic (z3)" if proof.key == "arithmetic.by_arithmetic" else "the signs of its parts"
     writer.idea(CALCULATION, method)
+    claim, factors = proof.goal.claim, None
+    with suppress(InapplicableError):
+        if isinstance(claim, Relation) and 0 not in claim.args:
+            factors = in_factors(claim.rhs - claim.lhs, proof.goal.facts)
+    if factors is not None and factors.is_Mul and 2 * size(factors) < size(claim):
+        return words("as the sides differ by {}, and by {}{}", writer.unfolded(factors), method, grounds)
     return words("by {}{}", method, grounds)
 
 
@@ -149,6 +157,8 @@ def _instance(algebra: Algebra, fact: Boolean, source: Phrase) -> tuple[Boolean,
         evident = isinstance(premise, sp.And) or len(more) < 2
         grounds += more if evident else [words("{} ({})", writer.shown(premise), because(more))]
         fact = conclusion
+    if "a function" in source.terms:
+        return fact, grounds
     if not grounds and 0 in fact.args and "holds at" not in source.says:
         return fact, [source]
     return fact, [stating(writer.shown(fact), because([source, *grounds]))]
@@ -201,7 +211,7 @@ def _assumption(writer: Writer, proof: Proof) -> Iterator[Part]:
     sources = [source for fact in proof.goal.facts if (source := writer.source(fact))]
     if proof.goal.claim is sp.true:
         writer.idea(CALCULATION, "direct calculation")
-        yield writer.conclude(proof, "by direct calculation")
+        yield writer.conclude(proof, "by direct calculation of both sides")
     else:
         yield writer.conclude(proof, "{}", because(sources) if sources else "as we know")
 

@@ -87,12 +87,9 @@ def _jensen(writer: Writer, proof: Proof) -> Iterator[Part]:
     if not grounds:
         grounds = [point := writer.point(curvature)]
         inside = "" if within is sp.true else "inside that range "
-        point.head = words(
-            "{}: {}{} {}",
-            curved,
-            inside,
-            "its chords give" if by_chords else "its second derivative",
-            point.claim,
+        witness = "its chords give" if by_chords else "its second derivative"
+        point.head = (
+            curved if point.claim is sp.true else words("{}: {}{} {}", curved, inside, witness, point.claim)
         )
         point.rests_on = None
         yield point
@@ -100,12 +97,11 @@ def _jensen(writer: Writer, proof: Proof) -> Iterator[Part]:
         grounds = [words("{} (as {})", curved, listed(grounds))]
     varying = writer.cited([~Constant(curve.mean.variable.law)]) if strict else []
     at = NOTHING if g == curve.mean.variable else writer.say(" on {}" if unknown else " with {1} = {0}", g, t)
-    yield writer.conclude(
-        proof,
-        "by Jensen's inequality{}{}",
-        at,
-        citing([*grounds, *varying], ", as {}" if not isinstance(grounds[0], Point) else ", using {}"),
+    grounds += varying
+    why = (
+        citing(grounds, ", using {}") if isinstance(grounds[0], Point) else words(", as {}", listed(grounds))
     )
+    yield writer.conclude(proof, "by Jensen's inequality{}{}", at, why)
 
 
 def _properties(proof: Proof) -> Iterator[Phrase]:

@@ -4,11 +4,13 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 import sympy as sp
+from sympy.core.function import AppliedUndef
 
 from certeq.core.nodes import Less
-from certeq.proofs.outline.draft import Part, because, listed, words
+from certeq.proofs.outline.draft import BY_ALGEBRA, Part, because, listed, words
 from certeq.proofs.outline.names import Named
 from certeq.proofs.outline.routine import is_plain
+from certeq.proofs.outline.trimming import steps
 from certeq.proofs.outline.wordings.general import reduction
 from certeq.proofs.outline.writer import CALCULATION, METHOD, Wording, Writer
 from certeq.proofs.trusted.kernel import InapplicableError, Proof, conjuncts, negation
@@ -16,6 +18,12 @@ from certeq.proofs.trusted.rules.functions import stated
 from certeq.proofs.trusted.rules.quantifiers import specialised
 from certeq.proofs.trusted.rules.simplification import possible_cases
 from certeq.symbolic.terms.binders import Equivalent
+from certeq.symbolic.terms.unknowns import base, name_of
+
+_PROPERTIES = {
+    "weighting": "a weighting function",
+    "constant": "constant, being concave and bounded below, or convex and bounded above",
+}
 
 
 def _in_turn(writer: Writer, proof: Proof) -> Iterator[Part]:
@@ -48,6 +56,10 @@ def _possible_cases(writer: Writer, proof: Proof) -> Iterator[Part]:
 
 def _replace(writer: Writer, proof: Proof) -> Iterator[Part]:
     *others, last = proof.premises
+    if proof.key != "logic.branch" and others[0].key == "algebra.identity" and not is_plain(last):
+        writer.fold(others)
+        yield from writer.then(proof, last, BY_ALGEBRA)
+        return
     inner, points, grounds = writer.grounds(proof, others)
     yield from points
     if is_plain(last) and proof.key != "logic.branch":
@@ -101,15 +113,16 @@ def _contradiction(writer: Writer, proof: Proof) -> Iterator[Part]:
 def _declared(writer: Writer, proof: Proof) -> Iterator[Part]:
     for instance in proof.arguments[0]:
         name, each, _ = instance
-        source = words("{} is {}", sp.Symbol(name), "a weighting function" if each == "weighting" else each)
+        source = words("{} is {}", sp.Symbol(name), _PROPERTIES.get(each, each))
         writer = writer.having(stated(proof.goal.functions, instance), source)
         curved = any(word in each for word in ("concave", "convex", "tangents"))
-        writer.idea(METHOD if curved else CALCULATION, "{}", source)
+        if each != "a function":
+            writer.idea(METHOD if curved else CALCULATION, "{}", source)
     yield from writer.argue(*proof.premises)
 
 
 def _instantiate(writer: Writer, proof: Proof) -> Iterator[Part]:
-    writer.idea(METHOD, "instances of what holds for all values")
+    writer.idea(CALCULATION, "instances of what holds for all values")
     for fact, values in proof.arguments[0]:
         general = listed(writer.cited([fact]) or [writer.shown(fact)])
         source = words("{} holds at {}", general, writer.shown(list(values)))
@@ -120,6 +133,10 @@ def _instantiate(writer: Writer, proof: Proof) -> Iterator[Part]:
 def _established(writer: Writer, proof: Proof) -> Iterator[Part]:
     (name, each), (first, rest) = proof.arguments, proof.premises
     meanings = {x: sp.Dummy(x.name.lstrip("_")) for x in first.goal.claim.free_symbols if x.name[0] == "_"}
+    calls = (call for step in steps(rest) for call in step.goal.claim.atoms(AppliedUndef))
+    if base(name) not in {base(name_of(call)) for call in calls}:
+        yield from writer.argue(rest)
+        return
     point = writer.renaming(meanings).point(first)
     point.head = words("{} is {}: {}", sp.Symbol(name), each, point.claim)
     yield from (point, *writer.argue(rest))
