@@ -160,8 +160,7 @@ class Context:
             if order(name):
                 self._check_derivative(name, properties)
             context = context._with_properties(name, properties)
-            domain = domain_of(context.scope.functions, name)
-            declarations.refuse_constant(name, set(context.functions[name]), domain)
+            declarations.refuse_constants(context.scope.functions, name)
         return context
 
     def _check_derivative(self, name: str, properties: tuple[str, ...]) -> None:

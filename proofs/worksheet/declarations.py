@@ -8,9 +8,10 @@ import sympy as sp
 from certeq.core.errors import InputError
 from certeq.core.nodes import AtMost, Less
 from certeq.proofs.trusted.rules.functions import PROPERTIES
+from certeq.proofs.trusted.rules.functions import properties as implied
 from certeq.symbolic.notation.reader import read_all
 from certeq.symbolic.notation.tokens import tokenize
-from certeq.symbolic.terms.unknowns import Domain, base
+from certeq.symbolic.terms.unknowns import Declared, Domain, base, domain_of
 
 _PROBABILITIES = Domain(sp.S.Zero, sp.S.One, has_low=True, has_high=True)
 _SYNONYMS = {
@@ -111,7 +112,15 @@ def _is_end(term: sp.Expr) -> bool:
     return bool(term.is_Rational or term in (sp.oo, -sp.oo))
 
 
-def refuse_constant(name: str, properties: set[str], domain: Domain) -> None:
+def refuse_constants(declared: Declared, name: str) -> None:
+    """The function and its derivatives bear on each other: if u increases, a concave u' is constant."""
+    for owner in sorted({owner for owner, _ in declared if base(owner) == base(name)}):
+        own = {each for other, each in declared if other == owner}
+        shaped = owner == base(name) or own & {"concave", "convex"}  # a linear u may have a positive u'
+        _refuse_constant(owner, own | implied(declared, owner) if shaped else own, domain_of(declared, owner))
+
+
+def _refuse_constant(name: str, properties: set[str], domain: Domain) -> None:
     """Claims about such a function would be proved for a reason that nobody meant.
 
     With a strict property no function is left at all, and the verdict `vacuous` says so.
@@ -120,6 +129,8 @@ def refuse_constant(name: str, properties: set[str], domain: Domain) -> None:
         return
     if {"nondecreasing", "nonincreasing"} <= properties:
         raise InputError(f"only a constant is both nondecreasing and nonincreasing, so {name} would be one")
+    if {"nonnegative", "nonpositive"} <= properties:
+        raise InputError(f"only the constant 0 is both nonnegative and nonpositive, so {name} would be 0")
     if "odd" in properties and properties & {"nonnegative", "nonpositive"}:
         raise InputError(f"only the constant 0 is odd and has one sign, so {name} would be 0")
     for shape, signs, falling, rising in (
@@ -132,10 +143,11 @@ def refuse_constant(name: str, properties: set[str], domain: Domain) -> None:
         if shape in properties and properties & signs and unbounded:
             sign = min(properties & signs)
             if domain != Domain():
-                raise InputError(f"only a constant has all these properties on {domain}")
+                raise InputError(f"only a constant has all these properties of {name} on {domain}")
             raise InputError(
                 f"only a constant is {shape} and {sign} on the whole line, since any other {shape} function "
-                f"crosses 0; give a domain, as in `function {base(name)} on x >= 0`"
+                f"crosses 0{f', and so {name} would be one' * (name != base(name))}; "
+                f"give a domain, as in `function {base(name)} on x >= 0`"
             )
 
 

@@ -7,11 +7,12 @@ from certeq.core.nodes import AtMost, Equal, Held, If, Less
 from certeq.proofs.trusted.axioms import AXIOMS, Payoffs, Satisfies, Statement
 from certeq.proofs.trusted.kernel import Goal, InapplicableError
 from certeq.proofs.trusted.rules import draws, logic, quantifiers, variables
+from certeq.proofs.trusted.rules.axioms import claims
 from certeq.proofs.trusted.rules.curves import Rising
 from certeq.proofs.trusted.terms import FormatError, TermReader
 from certeq.symbolic.notation.inputs import as_theory
 from certeq.symbolic.terms.algebra import substitute
-from certeq.symbolic.terms.binders import Expectation, Integral, RandomVariable, Throughout
+from certeq.symbolic.terms.binders import Expectation, ForAll, Integral, RandomVariable, Throughout
 from tests.proofs.twins import applied, claim, goal
 
 s, t, x, y, z = sp.symbols("s t x y z")
@@ -66,6 +67,13 @@ def test_nothing_cancels_under_a_binder_unless_it_is_defined(mean):
     same = Equal(mean(y / z), mean(sp.S.One))
     assert applied(logic.rewrite, Goal((Equal(y, z), claim("z > 0")), same), y, z)
     assert applied(logic.rewrite, Goal((Equal(y, z), AtMost(0, z)), same), y, z) is None
+
+
+def test_a_fact_on_a_users_function_says_nothing_of_a_moment_with_its_name():
+    stated = goal("satisfies(regret(q=d^3), transitivity)")
+    assert claims.by_audit(stated)
+    with pytest.raises(InapplicableError):
+        claims.by_audit(stated.given(ForAll(x, Equal(sp.Function("a1")(x), 0))))
 
 
 def test_only_a_constant_is_held():

@@ -19,7 +19,7 @@ from certeq.proofs.trusted.violation import EXACT, Case, replay, supposed
 from certeq.symbolic.lotteries.lottery import Branch, Finite
 from certeq.symbolic.lotteries.shapes import Ranked
 from certeq.symbolic.terms.binders import Binder, RandomVariable
-from certeq.symbolic.terms.unknowns import base
+from certeq.symbolic.terms.unknowns import base, name_of
 from certeq.symbolic.theories import margins
 from certeq.symbolic.theories.satisfaction import Complies
 
@@ -38,7 +38,9 @@ def by_audit(goal: Goal) -> Step:
     claim = goal.claim
     need(isinstance(claim, Complies) and not claim.has(RandomVariable))
     need(not any(value.has(Binder) for value in claim.values))
-    need(not any(re.fullmatch("[abc][0-9]+", base(name)) for name in claim.args[0].functions))
+    called = (name_of(call) for fact in goal.facts for call in fact.atoms(AppliedUndef))
+    functions = {*claim.args[0].functions, *called, *dict(goal.functions)}
+    need(not any(re.fullmatch("[abc][0-9]+", base(name)) for name in functions))  # the moments' names
     plain = goal.keeping(lambda fact: not fact.has(RandomVariable, Complies))
     names = {x: sp.Symbol(f"_θ{i}") for i, x in enumerate(sorted(plain.free_symbols, key=str), 1)}
     statement = Statement(claim.xreplace(names).theory, AXIOMS[claim.axiom], payoffs_of(claim))
