@@ -10,7 +10,7 @@ THEORIES = (
     "cpt",
     "gul(beta=1)",
     "kr(loss_aversion=2)",
-    "weighted(weight=1/(1 + x))",
+    "weighted(weight=1/(1 + x^2))",
     "regret(q=d^3)",
     "rps",
     "swu(w=sqrt(p))",

@@ -48,7 +48,7 @@ class ParametricVerdict(AxiomVerdict):
         return f"at {values}: {self.witness}" if self.witness else self.scope
 
     def subject(self) -> Subject | None:
-        return self.found.proof and Subject(self.found.proof, self.found.problem)
+        return Subject(self.found.proof, self.found.problem) if self.found.proof else None
 
     def to_json(self) -> dict[str, Any]:
         proof = self.found.proof and argument.as_json(self.found.proof)

@@ -13,7 +13,7 @@ from certeq.proofs.search import Search, final, first
 from certeq.proofs.tactics.numbers import as_real, outermost
 from certeq.proofs.tactics.pruning import seems_false
 from certeq.proofs.tactics.ranges import linear
-from certeq.proofs.trusted.kernel import Goal, Proof
+from certeq.proofs.trusted.kernel import Goal, Proof, Prover
 from certeq.proofs.trusted.rules.equivalents import across, name_root
 from certeq.proofs.trusted.rules.implicit import steep_root
 from certeq.proofs.trusted.rules.logic import cut, rewrite
@@ -37,7 +37,7 @@ def implicit_values(goal: Goal, search: Search) -> Proof | None:
     real = partial(as_real, search=search.quick, focus=False)
     for outer in outermost(claim, Equivalent):  # the equivalent, where utility is linear
         if outer not in known and (line := linear(outer.body, outer.variable)) and outer.has(*known):
-            solved = lambda premise, root=outer: search.apply(name_root, premise, root, by=real)  # noqa: E731
+            solved = partial(_by_name, root=outer, search=search)
             return search.apply(
                 rewrite, goal, outer, -line[1] / line[0], by=[solved, search.prove, search.prove]
             )
@@ -51,6 +51,10 @@ def implicit_values(goal: Goal, search: Search) -> Proof | None:
         for root, lemma in _lemmas(goal, roots)
         if not seems_false(goal, lemma) and real(goal.given(lemma))
     )
+
+
+def _by_name(goal: Goal, root: Expr, search: Search) -> Proof | None:
+    return search.apply(name_root, goal, root, by=partial(as_real, search=search.quick, focus=False))
 
 
 def _is_implicit(root: Expr) -> bool:
@@ -98,7 +102,7 @@ def _crossed(goal: Goal, root: Expr, search: Search) -> Proof | None:
         margins = [fact.lhs for fact in premise.facts if isinstance(fact, Equal) and expectations(fact)]
         scales = [line[0] for x in sp.ordered(amount.free_symbols) if (line := linear(amount, x))]
         lemmas = (claim.func(side * k * zero, gap) for zero in margins for k in scales for side in (1, -1))
-        by = [plainly, partial(as_real, search=search.quick)]
+        by: list[Prover] = [plainly, partial(as_real, search=search.quick)]
         return first(
             search.apply(cut, premise, each, by=by) for each in lemmas if not seems_false(premise, each)
         )

@@ -17,7 +17,7 @@ from certeq.proofs.tactics.numbers import as_real, outermost
 from certeq.proofs.tactics.payoffs import by_rule, ends_of, region_of
 from certeq.proofs.tactics.ranges import linear
 from certeq.proofs.tactics.samples import is_concrete
-from certeq.proofs.trusted.kernel import Goal, Proof
+from certeq.proofs.trusted.kernel import Goal, Proof, Rule
 from certeq.proofs.trusted.rules.domain import unreal
 from certeq.proofs.trusted.rules.dominance import Utility, by_dominance
 from certeq.proofs.trusted.rules.draws import fresh, integrand
@@ -53,8 +53,10 @@ def with_ends(goal: Goal, search: Search) -> Proof | None:
         for part in (
             part for part in goal.claim.args if isinstance(part, Throughout) and is_concrete(part.body)
         ):
-            if proof := search.quick.prove(plain.asking(part)):
-                return search.apply(suppose, goal, part, by=lambda _, found=proof: found)
+            if search.quick.prove(plain.asking(part)):
+                return search.apply(
+                    suppose, goal, part, by=lambda rest: search.prove(plain.asking(rest.claim))
+                )
     means = (mean for part in (goal.claim, *goal.facts) for mean in sp.ordered(part.atoms(RankMean)))
     for call in (call for mean in means for end in mean.outer for call in outermost(end, AppliedUndef)):
         if (name_of(call), "weighting") in goal.functions and call.args[0] in (0, 1):
@@ -109,9 +111,8 @@ class _Ranks:
         utilities = (utility_of(mean, self.x) for mean in means)
         return region_of(self.lemmas, [law_of(mean) for mean in means], self.x, *utilities)
 
-    def _restated(self, new: Restatement, same: Expr, *how: object) -> bool:
+    def _restated(self, new: Restatement, same: Expr, rule: Rule, detail: object) -> bool:
         new = new._replace(region=region_of(self.lemmas, [Law.of(new.core)], self.x, new.f))
-        rule, detail = how
         return all(
             by_rule(self.lemmas, each, rule, new, detail) for each in (Equal(new.mean, same), Exists(same))
         )
@@ -155,7 +156,8 @@ class _Ranks:
 
     def _signed(self, gap: Expr, relation: type[Relation]) -> bool:
         """That a sum of multiples of the means is 0, at least 0, or positive."""
-        multiples, rest = [], gap
+        multiples: Multiples = []
+        rest = gap
         for mean in outermost(gap, RankMean):
             if not (line := linear(rest, mean)):
                 return False

@@ -1,6 +1,6 @@
 """A law as the rules read it from its survival function, and the means that it gives."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import sympy as sp
@@ -18,11 +18,11 @@ def drawn_in(*terms: Any) -> list[RandomVariable]:
     return sorted({s for term in terms for s in term.free_symbols if isinstance(s, RandomVariable)}, key=str)
 
 
-def over(kind: type[Binder], variables: Iterable[RandomVariable], body: Any) -> Any:
+def over(kind: type[Binder], variables: Sequence[RandomVariable], body: Any) -> Any:
     """The body under one binder for each variable, nested and named as the notation would have them."""
-    first, *rest = sorted(variables, key=str) or [None]
-    if first is None:
+    if not variables:
         return body
+    first, *rest = sorted(variables, key=str)
     return kind.bind(first, lambda draw: over(kind, rest, body.xreplace({first: draw})))
 
 

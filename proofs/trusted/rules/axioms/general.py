@@ -116,7 +116,7 @@ def by_random_variables(goal: Goal) -> Step:
     within = goal.given(*(Surely(law, moments.payoffs.contain(law)) for law in laws))
     if moments.axiom:
         need(not ranked)
-        order = dominates(*moments.lotteries[:2], order_of(moments.axiom))
+        order = dominates(moments.lotteries[0], moments.lotteries[1], order_of(moments.axiom))
         within = within.given(order, formula.domain, *finiteness(formula.expr, formula.domain))
         return Step([within.asking(AtMost(0, formula.expr))], "The margin, for any two laws.")
     need(not formula.domain.has(RankExpectation))
