@@ -8,7 +8,10 @@ from dataclasses import replace
 import pytest
 import sympy as sp
 
+from certeq.proofs.axioms.outcome import AxiomVerdict
 from certeq.proofs.prover import new_search
+from certeq.proofs.trusted import violation
+from certeq.proofs.trusted.axioms import DOMINANCE, Payoffs, Statement
 from certeq.proofs.trusted.problem import Problem
 from certeq.proofs.trusted.properties import has_properties
 from certeq.proofs.trusted.replay import Counterexample, replay
@@ -46,6 +49,17 @@ def test_a_failure_needs_the_replay_of_its_own_problem():
         Counterexample(other, "refuted", found.witness, (), object())
     with pytest.raises(ValueError, match="seal"):
         replace(found, problem=other)
+
+
+def test_a_refuted_axiom_needs_the_replay_of_its_own_statement():
+    falling, rising = (read(text, "theory").expr for text in ("eu(u=-x)", "eu"))
+    case = violation.Case.of([[(sp.S(2), sp.S.One)], [(sp.S.One, sp.S.One)]], ())
+    found = violation.replay(falling, DOMINANCE, Payoffs(), case)
+    assert AxiomVerdict(Statement(falling, DOMINANCE, Payoffs()), witness=found).verdict == "refuted"
+    with pytest.raises(TypeError, match="needs the replay"):
+        AxiomVerdict(Statement(rising, DOMINANCE, Payoffs()), witness=found)
+    with pytest.raises(TypeError, match="only `replay`"):
+        violation.Violation(rising, DOMINANCE, Payoffs(), case, found.comparisons, object())
 
 
 def test_the_replay_imports_no_search():
