@@ -89,7 +89,7 @@ def race(work):
     certified, ours, our_cpu = min(runs, key=lambda run: run[1])
     assert not any(result.error for result in certified)
     found, peers, peer_cpu = timed(findroot_loop, rule, lotteries, digits)
-    yield work, "a loop of `mpmath.findroot`", ours, peers, "8× faster"
+    yield work, "a loop of `mpmath.findroot`", ours, peers, "20× faster"
     yield from growth(work, peers)
     with mpmath.workdps(digits + 10):
         errors = [
@@ -120,7 +120,7 @@ def growth(work, peers):
             None,
             seconds,
             peers if factor == 1 else None,
-            None,
+            "10× faster" if factor == 1 else None,
         )
 
 

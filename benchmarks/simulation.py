@@ -65,9 +65,9 @@ def rows():
         theory = f"rps({arguments})"
         ours(theory, 10)
         seconds, estimate = timed(ours, theory, ROUNDS)
-        work, target = f"Simulate 50 million rounds of `{theory}`", "2.5 s (20 million a second)"
+        work, target = f"Simulate 50 million rounds of `{theory}`", "1.3× its time"
         if "phi" in arguments:
-            yield work, "", seconds, None, target
+            yield work, "", seconds, None, ""
         else:
             peers, share = timed(by_hand, cq.theory(theory).memory, ROUNDS, np.random.default_rng(0))
             assert abs(share - estimate.share) < 1e-3

@@ -1,3 +1,3 @@
-from certeq.cli.main import main
+from certeq.cli.main import program
 
-main()
+program()

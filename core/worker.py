@@ -6,6 +6,7 @@ main module, so notebooks and unguarded scripts work, and nothing depends on `fo
 
 import atexit
 import contextlib
+import gc
 import io
 import os
 import pickle
@@ -30,6 +31,13 @@ from certeq.core.errors import CerteqError, InputError, LimitError, TimeLimitErr
 T = TypeVar("T")
 _START = "import sys; sys.path[:] = sys.argv[1:]; from certeq.core.worker import _serve; _serve()"
 _START_SECONDS = 120
+_TUNING = {
+    "OPENBLAS_NUM_THREADS": "1",  # on our sizes its threads only spin
+    "SYMPY_CACHE_SIZE": "20000",
+    # Each call of z3 takes megabytes, which glibc would hand back to the system and then fault in again.
+    "MALLOC_MMAP_THRESHOLD_": str(32 << 20),
+    "MALLOC_TRIM_THRESHOLD_": str(128 << 20),
+}
 _WAIT = 0.1  # seconds at a time: on Windows, Ctrl-C does not end a wait
 _idle: list["_Worker"] = []
 _serving = False
@@ -97,6 +105,10 @@ class WorkerPool(ThreadPoolExecutor):
             raise CancelledError
         return stream(function, *args, seconds=seconds, busy=self.busy)
 
+    def call(self, function: Callable[..., T], *args: Any, seconds: float) -> T:
+        (result,) = self.stream(_once, function, *args, seconds=seconds)
+        return result
+
     @staticmethod
     def result(task: Future[T]) -> T:
         while not wait([task], _WAIT).done:
@@ -110,10 +122,15 @@ class WorkerPool(ThreadPoolExecutor):
             process.kill()
 
 
-def warm_up() -> None:
-    """Start a worker now, so that it imports SymPy while the caller does."""
+def warm_up(load: Callable[[], None] | None = None, most: int = 1) -> None:
+    """Start workers now, one to a core, so that they import SymPy and run `load` while the caller works."""
     if not _serving:
-        _idle.append(_take())
+        _idle.extend([_take(load) for _ in range(min(cores(), most))])
+
+
+def collect_seldom() -> None:
+    """For a process of our own. Each collection visits SymPy's many objects, and frees few."""
+    gc.set_threshold(50_000, 20, 100)
 
 
 def reloads() -> int:
@@ -132,13 +149,13 @@ def _once(function: Callable[..., Any], *args: Any) -> Iterator[Any]:
     yield function(*args)
 
 
-def _take() -> "_Worker":
+def _take(load: Callable[[], None] | None = None) -> "_Worker":
     with contextlib.suppress(IndexError):
         while True:
             if (worker := _idle.pop()).process.poll() is None and worker.path == _path():
                 return worker
             worker.kill()
-    return _Worker()
+    return _Worker(load)
 
 
 def _path() -> list[str]:
@@ -147,14 +164,15 @@ def _path() -> list[str]:
 
 
 class _Worker:
-    def __init__(self) -> None:
+    def __init__(self, load: Callable[[], None] | None) -> None:
         self.path = _path()
         command = [sys.executable, "-c", _START, *self.path]
-        env = {"OPENBLAS_NUM_THREADS": "1", **os.environ}  # on our sizes its threads only spin
+        env = {**_TUNING, **os.environ}
         self.process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=env)
         self.replies: queue.SimpleQueue[bytes | None] = queue.SimpleQueue()
         arguments = (self.process.stdout, self.replies, lambda: self.replies.put(None))
         threading.Thread(target=_relay, args=arguments, daemon=True).start()
+        self.send(pickle.dumps(load))
 
     def send(self, request: bytes) -> None:
         assert self.process.stdin
@@ -236,8 +254,12 @@ def _serve() -> None:
         os.dup2(nothing.fileno(), 0)
     threading.Thread(target=_relay, args=arguments, daemon=True).start()
     sys.set_int_max_str_digits(0)  # we have limits of our own, on digits and on time
+    collect_seldom()
     import sympy  # noqa: F401 (all work needs it)
 
+    with contextlib.suppress(Exception):  # the work will meet the same error, and report it
+        if load := pickle.loads(requests.get()):
+            load()
     while True:
         for reply in _replies(requests.get()):
             _write(out, cloudpickle.dumps(reply))

@@ -175,7 +175,7 @@ def settled(ball: arb, digits: int) -> tuple[str, int, int, int] | None:
         1e-300 < (size := abs(float(ball))) < 1e300
         and (places := digits + _SPARE - 1 - floor(log10(size))) >= 0
     ):
-        scaled = ball * _ten_to(places)
+        scaled = ball * _ball_ten_to(places)
         whole = int(scaled.mid().floor().unique_fmpz())
         mantissa, rest = divmod(whole + _TEN // 2, _TEN)
         if scaled.rad() < 1 and 1 < rest < _TEN - 2 and _ten_to(digits - 1) < abs(mantissa) < _ten_to(digits):
@@ -210,6 +210,11 @@ def _round(value: Fraction, digits: int) -> Fraction:
 @lru_cache(maxsize=256)
 def _ten_to(n: int) -> int:
     return int(10**n)
+
+
+@lru_cache(maxsize=256)
+def _ball_ten_to(n: int) -> arb:
+    return arb(_ten_to(n))
 
 
 def _mantissa(value: Fraction, digits: int, direction: str) -> tuple[int, int]:

@@ -1,5 +1,6 @@
 """The `certeq` command."""
 
+import gc
 import os
 import signal
 import sys
@@ -10,9 +11,19 @@ from typing import Annotated
 
 import typer
 
+from certeq.core import worker
 from certeq.core.errors import CerteqError, UndecidedError, crash
+from certeq.jobs import preloads
 
 COMMANDS = "check recheck prove solve derive compare ce cycles axioms simulate fit separate plot theories"
+_PRELOADS = {  # what a command's workers import while it reads its arguments, and how many start at once
+    "check": (preloads.prover, 2),
+    "recheck": (preloads.rules, 2),
+    "prove": (preloads.prover, 1),
+    "compare": (preloads.comparisons, 1),
+    "ce": (preloads.equivalents, 1),
+    "cycles": (preloads.cycles, 1),
+}
 _BROKEN_PIPE = 141  # as a shell reports it
 
 app = typer.Typer(
@@ -40,6 +51,15 @@ def _options(
     version: Annotated[bool, typer.Option("--version", callback=_version, help="Show the version.")] = False,
 ) -> None:
     pass
+
+
+def program() -> None:
+    """`main` as a process of its own, which need not tidy its memory as it ends."""
+    worker.collect_seldom()
+    try:
+        main()
+    finally:
+        gc.freeze()
 
 
 def main() -> None:
@@ -72,6 +92,8 @@ def main() -> None:
 def _run() -> int:
     """The exit status. 1 means `refuted`, so no failure may give it, though Python's and Typer's would."""
     try:
+        if len(sys.argv) > 2 and "--help" not in sys.argv and sys.argv[1] in _PRELOADS:
+            worker.warm_up(*_PRELOADS[sys.argv[1]])
         # Given no list, Typer on Windows would expand a formula's * and $ as a shell does.
         return app(sys.argv[1:] or ["--help"], prog_name="certeq", standalone_mode=False) or 0
     except typer.TyperException as error:

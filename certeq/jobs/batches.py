@@ -5,7 +5,7 @@ complete search, and a time limit of its own.
 """
 
 import os
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sized
 from concurrent.futures import CancelledError
 from contextlib import suppress
 from dataclasses import dataclass
@@ -14,7 +14,7 @@ from typing import Any
 
 from certeq.core import limits, worker
 from certeq.core.errors import CerteqError, InputError, Interrupted, crash
-from certeq.jobs import inputs
+from certeq.jobs import inputs, preloads
 from certeq.jobs.equivalents import Equivalent, at_wealth, solve
 from certeq.numeric.equivalents.plain import Found, Plain, number, plain, uncollected
 from certeq.numeric.number import DIGITS, check_digits
@@ -55,7 +55,8 @@ def certainty_equivalents(
     which is far slower. Ctrl-C raises `Interrupted`, which has the results so far.
     With `wealth` they are the selling prices at that wealth, or with `buy` the buying prices.
     """
-    worker.warm_up()
+    many = isinstance(lotteries, Sized) and not isinstance(lotteries, str) and len(lotteries) > _BATCH
+    worker.warm_up(preloads.batches, 2 if many else 1)
     check_digits(digits)
     worker.check_seconds(timeout)
     inputs.concrete(theory := at_wealth(inputs.theory(theory, timeout), wealth, buy))

@@ -119,15 +119,20 @@ def run(
         raise InputError(f'{source} has no claims; write one as `claim "name": x^2 >= 0`')
     with worker.WorkerPool(MOST_WORKERS) as workers:
         pending: dict[int, Future[Claim]] = {}
-        try:
-            for claim, context, line in _tasks(lines, start, timeout):
+
+        def read() -> None:
+            """As one of the pool's tasks, so that the declarations need no further worker."""
+            for claim, context, line in _tasks(lines, start, timeout, workers):
                 pending[line.line] = workers.submit(_settled, work, claim, context, line, timeout, workers)
+
+        try:
+            workers.result(workers.submit(read))
             for done, task in enumerate(pending.values(), 1):
                 workers.result(task)
                 if progress:
                     progress(done, len(pending))
         except KeyboardInterrupt:
-            settled = {number: task.result() for number, task in pending.items() if task.done()}
+            settled = {number: task.result() for number, task in [*pending.items()] if task.done()}
             claims = tuple(_so_far(lines, settled))
             raise Interrupted(Check(source, claims, tuple(lines), text, names, partial=True)) from None
     return Check(source, tuple(task.result() for task in pending.values()), tuple(lines), text, names)
@@ -145,7 +150,7 @@ def _so_far(lines: list[Statement], settled: Mapping[int, Claim]) -> Iterator[Cl
 
 
 def _tasks(
-    lines: list[Statement], context: Context, timeout: float
+    lines: list[Statement], context: Context, timeout: float, workers: worker.WorkerPool
 ) -> Iterator[tuple[Claim, Context, Statement]]:
     """Each claim in its context, and each declaration that is bad."""
     shared, section = None, ""
@@ -156,7 +161,7 @@ def _tasks(
             section = line.text
         elif line.keyword not in ("claim", "steps"):
             try:
-                context = context if error else worker.call(context.after, line, seconds=timeout + _GRACE)
+                context = context if error else workers.call(context.after, line, seconds=timeout + _GRACE)
             except (InputError, UndecidedError) as problem:
                 error = str(problem)
             context = context.without(line) if error else context

@@ -38,6 +38,7 @@ _MEMORIES_IN_A_BATCH = 4
 _FEWEST_SWITCHES, _FEWEST_DRAWS = 200, 10
 _ROUNDING = 1e-7  # of a chance, well within any interval that a run can give
 _FREE = -1.0  # no chance at all: the learner chooses
+_DRAWS = 512  # rounds whose random numbers are drawn together
 _STRIDE = 1 << 22  # rounds between reports of progress
 
 
@@ -120,7 +121,7 @@ class _Process:
         if not np.isfinite([*priors, *utilities.ravel() * theory.memory]).all():
             raise InputError("the utilities are too large to simulate in floating point")
         tables = (utilities.T.copy(), probabilities.cumsum(axis=0)[:-1].T.copy(), priors)
-        memory = (np.zeros((theory.memory, 3)), np.zeros(6))
+        memory = (np.zeros((theory.memory + 1, 3)), np.zeros(8))
         self.memory, self.rarest = theory.memory, np.where(probabilities > 0, probabilities, 1).min(axis=0)
         self.arguments = (_choice_rule(theory), np.random.default_rng(seed), *tables, *memory)
         self.player = _player(*map(numba.typeof, (*self.arguments, 0, _FREE)))
@@ -164,48 +165,74 @@ def _play(
     fixed: float,
 ) -> tuple[int, int]:
     """Rows of `block` are (the first's utility, the second's, plays of the first): before `place` for one
-    round of this block, and from `place` on summed to the end of the last."""
-    k, place, older, last = len(block), int(state[0]), state[1], state[2]
-    head_a, head_b, head_plays = state[3], state[4], state[5]
-    plays = switches = 0
-    for _ in range(rounds):
-        n = head_plays + block[place, 2]
-        others = (k if older else place) - n
-        mean_a = _mean(head_a + block[place, 0], n, utilities[0, 0], utilities[0, -1])
-        mean_b = _mean(head_b + block[place, 1], others, utilities[1, 0], utilities[1, -1])
-        chance = rule(priors[0], mean_a, priors[1], mean_b) if fixed == _FREE else fixed
-        if not 0 <= chance <= 1:
-            return -1, -1
-        draw, i, j = random.random(), 0, 0
-        for t in range(
-            thresholds.shape[1]
-        ):  # both lotteries are drawn, so that no branch waits on the choice
-            i, j = i + (thresholds[0, t] <= draw), j + (thresholds[1, t] <= draw)
-        first = 1.0 * (random.random() < chance)
-        paid_a, paid_b = first * utilities[0, i], (1 - first) * utilities[1, j]
-        block[place, 0], block[place, 1], block[place, 2] = paid_a, paid_b, first
-        head_a, head_b, head_plays = head_a + paid_a, head_b + paid_b, head_plays + first
-        plays, switches, last, place = plays + int(first), switches + (first != last), first, place + 1
-        if place == k:
-            for row in range(k - 2, -1, -1):
-                for column in range(3):
-                    block[row, column] += block[row + 1, column]
-            place, older, head_a, head_b, head_plays = 0, 1.0, 0.0, 0.0, 0.0
-    state[0], state[1], state[2], state[3], state[4], state[5] = (
-        place,
-        older,
-        last,
-        head_a,
-        head_b,
-        head_plays,
-    )
-    return plays, switches
+    round of this block, and from `place` on summed to the end of the last. A row of zeros ends it."""
+    k, place, older, last = len(block) - 1, int(state[0]), state[1], state[2]
+    head_a, head_b, head_plays, mean_a, mean_b = state[3], state[4], state[5], state[6], state[7]
+    low_a, high_a, low_b, high_b = utilities[0, 0], utilities[0, -1], utilities[1, 0], utilities[1, -1]
+    prior_a, prior_b, drawn = priors[0], priors[1], np.empty((4, _DRAWS))
+    plays = switches = 0.0
+    for start in range(0, rounds, _DRAWS):
+        size = min(_DRAWS, rounds - start)
+        _draw(random, utilities, thresholds, drawn, size)
+        for i in range(size):
+            chance = rule(prior_a, mean_a, prior_b, mean_b) if fixed == _FREE else fixed
+            if not 0 <= chance <= 1:
+                return -1, -1
+            # The next means are found for either choice, so that the processor need not wait for this one.
+            here, after = numba.uint64(place), numba.uint64(place + 1)
+            paid_a, paid_b, tail_a, tail_b = drawn[0, i], drawn[1, i], block[after, 0], block[after, 1]
+            n = head_plays + block[after, 2]
+            others = (k - 1 if older else place) - n
+            played_a = _mean(head_a + paid_a + tail_a, n + 1, low_a, high_a)
+            played_b = _mean(head_b + paid_b + tail_b, others + 1, low_b, high_b)
+            left_a = _mean(head_a + tail_a, max(n, 1.0), low_a, high_a) * min(n, 1.0)
+            left_b = _mean(head_b + tail_b, max(others, 1.0), low_b, high_b) * min(others, 1.0)
+            first = 0.5 - math.copysign(0.5, drawn[2, i] - chance)  # 1 or 0, with no jump to mispredict
+            second = 1 - first
+            mean_a, mean_b = first * played_a + second * left_a, first * left_b + second * played_b
+            paid_a, paid_b = first * paid_a, second * paid_b
+            block[here, 0], block[here, 1], block[here, 2] = paid_a, paid_b, first
+            head_a, head_b, head_plays = head_a + paid_a, head_b + paid_b, head_plays + first
+            plays, switches, last, place = plays + first, switches + abs(first - last), first, place + 1
+            if place == k:
+                _sum_tails(block)
+                place, older, head_a, head_b, head_plays = 0, 1.0, 0.0, 0.0, 0.0
+    state[0], state[1], state[2] = place, older, last
+    state[3], state[4], state[5], state[6], state[7] = head_a, head_b, head_plays, mean_a, mean_b
+    return int(plays), int(switches)
+
+
+@numba.njit
+def _draw(
+    random: np.random.Generator, utilities: Floats, thresholds: Floats, drawn: Floats, size: int
+) -> None:
+    """For so many rounds: what each lottery would pay, and the numbers that make the choice and the draw."""
+    for i in range(size):
+        drawn[3, i], drawn[2, i] = random.random(), random.random()
+    for lottery in range(2):
+        for i in range(size):
+            drawn[lottery, i] = utilities[lottery, 0]
+        for outcome in range(thresholds.shape[1]):
+            threshold, utility = thresholds[lottery, outcome], utilities[lottery, outcome + 1]
+            for i in range(size):
+                drawn[lottery, i] = utility if threshold <= drawn[3, i] else drawn[lottery, i]
+
+
+@numba.njit(inline="always")
+def _sum_tails(block: Floats) -> None:
+    a = b = plays = 0.0
+    for back in range(2, len(block)):
+        row = numba.uint64(len(block) - back)
+        a, b, plays = a + block[row, 0], b + block[row, 1], plays + block[row, 2]
+        block[row, 0], block[row, 1], block[row, 2] = a, b, plays
 
 
 @numba.njit(inline="always")
 def _mean(total: float, count: float, lowest: float, highest: float) -> float:
     """Rounding must not carry it past the utilities, and so out of the choice rule's domain."""
-    return min(max(total / max(count, 1.0), lowest), highest) * min(count, 1.0)
+    mean = total / count
+    mean = mean if mean > lowest else lowest  # one instruction, which `max` is not
+    return mean if mean < highest else highest
 
 
 class _FloatPrinter(PythonCodePrinter):

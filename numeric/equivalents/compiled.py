@@ -78,6 +78,7 @@ class _Program:
         self.precision, self.point = precision, Point()
         self.names: dict[Any, str] = {variable: "x"} | {p: f"a{i}" for i, p in enumerate(parameters)}
         self.slopes: dict[Any, str] = {variable: "ONE"}
+        self.folds: dict[str, str] = {}
         self.moving, self.constant = {variable}, set[Any]()
         self.fixed, self.values, self.derivatives = list[str](), list[str](), list[str]()
         self.namespace: dict[str, Any] = {"Compiled": Compiled, "arb": arb, "whole": balls.whole}
@@ -161,12 +162,21 @@ class _Program:
             return f"{top} / {bottom}", f"({rising or 'ZERO'} - @ * {falling}) / {bottom}"
         return self._combined(node.args, " + " if node.is_Add else " * ")
 
+    def _folded(self, operands: list[str], sign: str) -> str:
+        """Their sum or product. SymPy spreads a mean's terms over each sum, and this adds them once."""
+        total, *others = sorted(operands, key=lambda name: (name[0] != "t", name))
+        for operand in others:
+            if (code := f"{total}{sign}{operand}") not in self.folds:
+                self.folds[code] = f"f{len(self.folds)}"
+                self.fixed.append(f"{self.folds[code]} = {code}")
+            total = self.folds[code]
+        return total
+
     def _combined(self, args: Sequence[Expr], sign: str) -> tuple[str, str]:
         moving = [self.emit(arg) for arg in args if arg in self.moving]
         operands = [self.emit(arg)[0] for arg in args if arg not in self.moving]
-        if moving and len(operands) > 1:
-            self.fixed.append(f"f{len(self.fixed)} = {sign.join(operands)}")
-            operands = [f"f{len(self.fixed) - 1}"]
+        if len(operands) > 1:
+            operands = [self._folded(operands, sign)]
         names = [name for name, _ in moving]
         terms = (
             slope if sign == " + " else " * ".join([*operands, *names[:i], *names[i + 1 :], slope])

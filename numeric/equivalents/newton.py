@@ -38,7 +38,7 @@ Signs = Callable[[NDArray[np.intp], Floats], Floats]  # for each lottery and sur
 # Where to look, from 0 at the worst payoff to 1 at the best.
 _BEYOND = np.array([1e-9, 1 / 4, 1, 4, 32, 1e3, 1e6])
 _SCAN = np.concatenate([-_BEYOND, np.linspace(0, 1, 17), 1 + _BEYOND])
-_HALVINGS = 50
+_HALVINGS, _ROUGH_HALVINGS = 50, 22  # with signs alone, and with values to interpolate between
 _TRUST = 1e-13  # the relative error that a guess is first taken to have
 _WORK = 300_000  # digits times branches, in one block
 
@@ -99,16 +99,17 @@ class _Family:
         curves = list(map(self._curve, block))
 
         def estimated(rows: NDArray[np.intp], amounts: Floats) -> Floats:
-            return self.estimate(amounts, *columns[:, rows])
+            return self.estimate(amounts, *columns.take(rows, axis=1))
 
         def enclosed(row: int, amount: float) -> float:
             value = curves[row].value(arb(amount))
             return float((value > 0) - (value < 0)) if value.is_finite() else np.nan
 
         found: dict[int, Found | str] = {row: why for row, why in enumerate(curves) if isinstance(why, str)}
-        for signs in (estimated, np.vectorize(enclosed, otypes=[float])):  # floats may underflow or cancel
+        ways = (estimated, _ROUGH_HALVINGS), (np.vectorize(enclosed, otypes=[float]), _HALVINGS)
+        for signs, halvings in ways:  # floats may underflow or cancel
             rows = np.array([r for r, curve in enumerate(curves) if curve and r not in found], np.intp)
-            for row, guess in _guesses(signs, rows, columns[::2, rows]).items():
+            for row, guess in _guesses(signs, rows, columns[::2, rows], halvings).items():
                 if root := self._certify(curves[row], guess, widths[row], block[row]):
                     found[row] = root
         return found
@@ -160,7 +161,7 @@ def _float(ratio: tuple[int, int]) -> float:
     return ratio[0] / ratio[1] if ratio[0].bit_length() - ratio[1].bit_length() < 900 else np.nan
 
 
-def _guesses(signs: Signs, rows: NDArray[np.intp], payoffs: Floats) -> dict[int, float]:
+def _guesses(signs: Signs, rows: NDArray[np.intp], payoffs: Floats, halvings: int) -> dict[int, float]:
     """Where each margin changes sign. If rounding gives several places, any may be tried."""
     if not len(rows):
         return {}
@@ -176,8 +177,11 @@ def _guesses(signs: Signs, rows: NDArray[np.intp], payoffs: Floats) -> dict[int,
         positive[step + 1, place],
         rows[place],
     )
-    for _ in range(_HALVINGS):
+    for _ in range(halvings):
         middle = (low + high) / 2
         past = (signs(chosen, middle) > 0) == rising
         low, high = np.where(past, low, middle), np.where(past, middle, high)
-    return dict(zip(chosen.tolist(), low.tolist(), strict=True))
+    before, after = signs(chosen, low), signs(chosen, high)
+    with np.errstate(all="ignore"):
+        part = np.nan_to_num(before / (before - after)).clip(0, 1)
+    return dict(zip(chosen.tolist(), (low + part * (high - low)).tolist(), strict=True))

@@ -33,6 +33,7 @@ from certeq.symbolic.terms.unknowns import base, name_of
 T = TypeVar("T")
 Key: TypeAlias = sp.Symbol | str  # a number's symbol, a law, or a function's name
 _ROUNDS = 12  # of drawing again where a fact fails
+_KEPT_CALLS = 32  # of one function
 _OFFSPRING = 300  # in the search for a plainer point
 _FACTORS = (2, 10, 1 / 2, 1 / 3, 1 / 5, 1 / 10, 1 / 100)  # by which all amounts are changed at once
 
@@ -43,6 +44,7 @@ class Sample:
     def __init__(self, goal: Goal, source: Source, kinds: dict[Key, Any] | None = None) -> None:
         self.goal, self.source, self.kinds = goal, source, kinds or {}
         self.entries: dict[Key, Array] = {}
+        self.calls: dict[Key, dict[tuple[int, tuple[int, ...], bytes], Array]] = {}
         self.floats = Floats(self)
 
     @classmethod
@@ -62,8 +64,13 @@ class Sample:
         return self.kinds[law].branches(entries)
 
     def call(self, name: str, derivative: int, at: Array) -> Array:
-        entries = self[name]
-        return self.kinds[name].call(entries, derivative, at)
+        """Each expectation of a claim calls a function at the same payoffs, so the values are kept."""
+        entries, known = self[name], self.calls.setdefault(name, {})
+        if (key := (derivative, np.shape(at), np.asarray(at, float).tobytes())) not in known:
+            if len(known) >= _KEPT_CALLS:
+                known.clear()
+            known[key] = self.kinds[name].call(entries, derivative, at)
+        return known[key]
 
     def __getitem__(self, key: Key) -> Array:
         if key not in self.entries:
@@ -77,6 +84,7 @@ class Sample:
 
     def change(self, key: Key, entries: Array) -> None:
         self.entries[key], self.floats = entries, Floats(self)
+        self.calls.pop(key, None)
 
     def truth(self, condition: Any) -> Array:
         return np.broadcast_to(self.floats.value(condition), self.source.digits.shape)

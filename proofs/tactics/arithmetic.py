@@ -65,7 +65,7 @@ class Models:
         """Whether there is no model. Otherwise `model` is the last one found."""
         work = self.work
         for count in range(self.rounds):
-            solver, before = self._solver(self.told, work), _work_done(z3.Solver())
+            before = _work_done(solver := self._solver(self.told, work))
             if (answer := _check(solver, work)) != z3.sat:
                 return answer == z3.unsat
             self.model = solver.model()
@@ -176,4 +176,5 @@ def _check(solver: Any, work: int) -> Any:
 
 
 def _work_done(solver: Any) -> int:
-    return int(dict(iter(solver.statistics())).get("rlimit count", 0))
+    """By all solvers so far."""
+    return int(getattr(solver.statistics(), "rlimit_count", 0))

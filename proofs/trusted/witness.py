@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import cache, lru_cache
 from itertools import combinations, starmap
 from typing import Any, NamedTuple
 
@@ -121,9 +121,11 @@ def specialised(
 ) -> Problem:
     """For these lotteries and functions. It assumes too that the branches are in order, and can occur."""
 
+    visit = _writing_out(laws, functions)
+
     def special(formula: Formula) -> Formula:
-        needs = (Requirement(concrete(r.condition, laws, functions), r.reason) for r in formula.requirements)
-        return Formula(concrete(formula.expr, laws, functions), tuple(needs))
+        needs = (Requirement(visit(need.condition), need.reason) for need in formula.requirements)
+        return Formula(visit(formula.expr), tuple(needs))
 
     chances = [Less(0, p) for lottery in laws.values() for p in lottery.probabilities]
     ranks = [Less(b, a) for lottery in laws.values() for a, b in combinations(lottery.payoffs, 2)]
@@ -133,7 +135,13 @@ def specialised(
 
 def concrete(term: Any, laws: Mapping[RandomVariable, Finite], functions: Mapping[str, Expr]) -> Any:
     """The term with each expectation written out. A function that is not given stays as it is."""
+    return _writing_out(laws, functions)(term)
 
+
+def _writing_out(
+    laws: Mapping[RandomVariable, Finite], functions: Mapping[str, Expr]
+) -> Callable[[Any], Any]:
+    @cache
     def visit(node: Any) -> Any:
         if not node.has(RandomVariable, AppliedUndef):
             return node
@@ -161,7 +169,7 @@ def concrete(term: Any, laws: Mapping[RandomVariable, Finite], functions: Mappin
             return substitute(derivative(functions[base(name)], order(name)), {ARGUMENT: visit(node.args[0])})
         return apply(node.func, *map(visit, node.args))
 
-    return visit(term)
+    return visit
 
 
 @lru_cache(maxsize=1024)

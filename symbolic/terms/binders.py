@@ -5,6 +5,7 @@ with `bind`, which primes the variable's name just enough to capture nothing.
 """
 
 from collections.abc import Callable, Mapping
+from functools import cached_property
 from typing import Any, ClassVar
 
 import sympy as sp
@@ -57,6 +58,10 @@ class Binder(sp.Basic):
 
     @property
     def free_symbols(self) -> set[sp.Symbol]:
+        return set(self._free)
+
+    @cached_property
+    def _free(self) -> set[sp.Symbol]:
         inside = set().union(*(part.free_symbols for part in self.inner)) - {self.variable}
         return inside.union(*(part.free_symbols for part in self.outer))
 

@@ -5,6 +5,7 @@ unknown proposition. The rule makes one call, on the denied claim with the facts
 """
 
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any
 
 import sympy as sp
@@ -87,11 +88,16 @@ def by_arithmetic(goal: Goal, laws: bool, told: Sequence[Told], work: int) -> St
     """`work` is a limit in z3's own measure, which does not depend on the machine."""
     encoding = Encoding(goal, laws)
     statements = [f"(not {encoding.condition(goal.claim)})", *map(encoding.statement, told)]
-    solver = new_solver(work, z3.Context())  # a context of its own, so that earlier calls cannot matter
-    solver.from_string("".join([*encoding.declarations, *(f"(assert {each})" for each in statements)]))
-    need(solver.check() == z3.unsat)
+    need(_has_no_model("".join([*encoding.declarations, *(f"(assert {each})" for each in statements)]), work))
     used = [each.lemma.wording for each in told if not isinstance(each, int)]
     return Step([], "z3 finds no real counterexample" + (", given that {}." if used else "."), used)
+
+
+@lru_cache(maxsize=512)
+def _has_no_model(problem: str, work: int) -> bool:
+    solver = new_solver(work, z3.Context())  # a context of its own, so that earlier calls cannot matter
+    solver.from_string(problem)
+    return bool(solver.check() == z3.unsat)
 
 
 def new_solver(work: int, context: Any = None) -> Any:

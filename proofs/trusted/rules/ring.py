@@ -11,7 +11,7 @@ from itertools import product
 from typing import Any, NamedTuple
 
 import sympy as sp
-from flint import fmpq, fmpq_mpoly_ctx
+from flint import fmpq, fmpq_mpoly, fmpq_mpoly_ctx
 from sympy import Expr
 
 from certeq.core.functions import KNOWN
@@ -67,7 +67,7 @@ class Ring:
     def factors(self, term: Expr) -> tuple[sp.Rational, list[tuple[Any, int]]]:
         """A constant, and irreducible polynomials with their whole exponents."""
         top, bottom, _ = self.of(term)
-        (a, above), (b, below) = top.factor(), bottom.factor()
+        (a, above), (b, below) = (_factors(str(each), self.context.nvars()) for each in (top, bottom))
         return _rational(a / b), [*above, *((factor, -k) for factor, k in below)]
 
     def term(self, polynomial: Any) -> Expr:
@@ -183,6 +183,12 @@ class Ring:
 def _is_arithmetic(term: Expr) -> bool:
     whole_power = term.is_Pow and term.exp.is_Integer and abs(term.exp) <= _MOST_DEGREE
     return bool(term.is_Rational or term.is_Add or term.is_Mul or whole_power)
+
+
+@lru_cache(maxsize=1024)
+def _factors(polynomial: str, variables: int) -> Any:
+    """By its text, since FLINT's polynomials have no hash."""
+    return fmpq_mpoly(polynomial, fmpq_mpoly_ctx.get(("v", variables))).factor()
 
 
 def _rational(number: fmpq) -> sp.Rational:
