@@ -7,10 +7,10 @@ argument: on the whole line, or on the positive numbers if it is a function of t
 from collections.abc import Callable
 from dataclasses import dataclass
 from math import comb, factorial, inf
-from typing import Any
+from typing import Any, NamedTuple
 
 import sympy as sp
-from flint import arb, arb_series, ctx
+from flint import acb, arb, arb_series, ctx
 from sympy import Expr
 from sympy.logic.boolalg import Boolean
 
@@ -18,6 +18,13 @@ from certeq.core.nodes import Less, Whole
 
 Apply = Callable[..., Expr]  # builds a call from its head and arguments
 _BESSEL_PRECISION = 8000  # bits, past which one value takes seconds
+
+
+class Shortfall(NamedTuple):
+    """1 - f(y) for a sigmoid f, which a subtraction would lose as y grows."""
+
+    ball: Callable[[acb], acb]
+    leading: Callable[[Expr], Expr]  # for y >= 1, the shortfall lies between half of this and all of it
 
 
 @dataclass(frozen=True)
@@ -36,6 +43,7 @@ class KnownFunction:
     zero: int | None = None  # where it rises through 0
     inverse: Callable[[Apply, Expr], Expr] | None = None  # for a value within the bounds
     in_exponentials: Callable[[Apply, Expr], Expr] | None = None  # the same function, written with exp
+    shortfall: Shortfall | None = None
     latex: str = ""  # a template, if it is not printed by its name
 
     @property
@@ -125,6 +133,7 @@ _TABLE = [
         zero=0,
         inverse=lambda apply, y: apply(sp.log, (1 + y) / (1 - y)) / 2,
         in_exponentials=lambda apply, x: 1 - 2 / (apply(sp.exp, 2 * x) + 1),
+        shortfall=Shortfall(lambda y: 2 / ((2 * y).exp() + 1), lambda y: 2 * sp.exp(-2 * y)),
     ),
     KnownFunction(
         sp.erf,
@@ -135,6 +144,7 @@ _TABLE = [
         trend=1,
         bounds=(-1, 1),
         zero=0,
+        shortfall=Shortfall(acb.erfc, lambda y: sp.exp(-(y**2)) / y / sp.sqrt(sp.pi)),  # DLMF 7.8.2
     ),
     KnownFunction(
         sp.gamma,
@@ -162,4 +172,5 @@ _TABLE = [
     ),
 ]
 KNOWN: dict[Any, KnownFunction] = {function.head: function for function in _TABLE}
+SHORTFALLS = {f.head: f.shortfall for f in _TABLE if f.shortfall}
 MONOTONE = tuple(f.head for f in _TABLE if f.trend and f.arity == 1)  # their derivatives are in the notation

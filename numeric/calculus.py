@@ -12,6 +12,7 @@ from sympy.logic.boolalg import Boolean
 
 from certeq.core.balls import Truth
 from certeq.core.errors import UndecidedError, UndefinedError
+from certeq.core.functions import SHORTFALLS
 from certeq.core.sign import sign
 from certeq.numeric.analysis.implicit import Band, CellWithEquivalents
 from certeq.numeric.analysis.roots import Root
@@ -93,7 +94,7 @@ class CellWithCalculus(CellWithEquivalents):
 
 
 def is_for_quadrature(node: Expr) -> bool:
-    """A constant integral with a root of roots, of erf or of two variables. SymPy toils at those in vain."""
+    """A constant integral with a root of roots, of a sigmoid or of two variables, at which SymPy toils."""
 
     def is_root(term: Expr) -> bool:
         return bool(term.is_Pow and not term.exp.is_Integer and symbols(term.base))
@@ -101,7 +102,7 @@ def is_for_quadrature(node: Expr) -> bool:
     if not isinstance(node, Integral) or symbols(node):
         return False
     bases = [power.base for power in node.atoms(sp.Pow) if is_root(power)]
-    return any(len(symbols(b)) > 1 or b.has(sp.erf) or any(map(is_root, b.atoms(sp.Pow))) for b in bases)
+    return any(len(symbols(b)) > 1 or b.has(*SHORTFALLS) or any(map(is_root, b.atoms(sp.Pow))) for b in bases)
 
 
 def quadrature(node: Integral | Sum) -> Expr:

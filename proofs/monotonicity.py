@@ -50,7 +50,7 @@ def _goals(claim: Monotone, search: Search) -> Iterator[tuple[Goal, Prover]]:
     facts = region.given(region.claim).facts
     for zero in claim.zeros:
         yield Goal(facts, Equal(_unweighted(zero), 0)), lambda goal: _routine(goal, search)
-    for x in claim.payoffs:
+    for x in filter(f.has, claim.payoffs):  # a state of probability 0 leaves no trace
         raised = {x: _HIGHER}
         goal = Goal(facts, AtMost(f, f.xreplace(raised)))
         goal = goal.given(AtMost(x, _HIGHER), *(fact.xreplace(raised) for fact in facts))

@@ -58,7 +58,7 @@ def fit(
     found: list[dict[Any, Fit | str]] = [{} for _ in theories]
     folds_done: dict[Any, int] = {}
 
-    def results() -> Any:
+    def results(found: list[dict[Any, Fit | str]]) -> Any:
         if by:
             fitted = zip(theories, found, strict=True)
             each = [FitsByPerson(theory, by, tuple(responses), fits) for (theory, _), fits in fitted]
@@ -91,9 +91,9 @@ def fit(
             for task in [workers.submit(run, i, group) for i in range(len(theories)) for group in groups]:
                 workers.result(task)
         except KeyboardInterrupt:
-            found = [dict(fits) for fits in found]
-            raise Interrupted(results() if any(found) else None) from None
-    return results()
+            so_far = [dict(fits) for fits in found]  # those under way will fail as their workers stop
+            raise Interrupted(results(so_far) if any(so_far) else None) from None
+    return results(found)
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from html import escape
 from math import inf, isfinite, log
@@ -307,16 +307,22 @@ class Fits(_Report, list[Any]):
         ]
 
     def to_json(self) -> list[dict[str, Any]]:
-        return [each.to_json() for each in self]
+        return [each.to_json() | self._scores(each) for each in self]
+
+    def _scores(self, result: Fit | FitsByPerson) -> dict[str, float | None]:
+        """Over the people whom every theory fits, or a theory would gain by failing on someone."""
+        if isinstance(result, Fit):
+            return {name: getattr(result, name) for name in _SCORES}
+        shared = [who for who in result.found if all(isinstance(each.groups[who], Fit) for each in self)]
+        return replace(result, found={who: result.found[who] for who in shared}).scores
 
     def __repr__(self) -> str:
-        formats = {"log_likelihood": ".2f", "aic": ".2f", "bic": ".2f", "mse": "#.3g", "held_out_mse": "#.3g"}
         table = [["theory", "log likelihood", "AIC", "BIC", "squared error", "held out"]]
         details = []
         for i, each in enumerate(self, 1):
-            scores = {name: getattr(each, name) for name in formats} if isinstance(each, Fit) else each.scores
+            scores = self._scores(each)
             cells = (
-                "" if scores[name] is None else format(scores[name], form) for name, form in formats.items()
+                "" if scores[name] is None else format(scores[name], form) for name, form in _SCORES.items()
             )
             table.append([f"{i}: {each.theory.title}", *cells])
             details += [(f"theory {i}", str(each.theory)), *_details(each)]
@@ -324,6 +330,7 @@ class Fits(_Report, list[Any]):
         return "\n\n".join([aligned(heading), aligned(table), aligned(details)])
 
 
+_SCORES = {"log_likelihood": ".2f", "aic": ".2f", "bic": ".2f", "mse": "#.3g", "held_out_mse": "#.3g"}
 _TAKEN = {"group", "n", "log_likelihood", "warnings", "error", "fit"}
 
 
@@ -334,7 +341,7 @@ def _details(result: Fit | FitsByPerson) -> Iterator[tuple[str, str]]:
     else:
         yield "  medians", ", ".join(f"{name} {value:.4g}" for name, value in result.medians.items())
         if failed := len(result.groups) - len(result.fits):
-            yield "  warning", f"{failed:,} people have no fit, and are left out of its row"
+            yield "  warning", f"{failed:,} people have no fit, and are left out of every theory's row"
 
 
 def _marked(fit: Fit, name: str) -> str:

@@ -13,9 +13,9 @@ from flint import acb, arb, ctx
 from sympy import Expr
 
 from certeq.core.balls import NAN
-from certeq.core.functions import KNOWN
+from certeq.core.functions import KNOWN, SHORTFALLS
 from certeq.core.sign import Point
-from certeq.numeric.integration.tails import Tail, erf_line
+from certeq.numeric.integration.tails import Tail, sigmoid_line
 from certeq.symbolic.terms.algebra import substitute
 
 Integrand = Callable[[acb, bool], acb]  # with the flag set, it must not be finite unless analytic on the ball
@@ -81,8 +81,8 @@ class Half:
         if node.is_Add and isinstance(1 - node, sp.exp):  # which would lose its digits near 0
             exponent = self._integrand((1 - node).exp, x)
             return lambda z, analytic: -exponent(z, analytic).expm1()
-        if line := erf_line(node):
-            return self._with_erf(*line, x)
+        if line := sigmoid_line(node):
+            return self._with_sigmoid(*line, x)
         parts = [self._integrand(arg, x) for arg in node.args]
         if node.is_Add or node.is_Mul:
             return reduce(sum_of if node.is_Add else product_of, parts)
@@ -91,15 +91,15 @@ class Half:
             return lambda z, analytic: _log(parts[0](z, analytic), excess(z, analytic), analytic)
         return lambda z, analytic: analytic_call(node.func, [part(z, analytic) for part in parts], analytic)
 
-    def _with_erf(self, offset: Expr, slope: Expr, call: Expr, x: sp.Symbol) -> Integrand:
-        """offset + slope erf(y), by way of erfc, which keeps its digits where erf is nearly 1 or -1."""
+    def _with_sigmoid(self, offset: Expr, slope: Expr, call: Expr, x: sp.Symbol) -> Integrand:
+        """offset + slope f(y), by way of the shortfall, which keeps its digits where f is near 1 or -1."""
         argument, scale = self._integrand(call.args[0], x), self.constants.ball(slope, ctx.prec)
         limits = {side: self.constants.ball(offset + side * slope, ctx.prec) for side in (1, -1)}
 
         def value(z: acb, analytic: bool) -> acb:
             y = argument(z, analytic)
             side = 1 if y.real.mid() > 0 else -1
-            return limits[side] - side * scale * (side * y).erfc()
+            return limits[side] - side * scale * SHORTFALLS[call.func].ball(side * y)
 
         return value
 

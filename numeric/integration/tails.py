@@ -15,7 +15,7 @@ from sympy import Expr
 
 from certeq.core import balls
 from certeq.core.balls import NAN, ends, join, rational
-from certeq.core.functions import KNOWN
+from certeq.core.functions import KNOWN, SHORTFALLS
 from certeq.core.sign import Point
 
 Monomial = tuple[Fraction | int, Fraction | int, Fraction | int]  # in this order they compare by growth
@@ -71,7 +71,7 @@ class Tail:
     def _grow(self, node: Expr) -> Growth:
         if not node.free_symbols:
             return Growth(self.constants.ball(node, ctx.prec), {}, {})
-        if (line := erf_line(node)) and (growth := self._near_limit(*line)):
+        if (line := sigmoid_line(node)) and (growth := self._near_limit(*line)):
             return growth
         if node.is_Add:
             return self._add([self.of(arg) for arg in node.args])
@@ -81,7 +81,7 @@ class Tail:
             return reduce(_multiply, (self._exp(self.of(term)) for term in sp.Add.make_args(node.exp)))
         if isinstance(node, sp.log):
             if (
-                node.args[0].has(sp.erf)
+                node.args[0].has(*SHORTFALLS)
                 and (size := abs(self._range(excess := self.of(node.args[0] - 1)))) < 0.5
             ):
                 return excess._replace(factor=excess.factor * arb(1, size.upper()))  # log(1 + y)/y is 1 ± |y|
@@ -105,14 +105,11 @@ class Tail:
         return Growth(balls.FUNCTIONS[node.func](*args) if all(a.is_finite() for a in args) else NAN, {}, {})
 
     def _near_limit(self, offset: Expr, slope: Expr, call: Expr) -> Growth | None:
-        """offset + slope erf(y), where that tends to 0.
-
-        For y >= 1, erfc(y) sqrt(pi) y e^(y^2) lies between 1/2 and 1 (DLMF 7.8.2).
-        """
+        """offset + slope f(y), for a sigmoid f, where that tends to 0."""
         side = 1 if self.of(y := call.args[0]).factor > 0 else -1
         if offset + side * slope != 0 or not self._least(y) >= 1:
             return None
-        growth = self.of(-slope * sp.exp(-(y**2)) / y / sp.sqrt(sp.pi))
+        growth = self.of(-slope * side * SHORTFALLS[call.func].leading(side * y))
         return growth._replace(factor=growth.factor * arb(0.75, 0.25))
 
     def _least(self, node: Expr) -> arb:
@@ -202,11 +199,11 @@ class Tail:
         return bool(rational(b) * self.start.log() > max(-c, 0)) if b else c > 0
 
 
-def erf_line(node: Expr) -> tuple[Expr, Expr, Expr] | None:
-    """Rational a and b, and a call of erf, such that the node is a + b erf(y), as a normal law's tail is."""
+def sigmoid_line(node: Expr) -> tuple[Expr, Expr, Expr] | None:
+    """Rational a and b, and a call of a sigmoid f, such that the node is a + b f(y), as a normal tail is."""
     offset, rest = node.as_coeff_Add(rational=True)
     slope, call = rest.as_coeff_Mul(rational=True)
-    return (offset, slope, call) if offset and isinstance(call, sp.erf) else None
+    return (offset, slope, call) if offset and call.func in SHORTFALLS else None
 
 
 def _multiply(a: Growth, b: Growth) -> Growth:

@@ -15,7 +15,7 @@ from certeq.core.errors import InputError, UndecidedError
 from certeq.core.nodes import AtMost, Equal, If
 from certeq.core.sign import sign
 from certeq.symbolic.terms.algebra import substitute
-from certeq.symbolic.terms.binders import Expectation, RandomVariable, Surely
+from certeq.symbolic.terms.binders import Binder, Expectation, RandomVariable, Surely
 from certeq.symbolic.terms.formula import Requirement, guarded, quantified, record, require, require_defined
 from certeq.symbolic.terms.printing import amount, latex, text
 
@@ -241,7 +241,8 @@ def finite(branches: Iterable[tuple[Expr, Expr]]) -> Finite:
     for payoff, probability in branches:
         for part in (payoff, probability):
             if not part.is_Rational and part.has(sp.oo, -sp.oo, sp.nan, sp.zoo, sp.I):
-                raise InputError("payoffs and probabilities must be finite real numbers")
+                wanted = "in closed form" if part.has(Binder) else "finite real numbers"
+                raise InputError(f"payoffs and probabilities must be {wanted}")
         if not probability.is_Rational and probability.free_symbols:
             needs.append(Requirement(AtMost(0, probability), "a probability cannot be negative"))
         elif (side := decided_sign(probability)) < 0:

@@ -177,6 +177,12 @@ class _Text(_Logic, StrPrinter):
     def _print_Exp1(self, _: Any) -> str:
         return "e"
 
+    def _print_ComplexInfinity(self, _: Any) -> str:
+        return "(1/0)"
+
+    def _print_NaN(self, _: Any) -> str:
+        return "(0/0)"
+
     def _print_BooleanTrue(self, _: Any) -> str:
         return "0 = 0"
 

@@ -69,6 +69,22 @@ def test_a_terminated_table_keeps_its_rows(run, on_progress, monkeypatch, tmp_pa
     assert len(written) == 400 and signal.getsignal(signal.SIGTERM) == signal.SIG_DFL
 
 
+@posix
+@pytest.mark.parametrize("command", ["fit", "solve"])
+def test_an_interrupted_run_keeps_the_people_who_were_done(run, on_progress, tmp_path, command):
+    lines = (
+        f'{who},"(100, 0.5; 0)",{x},{"AB"[x > who]}\n' for who in range(20, 60) for x in (10, who, who + 1)
+    )
+    (table := tmp_path / "in.csv").write_text("subject,A,B,choice\n" + "".join(lines))
+    signals = [signal.SIGTERM]
+    on_progress(lambda done, total: done >= 2 and signals and os.kill(os.getpid(), signals.pop()))
+    result = run(
+        command, "eu(u=x^a)", "--file", table, "--by", "subject", "--out", out := tmp_path / "out.csv"
+    )
+    assert result.status == 143 and len(rows(out)) == 40
+    assert {row["error"] for row in rows(out)} == {"", "not reached: the run was interrupted"}
+
+
 def test_an_interrupted_check_keeps_its_verdicts(run, on_progress, tmp_path):
     def interrupt(done, total):
         raise KeyboardInterrupt

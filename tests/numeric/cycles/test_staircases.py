@@ -84,6 +84,14 @@ def test_grids_and_tables_give_the_result_of_all_pairs(small, theory):
         assert census == search(cq.theory(theory), pool, 3)
 
 
+def test_acts_with_a_state_that_cannot_happen(small):
+    pool = Pool.of(
+        cq.lottery(f"act({a}, 1/2; 9, 0; {b}, 1/3; {c})") for a, b, c in product(range(4), repeat=3)
+    )
+    census = shortened("regret(q=d^3)", pool)
+    assert census.method.name == "staircases" and census == search(cq.theory("regret(q=d^3)"), pool, 3)
+
+
 class Extremes(cq.Theory):
     """It reads branches, so each pair of shapes has a proof of its own."""
 

@@ -50,3 +50,19 @@ def test_a_price_list_says_where_the_theory_is_undefined():
 def test_a_missing_price_is_called_a_price():
     with pytest.raises(cq.NoEquivalentError, match=r"no buying price: .* too low"):
         cq.certainty_equivalent("eu(u=sqrt(x))", "(10000, 0.99; 0)", wealth=100, buy=True)
+
+
+def test_theories_are_compared_on_the_people_whom_all_of_them_fit():
+    rows = [
+        {"subject": who, "A": f"(10, 0.5; {low})", "B": sure, "share_A": share, "n": 10}
+        for who, low in (("gains", 1), ("losses", -1))
+        for sure, share in ((3, 0.8), (7, 0.3))
+    ]
+    linear, root = cq.fit(["eu", "eu(u=sqrt(x))"], pd.DataFrame(rows), by="subject").to_json()
+    assert root["groups"][1]["error"] and not linear["groups"][1]["error"]
+    assert linear["log_likelihood"] == linear["groups"][0]["log_likelihood"]
+
+
+def test_a_claim_with_no_value_is_shown_in_the_notation():
+    claim = "prefers(eu(u=crra(3)), x, (100, 0.5; 0))"
+    assert "(1/0) - 1/(2*x^2) > 0" in str(cq.solve(claim))
