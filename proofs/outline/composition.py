@@ -82,7 +82,7 @@ def _idea(notes: Notes) -> Phrase:
     chosen = (
         [idea for idea in ranked if notes.ideas[idea] < CALCULATION]
         or ranked[:2]
-        or [words("the assumptions")]
+        or [words("direct calculation")]
     )
     return words("Idea: {}.", listed(chosen[:_MOST_IDEAS], "; ", "; "))
 

@@ -11,7 +11,7 @@ from certeq.proofs.outline.document import Line, Math, formula
 from certeq.proofs.outline.draft import BY_ALGEBRA, NOTHING, Aim, Conclusion, Part, Point, within, words
 from certeq.proofs.outline.names import Named, abbreviated
 from certeq.proofs.trusted.kernel import Phrase
-from certeq.symbolic.terms.binders import Constant, Dominates, Surely
+from certeq.symbolic.terms.binders import Constant, Dominates, Exists, Surely
 from certeq.symbolic.terms.printing import amount, latex, text
 
 Piece = str | Math
@@ -86,6 +86,8 @@ class Layout:
                     *reason,
                     ".",
                 ]
+            elif isinstance(part, Conclusion) and owner and line and not list(self.pieces(part.reason)):
+                pass  # the sentence before it says all
             elif isinstance(part, Point):
                 yield from [Line(depth, (*line, *["."] * bool(stated)))] * bool(line)
                 self.numbers[part] = len(self.numbers) + 1
@@ -150,6 +152,8 @@ def _in_words(term: sp.Basic) -> Phrase | None:
         return words("{}" if isinstance(term.body, Surely) else "{} almost surely", term.body)
     if isinstance(term, Constant) or isinstance(denied, Constant):
         return words("{} is constant" if denied is None else "{} is not constant", *(denied or term).args)
+    if isinstance(denied, Exists):
+        return words("{} does not exist", *denied.args)
     if isinstance(term, Dominates):
         return words("{} dominates {}", *term.args)
     return None

@@ -54,7 +54,7 @@ def is_definedness(condition: Boolean, terms: Sequence[Any]) -> bool:
 
 def goes_without_saying(fact: Boolean, terms: Sequence[Any]) -> bool:
     """A comparison is worth stating even where a term also needs it."""
-    return not isinstance(fact, Relation) and is_definedness(fact, terms)
+    return isinstance(fact, Throughout) or (not isinstance(fact, Relation) and is_definedness(fact, terms))
 
 
 @lru_cache(maxsize=4096)

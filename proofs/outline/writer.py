@@ -32,6 +32,7 @@ from certeq.proofs.outline.routine import (
 from certeq.proofs.trusted.kernel import Goal, Phrase, Proof, conjuncts
 from certeq.proofs.trusted.rules.functions import properties
 from certeq.proofs.trusted.rules.signs import Signs, signs_from
+from certeq.symbolic.terms.printing import text
 from certeq.symbolic.terms.unknowns import Declared, name_of
 
 Wording = Callable[["Writer", Proof], Iterable[Part]]
@@ -183,7 +184,7 @@ class Writer:
         """Go on to the premise to which a step has reduced its claim."""
         inner = self.entering(premise.goal)
         claim = inner.stated(premise.goal.claim)
-        if claim != inner.stated(parent.goal.claim) and claim not in (sp.true, sp.false):
+        if text(claim) != text(inner.stated(parent.goal.claim)) and claim not in (sp.true, sp.false):
             yield Aim(opening, claim)
         yield from inner.argue(premise)
 

@@ -9,6 +9,7 @@ from certeq.core.nodes import Equal, Less, Relation
 from certeq.proofs.outline.draft import NOTHING, Conclusion, Part, Point, because, citing, words
 from certeq.proofs.outline.names import Curve
 from certeq.proofs.outline.trimming import steps
+from certeq.proofs.outline.wordings.general import any_rule, declared_properties
 from certeq.proofs.outline.writer import METHOD, THEOREM, Wording, Writer
 from certeq.proofs.trusted.kernel import Goal, Proof, conjuncts
 from certeq.proofs.trusted.rules.algebra import Bound
@@ -39,7 +40,7 @@ def _margin(writer: Writer, root: Expr) -> tuple[Curve, list[Part]]:
 
 
 def _across(writer: Writer, proof: Proof) -> Iterator[Part]:
-    (root, amount), (allowed, last, rising) = proof.arguments, proof.premises
+    (root, amount, *side), (allowed, last, rising) = proof.arguments, proof.premises
     writer.fold([allowed])
     writer.idea(METHOD, "the sign of the equivalent's margin")
     curve, said = _margin(writer, root)
@@ -50,15 +51,15 @@ def _across(writer: Writer, proof: Proof) -> Iterator[Part]:
         point = writer.notes.points[rising.goal] = writer.point(rising, "If {}, then {}", [order])
         said.append(point)
     yield from said
-    increases = words("{} increases, by {}", sp.Symbol(curve.name), point)
+    trend = words("{} {}, by {}", sp.Symbol(curve.name), "decreases" if side == [-1] else "increases", point)
     value = writer.entering(last.goal).unfolded(substitute(root.body, {root.variable: amount}))
     if value.is_Rational and writer.entering(last.goal).shown(last.goal.claim) is sp.true:
-        yield writer.conclude(proof, "as {}, and {}", Equal(curve(writer.shown(amount)), value), increases)
+        yield writer.conclude(proof, "as {}, and {}", Equal(curve(writer.shown(amount)), value), trend)
     elif new := writer.supposed(proof, last):
         yield words("As {}, we have {}.", increases, writer.shown(new))
         yield from writer.then(proof, last)
     else:
-        yield from writer.then(proof, last, words("As {}, ", increases))
+        yield from writer.then(proof, last, words("As {}, ", trend))
 
 
 def _name_root(writer: Writer, proof: Proof) -> Iterator[Part]:
@@ -117,6 +118,15 @@ def _is_factored(point: Point) -> bool:
     return False
 
 
+def _by_points(writer: Writer, proof: Proof) -> Iterator[Part]:
+    """That a function rises or is concave, from the definition."""
+    (premise,) = proof.premises
+    if len(sources := set(declared_properties(premise))) == 1:
+        yield writer.conclude(proof, "{}", because(sources))
+    else:
+        yield from any_rule(writer, proof)
+
+
 def _reshape(writer: Writer, proof: Proof) -> Iterator[Part]:
     inner, points, grounds = writer.grounds(proof, proof.premises[:-1])
     doing = writer.say(_DOING[proof.key], *proof.step.terms)
@@ -126,6 +136,7 @@ def _reshape(writer: Writer, proof: Proof) -> Iterator[Part]:
 
 
 WORDINGS: dict[str, Wording] = {
+    "curves.by_points": _by_points,
     "equivalents.across": _across,
     "equivalents.name_root": _name_root,
     "mean_value.from_anchor": _derivative,

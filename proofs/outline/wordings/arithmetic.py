@@ -20,6 +20,7 @@ from certeq.proofs.outline.draft import (
     Point,
     because,
     citing,
+    listed,
     stating,
     within,
     words,
@@ -261,6 +262,18 @@ def _identity(writer: Writer, proof: Proof) -> Iterator[Part]:
         yield writer.conclude(proof, "as both sides simplify to {}", writer.unfolded(common))
 
 
+def _add_up(writer: Writer, proof: Proof) -> Iterator[Part]:
+    writer.idea(CALCULATION, "a linear combination")
+    added = []
+    for (_, weight), premise in zip(proof.arguments[0], proof.premises, strict=True):
+        writer, points, grounds = writer.grounds(proof, [premise], folding=False)
+        yield from points
+        numbered = len(grounds) == 1 and isinstance(grounds[0], Point)
+        name = grounds[0] if numbered else writer.say("({})", premise.goal.claim)
+        added.append(name if weight == 1 else words("{} times {}", sp.Rational(weight), name))
+    yield writer.conclude(proof, "by adding {}", listed(added))
+
+
 def _computation(writer: Writer, proof: Proof) -> Iterator[Part]:
     writer.idea(METHOD, "{}", "a table of signs" if proof.rule == "table of signs" else proof.rule)
     writer.fold(proof.premises)
@@ -297,6 +310,7 @@ WORDINGS: dict[str, Wording] = {
     "signs.by_signs": _signs,
     "arithmetic.by_arithmetic": _arithmetic,
     "algebra.by_coefficients": _arithmetic,
+    "combination.add_up": _add_up,
     "algebra.identity": _identity,
     "algebra.by_factors": _factors,
     "bisection.by_bisection": _computation,

@@ -7,8 +7,9 @@ import sympy as sp
 from certeq.core.nodes import AtMost
 from certeq.proofs.outline.draft import NOTHING, Ground, Part, Point, because, citing, listed, words
 from certeq.proofs.outline.routine import is_plain
+from certeq.proofs.outline.wordings.general import declared_properties
 from certeq.proofs.outline.writer import CALCULATION, METHOD, THEOREM, Wording, Writer
-from certeq.proofs.trusted.kernel import Phrase, Proof
+from certeq.proofs.trusted.kernel import Proof
 from certeq.proofs.trusted.rules.draws import Draws, integrand
 from certeq.symbolic.terms.binders import Constant, Expectation, RandomVariable
 
@@ -49,7 +50,7 @@ def _take_expectations(writer: Writer, proof: Proof) -> Iterator[Part]:
     products = any(sum(len(integrand(e)[0]) for e in term.factors) > 1 for term in (*left, *right))
     several = len({draws.level(law, 0) for law, _ in draws.made}) > 1
     independent = ", with the variables independent" * (products and several)
-    if all(map(_is_identity, compared)):
+    if all(map(_is_identity, compared)) and not manner.noise:
         writer.idea(CALCULATION, "linearity of the expectation")
         yield writer.conclude(
             proof, "by linearity, as the integrands agree" + ", over independent draws" * products
@@ -63,6 +64,7 @@ def _take_expectations(writer: Writer, proof: Proof) -> Iterator[Part]:
         says = "; it is strict where {}, which has positive probability {}"
         strict = words(says, inner.shown(event), because(writer.cited([evidence])))
     twice = ", which doubles each side" * bool(manner.swapped)
+    twice += ", where the term in the deviation from the conditional mean averages to 0" * bool(manner.noise)
     grounds = grounds or [inner.shown(compared[0].goal.claim)]
     yield from (*said, *points)
     yield writer.conclude(
@@ -83,7 +85,7 @@ def _jensen(writer: Writer, proof: Proof) -> Iterator[Part]:
     curved = writer.say(f"{{}} is {shape} in {{}}{{}}", f, t, where)
     curvature = proof.premises[3 if by_chords else 2]
     writer.fold(premise for premise in proof.premises if premise is not curvature)
-    grounds: list[Ground] = list(dict.fromkeys(_properties(curvature)))
+    grounds: list[Ground] = list(dict.fromkeys(declared_properties(curvature)))
     if not grounds:
         grounds = [point := writer.point(curvature)]
         inside = "" if within is sp.true else "inside that range "
@@ -102,15 +104,6 @@ def _jensen(writer: Writer, proof: Proof) -> Iterator[Part]:
         citing(grounds, ", using {}") if isinstance(grounds[0], Point) else words(", as {}", listed(grounds))
     )
     yield writer.conclude(proof, "by Jensen's inequality{}{}", at, why)
-
-
-def _properties(proof: Proof) -> Iterator[Phrase]:
-    """Those of the unknown functions that the proof uses."""
-    for name, each, _ in proof.arguments[0] if proof.key == "functions.declared" else ():
-        if each != "a function":
-            yield words("{} is {}", sp.Symbol(name), each)
-    for premise in proof.premises:
-        yield from _properties(premise)
 
 
 WORDINGS: dict[str, Wording] = {

@@ -2,7 +2,9 @@
 
 from collections.abc import Iterator
 
-from certeq.proofs.outline.draft import Part, because
+import sympy as sp
+
+from certeq.proofs.outline.draft import Part, because, words
 from certeq.proofs.outline.routine import is_plain
 from certeq.proofs.outline.writer import CALCULATION, METHOD, Writer
 from certeq.proofs.trusted.kernel import Phrase, Proof
@@ -10,7 +12,7 @@ from certeq.proofs.trusted.kernel import Phrase, Proof
 
 def any_rule(writer: Writer, proof: Proof) -> Iterator[Part]:
     """A last premise that is the only one of substance carries the proof on."""
-    minor = proof.rule.startswith(("a ", "any ", "definition", "example"))
+    minor = proof.rule.startswith(("a ", "any ", "definition", "example", "axiom"))
     writer.idea(CALCULATION if minor else METHOD, "{}", proof.rule)
     main = [each for each in proof.premises if not writer.is_routine(proof, each) and not is_plain(each)]
     last = proof.premises[-1] if proof.premises else None
@@ -49,3 +51,12 @@ def reduction(writer: Writer, proof: Proof, says: Phrase | None) -> Iterator[Par
     else:
         yield from points
     yield from inner.then(proof, last)
+
+
+def declared_properties(proof: Proof) -> Iterator[Phrase]:
+    """Those of the unknown functions that the proof uses."""
+    for name, each, _ in proof.arguments[0] if proof.key == "functions.declared" else ():
+        if each != "a function":
+            yield words("{} is {}", sp.Symbol(name), each)
+    for premise in proof.premises:
+        yield from declared_properties(premise)

@@ -17,6 +17,7 @@ from certeq.proofs.trusted.kernel import InapplicableError, Proof, conjuncts, ne
 from certeq.proofs.trusted.rules.functions import stated
 from certeq.proofs.trusted.rules.quantifiers import specialised
 from certeq.proofs.trusted.rules.simplification import possible_cases
+from certeq.symbolic.terms.algebra import substitute
 from certeq.symbolic.terms.binders import Equivalent
 from certeq.symbolic.terms.unknowns import base, name_of
 
@@ -56,6 +57,14 @@ def _possible_cases(writer: Writer, proof: Proof) -> Iterator[Part]:
 
 def _replace(writer: Writer, proof: Proof) -> Iterator[Part]:
     *others, last = proof.premises
+    if proof.key != "logic.branch":  # an equivalent keeps its name
+        change = dict([proof.arguments[:2]])
+        names = {
+            substitute(root, change): writer.shown(root)
+            for root in proof.goal.claim.atoms(Equivalent) - {*change}
+        }
+        aliases = {writer.meant(root): name for root, name in names.items() if isinstance(name, Named)}
+        writer = replace(writer, aliases={**writer.aliases, **aliases})
     if proof.key != "logic.branch" and others[0].key == "algebra.identity" and not is_plain(last):
         writer.fold(others)
         yield from writer.then(proof, last, BY_ALGEBRA)
