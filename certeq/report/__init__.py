@@ -2,7 +2,6 @@
 
 import os
 import platform
-import re
 from collections.abc import Sequence
 from contextlib import suppress
 from datetime import date
@@ -12,15 +11,14 @@ from pathlib import Path
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
-from latex2mathml.converter import convert
 from markupsafe import Markup
 
 from certeq.core.errors import InputError
 from certeq.files import replacing
-from certeq.proofs.outline.document import Math
 from certeq.proofs.worksheet.lines import Statement
 from certeq.proofs.worksheet.outcomes import Claim, tally
 from certeq.report.graphs import graphs
+from certeq.report.proofs import every_step, inline, mathml
 from certeq.symbolic.notation.typesetting import typeset
 
 _LIBRARIES = ("certeq", "sympy", "python-flint", "z3-solver", "mpmath")
@@ -63,7 +61,13 @@ def _render(template: str, claims: Sequence[Claim], statements: Sequence[Stateme
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    pages.filters |= {"mathml": _mathml, "typeset": _typeset, "inline": _inline, "graphs": graphs}
+    pages.filters |= {
+        "mathml": _mathml,
+        "typeset": _typeset,
+        "inline": inline,
+        "every_step": every_step,
+        "graphs": graphs,
+    }
     claimed = {claim.line for claim in claims}
     declarations = [line for line in statements if line.line not in claimed]
     return pages.get_template(template).render(
@@ -92,20 +96,7 @@ def _typeset(text: str) -> Markup:
 def _mathml(latex: str, text: str) -> Markup:
     if len(latex) > _LONGEST:
         return _as_text(text)
-    return Markup(_lean(convert(rf"\displaystyle {latex}", xmlns="")))
-
-
-def _inline(piece: str | Math) -> str:
-    """Words, or a formula within a line of a short proof."""
-    if isinstance(piece, str):
-        return piece
-    return Markup(_lean(convert(piece.latex, xmlns=""))) if piece.latex else _as_text(piece.text)
-
-
-def _lean(mathml: str) -> str:
-    """The same to a browser, in half the bytes."""
-    mathml = re.sub(r' (xmlns=""|display="inline"|(stretchy|fence)="true"|form="(pre|post)fix")', "", mathml)
-    return re.sub(r"&#x(?!0*(26|3C|3E);)(\w+);", lambda code: chr(int(code[2], 16)), mathml)
+    return mathml(rf"\displaystyle {latex}")
 
 
 def _as_text(text: str) -> Markup:

@@ -30,8 +30,17 @@ def arranged(parts: Sequence[Part]) -> list[Part]:
             if len(openings) < 2:
                 result.pop()
                 part = Aim(*openings or [max(last.opening, part.opening)], part.claim)
+        elif isinstance(part, Conclusion) and result and _repeats(part, result[-1]):
+            continue
         result.append(part)
     return result
+
+
+def _repeats(conclusion: Conclusion, before: Part) -> bool:
+    stated = (
+        isinstance(before, Point) and before.head is None and text(before.claim) == text(conclusion.claim)
+    )
+    return stated and [term for term in within(conclusion.reason) if not isinstance(term, str)] == [before]
 
 
 def _standing_alone(point: Point) -> Iterator[Point]:

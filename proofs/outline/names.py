@@ -20,7 +20,7 @@ from certeq.symbolic.notation.reader import read
 from certeq.symbolic.notation.scope import Definition, Scope
 from certeq.symbolic.notation.typesetting import typeset
 from certeq.symbolic.terms.algebra import substitute
-from certeq.symbolic.terms.binders import Binder
+from certeq.symbolic.terms.binders import Binder, Equivalent
 from certeq.symbolic.terms.families import FAMILIES
 from certeq.symbolic.terms.formula import Formula
 from certeq.symbolic.terms.printing import text
@@ -157,7 +157,7 @@ def abbreviated(term: Any, table: Mapping[Expr, Named]) -> Any:
     """With the name for each of the table's terms, also where that is only part of a sum or a product."""
     if term in table:
         return table[term]
-    if not (table and term.args) or isinstance(term, Named):
+    if not (table and term.args) or isinstance(term, Named | Equivalent):
         return term
     if isinstance(term, Binder):  # a name must not hide the bound variable
         x = term.variable

@@ -56,7 +56,7 @@ def _across(writer: Writer, proof: Proof) -> Iterator[Part]:
     if value.is_Rational and writer.entering(last.goal).shown(last.goal.claim) is sp.true:
         yield writer.conclude(proof, "as {}, and {}", Equal(curve(writer.shown(amount)), value), trend)
     elif new := writer.supposed(proof, last):
-        yield words("As {}, we have {}.", increases, writer.shown(new))
+        yield words("As {}, we have {}.", trend, writer.shown(new))
         yield from writer.then(proof, last)
     else:
         yield from writer.then(proof, last, words("As {}, ", trend))

@@ -47,7 +47,7 @@ def reduction(writer: Writer, proof: Proof, says: Phrase | None) -> Iterator[Par
         if grounds:
             yield Phrase("That is allowed {}.", (because(grounds),))
         if new := inner.supposed(proof, last):
-            yield inner.say("Here {}.", new)
+            yield inner.entering(last.goal).say("Here {}.", new)
     else:
         yield from points
     yield from inner.then(proof, last)
