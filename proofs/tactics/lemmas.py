@@ -206,6 +206,8 @@ class Lemmas:
         for a, b in combinations(pool, 2):
             if laws(a) == laws(b) and depth(a) > 1 and Equal(b, a) not in self.found:
                 self.attempt(Equal(a, b), self.by_draws)
+            if laws(a) == laws(b) and any(each == "odd" for _, each in self.goal.functions):
+                self.attempt(Equal(a, -b), self.by_draws)  # as for regret, with the lotteries exchanged
 
     def ends(self, pool: Sequence[Expr]) -> None:
         """Compare each expectation with its integrand at the bounds of the payoffs, and with the chord."""

@@ -10,15 +10,17 @@ from sympy.logic.boolalg import Boolean
 from certeq.proofs.search import Search, first
 from certeq.proofs.tactics.lemmas import Lemmas
 from certeq.proofs.tactics.moments import in_terms_of, laws
-from certeq.proofs.tactics.numbers import calls
+from certeq.proofs.tactics.numbers import calls, outermost
 from certeq.proofs.tactics.ranges import bounds
 from certeq.proofs.trusted.kernel import Goal, Proof, Rule, conjuncts
+from certeq.proofs.trusted.rules.conditioning import finite_given
 from certeq.proofs.trusted.rules.domain import domain
 from certeq.proofs.trusted.rules.draws import Draws, integrand
 from certeq.proofs.trusted.rules.expectation import Term, dominated
 from certeq.proofs.trusted.rules.laws import Law, drawn_in
+from certeq.proofs.trusted.rules.logic import cut
 from certeq.symbolic.terms.binders import Expectation, Integrable, RandomVariable
-from certeq.symbolic.terms.laws import is_joint
+from certeq.symbolic.terms.laws import Conditional, is_joint
 from certeq.symbolic.terms.unknowns import domain_of, name_of
 
 _UNUSED = "'" * 9  # primes that no draw of a claim has
@@ -69,6 +71,9 @@ def region_of(lemmas: Lemmas, among: Sequence[Law], x: sp.Symbol, *functions: Ex
 def by_comparison(goal: Goal, search: Search) -> Proof | None:
     """That a mean is finite, from the others that are."""
     mean, lemmas = Expectation(*goal.claim.args), Lemmas(goal, search.quick)
+    for inner in outermost(mean.body, Conditional):
+        if (finite := Integrable(mean.variable, inner)) not in goal.facts:
+            return search.apply(finite_given, goal) if inner == mean.body else search.apply(cut, goal, finite)
     pool = [Expectation(*fact.args) for fact in goal.facts if isinstance(fact, Integrable)]
     near = [each for each in pool if set(laws(each)) & set(laws(mean))]
     compare = partial(search.apply, dominated, goal, by=lemmas.leaf)

@@ -112,6 +112,11 @@ def given_y(text, factor, *assumed):
     return goal, (Noise(sp.S(factor(mean.body, mean.outer[0], mean)), mean),)
 
 
+def finite_given(known):
+    goal, (noise,) = given_y("E[X|Y] >= Y", lambda *_: 1)
+    return [goal.keeping(lambda _: known).asking(Integrable(noise.mean.variable, noise.mean))]
+
+
 def averaged_out(text, factor):
     goal, noise = given_y(text, factor)
     return goal, [Term(ONE, (goal.claim.lhs,))], [], Manner(noise=noise)
@@ -184,6 +189,7 @@ test_twins = twins(
     (composition.by_composition, lambda: composed(Min(x, 0)), lambda: composed(-Max(x, 0))),
     (ranks.by_weights, lambda: strictly("not constant(X)"), lambda: strictly("E[X] > 0")),
     (ranks.by_superadditivity, lambda: summed("p^2"), lambda: summed("2*p - p^2")),
+    (conditioning.finite_given, lambda: finite_given(known=True), lambda: finite_given(known=False)),
     (implicit.steep_root, lambda: steep("b > -1"), lambda: steep("b >= -1")),
     (equivalents.across, lambda: crossed("b >= 0", -1), lambda: crossed("-1 < b <= 0", 1)),
 )

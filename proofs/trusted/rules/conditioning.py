@@ -66,3 +66,14 @@ def take_conditional_means(goal: Goal, noise: Sequence[Noise]) -> Step:
         draws.asking(relation.func(low + total, high)).given(defined),
     ]
     return Step(premises, "{} Take the means of both sides, given {}.", draws, given)
+
+
+@rule("conditional expectation")
+def finite_given(goal: Goal) -> Step:
+    """A conditional mean has a finite mean if its integrand has."""
+    claim = goal.claim
+    need(isinstance(claim, Integrable) and isinstance(claim.body, Conditional))
+    variable = claim.body.variable
+    need(claim.variable.law == variable.law)
+    finite = summed([Noise(sp.S.One, claim.body.xreplace({claim.variable: variable}))], Draws(goal))[2]
+    return Step([goal.asking(finite)], "It is an average of a variable whose mean is finite.")
