@@ -15,6 +15,7 @@ from certeq.proofs.findings import failed, shown
 from certeq.proofs.search import Search
 from certeq.proofs.tactics import calculus, expectation, real
 from certeq.proofs.tactics.characterisations import characterised
+from certeq.proofs.tactics.interchange import assumed_derivative
 from certeq.proofs.trusted.kernel import Goal, Proof
 from certeq.proofs.trusted.problem import Problem, conditions
 from certeq.proofs.trusted.replay import Counterexample
@@ -29,7 +30,7 @@ EFFORTS = (0, 1, 2, 3, 5, 8)
 
 def new_search(seconds: float) -> Search:
     return Search(
-        (*real.FIRST, characterised, *expectation.TACTICS, *calculus.TACTICS, *real.LAST),
+        (assumed_derivative, *real.FIRST, characterised, *expectation.TACTICS, *calculus.TACTICS, *real.LAST),
         monotonic() + seconds,
     )
 

@@ -20,6 +20,7 @@ from certeq.proofs.trusted.kernel import Goal
 from certeq.proofs.trusted.problem import Problem, conditions
 from certeq.proofs.trusted.replay import Failure, fails
 from certeq.proofs.trusted.witness import IsolatedRoot, Witness, functions_of, laws_of, shortest
+from certeq.symbolic.terms.binders import Interchangeable
 from certeq.symbolic.terms.formula import Formula
 
 _SMALL = [sp.Rational(n) for n in "0 1 -1 2 1/2 -2 -1/2 3 1/3 2/3 4 1/4 3/4 5 10".split()]  # noqa: SIM905
@@ -45,7 +46,9 @@ def find_numbers(problem: Problem, kind: Failure, search: Search, point: Pointer
 def target(problem: Problem, failure: Failure) -> Goal:
     """The goal that a witness must break."""
     *needs, claim = conditions(problem.claim)
-    goal = problem.absurdity
+    assumed = (part for each in problem.assumptions for part in conditions(each))
+    # For a witness's finite lotteries, `diff` passes through every expectation.
+    goal = problem.absurdity.keeping(lambda fact: not fact.has(Interchangeable)).given(*assumed)
     goal = goal.asking(sp.And(*needs)) if failure == "undefined" else goal.given(*needs).asking(claim)
     while isinstance(goal.claim, sp.Implies):
         goal = goal.given(goal.claim.args[0]).asking(goal.claim.args[1])

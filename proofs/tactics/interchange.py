@@ -5,12 +5,24 @@ from collections.abc import Iterator
 import sympy as sp
 from sympy import Expr
 
-from certeq.proofs.search import Search, first
+from certeq.proofs.search import Search, final, first
 from certeq.proofs.tactics.ranges import bounds
 from certeq.proofs.trusted.kernel import Goal, Proof
 from certeq.proofs.trusted.rules.interchange import bounded_variables, curved_integrand, drawn_integrand
 from certeq.proofs.trusted.rules.logic import suppose
+from certeq.proofs.trusted.rules.quantifiers import detach
 from certeq.symbolic.terms.binders import Interchangeable
+
+
+def assumed_derivative(goal: Goal, search: Search) -> Proof | None:
+    """An assumption on such a derivative can be used only once that is shown."""
+    waiting = (f for f in goal.facts if isinstance(f, sp.Implies) and f.args[0].has(Interchangeable))
+    if (fact := next(waiting, None)) is None:
+        return None
+    without = goal.keeping(lambda other: other != fact)
+    if shown := search.prove(without.asking(fact.args[0])):
+        return final(search.apply(detach, goal, fact, by=[lambda _: shown, search.prove]))
+    return final(search.prove(without))
 
 
 def interchange(goal: Goal, search: Search) -> Proof | None:

@@ -1,6 +1,6 @@
 """A claim as typed, with its assumptions, and the goals that would settle it."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import sympy as sp
@@ -8,7 +8,7 @@ from sympy.logic.boolalg import Boolean
 
 from certeq.proofs.trusted.kernel import Goal
 from certeq.proofs.trusted.narrowing import narrowed
-from certeq.symbolic.terms.binders import finiteness
+from certeq.symbolic.terms.binders import Interchangeable, finiteness
 from certeq.symbolic.terms.formula import Formula
 from certeq.symbolic.terms.unknowns import about
 
@@ -16,6 +16,15 @@ from certeq.symbolic.terms.unknowns import about
 def conditions(formula: Formula) -> tuple[Boolean, ...]:
     """What it takes for a claim to be defined, in order, and then true."""
     return (*(need.condition for need in formula.requirements), formula.expr)
+
+
+def _asserted(parts: Sequence[Boolean]) -> Iterator[Boolean]:
+    """What an assumption gives. A derivative may exist though `diff` cannot pass through its expectation."""
+    for i, part in enumerate(parts):
+        if part.has(Interchangeable):
+            yield sp.Implies(part, sp.And(*_asserted(parts[i + 1 :])))
+            return
+        yield part
 
 
 @dataclass(frozen=True)
@@ -50,7 +59,7 @@ class Problem:
     @property
     def absurdity(self) -> Goal:
         """The assumptions contradict each other. Points where one is undefined are left out."""
-        facts = (part for assumption in self.assumptions for part in conditions(assumption))
+        facts = (part for assumption in self.assumptions for part in _asserted(conditions(assumption)))
         return Goal((), sp.false, self.functions).given(*facts, *finiteness(*self.parts))
 
     @property

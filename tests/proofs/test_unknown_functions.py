@@ -107,3 +107,24 @@ def test_a_refutation_that_rests_on_one_wealth_says_so_first():
 
 def test_the_canon_is_bundled_as_it_stands(shared):
     assert (shared / "examples/canon/functions.ceq").read_text(encoding="utf-8") in bundled()["canon"]
+
+
+@pytest.mark.parametrize(
+    ("assumed", "claim"),
+    [
+        ("diff(P[X > a], a) < 0", "0 = 1"),  # it is minus the density
+        ("diff(P[X > a], a) <= 0", "diff(P[X > a], a) = 0"),
+        # For a uniform X the mean is a*exp(-a^2), whose slope at 0 is 1.
+        ("0 < X < 1, a = 0, diff(E[a^3/X^2*exp(-a^2/X)], a) > 0", "0 = 1"),
+    ],
+)
+def test_an_assumption_does_not_grant_that_diff_passes_through_an_expectation(assumed, claim):
+    assert proof_of(f"random X\nassume {assumed}", claim, 0)[0] is None
+
+
+def test_an_assumed_first_order_condition_is_used_where_a_theorem_allows():
+    lines = "function u: smooth, concave\nrandom X\nassume diff(E[u(z + a*X)], a) = 0"
+    proof, goal = proof_of(lines, "E[X*u'(z + a*X)] = 0", 0)
+    assert proof and round_trip(proof, goal)
+    proof, goal = proof_of(f"{lines}, diff(P[X > b], b) < 0", "E[X*u'(z + a*X)] = 0", 0)
+    assert proof and round_trip(proof, goal)
