@@ -109,7 +109,8 @@ class Sample:
                 key = self._one_of(_unknowns(fact))
                 again[key] = again.get(key, False) | points
             for key in (key for key, points in again.items() if points.any()):
-                self.change(key, np.where(again[key], self._draw(key), self[key]))
+                old = self[key]  # first, as a fact may fail without ever asking for it
+                self.change(key, np.where(again[key], self._draw(key), old))
             if count % 2:
                 self.solve(exactly=count < _ROUNDS - 3)
         return self

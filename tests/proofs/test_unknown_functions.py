@@ -18,6 +18,7 @@ from certeq.proofs.worksheet.context import Context
 from certeq.proofs.worksheet.lines import Statement, statements
 from certeq.symbolic.notation.reader import read, read_all
 from tests.proofs.twins import round_trip
+from tests.proofs.typed import verdict
 
 y = sp.Symbol("y")
 CONCAVE = "function u: increasing, concave\nrandom X"
@@ -128,3 +129,7 @@ def test_an_assumed_first_order_condition_is_used_where_a_theorem_allows():
     assert proof and round_trip(proof, goal)
     proof, goal = proof_of(f"{lines}, diff(P[X > b], b) < 0", "E[X*u'(z + a*X)] = 0", 0)
     assert proof and round_trip(proof, goal)
+
+
+def test_an_assumed_density_is_not_called_a_contradiction():
+    assert verdict("random X | assume diff(P[X > a], a) < 0 | a > 0", 2).verdict == "unknown"
