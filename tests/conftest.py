@@ -20,6 +20,14 @@ def shared():
     return folder
 
 
+@pytest.fixture(autouse=True)
+def no_repairs(request, monkeypatch):
+    """The search for repairs takes seconds for each false claim, so only tests marked `repairs` make it."""
+    if not request.node.get_closest_marker("repairs"):
+        monkeypatch.setattr("certeq.jobs.prove.find_repairs", lambda *_: ())
+        monkeypatch.setattr("certeq.jobs.check.find_repairs", lambda *_: ())
+
+
 @pytest.fixture
 def run(capsys, monkeypatch):
     """Run the command line in this process, giving its status, out, err and json."""

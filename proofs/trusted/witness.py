@@ -61,7 +61,10 @@ class Witness:
 
     def written(self, problem: Problem) -> dict[str, str]:
         """In the notation: the lotteries, the functions, and then the numbers."""
-        numbers = {text(x): shortest(value) for x, value in self.numbers.items()}
+        # One style serves for all: decimals, only where they are shorter and no fraction stands beside them.
+        fractions, decimals = ("".join(map(style, self.numbers.values())) for style in (text, amount))
+        style = amount if len(decimals) < len(fractions) and "/" not in decimals and not self.laws else text
+        numbers = {text(x): style(value) for x, value in self.numbers.items()}
         if self.root:
             x, term, low, high = self.root
             (zero,) = (p.low for p in solutions(Equal(term, 0), [], x, low, high) if p.outcome == "true")

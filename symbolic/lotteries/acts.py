@@ -33,7 +33,7 @@ class Act(Finite):
         return act([(substitute(x, values), substitute(p, values)) for x, p in self.states])
 
     def __str__(self) -> str:
-        return f"act({'; '.join(self._written(amount, lambda p: min(text(p), amount(p), key=len)))})"
+        return f"act({'; '.join(self._written(amount, text))})"
 
     def latex(self) -> str:
         return r"\operatorname{act}\left(" + r";\; ".join(self._written(latex, latex)) + r"\right)"

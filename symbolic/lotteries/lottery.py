@@ -140,7 +140,8 @@ class Finite(Lottery):
     def __str__(self) -> str:
         if len(self.items) == 1:
             return amount(self.items[0].payoff)
-        return f"({'; '.join(f'{amount(x)}, {min(text(p), amount(p), key=len)}' for x, p in self.items)})"
+        # Only fractions can write every probability, so they are the one style that a whole result can keep.
+        return f"({'; '.join(f'{amount(x)}, {text(p)}' for x, p in self.items)})"
 
     def latex(self) -> str:
         if len(self.items) == 1:

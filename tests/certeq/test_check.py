@@ -106,7 +106,7 @@ def test_no_claim_is_judged_without_an_assumption_that_could_not_be_read(bad):
         ("function exp", "built-in"),
         ("claim: x = x expect true", "`expect` takes one of"),
         ("steps\n  x + 1", "a chain needs"),
-        ("random X\nclaim: prefers(cpt, X, 0)", "finite lotteries"),
+        ("random X\nclaim: prefers(tax, X, 0)", "finite lotteries"),
         ("claim: __import__('os')", "column"),
     ],
 )

@@ -33,6 +33,7 @@ def test_report_typesets_each_claim_and_folds_its_proof(page):
     assert "sympy 1." in page.footer.get_text()
 
 
+@pytest.mark.repairs
 def test_report_leads_with_what_fails_and_its_repair(page):
     assert [each.get_text() for each in page.select(".part")][:2] == ["What fails", "What is not settled"]
     slip, unreadable = page.select(".failure")

@@ -12,6 +12,8 @@ from certeq.cli.main import app
 from certeq.proofs.repairs.selection import repairs
 from tests.proofs.typed import typed, verdict
 
+pytestmark = pytest.mark.repairs
+
 
 def repaired(text):
     found = [(), *repairs(verdict(text).counterexample, *typed(text), 600)][-1]
