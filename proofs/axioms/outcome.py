@@ -48,7 +48,7 @@ class AxiomVerdict(Explained):
         return f"{self.witness or self.scope}{beyond}"
 
     def subject(self) -> Subject | None:
-        return self.proof and Subject(self.proof)
+        return Subject(self.proof) if self.proof else None
 
     def explain(self, full: bool = False, latex: bool = False) -> str:
         """The proof, or the witness's comparisons."""

@@ -40,7 +40,7 @@ class Explained:
     @property
     def outline(self) -> str | None:
         """The short proof as text, if there is a proof."""
-        return self.short_proof and str(self.short_proof)
+        return str(self.short_proof) if self.short_proof else None
 
     def explain(self, full: bool = False, latex: bool = False) -> str:
         """The short proof, or with `full` every step. With `latex` it is a `proof` environment."""
@@ -53,7 +53,7 @@ class Explained:
 
     def explanation(self, explain: bool, latex: bool) -> dict[str, str | None]:
         """What these options add to the JSON."""
-        typeset = {"outline_latex": self.short_proof and self.short_proof.latex()} if latex else {}
+        typeset = {"outline_latex": self.short_proof.latex() if self.short_proof else None} if latex else {}
         return {"outline": self.outline} | typeset if explain or latex else {}
 
 

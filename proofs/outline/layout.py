@@ -29,7 +29,7 @@ def arranged(parts: Sequence[Part]) -> list[Part]:
             openings = [each for each in (last.opening, part.opening) if each not in (NOTHING, BY_ALGEBRA)]
             if len(openings) < 2:
                 result.pop()
-                part = Aim(*openings or [max(last.opening, part.opening)], part.claim)
+                part = Aim(openings[0] if openings else max(last.opening, part.opening), part.claim)
         elif isinstance(part, Conclusion) and result and _repeats(part, result[-1]):
             continue
         result.append(part)
@@ -45,7 +45,8 @@ def _repeats(conclusion: Conclusion, before: Part) -> bool:
 
 def _standing_alone(point: Point) -> Iterator[Point]:
     """Take them from the start of its proof."""
-    known, kept = set(point.outside), []
+    known = set(point.outside)
+    kept: list[Point] = []
     while point.body and isinstance(first := point.body[0], Point):
         del point.body[0]
         free = first.rests_on is not None and first.rests_on <= known and not _cites(first, kept)
@@ -85,7 +86,8 @@ class Layout:
         line: list[Piece] = []
         if owner:
             line = [f"({self.numbers[owner]}) ", *self.pieces(owner.head or owner.claim)]
-        inner, previous = depth + bool(owner), owner
+        inner = depth + bool(owner)
+        previous: Part | None = owner
         subject = words("{}", owner) if owner else words("the claim")
         for part in parts:
             stated = line and (previous is owner or isinstance(previous, Aim))

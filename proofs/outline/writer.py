@@ -155,10 +155,10 @@ class Writer:
             case [*earlier, Point(claim, body, None) as last, Conclusion(same, reason)] if _only(
                 reason, last
             ):
-                given = proof.key == "logic.cut" and _is_given(body)
+                given = _by_property(body) if proof.key == "logic.cut" else None
                 if claim == same or given:  # the point was the claim, or all but
                     self._forget(last)
-                    return [*earlier, *([body[0]._replace(claim=same)] if given else body)]
+                    return [*earlier, *([Conclusion(same, given)] if given else body)]
         return parts
 
     def _forget(self, point: Point) -> None:
@@ -255,9 +255,12 @@ def _only(reason: Phrase, point: Point) -> bool:
     return [*within(reason)] == [point] and because([point]) in (reason, *reason.terms)
 
 
-def _is_given(body: list[Part]) -> bool:
-    """It is a declared property, and no more."""
-    return len(body) == 1 and isinstance(body[0], Conclusion) and "'since " in repr(body[0].reason)
+def _by_property(body: list[Part]) -> Phrase | None:
+    """The reason, if that is a declared property and no more."""
+    match body:
+        case [Conclusion(_, Phrase("{}", (Phrase("since {}", _),)) as reason)]:
+            return reason
+    return None
 
 
 def _parts(proof: Proof) -> Iterator[Proof]:

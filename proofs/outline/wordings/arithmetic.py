@@ -79,7 +79,8 @@ class _Lemma(NamedTuple):
         else:
             kind = "identity" if told.lemma.right == 0 else "inequality"
             source = f"a standard {kind} for {name}" * bool(told.rank)
-        return cls(*map(writer.meant, (*told.lemma.wording.terms, told.term)), source)
+        left, right, guard = map(writer.meant, told.lemma.wording.terms)
+        return cls(left, right, guard, writer.meant(told.term), source)
 
 
 def _applied(
@@ -143,12 +144,14 @@ def _with_points(writer: Writer, proof: Proof, reason: Any) -> Iterator[Part]:
     if last and reason == because([last]) and isinstance(last.body[0], Conclusion):
         reason = last.body[0].reason
         del points[last]
-    yield from (*points, writer.conclude(proof, "{}", reason))
+    yield from points
+    yield writer.conclude(proof, "{}", reason)
 
 
 def _instance(algebra: Algebra, fact: Boolean, source: Phrase) -> tuple[Boolean, list[Ground]] | None:
     """Its conclusion, where its premises hold; or the denial of its premise, where its conclusion fails."""
-    writer, grounds = algebra.writer, []
+    writer = algebra.writer
+    grounds: list[Ground] = []
     while isinstance(fact, sp.Implies):
         premise, conclusion = fact.args
         if (more := algebra.grounds(premise)) is None:

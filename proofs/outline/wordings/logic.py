@@ -88,7 +88,8 @@ def _suppose(writer: Writer, proof: Proof) -> Iterator[Part]:
     if isinstance(claim, sp.Equivalent):
         pairs = zip(claim.args, proof.premises, strict=True)
         points = [writer.point(premise, "If {}, then {}", [side]) for side, premise in pairs]
-        yield from (*points, writer.conclude(proof, "{}", because(points)))
+        yield from points
+        yield writer.conclude(proof, "{}", because(points))
     elif isinstance(claim, sp.Not):
         yield from writer.argue(first)
     else:
@@ -105,7 +106,8 @@ def _cases(writer: Writer, proof: Proof) -> Iterator[Part]:
     points = [writer.point(premise, "If {}, then {}", [case]) for case, premise in pairs]
     writer.idea(CALCULATION, "cases")
     exhaustive = [] if either else writer.cited([condition])
-    yield from (*points, writer.conclude(proof, "in every case, {}", because([*points, *exhaustive])))
+    yield from points
+    yield writer.conclude(proof, "in every case, {}", because([*points, *exhaustive]))
 
 
 def _contradiction(writer: Writer, proof: Proof) -> Iterator[Part]:
