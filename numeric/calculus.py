@@ -19,7 +19,7 @@ from certeq.numeric.analysis.roots import Root
 from certeq.numeric.analysis.solution_sets import Helper, UnsettledError, chart
 from certeq.numeric.analysis.taylor import symbols
 from certeq.numeric.integration.integrals import integrated
-from certeq.symbolic.calculus.assumptions import Givens, StuckError
+from certeq.symbolic.calculus.assumptions import Assumptions, StuckError
 from certeq.symbolic.calculus.integrals import calculate
 from certeq.symbolic.lotteries.sums import for_each
 from certeq.symbolic.terms.algebra import substitute
@@ -35,7 +35,7 @@ class CellWithCalculus(CellWithEquivalents):
                 if is_for_quadrature(node):
                     return self._enclosed(node) is not None
             with suppress(StuckError):
-                return calculate(node, Givens(self.truth), value=False).exists
+                return calculate(node, Assumptions(self.truth), value=False).exists
             return bool(self._enclosed(node) is not None)
         if isinstance(atom, ForAll) and not symbols(fixed := self._fixed(atom)):
             whole = Throughout(*fixed.args, -sp.oo, sp.oo) if isinstance(fixed, ForAll) else fixed
@@ -51,7 +51,7 @@ class CellWithCalculus(CellWithEquivalents):
         if is_for_quadrature(fixed := self._fixed(expr)):
             return self._enclosed(fixed)
         try:
-            value = calculate(self._fixed(expr), Givens(self.truth)).value
+            value = calculate(self._fixed(expr), Assumptions(self.truth)).value
         except StuckError:
             return self._enclosed(self._fixed(expr))
         if value is None:

@@ -25,7 +25,7 @@ from certeq.jobs.textbook import tidied, tidied_condition
 from certeq.proofs.trusted.rules import domain as domains
 from certeq.proofs.trusted.rules.signs import Signs
 from certeq.symbolic.calculus.antiderivatives import antiderivatives
-from certeq.symbolic.calculus.assumptions import Givens, StuckError
+from certeq.symbolic.calculus.assumptions import Assumptions, StuckError
 from certeq.symbolic.calculus.integrals import calculate
 from certeq.symbolic.lotteries.distributions import Continuous
 from certeq.symbolic.lotteries.draws import Derived, drawn_in, law_of
@@ -156,7 +156,9 @@ def _integrated(formula: Formula, facts: Facts, splits: int = 4) -> Iterator[tup
     node, signs = nodes[0], Signs(known)
     integral = node.mapped(lambda part: _resolved(part, signs))
     try:
-        result = calculate(integral, Givens(lambda c: _resolved(c, signs) is sp.true, None, antiderivatives))
+        result = calculate(
+            integral, Assumptions(lambda c: _resolved(c, signs) is sp.true, None, antiderivatives)
+        )
     except StuckError as stuck:
         questions = [q for q in stuck.args if not q.has(Binder) and signs.holds(q) is None]
         for extra in (questions[0], ~questions[0]) if splits and questions else ():

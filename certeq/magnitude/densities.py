@@ -129,7 +129,7 @@ def _closed_form(body: Expr, variable: sp.Symbol, high: Expr, facts: tuple[Boole
     """From 0 to `high`. The prover vouches for each condition on which the calculation relies."""
     from certeq.proofs.prover import new_search
     from certeq.proofs.trusted.kernel import Goal
-    from certeq.symbolic.calculus.assumptions import Givens, StuckError
+    from certeq.symbolic.calculus.assumptions import Assumptions, StuckError
     from certeq.symbolic.calculus.integrals import calculate
 
     node, search = Integral(variable, body, sp.S.Zero, high), new_search(limits.SECONDS).at(1)
@@ -140,7 +140,9 @@ def _closed_form(body: Expr, variable: sp.Symbol, high: Expr, facts: tuple[Boole
         inner = substitute(body * variable, {sp.log(variable): u, variable: sp.exp(u)})
         scaled = Integral(u, inner, -sp.oo, sp.log(high))
     try:
-        result = calculate(scaled, Givens(lambda condition: search.prove(Goal((), condition).given(*known))))
+        result = calculate(
+            scaled, Assumptions(lambda condition: search.prove(Goal((), condition).given(*known)))
+        )
     except StuckError as stuck:
         raise UndecidedError(f"found no closed form for {text(node)} that could be verified") from stuck
     if result.value is None:

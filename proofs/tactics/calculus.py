@@ -25,7 +25,7 @@ from certeq.proofs.trusted.rules.logic import cases, cut, rewrite, suppose
 from certeq.proofs.trusted.rules.signs import ANY, ZERO, comparison, signs_from
 from certeq.symbolic.calculus.antiderivatives import antiderivatives
 from certeq.symbolic.calculus.approach import in_moments
-from certeq.symbolic.calculus.assumptions import Givens, StuckError
+from certeq.symbolic.calculus.assumptions import Assumptions, StuckError
 from certeq.symbolic.calculus.integrals import calculate
 from certeq.symbolic.calculus.recurrences import reductions
 from certeq.symbolic.terms.binders import (
@@ -118,7 +118,7 @@ def closed_forms(goal: Goal, search: Search) -> Proof | None:
 
 def _is_solvable(goal: Goal, root: Equivalent, search: Search) -> bool:
     try:
-        return calculate(root, Givens(_oracle(goal, search), functions=goal.functions)).exists
+        return calculate(root, Assumptions(_oracle(goal, search), functions=goal.functions)).exists
     except StuckError:
         return False
 
@@ -126,11 +126,11 @@ def _is_solvable(goal: Goal, root: Equivalent, search: Search) -> bool:
 def recurrences(goal: Goal, search: Search) -> Proof | None:
     if not (comparison(goal.claim) and goal.claim.has(sp.gamma, sp.besselk)) or nodes(goal.claim):
         return None
-    givens = Givens(_oracle(goal, search))
-    if not reductions(goal.claim, lambda a, b: givens.holds(Equal(a, b))):
+    assumptions = Assumptions(_oracle(goal, search))
+    if not reductions(goal.claim, lambda a, b: assumptions.holds(Equal(a, b))):
         return None
     return search.apply(
-        by_recurrences, goal, givens.used, by=lambda g: _vanishing(g, search) or search.prove(g)
+        by_recurrences, goal, assumptions.used, by=lambda g: _vanishing(g, search) or search.prove(g)
     )
 
 
@@ -164,14 +164,14 @@ def _worked_out(
             proposals.append(proposal)
             yield proposal
 
-    givens = Givens(oracle, guess, propose, goal.functions)
+    assumptions = Assumptions(oracle, guess, propose, goal.functions)
     try:
-        result = calculate(node, givens, value=value)
+        result = calculate(node, assumptions, value=value)
     except StuckError as stuck:
         return _by_cases(goal, search, *stuck.args) if by_cases else None
 
     def calculated(premise: Goal) -> Proof | None:
-        return search.apply(by_calculation, premise, node, givens.used, guess, proposals)
+        return search.apply(by_calculation, premise, node, assumptions.used, guess, proposals)
 
     def without(premise: Goal) -> Proof | None:
         return search.prove(premise.keeping(lambda fact: not fact.has(node)))

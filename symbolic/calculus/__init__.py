@@ -1,1 +1,1 @@
-"""Limits and integrals in closed form. A result holds under the conditions that its `Givens` recorded."""
+"""Limits and integrals in closed form. A result holds under the conditions that its `Assumptions` recorded."""

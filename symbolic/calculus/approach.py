@@ -13,7 +13,7 @@ from certeq.core.balls import Truth, logic
 from certeq.core.functions import KNOWN
 from certeq.core.nodes import AtMost, Held, If, Kink, Less, Relation, Whole
 from certeq.core.zero import is_zero
-from certeq.symbolic.calculus.assumptions import Givens, StuckError, check, regular
+from certeq.symbolic.calculus.assumptions import Assumptions, StuckError, check, regular
 from certeq.symbolic.calculus.series import (
     ONE,
     Algebra,
@@ -40,12 +40,12 @@ class NoValueError(StuckError):
 class Approach(Algebra):
     """x tends to a point from the left (-1) or the right (1), as t tends to infinity."""
 
-    def __init__(self, givens: Givens, length: int, x: sp.Symbol, at: Expr, side: int) -> None:
-        super().__init__(givens, length)
+    def __init__(self, assumptions: Assumptions, length: int, x: sp.Symbol, at: Expr, side: int) -> None:
+        super().__init__(assumptions, length)
         self.x, self.at, self.side, self.finite = x, at, side, at not in (sp.oo, -sp.oo)
         step = Series({monomial((0, -1 if self.finite else 1)): sp.S(side if self.finite else -side)})
         self.doubts: list[Boolean] = []  # that a negative base's exponent is whole; if not, there is no value
-        self.known = {x: self.add(constant(givens.defined(at)), step) if self.finite else step}
+        self.known = {x: self.add(constant(assumptions.defined(at)), step) if self.finite else step}
 
     def of(self, expr: Expr) -> Series:
         if expr not in self.known:
@@ -70,7 +70,7 @@ class Approach(Algebra):
 
     def _atom(self, atom: Boolean) -> bool:
         if self.x not in atom.free_symbols:
-            return self.givens.decide(atom)
+            return self.assumptions.decide(atom)
         if isinstance(atom, Surely):
             return self._uniformly(atom, lambda near: near.holds(atom.body))
         if isinstance(atom, Integrable):
@@ -92,7 +92,7 @@ class Approach(Algebra):
                 self.of(arg)  # both must be defined
             return self.of(then if self.holds(test) else otherwise)
         if self.x not in expr.free_symbols:
-            return constant(self.givens.defined(expr))
+            return constant(self.assumptions.defined(expr))
         match expr:
             case sp.Add() | sp.Mul():
                 return reduce(self.add if expr.is_Add else self.times, map(self.of, expr.args))
@@ -114,7 +114,7 @@ class Approach(Algebra):
         return self._special(expr)
 
     def _positive(self, expr: Expr) -> Any:
-        if not (lead := self.lead(self.of(expr))) or self.givens.sign(lead[0]) < 0:
+        if not (lead := self.lead(self.of(expr))) or self.assumptions.sign(lead[0]) < 0:
             raise NoValueError
         return lead
 
@@ -126,24 +126,26 @@ class Approach(Algebra):
             if (side := self.sign(self.of(exponent))) < 0:
                 raise NoValueError
             return constant(1 - side)
-        if not exponent.is_Integer and self.givens.sign(lead[0]) < 0:
+        if not exponent.is_Integer and self.assumptions.sign(lead[0]) < 0:
             if varies:  # it is whole on no interval, unless it stays constant
                 large, _, small = self.parts(self.of(exponent))
                 check(self.lead(self.add(large, small)))
-            if varies or self.givens.holds(~Whole(self.givens.defined(exponent))):
+            if varies or self.assumptions.holds(~Whole(self.assumptions.defined(exponent))):
                 raise NoValueError
             self.doubts.append(Whole(exponent))
             return self.times(constant(sp.Dummy("sign")), self.power((-lead[0], *lead[1:]), exponent))
         if varies:
             return self.exp(self.times(self.of(exponent), self.log(lead)))
-        return self.power(lead, self.givens.defined(exponent))
+        return self.power(lead, self.assumptions.defined(exponent))
 
     def _uniformly(self, node: Binder, ask: Callable[["Approach"], T]) -> T:
         """An answer that holds uniformly in a bounded draw, since nothing is asked about the draw."""
         draw = node.variable
         check(not node.body.has(Binder) and _polynomial_where_fixed(node.body, draw, self.x))
-        check(self.givens.holds(Surely(draw, AtMost(-_BOUND, draw) & AtMost(draw, _BOUND))))
-        blind = Givens(lambda c: not c.has(draw) and self.givens.holds(c), functions=self.givens.functions)
+        check(self.assumptions.holds(Surely(draw, AtMost(-_BOUND, draw) & AtMost(draw, _BOUND))))
+        blind = Assumptions(
+            lambda c: not c.has(draw) and self.assumptions.holds(c), functions=self.assumptions.functions
+        )
         near = Approach(blind, self.length, self.x, self.at, self.side)
         try:
             answer = ask(near)
@@ -168,26 +170,28 @@ class Approach(Algebra):
         """Taylor's theorem, for a smooth function inside its domain."""
         large, at, small = self.parts(self.of(call.args[0]))
         check(not large.terms)
-        self.givens.need(regular(call.func(_Z), _Z, self.givens.functions, smooth=True).xreplace({_Z: at}))
+        self.assumptions.need(
+            regular(call.func(_Z), _Z, self.assumptions.functions, smooth=True).xreplace({_Z: at})
+        )
         return self.taylor(_derivatives(call, at), small)
 
     def _special(self, expr: Expr) -> Series:
         """Taylor series at a regular point; elsewhere the expansions of DLMF 5.11, 7.12, 10.30 and 10.40."""
         *orders, z = expr.args
-        check(not any(self.x in self.givens.defined(order).free_symbols for order in orders))
+        check(not any(self.x in self.assumptions.defined(order).free_symbols for order in orders))
         if expr.func in KNOWN and KNOWN[expr.func].domain(_Z) == Less(0, _Z):
             self._positive(z)
         if (at := self.limit(self.of(z))) in (sp.oo, -sp.oo):
             return self._far_out(expr, z, 1 if at is sp.oo else -1)
-        if isinstance(expr, sp.besselk) and self.givens.is_zero(at):
+        if isinstance(expr, sp.besselk) and self.assumptions.is_zero(at):
             slowly = raised(self.lead(self.of(apply(sp.log, z)))[1], -1)  # type: ignore[index]
-            nu = self.givens.sign(orders[0]) * orders[0]
+            nu = self.assumptions.sign(orders[0]) * orders[0]
             first = apply(sp.gamma, nu) / 2 * power(2 / z, nu) if nu != 0 else -apply(sp.log, z)
             return self.times(self.of(first), Series({ONE: sp.S.One}, frozenset({slowly})))
-        if isinstance(expr, sp.gamma) and not self.givens.decide(Less(0, at)):
+        if isinstance(expr, sp.gamma) and not self.assumptions.decide(Less(0, at)):
             check(at.is_Rational and at > -20)
             return self.times(self.of(sp.gamma(z + 1, evaluate=False)), self.of(1 / z))
-        check(expr.func not in KNOWN or self.givens.decide(KNOWN[expr.func].domain(at)))
+        check(expr.func not in KNOWN or self.assumptions.decide(KNOWN[expr.func].domain(at)))
         return self.taylor(_derivatives(expr, at), self.parts(self.of(z))[2])
 
     def _far_out(self, expr: Expr, z: Expr, side: int) -> Series:

@@ -30,7 +30,7 @@ class StuckError(Exception):
     """No rule applies. If there is an argument, it is a condition whose truth would let the work go on."""
 
 
-class Givens:
+class Assumptions:
     def __init__(
         self,
         oracle: Callable[[Boolean], Any],
@@ -80,14 +80,14 @@ class Givens:
         self.need(domain(term))
         return term
 
-    def within(self, x: sp.Symbol, low: Expr, high: Expr) -> "Givens":
+    def within(self, x: sp.Symbol, low: Expr, high: Expr) -> "Assumptions":
         """For every x strictly between the two."""
         named = sp.Symbol(x.name)  # not a dummy, so that the same question is the same term each time
 
         def throughout(condition: Boolean) -> bool:
             return self.holds(Throughout.bind(named, lambda t: condition.xreplace({x: t}), low, high))
 
-        return Givens(throughout, propose=self.propose, functions=self.functions)
+        return Assumptions(throughout, propose=self.propose, functions=self.functions)
 
 
 @lru_cache(maxsize=4096)

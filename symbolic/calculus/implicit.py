@@ -18,7 +18,7 @@ from certeq.core.balls import Truth, logic
 from certeq.core.nodes import Equal, If, Kink, Less, Relation
 from certeq.core.zero import is_zero
 from certeq.symbolic.calculus.approach import Approach, NoValueError
-from certeq.symbolic.calculus.assumptions import Givens, StuckError, check, regular
+from certeq.symbolic.calculus.assumptions import Assumptions, StuckError, check, regular
 from certeq.symbolic.calculus.series import ImpreciseError, Monomial, Series, bounded_by
 from certeq.symbolic.terms.algebra import apply, power, substitute
 from certeq.symbolic.terms.binders import Equivalent, Exists, Expectation, RandomVariable
@@ -101,7 +101,7 @@ class ApproachWithEquivalents(Approach):
 
     def _changes_sign(self, margin: Expr, amounts: Amounts, payoffs: tuple[Expr, ...]) -> bool:
         """The intermediate value theorem, at the payoffs and at the ends where the margin is continuous."""
-        continuous = regular(margin, _C, self.givens.functions, smooth=False)
+        continuous = regular(margin, _C, self.assumptions.functions, smooth=False)
         ends, signs = [end for end, _ in amounts.finite_ends], set()
         for at in dict.fromkeys([*payoffs, *ends]):
             with suppress(StuckError):
@@ -117,7 +117,7 @@ class ApproachWithEquivalents(Approach):
             check(not is_root or amounts.low == amounts.high)
             return is_root
         trend = self._trend(margin, amounts)
-        continuous = regular(margin, _C, self.givens.functions, smooth=False)
+        continuous = regular(margin, _C, self.assumptions.functions, smooth=False)
         for end, side in amounts.finite_ends:
             there = Amounts(end, end)
             if self._holds_on(continuous, there) and self._sign_on(margin, there) != trend * side:
@@ -126,13 +126,13 @@ class ApproachWithEquivalents(Approach):
 
     def _trend(self, margin: Expr, amounts: Amounts) -> int:
         own = _in_amount(margin)
-        check(self._holds_on(regular(own, _C, self.givens.functions, smooth=True), amounts))
+        check(self._holds_on(regular(own, _C, self.assumptions.functions, smooth=True), amounts))
         try:
             check(trend := self._sign_on(differentiated(own, _C), amounts))
         except StuckError:
             check(not any(self.x in part.free_symbols for part in (own, *amounts)))
             other = sp.Dummy("d")  # it may rise, though its slope is 0 somewhere
-            pairs = self.givens.within(_C, *amounts).within(other, _C, amounts.high)
+            pairs = self.assumptions.within(_C, *amounts).within(other, _C, amounts.high)
             pairs.need(Less(own, own.xreplace({_C: other})))
             return 1
         return trend
@@ -194,7 +194,7 @@ class ApproachWithEquivalents(Approach):
             return sign(product)
         check(self.x not in term.free_symbols)
         wider = [side * sp.oo if end.has(self.x) else end for end, side in zip(amounts, (-1, 1), strict=True)]
-        everywhere = self.givens.within(_C, *wider)
+        everywhere = self.assumptions.within(_C, *wider)
         if everywhere.holds(Less(0, term)):
             return 1
         check(everywhere.holds(Less(term, 0)))
@@ -230,7 +230,7 @@ class ApproachWithEquivalents(Approach):
         payoffs = node.outer or (_sure_parts(node, self.x, self.at) if self.finite else ())
         limits = dict.fromkeys(self.limit(self.of(payoff)) for payoff in payoffs)
         there = substitute(node, {self.x: self.at}) if self.finite else None
-        if node.outer and len(limits) != 1 and there is not None and self.givens.holds(Exists(there)):
+        if node.outer and len(limits) != 1 and there is not None and self.assumptions.holds(Exists(there)):
             yield there
         yield from (limit for limit in limits if limit not in (sp.oo, -sp.oo))
 
@@ -239,12 +239,14 @@ class ApproachWithEquivalents(Approach):
         own, point = _in_amount(margin), {_C: guess, self.x: self.at}
         check(self.finite or self.x not in own.free_symbols)
         for variable in (_C, self.x):
-            self.givens.need(substitute(regular(own, variable, self.givens.functions, smooth=True), point))
+            self.assumptions.need(
+                substitute(regular(own, variable, self.assumptions.functions, smooth=True), point)
+            )
         slope = substitute(differentiated(own, _C), point)
-        self.givens.need(~Equal(slope, 0))
+        self.assumptions.need(~Equal(slope, 0))
         for steps_left in reversed(range(min(self.length, _MOST_CORRECTIONS))):
             large, level, residual = self.parts(self.of(substitute(margin, {_C: guess})))
-            check(not large.terms and (is_zero(level) or self.givens.holds(Equal(level, 0))))
+            check(not large.terms and (is_zero(level) or self.assumptions.holds(Equal(level, 0))))
             if not (steps_left and residual.terms):
                 break
             largest = self._greatest({m: m for m in residual.terms})[0]
@@ -260,9 +262,9 @@ class ApproachWithEquivalents(Approach):
         return power(-self.side * self.x, exponents[0])
 
 
-def solution(node: Equivalent, givens: Givens, *, valued: bool) -> Expr:
+def solution(node: Equivalent, assumptions: Assumptions, *, valued: bool) -> Expr:
     """Of an equivalent that does not move: its closed form, or the node itself if it only has to exist."""
-    root = ApproachWithEquivalents(givens, 1, sp.Dummy(), sp.S.Zero, 1).solution(node, valued=valued)
+    root = ApproachWithEquivalents(assumptions, 1, sp.Dummy(), sp.S.Zero, 1).solution(node, valued=valued)
     assert not isinstance(root, Series)
     return root
 

@@ -17,7 +17,7 @@ from sympy.logic.boolalg import Boolean
 
 from certeq.core.nodes import Abs, Equal, Held, If, Kink, Less, Relation, Whole
 from certeq.core.zero import is_zero
-from certeq.symbolic.calculus.assumptions import Givens, StuckError, check, domain, regular
+from certeq.symbolic.calculus.assumptions import Assumptions, StuckError, check, domain, regular
 from certeq.symbolic.calculus.implicit import solution
 from certeq.symbolic.calculus.limits import is_integrable, limit, one_sided
 from certeq.symbolic.calculus.recurrences import reductions
@@ -36,46 +36,57 @@ class Result(NamedTuple):
     how: tuple[str, ...]  # the methods, for a reader
 
 
-def calculate(node: Integral | Limit | Sum | Equivalent, givens: Givens, *, value: bool = True) -> Result:
+def calculate(
+    node: Integral | Limit | Sum | Equivalent, assumptions: Assumptions, *, value: bool = True
+) -> Result:
     """Raises `StuckError`. Without `value`, only whether it exists is settled."""
     if isinstance(node, Limit):
-        found = limit(node, givens)
+        found = limit(node, assumptions)
         result = Result(found is not None, found, ("by its asymptotic series",))
     elif isinstance(node, Equivalent):
         how = "the margin is monotone on each of its branches, and just one of them has a root"
-        result = Result(True, solution(node, givens, valued=value), (how,))
+        result = Result(True, solution(node, assumptions, valued=value), (how,))
     elif isinstance(node, Sum):
         x = sp.Dummy(node.variable.name)
         check(node.outer[1] is sp.oo and not node.body.has(Whole) and not value)
-        converges = is_integrable(node.body.xreplace({node.variable: x}), x, sp.oo, -1, givens)
+        converges = is_integrable(node.body.xreplace({node.variable: x}), x, sp.oo, -1, assumptions)
         result = Result(converges, None, ("by the integral test, on its terms' asymptotic series",))
     else:
         x = sp.Dummy(node.variable.name)
-        ends = (end if end in (sp.oo, -sp.oo) else givens.defined(end) for end in node.outer)
-        result = _oriented(node.body.xreplace({node.variable: x}), x, *ends, givens=givens, value=value)
+        ends = (end if end in (sp.oo, -sp.oo) else assumptions.defined(end) for end in node.outer)
+        result = _oriented(
+            node.body.xreplace({node.variable: x}), x, *ends, assumptions=assumptions, value=value
+        )
     if result.value is None or not value:
         return result._replace(value=None)
     check(not result.value.has(sp.atan, sp.nan, sp.zoo, sp.I))
     return result._replace(value=substitute(result.value, reductions(result.value, lambda a, b: False)))
 
 
-def _oriented(body: Expr, x: sp.Symbol, low: Expr, high: Expr, *, givens: Givens, value: bool) -> Result:
+def _oriented(
+    body: Expr, x: sp.Symbol, low: Expr, high: Expr, *, assumptions: Assumptions, value: bool
+) -> Result:
     infinite = {low, high} & {sp.oo, -sp.oo}
     check(not (infinite and low == high))
-    side = (1 if givens.holds(Less(low, high)) else -1) if infinite else givens.sign(high - low)
+    side = (1 if assumptions.holds(Less(low, high)) else -1) if infinite else assumptions.sign(high - low)
     if side == 0:
         return Result(True, sp.S.Zero, ("its range is empty",))
-    result = _integral(body, x, *(low, high)[::side], givens=givens, value=value)
+    result = _integral(body, x, *(low, high)[::side], assumptions=assumptions, value=value)
     return result if result.value is None else result._replace(value=side * result.value)
 
 
-def _integral(body: Expr, x: sp.Symbol, low: Expr, high: Expr, *, givens: Givens, value: bool) -> Result:
-    inside = givens.within(x, low, high)
+def _integral(
+    body: Expr, x: sp.Symbol, low: Expr, high: Expr, *, assumptions: Assumptions, value: bool
+) -> Result:
+    inside = assumptions.within(x, low, high)
     try:
         body = _unbranched(body, x, inside)
     except _SwitchError as switch:
-        cut = _cut(switch.args[0], x, low, high, givens)
-        parts = [_integral(body, x, *ends, givens=givens, value=value) for ends in ((low, cut), (cut, high))]
+        cut = _cut(switch.args[0], x, low, high, assumptions)
+        parts = [
+            _integral(body, x, *ends, assumptions=assumptions, value=value)
+            for ends in ((low, cut), (cut, high))
+        ]
         values = [part.value for part in parts if part.value is not None]
         how = (f"cut at {text(cut)}", *dict.fromkeys(method for part in parts for method in part.how))
         return Result(all(part.exists for part in parts), sp.Add(*values) if len(values) == 2 else None, how)
@@ -84,11 +95,13 @@ def _integral(body: Expr, x: sp.Symbol, low: Expr, high: Expr, *, givens: Givens
     with suppress(StuckError):
         inside.need(continuous)
         return Result(
-            True, tabled(body, x, low, high, givens), ("by the table of Gamma, Beta and Bessel integrals",)
+            True,
+            tabled(body, x, low, high, assumptions),
+            ("by the table of Gamma, Beta and Bessel integrals",),
         )
     try:
         for end, side in ((low, 1), (high, -1)):
-            if not is_integrable(body, x, end, side, givens):
+            if not is_integrable(body, x, end, side, assumptions):
                 return Result(False, None, (f"it diverges at {text(end)}",))
         inside.need(continuous)
         if not value:
@@ -96,16 +109,16 @@ def _integral(body: Expr, x: sp.Symbol, low: Expr, high: Expr, *, givens: Givens
     except StuckError as error:
         doubt = error
     inside.need(continuous)
-    known, rest = _partly_tabled(body, x, low, high, givens)
+    known, rest = _partly_tabled(body, x, low, high, assumptions)
     positive = frozenset(s for s in rest.free_symbols if inside.holds(Less(0, s)))
-    proposals = _proposals(rest, x, positive, givens)
+    proposals = _proposals(rest, x, positive, assumptions)
     for proposal, integrand, other in chain(
-        ((guess, body, sp.S.Zero) for guess in _from_guess(givens.guess, body, x, low, high)),
+        ((guess, body, sp.S.Zero) for guess in _from_guess(assumptions.guess, body, x, low, high)),
         ((each, rest, known) for each in proposals),
     ):
         try:
             found = _checked(proposal, integrand, x, inside)
-            start, stop = one_sided(found, x, low, 1, givens), one_sided(found, x, high, -1, givens)
+            start, stop = one_sided(found, x, low, 1, assumptions), one_sided(found, x, high, -1, assumptions)
         except StuckError as error:
             doubt = doubt if doubt.args else error
             continue
@@ -116,10 +129,12 @@ def _integral(body: Expr, x: sp.Symbol, low: Expr, high: Expr, *, givens: Givens
     raise doubt
 
 
-def _proposals(body: Expr, x: sp.Symbol, positive: frozenset[sp.Symbol], givens: Givens) -> Iterator[Expr]:
+def _proposals(
+    body: Expr, x: sp.Symbol, positive: frozenset[sp.Symbol], assumptions: Assumptions
+) -> Iterator[Expr]:
     """They are asked for in plain symbols, so that they can be remembered, and saved with a proof."""
     names = {s: sp.Symbol(f"#{s.name}") for s in body.free_symbols | {x} if isinstance(s, sp.Dummy)}
-    found = givens.propose(body.xreplace(names), names[x], frozenset(names.get(s, s) for s in positive))
+    found = assumptions.propose(body.xreplace(names), names[x], frozenset(names.get(s, s) for s in positive))
     return (each.xreplace({name: s for s, name in names.items()}) for each in found)
 
 
@@ -134,7 +149,7 @@ class _SwitchError(StuckError):
     """A comparison is not shown to keep its truth over the range."""
 
 
-def _unbranched(expr: Expr, x: sp.Symbol, inside: Givens) -> Expr:
+def _unbranched(expr: Expr, x: sp.Symbol, inside: Assumptions) -> Expr:
     """An equal term without branches or inner integrals."""
     if isinstance(expr, Integral | Limit):
         check((found := calculate(expr, inside).value) is not None)
@@ -165,14 +180,14 @@ def _square_root(term: Expr) -> Expr | None:
     return root if is_zero(root**2 - term) else None
 
 
-def _cut(test: Boolean, x: sp.Symbol, low: Expr, high: Expr, givens: Givens) -> Expr:
+def _cut(test: Boolean, x: sp.Symbol, low: Expr, high: Expr, assumptions: Assumptions) -> Expr:
     """A point of the range at which the test may turn. Any would be sound."""
     doubt = StuckError()
     for guess in _turns(test, x):
         with suppress(StuckError):
-            givens.defined(guess)
+            assumptions.defined(guess)
             try:
-                if givens.decide(Less(low, guess)) and givens.decide(Less(guess, high)):
+                if assumptions.decide(Less(low, guess)) and assumptions.decide(Less(guess, high)):
                     return guess
             except StuckError as error:
                 doubt = error
@@ -188,18 +203,20 @@ def _turns(test: Boolean, x: sp.Symbol) -> Iterator[Expr]:
                 yield from sp.roots(factor, x, cubics=False, quartics=False)
 
 
-def _partly_tabled(body: Expr, x: sp.Symbol, low: Expr, high: Expr, givens: Givens) -> tuple[Expr, Expr]:
+def _partly_tabled(
+    body: Expr, x: sp.Symbol, low: Expr, high: Expr, assumptions: Assumptions
+) -> tuple[Expr, Expr]:
     """The integral of the terms that the table has, and the other terms."""
     known, rest = [], []
     for term in terms(body, x):
         try:
-            known.append(tabled(term, x, low, high, givens))
+            known.append(tabled(term, x, low, high, assumptions))
         except StuckError:
             rest.append(term)
     return sp.Add(*known), sp.Add(*rest) if known else body
 
 
-def _checked(proposal: Expr, body: Expr, x: sp.Symbol, inside: Givens) -> Expr:
+def _checked(proposal: Expr, body: Expr, x: sp.Symbol, inside: Assumptions) -> Expr:
     """The proposal, with each logarithm on its real branch, if it is an antiderivative throughout."""
     logs = (log for log in proposal.atoms(sp.log) if x in log.free_symbols and not log.args[0].has(sp.atan))
     found = proposal.xreplace(

@@ -17,7 +17,7 @@ from sympy.logic.boolalg import Boolean
 
 from certeq.core.balls import Truth, logic
 from certeq.core.nodes import If, Less, Relation
-from certeq.symbolic.calculus.assumptions import Givens
+from certeq.symbolic.calculus.assumptions import Assumptions
 from certeq.symbolic.calculus.recurrences import reductions
 from certeq.symbolic.calculus.table import tabled
 from certeq.symbolic.terms.algebra import substitute
@@ -112,7 +112,7 @@ FAMILIES: dict[str, Callable[..., Expr]] = {
 
 def _worked_out(integral: Integral) -> Expr:
     x, body, low, high = integral.args
-    value = tabled(body, x, low, high, Givens(lambda condition: logic(condition, _atom)))
+    value = tabled(body, x, low, high, Assumptions(lambda condition: logic(condition, _atom)))
     return substitute(value, reductions(value, lambda *_: False))
 
 

@@ -14,7 +14,7 @@ import sympy as sp
 from sympy import Expr
 
 from certeq.core.zero import is_zero
-from certeq.symbolic.calculus.assumptions import Givens, StuckError, check
+from certeq.symbolic.calculus.assumptions import Assumptions, StuckError, check
 from certeq.symbolic.terms.algebra import apply, power
 
 Monomial = frozenset[tuple[Any, Expr]]  # pairs of scale and exponent; the scale n is the nth logarithm of t
@@ -62,15 +62,15 @@ def logarithm(scale: Any) -> Monomial:
 class Algebra:
     """Arithmetic on series. A function of a small series keeps `length` of its Taylor terms."""
 
-    def __init__(self, givens: Givens, length: int) -> None:
-        self.givens, self.length = givens, length
+    def __init__(self, assumptions: Assumptions, length: int) -> None:
+        self.assumptions, self.length = assumptions, length
 
     def growth(self, m: Monomial) -> int:
         """1 if it tends to infinity, -1 if to 0, and 0 if it is 1."""
         left = dict(m)
         while left:
             greatest = self._greatest({scale: logarithm(scale) for scale in left})
-            if side := self.givens.sign(sp.Add(*(left.pop(scale) for scale in greatest))):
+            if side := self.assumptions.sign(sp.Add(*(left.pop(scale) for scale in greatest))):
                 return side
         return 0
 
@@ -127,7 +127,7 @@ class Algebra:
             greatest = self._greatest({m: m for m in (*terms, *f.errors)})
             if f.errors.intersection(greatest):
                 raise ImpreciseError
-            if not self.givens.is_zero(c := sp.Add(*(terms.pop(m) for m in greatest))):
+            if not self.assumptions.is_zero(c := sp.Add(*(terms.pop(m) for m in greatest))):
                 return (
                     c,
                     greatest[0],
@@ -137,7 +137,7 @@ class Algebra:
 
     def sign(self, f: Series) -> int:
         """For all large t."""
-        return self.givens.sign(lead[0]) if (lead := self.lead(f)) else 0
+        return self.assumptions.sign(lead[0]) if (lead := self.lead(f)) else 0
 
     def parts(self, f: Series) -> tuple[Series, Expr, Series]:
         """The terms that tend to infinity, the constant, and the rest, which tends to 0."""
@@ -150,11 +150,11 @@ class Algebra:
         """It may be infinite."""
         with suppress(StuckError):
             large, level, _ = self.parts(f)
-            if all(map(self.givens.is_zero, large.terms.values())):
+            if all(map(self.assumptions.is_zero, large.terms.values())):
                 return level
         if not (lead := self.lead(f)) or (side := self.growth(lead[1])) < 0:
             return sp.S.Zero
-        return self.givens.sign(lead[0]) * sp.oo if side else lead[0]
+        return self.assumptions.sign(lead[0]) * sp.oo if side else lead[0]
 
     def taylor(self, coefficients: Iterable[Expr], small: Series) -> Series:
         """Σ a_k small^k for an analytic function, of which at least one coefficient is given."""
@@ -184,7 +184,7 @@ class Algebra:
         try:
             large, level, small = self.parts(f)
         except StuckError:
-            if (lead := self.lead(f)) and self.growth(lead[1]) > 0 and self.givens.sign(lead[0]) < 0:
+            if (lead := self.lead(f)) and self.growth(lead[1]) > 0 and self.assumptions.sign(lead[0]) < 0:
                 return bounded_by(monomial((lead[1], lead[0] / 2)))
             raise
         scales = {logarithm(n): n for n in range(6)}

@@ -18,7 +18,7 @@ from sympy import Expr
 
 from certeq.core.nodes import Less
 from certeq.core.zero import is_zero
-from certeq.symbolic.calculus.assumptions import Givens, StuckError, check
+from certeq.symbolic.calculus.assumptions import Assumptions, StuckError, check
 from certeq.symbolic.terms.algebra import apply, power, substitute
 
 _MOST_TERMS = 200
@@ -48,28 +48,30 @@ def terms(expr: Expr, x: sp.Symbol) -> list[Expr]:
     return [scale * rest for rest, scale in like.items() if not is_zero(scale)]
 
 
-def tabled(body: Expr, x: sp.Symbol, low: Expr, high: Expr, givens: Givens) -> Expr:
+def tabled(body: Expr, x: sp.Symbol, low: Expr, high: Expr, assumptions: Assumptions) -> Expr:
     """For low < high, and a body that is defined between them. The integral converges absolutely."""
     y = sp.Dummy("y")
-    if body.has(sp.log(x)) and (low == 0 or (low is not -sp.oo and givens.holds(Less(0, low)))):
+    if body.has(sp.log(x)) and (low == 0 or (low is not -sp.oo and assumptions.holds(Less(0, low)))):
         ends = (-sp.oo if low == 0 else apply(sp.log, low), high if high is sp.oo else apply(sp.log, high))
-        return tabled(substitute(body * x, {sp.log(x): y, x: sp.exp(y)}), y, *ends, givens)
+        return tabled(substitute(body * x, {sp.log(x): y, x: sp.exp(y)}), y, *ends, assumptions)
     if (low, high) == (-sp.oo, sp.oo):
         with suppress(StuckError):
-            return sp.Add(*(_Form(term, x, givens, positive=False).whole_line() for term in terms(body, x)))
-        return tabled(body, x, low, sp.S.Zero, givens) + tabled(body, x, sp.S.Zero, high, givens)
+            return sp.Add(
+                *(_Form(term, x, assumptions, positive=False).whole_line() for term in terms(body, x))
+            )
+        return tabled(body, x, low, sp.S.Zero, assumptions) + tabled(body, x, sp.S.Zero, high, assumptions)
     if low is -sp.oo or high is sp.oo:
         moved = substitute(body, {x: low + y if high is sp.oo else high - y})
-        return sp.Add(*(_Form(term, y, givens).half_line() for term in terms(moved, y)))
+        return sp.Add(*(_Form(term, y, assumptions).half_line() for term in terms(moved, y)))
     moved = (high - low) * substitute(body, {x: low + (high - low) * y})
-    return sp.Add(*(_Form(term, y, givens).unit_interval() for term in terms(moved, y)))
+    return sp.Add(*(_Form(term, y, assumptions).unit_interval() for term in terms(moved, y)))
 
 
 class _Form:
     """A product written as scale y^e exp(Σ c y^r) Π (1 + b y^r)^n."""
 
-    def __init__(self, term: Expr, y: sp.Symbol, givens: Givens, positive: bool = True) -> None:
-        self.y, self.givens, self.positive = y, givens, positive
+    def __init__(self, term: Expr, y: sp.Symbol, assumptions: Assumptions, positive: bool = True) -> None:
+        self.y, self.assumptions, self.positive = y, assumptions, positive
         self.scale, self.e = sp.S.One, sp.S.Zero
         self.exponent: dict[Expr, Expr] = {}  # r: c
         self.binomials: dict[tuple[Expr, Expr], Expr] = {}  # (b, r): n
@@ -78,7 +80,7 @@ class _Form:
     def _take(self, factor: Expr, n: Expr, whole: bool) -> None:
         """Multiply by factor^n. Unless every exponent on the way here was whole, it must be positive."""
         if self.y not in factor.free_symbols:
-            self.givens.need(sp.true if whole else Less(0, factor))
+            self.assumptions.need(sp.true if whole else Less(0, factor))
             self.scale *= power(factor, n)
         elif factor == self.y:
             check(whole or self.positive)
@@ -91,13 +93,13 @@ class _Form:
         elif factor.is_Pow and self.y not in factor.exp.free_symbols:
             self._take(factor.base, n * factor.exp, whole and bool(factor.exp.is_Integer))
         elif isinstance(factor, sp.exp) or (factor.is_Pow and self.y not in factor.base.free_symbols):
-            self.givens.need(Less(0, factor.base))
+            self.assumptions.need(Less(0, factor.base))
             for r, c in self._powers(factor.exp * apply(sp.log, factor.base)).items():
                 self.exponent[r] = self.exponent.get(r, 0) + n * c
         else:
             check(factor.is_Add and len(powers := self._powers(factor)) in (1, 2))
             (r, a), *others = sorted(powers.items(), key=lambda item: item[0] != 0)
-            side = self.givens.sign(a) if whole and others else 1
+            side = self.assumptions.sign(a) if whole and others else 1
             check(side and (whole or self.positive))
             self._take(side * a, n, whole and not others)
             self.scale, self.e = self.scale * side**n, self.e + n * r
@@ -110,7 +112,7 @@ class _Form:
         found: dict[Expr, Expr] = {}
         for term in terms(expr, self.y):
             check(not (term.is_Add and self.y in term.free_symbols))
-            form = _Form(term, self.y, self.givens, self.positive)
+            form = _Form(term, self.y, self.assumptions, self.positive)
             check(not form.exponent and not form.binomials)
             r = sp.expand_mul(form.e)
             found[r] = found.get(r, 0) + form.scale
@@ -123,13 +125,13 @@ class _Form:
 
     def _need_positive(self, *constants: Expr) -> None:
         for each in constants:
-            self.givens.need(Less(0, each))
+            self.assumptions.need(Less(0, each))
 
     def half_line(self) -> Expr:
         scale, rates = self._rates()
         check((len(rates), len(self.binomials)) in ((1, 0), (2, 0), (0, 1)))
         r = min(rates, key=Expr.could_extract_minus_sign) if rates else next(iter(self.binomials))[1]
-        check(side := self.givens.sign(r))
+        check(side := self.assumptions.sign(r))
         v, scale = sp.expand_mul((self.e + 1) / r), scale * side / r
         if len(rates) == 1:
             self._need_positive(rates[r], v)

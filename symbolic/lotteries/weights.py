@@ -10,7 +10,7 @@ from sympy.logic.boolalg import Boolean
 from certeq.core.nodes import Equal, If, Kink
 from certeq.core.sign import holds
 from certeq.core.zero import is_zero
-from certeq.symbolic.calculus.assumptions import Givens, StuckError
+from certeq.symbolic.calculus.assumptions import Assumptions, StuckError
 from certeq.symbolic.calculus.limits import one_sided
 from certeq.symbolic.lotteries.lottery import Curve
 from certeq.symbolic.terms.algebra import substitute
@@ -63,7 +63,7 @@ def is_continuous_at(weights: Weights, end: Expr, value: Expr) -> bool:
         return is_zero(there.expr - value)
     try:
         return is_zero(
-            one_sided(weights.inside, PLACE, end, -1 if end else 1, Givens(lambda _: False)) - value
+            one_sided(weights.inside, PLACE, end, -1 if end else 1, Assumptions(lambda _: False)) - value
         )
     except StuckError:
         return False

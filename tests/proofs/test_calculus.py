@@ -10,7 +10,7 @@ from certeq.numeric.calculus import quadrature
 from certeq.proofs.prover import decide, new_search
 from certeq.proofs.trusted.kernel import Goal, infer
 from certeq.proofs.trusted.rules.calculus import by_calculation
-from certeq.symbolic.calculus.assumptions import Givens
+from certeq.symbolic.calculus.assumptions import Assumptions
 from certeq.symbolic.calculus.integrals import calculate
 from certeq.symbolic.notation.inputs import as_formula
 
@@ -104,7 +104,7 @@ def test_false_claims_are_refuted(claim):
 def test_a_condition_that_is_only_assumed_proves_nothing():
     claim = as_formula("integral(x^a*exp(-x), x, 0, oo) = Gamma(a + 1)", "claim").expr
 
-    calculate(claim.lhs, credulous := Givens(lambda _: True))
+    calculate(claim.lhs, credulous := Assumptions(lambda _: True))
     assumed = credulous.used
 
     def attempt(assumption):

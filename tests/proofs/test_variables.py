@@ -13,7 +13,7 @@ from certeq.proofs.prover import decide
 from certeq.proofs.trusted.rules.elimination import CellWithQuantifiers
 from certeq.proofs.trusted.rules.homogeneity import rescale
 from certeq.proofs.trusted.rules.variables import by_elimination, change_variables
-from certeq.symbolic.calculus.assumptions import Givens, StuckError
+from certeq.symbolic.calculus.assumptions import Assumptions, StuckError
 from certeq.symbolic.calculus.integrals import calculate
 from certeq.symbolic.notation.reader import read
 from certeq.symbolic.terms.binders import Expectation, Limit, RandomVariable, Surely
@@ -133,7 +133,7 @@ def test_claims(text, expected):
 @pytest.mark.parametrize("u", ["x - exp(-x)", "x + x^3 + exp(x)", "2*x + exp(3*x)"])
 def test_the_series_of_an_equivalent_without_a_closed_form(u):
     node = term(f"limit((1 - ce(eu(u={u}), (1 + 2*h, 1/3; 1 - h)))/h^2, h, 0)")
-    value = calculate(node, Givens(truth)).value
+    value = calculate(node, Assumptions(truth)).value
     utility = sp.lambdify("x", u.replace("^", "**"), "mpmath")
     with mp.workdps(60):
         h = mp.mpf(10) ** -12
@@ -143,7 +143,7 @@ def test_the_series_of_an_equivalent_without_a_closed_form(u):
 
 def test_a_margin_with_two_roots_gives_no_series():
     with pytest.raises(StuckError):
-        calculate(term("limit(ce(eu(u=x - x^2/10), (h, 1/2; -h))/h^2, h, 0)"), Givens(truth))
+        calculate(term("limit(ce(eu(u=x - x^2/10), (h, 1/2; -h))/h^2, h, 0)"), Assumptions(truth))
 
 
 SMALL_RISKS = """
@@ -165,4 +165,4 @@ def test_no_series_is_taken_through_a_mean_unless_it_is_uniform(body):
     draw, h = RandomVariable("X"), sp.Symbol("h")
     mean = Expectation(draw, term(body).xreplace({sp.Symbol("X"): draw}))
     with pytest.raises(StuckError):
-        calculate(Limit(h, mean, sp.S.Zero), Givens(lambda c: isinstance(c, Surely) or truth(c)))
+        calculate(Limit(h, mean, sp.S.Zero), Assumptions(lambda c: isinstance(c, Surely) or truth(c)))

@@ -16,7 +16,7 @@ from certeq.proofs.trusted.kernel import Goal, InapplicableError, Step, need, ru
 from certeq.proofs.trusted.rules.algebra import compared
 from certeq.proofs.trusted.rules.domain import domain, instance
 from certeq.proofs.trusted.rules.signs import stating
-from certeq.symbolic.calculus.assumptions import Givens, StuckError
+from certeq.symbolic.calculus.assumptions import Assumptions, StuckError
 from certeq.symbolic.calculus.integrals import calculate
 from certeq.symbolic.calculus.recurrences import reductions
 from certeq.symbolic.terms.binders import Equivalent, Exists, Integral, Limit, Throughout
@@ -33,9 +33,9 @@ def by_calculation(
 ) -> Step:
     """The claim gives the value of the node, or says whether it exists, on these conditions."""
     need(isinstance(node, Integral | Limit | Sum | Equivalent))
-    givens = Givens(assumed.__contains__, guess, lambda *_: antiderivatives, goal.functions)
+    assumptions = Assumptions(assumed.__contains__, guess, lambda *_: antiderivatives, goal.functions)
     try:
-        exists, value, how = calculate(node, givens, value=isinstance(goal.claim, Equal))
+        exists, value, how = calculate(node, assumptions, value=isinstance(goal.claim, Equal))
     except StuckError:
         raise InapplicableError from None
     need(
@@ -115,8 +115,8 @@ def pointwise(goal: Goal, integrals: Sequence[Integral]) -> Step:
 
 @rule("recurrences")
 def by_recurrences(goal: Goal, assumed: Sequence[Boolean]) -> Step:
-    givens = Givens(assumed.__contains__)
-    need(changes := reductions(goal.claim, lambda a, b: givens.holds(Equal(a, b))))
+    assumptions = Assumptions(assumed.__contains__)
+    need(changes := reductions(goal.claim, lambda a, b: assumptions.holds(Equal(a, b))))
     claim, defined = instance(goal.claim, changes)
     calls = sp.And(*map(domain, goal.claim.atoms(sp.gamma, sp.besselk)))
     premises = map(goal.asking, (calls, *assumed, defined, claim))

@@ -30,7 +30,7 @@ from certeq.proofs.trusted.rules.algebra import factored
 from certeq.proofs.trusted.rules.domain import domain
 from certeq.proofs.trusted.rules.mean_value import regular, slope
 from certeq.proofs.trusted.rules.signs import POSITIVE, power_of, product_of, signs_from
-from certeq.symbolic.calculus.assumptions import Givens, StuckError
+from certeq.symbolic.calculus.assumptions import Assumptions, StuckError
 from certeq.symbolic.calculus.limits import one_sided
 from certeq.symbolic.terms.algebra import apply, power, substitute
 from certeq.symbolic.terms.binders import ForAll
@@ -232,7 +232,7 @@ class Section(Cell):
         if end not in (sp.oo, -sp.oo) and self.outer.truth(substitute(regular(term, _X, False), {_X: end})):
             return substitute(term, {_X: end})
         try:
-            return one_sided(term, _X, end, side, Givens(self.outer.truth))
+            return one_sided(term, _X, end, side, Assumptions(self.outer.truth))
         except StuckError:
             raise UnsettledError from None
 

@@ -10,14 +10,14 @@ from hypothesis import strategies as st
 from certeq.core.functions import KNOWN
 from certeq.core.nodes import If, Less, to_sympy
 from certeq.numeric.calculus import truth
-from certeq.symbolic.calculus.assumptions import Givens, StuckError
+from certeq.symbolic.calculus.assumptions import Assumptions, StuckError
 from certeq.symbolic.calculus.integrals import calculate
 from certeq.symbolic.calculus.recurrences import reductions
 from certeq.symbolic.calculus.table import tabled
 from certeq.symbolic.notation.inputs import as_formula
 
 x, k = sp.symbols("x k")
-NOTHING = Givens(lambda _: False)
+NOTHING = Assumptions(lambda _: False)
 
 
 def read(text):
@@ -84,15 +84,15 @@ def test_no_rule_applies_where_the_integral_may_diverge(body, low, high):
 
 
 def test_the_conditions_relied_on_are_recorded():
-    givens = Givens(lambda _: True)
-    assert tabled(x**k * sp.exp(-x), x, sp.S.Zero, sp.oo, givens) == sp.gamma(k + 1)
-    assert givens.used == [Less(0, k + 1)]
+    assumptions = Assumptions(lambda _: True)
+    assert tabled(x**k * sp.exp(-x), x, sp.S.Zero, sp.oo, assumptions) == sp.gamma(k + 1)
+    assert assumptions.used == [Less(0, k + 1)]
 
 
 @settings(max_examples=25)
 @given(st.integers(-12, 12), st.integers(-12, 12))
 def test_a_beta_integral_exists_just_where_its_exponents_allow(a, b):
-    result = calculate(read(f"integral(x^({a}/4)*(1 + x)^({b}/4), x, 0, oo)"), Givens(truth))
+    result = calculate(read(f"integral(x^({a}/4)*(1 + x)^({b}/4), x, 0, oo)"), Assumptions(truth))
     assert result.exists == (a > -4 and a + b < -4)
     if result.exists:
         assert mp.almosteq(numeric(result.value)(), mp.beta(a / 4 + 1, -(a + b) / 4 - 1), 1e-12)
