@@ -19,7 +19,7 @@ from sympy.logic.boolalg import Boolean
 from certeq.core.balls import NAN, Box, Truth, ends, join, rational
 from certeq.core.errors import UndecidedError
 from certeq.core.nodes import Held, Kink, Less, Relation
-from certeq.numeric.analysis.intervals import Span, Spans
+from certeq.numeric.analysis.intervals import Enclosure, Enclosures
 from certeq.numeric.analysis.isolation import ANY, SignSet
 from certeq.numeric.analysis.roots import Root
 from certeq.numeric.analysis.solution_sets import Cell, UnsettledError, chart
@@ -164,7 +164,7 @@ class Band(Cell):
     def signs(self, expr: Expr) -> SignSet:
         if self.x not in symbols(expr):
             return self.outer.signs(expr)
-        if side := self._span(expr).sign:
+        if side := self._enclosure(expr).sign:
             return frozenset({side})
         for side in (1, -1) if symbols(expr) == {self.x} else ():
             pieces = chart(Formula(Less(0, side * expr)), self.x, self.low.exact, self.high.exact)
@@ -179,34 +179,34 @@ class Band(Cell):
             zero = self.outer.sign(margin) == 0
             yield from [self.low.exact, self.high.exact][: zero * (1 if self.low is self.high else 2)]
             return
-        if (span := self._span(margin)).sign:
+        if (enclosure := self._enclosure(margin)).sign:
             return
-        if not span.trend:
+        if not enclosure.trend:
             raise UnsettledError
         bracket = []
         for end, outwards in ((self.low, -1), (self.high, 1)):
             exact = end.finite and self._is_regular(margin, end.exact)
             at = end.exact if exact else end.exact - outwards / _FAR**2 if end.finite else outwards * _FAR
             side = self.outer.sign(self.outer.resolved(substitute(margin, {self.x: at})))
-            if side == outwards * span.trend:
+            if side == outwards * enclosure.trend:
                 bracket.append(at)
             elif exact:
                 return
         if len(bracket) < 2 or not Root.at(bracket[0]).high < Root.at(bracket[1]).low:
             raise UnsettledError
         yield Implicit.bind(
-            sp.Symbol("c"), lambda c: margin.xreplace({self.x: c}), *bracket, sp.S(span.trend)
+            sp.Symbol("c"), lambda c: margin.xreplace({self.x: c}), *bracket, sp.S(enclosure.trend)
         )
 
     def _is_regular(self, margin: Expr, at: Expr) -> bool:
         """Whether the margin is defined at an end of the band, and so continuous up to it."""
         return bool(self.outer.truth(record(lambda: require_defined(margin)).at({self.x: at}).domain))
 
-    def _span(self, expr: Expr) -> Span:
+    def _enclosure(self, expr: Expr) -> Enclosure:
         def known(term: Expr) -> int:
             signs = ANY if self.x in symbols(term) else self.outer.signs(term)
             return min(signs) if len(signs) == 1 else 0
 
         ranges = {cell.x: (cell.low.low, cell.high.high) for cell in (self, self.outer) if cell.value is None}
         with ctx.workprec(160):
-            return Spans(self.x, ranges, known).of(expr)
+            return Enclosures(self.x, ranges, known).of(expr)

@@ -1,6 +1,6 @@
 """Interval arithmetic with infinite ends, for a stretch that reaches a singular point or infinity.
 
-A span encloses an expression wherever that is defined, on an open interval of x. It also carries what the
+An enclosure bounds an expression wherever that is defined, on an open interval of x. It also carries what the
 expression's form shows: a strict sign, and a strict trend in x.
 """
 
@@ -20,17 +20,17 @@ INFINITY = arb.pos_inf()
 Trend = int | None  # 1 rises, -1 falls, 0 is constant
 
 
-class Span(NamedTuple):
+class Enclosure(NamedTuple):
     low: arb  # both ends are exact
     high: arb
     sign: int = 0  # 0 if not known
     trend: Trend = None
 
-    def __neg__(self) -> "Span":
-        return Span(-self.high, -self.low, -self.sign, self.trend and -self.trend)
+    def __neg__(self) -> "Enclosure":
+        return Enclosure(-self.high, -self.low, -self.sign, self.trend and -self.trend)
 
 
-class Spans:
+class Enclosures:
     """Each symbol lies strictly between its two ends. `known` gives the strict sign of a term, or 0."""
 
     def __init__(
@@ -38,23 +38,25 @@ class Spans:
     ) -> None:
         self.x, self.known = x, known
         self.found = {
-            symbol: _span([_ball(low)], [_ball(high)], (low >= 0) - (high <= 0), int(symbol == x))
+            symbol: _enclosure([_ball(low)], [_ball(high)], (low >= 0) - (high <= 0), int(symbol == x))
             for symbol, (low, high) in ranges.items()
         }
 
-    def of(self, expr: Expr) -> Span:
+    def of(self, expr: Expr) -> Enclosure:
         if expr not in self.found:
-            span = self._evaluate(expr)
-            self.found[expr] = span if self.x in symbols(expr) else self._signed(expr, span._replace(trend=0))
+            enclosure = self._evaluate(expr)
+            self.found[expr] = (
+                enclosure if self.x in symbols(expr) else self._signed(expr, enclosure._replace(trend=0))
+            )
         return self.found[expr]
 
-    def _signed(self, expr: Expr, span: Span | None = None) -> Span:
-        low, high, sign, trend = span or self.of(expr)
-        return _span([low], [high], sign or self.known(expr), trend)
+    def _signed(self, expr: Expr, enclosure: Enclosure | None = None) -> Enclosure:
+        low, high, sign, trend = enclosure or self.of(expr)
+        return _enclosure([low], [high], sign or self.known(expr), trend)
 
-    def _evaluate(self, expr: Expr) -> Span:
+    def _evaluate(self, expr: Expr) -> Enclosure:
         if not symbols(expr):
-            return _span([ball := constant(expr, ctx.prec)], [ball])
+            return _enclosure([ball := constant(expr, ctx.prec)], [ball])
         if expr.is_Add:
             return reduce(_plus, map(self.of, expr.args))
         if expr.is_Mul:
@@ -62,7 +64,7 @@ class Spans:
             if a.trend or not (parts := _mobius(expr, self.x)):
                 return a
             b = _plus(self.of(parts[0]), _times(*map(self.of, parts[1:])))
-            return _span([max(a.low, b.low)], [min(a.high, b.high)], a.sign or b.sign, b.trend)
+            return _enclosure([max(a.low, b.low)], [min(a.high, b.high)], a.sign or b.sign, b.trend)
         if expr.is_Pow and expr.exp.is_Integer:
             return _whole_power(self._signed(expr.base), int(expr.exp))
         if expr.is_Pow:
@@ -73,7 +75,7 @@ class Spans:
                 return _SHARPER[expr.func](argument)
             if known.trend:
                 return _monotone(known, [constant(arg, ctx.prec) for arg in expr.args[:-1]], argument)
-        return Span(-INFINITY, INFINITY)
+        return Enclosure(-INFINITY, INFINITY)
 
 
 @lru_cache(maxsize=1 << 12)
@@ -97,10 +99,12 @@ def _ball(end: Any) -> arb:
     return arb(end) if isinstance(end, float) else rational(end)
 
 
-def _span(lows: list[arb], highs: list[arb], sign: int = 0, trend: Trend = None) -> Span:
+def _enclosure(lows: list[arb], highs: list[arb], sign: int = 0, trend: Trend = None) -> Enclosure:
     low, high = min(_end(ball, -1) for ball in lows), max(_end(ball, 1) for ball in highs)
     sign = sign or (int(low >= 0) - int(high <= 0) if trend else int(low > 0) - int(high < 0))
-    return Span(max(low, arb(0)) if sign > 0 else low, min(high, arb(0)) if sign < 0 else high, sign, trend)
+    return Enclosure(
+        max(low, arb(0)) if sign > 0 else low, min(high, arb(0)) if sign < 0 else high, sign, trend
+    )
 
 
 def _end(ball: arb, side: int) -> arb:
@@ -113,12 +117,12 @@ def _together(a: Trend, b: Trend) -> Trend:
     return None if a is None or b is None or a * b < 0 else a or b
 
 
-def _plus(a: Span, b: Span) -> Span:
+def _plus(a: Enclosure, b: Enclosure) -> Enclosure:
     sign = a.sign if a.sign == b.sign else 0
-    return _span([a.low + b.low], [a.high + b.high], sign, _together(a.trend, b.trend))
+    return _enclosure([a.low + b.low], [a.high + b.high], sign, _together(a.trend, b.trend))
 
 
-def _times(a: Span, b: Span) -> Span:
+def _times(a: Enclosure, b: Enclosure) -> Enclosure:
     def corner(s: arb, t: arb) -> tuple[arb, arb]:
         if s.is_finite() and t.is_finite():
             return s * t, s * t
@@ -130,53 +134,53 @@ def _times(a: Span, b: Span) -> Span:
         near = corner(a.low if a.sign > 0 else a.high, b.low if b.sign > 0 else b.high)
         lows, highs = (near[:1], highs) if a.sign == b.sign else (lows, near[1:])
     trends = (f.trend and (f.trend * g.sign or None) for f, g in ((a, b), (b, a)))
-    return _span(list(lows), list(highs), a.sign * b.sign, _together(*trends))
+    return _enclosure(list(lows), list(highs), a.sign * b.sign, _together(*trends))
 
 
-def _whole_power(a: Span, n: int) -> Span:
+def _whole_power(a: Enclosure, n: int) -> Enclosure:
     if a.sign < 0:
         return -_whole_power(-a, n) if n % 2 else _whole_power(-a, n)
     if a.sign > 0:
-        return _exp(_times(Span(arb(n), arb(n), 1 if n > 0 else -1, 0), _log(a)))
+        return _exp(_times(Enclosure(arb(n), arb(n), 1 if n > 0 else -1, 0), _log(a)))
     if n < 0:
-        return Span(-INFINITY, INFINITY)
-    reach = _whole_power(Span(arb(0), max(-a.low, a.high, arb(2) ** -1024), 1), n).high
-    return Span(-reach, reach, 0, a.trend) if n % 2 else Span(arb(0), reach)
+        return Enclosure(-INFINITY, INFINITY)
+    reach = _whole_power(Enclosure(arb(0), max(-a.low, a.high, arb(2) ** -1024), 1), n).high
+    return Enclosure(-reach, reach, 0, a.trend) if n % 2 else Enclosure(arb(0), reach)
 
 
-def _rising(a: Span, function: Callable[[arb], arb], least: arb, most: arb, sign: int) -> Span:
+def _rising(a: Enclosure, function: Callable[[arb], arb], least: arb, most: arb, sign: int) -> Enclosure:
     low, high = (
         function(a.low) if a.low.is_finite() else least,
         function(a.high) if a.high.is_finite() else most,
     )
-    return _span([low], [high], sign, a.trend)
+    return _enclosure([low], [high], sign, a.trend)
 
 
-def _exp(a: Span) -> Span:
-    far = arb(2) ** 40  # beyond it Arb gives up; a nearer end only widens the span
+def _exp(a: Enclosure) -> Enclosure:
+    far = arb(2) ** 40  # beyond it Arb gives up; a nearer end only widens the enclosure
     return _rising(a._replace(low=min(a.low, far), high=max(a.high, -far)), arb.exp, arb(0), INFINITY, 1)
 
 
-def _log(a: Span) -> Span:
-    return _rising(a, arb.log, -INFINITY, INFINITY, 0) if a.sign > 0 else Span(-INFINITY, INFINITY)
+def _log(a: Enclosure) -> Enclosure:
+    return _rising(a, arb.log, -INFINITY, INFINITY, 0) if a.sign > 0 else Enclosure(-INFINITY, INFINITY)
 
 
-def _monotone(known: KnownFunction, parameters: list[arb], a: Span) -> Span:
+def _monotone(known: KnownFunction, parameters: list[arb], a: Enclosure) -> Enclosure:
     start, end = map(arb, known.bounds[:: known.trend])
     first = known.ball(*parameters, a.low) if a.low.is_finite() else start
     last = known.ball(*parameters, a.high) if a.high.is_finite() else end
     low, high = (first, last)[:: known.trend]
     sign = a.sign if known.zero == 0 else int(known.is_positive)
-    return _span([low], [high], sign, a.trend and a.trend * known.trend)
+    return _enclosure([low], [high], sign, a.trend and a.trend * known.trend)
 
 
-def _gamma(a: Span) -> Span:
+def _gamma(a: Enclosure) -> Enclosure:
     """It is convex on the positive reals, where its least value is 0.8856…, at 1.4616…."""
     if not a.low > 0:
-        return Span(-INFINITY, INFINITY)
+        return Enclosure(-INFINITY, INFINITY)
     if a.low > 1.5:
         return _rising(a._replace(low=min(a.low, arb(2) ** 30)), arb.gamma, arb(0), INFINITY, 1)
-    return _span([arb(0.875)], [a.low.gamma(), a.high.gamma()], 1)
+    return _enclosure([arb(0.875)], [a.low.gamma(), a.high.gamma()], 1)
 
 
-_SHARPER: dict[type, Callable[[Span], Span]] = {sp.exp: _exp, sp.log: _log, sp.gamma: _gamma}
+_SHARPER: dict[type, Callable[[Enclosure], Enclosure]] = {sp.exp: _exp, sp.log: _log, sp.gamma: _gamma}

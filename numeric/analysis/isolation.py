@@ -17,7 +17,7 @@ from sympy import Expr
 
 from certeq.core.balls import Box, ends, join, rational
 from certeq.core.sign import Point
-from certeq.numeric.analysis.intervals import Spans
+from certeq.numeric.analysis.intervals import Enclosures
 from certeq.numeric.analysis.roots import Root, between, sign_at, simplest
 from certeq.numeric.analysis.taylor import ORDER, coefficients, derivatives, sign_of
 
@@ -140,8 +140,8 @@ class Isolation:
         def throughout(side: int) -> list[Stretch]:
             return [Stretch(a, b, frozenset({side}))]
 
-        spans = Spans(self.x, {self.x: (a.low, b.high)}, self.known)
-        side, trend = spans.of(self.expr)[2:]
+        enclosures = Enclosures(self.x, {self.x: (a.low, b.high)}, self.known)
+        side, trend = enclosures.of(self.expr)[2:]
         smooth = False
         if not (side or trend) and a.finite and b.finite:
             balls = derivatives(self.expr, self.x, join(a.ball(), b.ball()))
@@ -150,10 +150,10 @@ class Isolation:
                 if self.at(end) == 0 and (k := self.multiplicity(end)):
                     side = side or sign_of(balls[k]) * turn**k
         if not (side or trend or smooth) and not (self.at(a) and self.at(b)):
-            side = _by_dominance(self.expr, self.x, spans)
-            trend = 0 if side else _by_dominance(_slope(self.expr, self.x), self.x, spans)
+            side = _by_dominance(self.expr, self.x, enclosures)
+            trend = 0 if side else _by_dominance(_slope(self.expr, self.x), self.x, enclosures)
         if not side and a.finite != b.finite:
-            side = self._outwards(*((a, 1) if a.finite else (b, -1)), spans)
+            side = self._outwards(*((a, 1) if a.finite else (b, -1)), enclosures)
         if side or not trend:
             return throughout(side) if side else None
         first, last = self.at(a), self.at(b)
@@ -170,13 +170,13 @@ class Isolation:
         pieces = (a, root, first), (root, root, 0), (root, b, last)
         return [Stretch(low, high, frozenset({s})) for low, high, s in pieces]
 
-    def _outwards(self, end: Root, way: int, spans: Spans) -> int:
+    def _outwards(self, end: Root, way: int, enclosures: Enclosures) -> int:
         """The sign on a half-line, if every derivative starts with it, up to one that keeps it."""
         slope, side = self.expr, self.at(end)
         for k in range(1, _MOST_DERIVATIVES):
             if not side or sp.count_ops(slope) > 60:
                 break
-            if spans.of(slope := _slope(slope, self.x)).sign * way**k == side:
+            if enclosures.of(slope := _slope(slope, self.x)).sign * way**k == side:
                 return side
             if sign_there(slope, self.x, end) != side * way**k:
                 break
@@ -222,12 +222,12 @@ def _slope(expr: Expr, x: sp.Symbol) -> Expr:
     return expr.diff(x).xreplace(lowered)
 
 
-def _by_dominance(expr: Expr, x: sp.Symbol, spans: Spans) -> int:
+def _by_dominance(expr: Expr, x: sp.Symbol, enclosures: Enclosures) -> int:
     """The sign of a sum whose terms all vanish or explode together, once it is divided by one of them."""
-    if side := spans.of(expr).sign:
+    if side := enclosures.of(expr).sign:
         return side
-    signed = ((spans.of(term).sign, ratio) for term, ratio in _ratios(expr, x))
-    return next(filter(None, (side and side * spans.of(ratio).sign for side, ratio in signed)), 0)
+    signed = ((enclosures.of(term).sign, ratio) for term, ratio in _ratios(expr, x))
+    return next(filter(None, (side and side * enclosures.of(ratio).sign for side, ratio in signed)), 0)
 
 
 @lru_cache(maxsize=256)

@@ -23,7 +23,7 @@ from certeq.core.nodes import AtMost, Equal, If, Kink, Less, Relation, Whole
 from certeq.core.sign import Point
 from certeq.core.zero import is_zero
 from certeq.numeric.analysis.factors import as_quotient, sign_factors
-from certeq.numeric.analysis.intervals import Spans
+from certeq.numeric.analysis.intervals import Enclosures
 from certeq.numeric.analysis.isolation import (
     ANY,
     Isolation,
@@ -176,10 +176,12 @@ class Cell:
         if not symbols(term):
             return Point().holds(Whole(term))
         with ctx.workprec(128):
-            span = Spans(self.x, {self.x: (self.low.low, self.high.high)}, self.strict_sign).of(term)
-        if not span.high - span.low < _MOST_WHOLE:
+            enclosure = Enclosures(self.x, {self.x: (self.low.low, self.high.high)}, self.strict_sign).of(
+                term
+            )
+        if not enclosure.high - enclosure.low < _MOST_WHOLE:
             return None
-        wholes = range(ceil(ends(span.low)[0]), floor(ends(span.high)[0]) + 1)
+        wholes = range(ceil(ends(enclosure.low)[0]), floor(ends(enclosure.high)[0]) + 1)
         return self.truth(sp.Or(*(Equal(term, n) for n in wholes)))
 
     def cut(self, core: Expr, budget: int) -> Iterator["Cell"]:

@@ -20,7 +20,7 @@ from certeq.core.nodes import Equal, If, Kink
 from certeq.core.sign import Point
 from certeq.numeric import closed
 from certeq.numeric.analysis.crossing import Gauge, Hull, crossing, require_continuous
-from certeq.numeric.analysis.intervals import Spans
+from certeq.numeric.analysis.intervals import Enclosures
 from certeq.numeric.analysis.solution_sets import chart, runs
 from certeq.numeric.integration.integrals import integrated
 from certeq.numeric.number import Number
@@ -127,9 +127,9 @@ def _monotone(formula: Formula) -> bool:
         return False
     trends, margin = set(), formula.expr
     with ctx.workprec(128):
-        spans = Spans(SURE, {SURE: (low, high)})
+        enclosures = Enclosures(SURE, {SURE: (low, high)})
         while isinstance(margin, If) and isinstance(test := margin.args[0], Equal):
-            if test.has(Binder) or not spans.of(test.lhs - test.rhs).sign:
+            if test.has(Binder) or not enclosures.of(test.lhs - test.rhs).sign:
                 return False
             margin = margin.args[2]
         for term in sp.Add.make_args(margin):
@@ -147,7 +147,7 @@ def _monotone(formula: Formula) -> bool:
                     _bound(integrals[0].outer[1], 1),
                 )
                 term = term / integrals[0] * integrals[0].body
-            trends.add(None if term.has(Binder) else Spans(SURE, ranges, _positive(term)).of(term).trend)
+            trends.add(None if term.has(Binder) else Enclosures(SURE, ranges, _positive(term)).of(term).trend)
     return trends - {0} in ({1}, {-1})
 
 

@@ -19,7 +19,7 @@ from certeq.core.balls import NAN, ends, logic
 from certeq.core.errors import UndecidedError
 from certeq.core.nodes import Abs, If, Kink, Max, Min, Relation
 from certeq.core.sign import Point
-from certeq.numeric.analysis.intervals import Spans
+from certeq.numeric.analysis.intervals import Enclosures
 from certeq.numeric.integration.cubature import U, V, over_square
 from certeq.symbolic.terms.algebra import power, substitute
 from certeq.symbolic.terms.binders import Integral
@@ -41,11 +41,11 @@ def unsupported() -> UndecidedError:
 
 def holds_within(condition: Boolean, ranges: Ranges) -> bool:
     """Whether it is shown to hold all over the open rectangle."""
-    spans, gaps = _spans(ranges), {}
+    enclosures, gaps = _enclosures(ranges), {}
     for atom in condition.atoms(Relation):
         gap = atom.lhs - atom.rhs
         gaps[atom] = (-gap, -1) if gap.could_extract_minus_sign() else (gap, 1)
-    options = {gap: _signs(spans, gap) for gap, _ in gaps.values()}
+    options = {gap: _signs(enclosures, gap) for gap, _ in gaps.values()}
 
     def truth(signs: dict[Expr, int]) -> bool | None:
         return logic(condition, lambda a: signs[gaps[a][0]] * gaps[a][1] in a.signs if a in gaps else None)
@@ -54,29 +54,31 @@ def holds_within(condition: Boolean, ranges: Ranges) -> bool:
     return len(options) < 8 and all(map(truth, cases))
 
 
-def _signs(spans: Spans, term: Expr) -> set[int]:
-    low, high, side, _ = _span(spans, term)
+def _signs(enclosures: Enclosures, term: Expr) -> set[int]:
+    low, high, side, _ = _enclosure(enclosures, term)
     return {side} if side else {0} | ({-1} if not low >= 0 else set()) | ({1} if not high <= 0 else set())
 
 
-def _spans(ranges: Ranges, moving: sp.Symbol = U) -> Spans:
+def _enclosures(ranges: Ranges, moving: sp.Symbol = U) -> Enclosures:
     def bound(end: Expr, side: int) -> Fraction | float:
         if end.is_Rational or end in (sp.oo, -sp.oo):
             return Fraction(end.p, end.q) if end.is_Rational else float(end)
         return ends(Point().ball(end, 64))[side]
 
-    return Spans(moving, {x: (bound(low, 0), bound(high, 1)) for x, (low, high) in ranges.items()})
+    return Enclosures(moving, {x: (bound(low, 0), bound(high, 1)) for x, (low, high) in ranges.items()})
 
 
-def _span(spans: Spans, term: Expr) -> Any:
+def _enclosure(enclosures: Enclosures, term: Expr) -> Any:
     """With each switch within it taken as the hull of its branches."""
     for node in sp.postorder_traversal(term):
-        if isinstance(node, If | Kink) and node.free_symbols and node not in spans.found:
-            a, b = map(spans.of, node.args[1:] if isinstance(node, If) else node.branches(*node.args)[1:])
+        if isinstance(node, If | Kink) and node.free_symbols and node not in enclosures.found:
+            a, b = map(
+                enclosures.of, node.args[1:] if isinstance(node, If) else node.branches(*node.args)[1:]
+            )
             pick = max if isinstance(node, Max) else min
             low = arb(0) if isinstance(node, Abs) else pick(a.low, b.low)
-            spans.found[node] = type(a)(low, max(a.high, b.high), a.sign * (a.sign == b.sign))
-    return spans.of(term)
+            enclosures.found[node] = type(a)(low, max(a.high, b.high), a.sign * (a.sign == b.sign))
+    return enclosures.of(term)
 
 
 class Double:
@@ -87,7 +89,7 @@ class Double:
         own = {v: sp.Mul(*(f for f in factors if f.free_symbols == {v})) for v in ranges}
         rest = sp.Mul(*(f for f in factors if len(f.free_symbols) != 1))
         with ctx.workprec(128):
-            self.scale, degree = _growth(rest, _spans(ranges))
+            self.scale, degree = _growth(rest, _enclosures(ranges))
         # |body| <= scale * weights[x] * weights[y]
         self.weights = {v: Abs(own[v]) * (1 + v**2) ** ((degree + 1) // 2) for v in (x, y)}
 
@@ -182,12 +184,12 @@ def _switches(term: Expr) -> Iterator[Expr]:
 
 def _split_powers(term: Expr) -> Expr:
     """A power of a product, as a product of powers, so that each factor has its own singular edge."""
-    spans = [_spans(dict.fromkeys((U, V), (sp.S.Zero, sp.S.One)), moving) for moving in (U, V)]
+    enclosures = [_enclosures(dict.fromkeys((U, V), (sp.S.Zero, sp.S.One)), moving) for moving in (U, V)]
 
     def split(node: Expr) -> Expr:
         base = sp.factor(node.base) if node.base.is_polynomial(U, V) else node.base
         signs = [
-            (factor, spans[0].of(factor).sign or spans[1].of(factor).sign)
+            (factor, enclosures[0].of(factor).sign or enclosures[1].of(factor).sign)
             for factor in sp.Mul.make_args(base)
         ]
         if not all(side for _, side in signs) or sum(side < 0 for _, side in signs) % 2:
@@ -199,24 +201,24 @@ def _split_powers(term: Expr) -> Expr:
     )
 
 
-def _growth(term: Expr, spans: Spans) -> tuple[arb, int]:
+def _growth(term: Expr, enclosures: Enclosures) -> tuple[arb, int]:
     """C and k such that the term's size is at most C ((1 + x^2)(1 + y^2))^(k/2)."""
-    low, high, *_ = _span(spans, term)
+    low, high, *_ = _enclosure(enclosures, term)
     if low.is_finite() and high.is_finite():
         return max(abs(low), abs(high)), 0
     if term.is_Symbol:
         return arb(1), 1
     if isinstance(term, sp.Add | sp.Mul | If | Kink):
         scales, degrees = zip(
-            *(_growth(arg, spans) for arg in term.args if isinstance(arg, Expr)), strict=True
+            *(_growth(arg, enclosures) for arg in term.args if isinstance(arg, Expr)), strict=True
         )
         if term.is_Mul:
             return prod(scales, start=arb(1)).upper(), sum(degrees)
         return sum(scales, arb(0)).upper(), max(degrees)
     if term.is_Pow and not term.exp.free_symbols and (exponent := Point().ball(term.exp, 64)) > 0:
-        scale, degree = _growth(term.base, spans)
+        scale, degree = _growth(term.base, enclosures)
         return (scale.max(1) ** exponent).upper(), int((exponent * degree).upper().ceil().unique_fmpz())
-    if isinstance(term, sp.log) and (least := _span(spans, term.args[0]).low) > 0:
-        scale, degree = _growth(term.args[0], spans)
+    if isinstance(term, sp.log) and (least := _enclosure(enclosures, term.args[0]).low) > 0:
+        scale, degree = _growth(term.args[0], enclosures)
         return (scale + abs(least.log())).upper(), degree
     raise unsupported()

@@ -12,7 +12,7 @@ from certeq.core.balls import Box, rational
 from certeq.core.functions import KNOWN, MONOTONE
 from certeq.core.sign import Point
 from certeq.numeric.analysis.factors import sign_factors
-from certeq.numeric.analysis.intervals import Spans
+from certeq.numeric.analysis.intervals import Enclosures
 from certeq.numeric.analysis.taylor import coefficients
 from certeq.numeric.calculus import quadrature
 from certeq.numeric.cycles.kernel import vectorised
@@ -86,7 +86,7 @@ def test_signs_and_intervals(known):
         assert Signs(facts).of(term) == {mp.sign(value)}
         signs = [Point({x: sp.Rational(inside)}).sign(factor) ** k for factor, k in sign_factors(term, x)]
         assert sp.prod(signs) == mp.sign(value)
-        interval = Spans(x, {x: (low, high)}).of(term)
+        interval = Enclosures(x, {x: (low, high)}).of(term)
         assert -100 < interval.low < arb(float(value)) < interval.high < 1000
 
 
