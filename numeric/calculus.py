@@ -1,4 +1,4 @@
-"""Integrals and limits in charts, and in claims that have no unknown.
+"""Integrals and limits in solution sets, and in claims that have no unknown.
 
 The cell is the calculation's oracle, so it is cut wherever a side condition turns. A constant integral that
 has no closed form is enclosed by quadrature.
@@ -16,7 +16,7 @@ from certeq.core.functions import SHORTFALLS
 from certeq.core.sign import sign
 from certeq.numeric.analysis.implicit import Band, CellWithEquivalents
 from certeq.numeric.analysis.roots import Root
-from certeq.numeric.analysis.solution_sets import Helper, UnsettledError, chart
+from certeq.numeric.analysis.solution_sets import Helper, UnsettledError, solution_set
 from certeq.numeric.analysis.taylor import symbols
 from certeq.numeric.integration.integrals import integrated
 from certeq.symbolic.calculus.assumptions import Assumptions, StuckError
@@ -86,7 +86,7 @@ class CellWithCalculus(CellWithEquivalents):
         condition, (low, high) = fixed.body.xreplace({fixed.variable: t}), (low, high)[::side]
         if symbols(fixed):
             return Band(t, Root.at(low), Root.at(high), {}, Helper(), self).truth(condition)
-        pieces = chart(Formula(condition), t, low, high, helper=self.helper, cell=type(self))
+        pieces = solution_set(Formula(condition), t, low, high, helper=self.helper, cell=type(self))
         outcomes = {
             piece.outcome for piece in pieces[pieces[0].low.finite : len(pieces) - pieces[-1].high.finite]
         }
@@ -121,5 +121,5 @@ def quadrature(node: Integral | Sum) -> Expr:
 
 def truth(condition: Boolean) -> Truth:
     """Of a condition without symbols."""
-    (piece,) = chart(Formula(condition), sp.Dummy(), sp.S.Zero, sp.S.Zero, cell=CellWithCalculus)
+    (piece,) = solution_set(Formula(condition), sp.Dummy(), sp.S.Zero, sp.S.Zero, cell=CellWithCalculus)
     return {"true": True, "false": False}.get(piece.outcome)

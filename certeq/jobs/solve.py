@@ -17,7 +17,7 @@ from certeq.core.nodes import Equal, Less
 from certeq.core.sign import holds
 from certeq.jobs import inputs
 from certeq.numeric.analysis.roots import Root
-from certeq.numeric.analysis.solution_sets import chart, runs
+from certeq.numeric.analysis.solution_sets import runs, solution_set
 from certeq.numeric.calculus import CellWithCalculus
 from certeq.numeric.integration.integrals import Inverter
 from certeq.numeric.number import DIGITS, Number, check_digits
@@ -154,7 +154,7 @@ def _solve(
     ends = ends if holds(Less(*ends)) else (ends[0], ends[0])
     found: dict[str, list[Interval]] = {"true": [], "undecided": [], "undefined": []}
     settled = _without_axioms(formula, x, ends, seconds)
-    stretches = [*runs(chart(settled, x, *ends, helper=_Prover(seconds), cell=_cell(formula)))]
+    stretches = [*runs(solution_set(settled, x, *ends, helper=_Prover(seconds), cell=_cell(formula)))]
     if isinstance(claim, str):
         confirm_runs(stretches, x, partial(_typed_in, claim, scope))
     for run in stretches:

@@ -1,4 +1,4 @@
-"""Certainty equivalents as functions of an unknown x, for charts.
+"""Certainty equivalents as functions of an unknown x, for solution sets.
 
 The line of sure amounts c is cut wherever the margin switches branch. On each band the margin must be
 strictly monotone in c, or free of it, so the signs at the band's ends count its roots. The one root is then
@@ -22,7 +22,7 @@ from certeq.core.nodes import Held, Kink, Less, Relation
 from certeq.numeric.analysis.intervals import Enclosure, Enclosures
 from certeq.numeric.analysis.isolation import ANY, SignSet
 from certeq.numeric.analysis.roots import Root
-from certeq.numeric.analysis.solution_sets import Cell, UnsettledError, chart
+from certeq.numeric.analysis.solution_sets import Cell, UnsettledError, solution_set
 from certeq.numeric.analysis.taylor import Expansion, NotAnalyticError, sign_of, symbols
 from certeq.symbolic.terms.algebra import substitute
 from certeq.symbolic.terms.binders import Binder, Equivalent, Exists
@@ -142,7 +142,9 @@ def _switches(node: Equivalent) -> list[Expr]:
     tests = {test for part in node.inner for test in part.atoms(Relation)}
     tests |= {kink.branches(*kink.args)[0] for kink in node.body.atoms(Kink)}
     for test in (test for test in tests if symbols(test) == {c}):
-        points = (piece.low for piece in chart(Formula(test), c, -sp.oo, sp.oo) if piece.low is piece.high)
+        points = (
+            piece.low for piece in solution_set(Formula(test), c, -sp.oo, sp.oo) if piece.low is piece.high
+        )
         places |= {float(point.low): point.exact for point in points if point.exact is not None}
     return [places[at] for at in sorted(places)]
 
@@ -167,7 +169,7 @@ class Band(Cell):
         if side := self._enclosure(expr).sign:
             return frozenset({side})
         for side in (1, -1) if symbols(expr) == {self.x} else ():
-            pieces = chart(Formula(Less(0, side * expr)), self.x, self.low.exact, self.high.exact)
+            pieces = solution_set(Formula(Less(0, side * expr)), self.x, self.low.exact, self.high.exact)
             if [piece.outcome for piece in pieces[self.low.finite : len(pieces) - self.high.finite]] == [
                 "true"
             ]:

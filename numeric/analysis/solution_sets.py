@@ -1,4 +1,4 @@
-"""Where a claim in one unknown is true: a chart of points and of the open intervals between them.
+"""Where a claim in one unknown is true: its solution set, as points and the open intervals between them.
 
 A claim is evaluated on a piece from the signs known there. When it asks for another sign, the piece is cut
 at that term's roots. Branches, divisors and radicands are asked for first, so each term that is cut
@@ -219,7 +219,7 @@ class Cell:
         return part.signs
 
 
-def chart(
+def solution_set(
     claim: Formula,
     x: sp.Symbol,
     low: Any,

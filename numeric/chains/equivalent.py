@@ -19,7 +19,7 @@ from certeq.core.errors import NoEquivalentError, UndecidedError
 from certeq.core.nodes import AtMost, If, Less
 from certeq.core.sign import Point
 from certeq.numeric.analysis.crossing import Gauge, crossing, require_continuous
-from certeq.numeric.analysis.solution_sets import chart
+from certeq.numeric.analysis.solution_sets import solution_set
 from certeq.numeric.analysis.taylor import coefficients, sign_of
 from certeq.numeric.chains import shares
 from certeq.numeric.chains.bounds import self_reinforcing
@@ -118,5 +118,5 @@ def _passes_once(pull: Formula, root: Number) -> bool:
             return False
     first, last = (substitute(pull.expr, {_C: end}) for end in (low, high))
     claim = (AtMost(low, _C) | Less(pull.expr, first)) & (AtMost(_C, high) | Less(last, pull.expr))
-    pieces = chart(Formula(claim, pull.requirements), _C, -sp.oo, sp.oo)
+    pieces = solution_set(Formula(claim, pull.requirements), _C, -sp.oo, sp.oo)
     return all(piece.outcome in ("true", "undefined") for piece in pieces)

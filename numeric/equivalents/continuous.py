@@ -21,7 +21,7 @@ from certeq.core.sign import Point
 from certeq.numeric import closed
 from certeq.numeric.analysis.crossing import Gauge, Hull, crossing, require_continuous
 from certeq.numeric.analysis.intervals import Enclosures
-from certeq.numeric.analysis.solution_sets import chart, runs
+from certeq.numeric.analysis.solution_sets import runs, solution_set
 from certeq.numeric.integration.integrals import integrated
 from certeq.numeric.number import Number
 from certeq.symbolic.lotteries.countable import Countable
@@ -121,7 +121,7 @@ def _require_dominated(formula: Formula, ce: Number) -> None:
 def _monotone(formula: Formula) -> bool:
     """Whether all terms of the margin have one strict trend, on an interval that holds its whole domain."""
     plain = Formula(sp.true, tuple(need for need in formula.requirements if not need.condition.has(Binder)))
-    domain = [run for run in runs(chart(plain, SURE, -sp.oo, sp.oo)) if run.outcome != "undefined"]
+    domain = [run for run in runs(solution_set(plain, SURE, -sp.oo, sp.oo)) if run.outcome != "undefined"]
     low, high = domain[0].low.low, domain[-1].high.high
     if any(_may_vanish(formula, end) for end in (low, high) if abs(end) != inf):
         return False

@@ -1,6 +1,6 @@
 """Certainty equivalents: the zeros of f(c), the margin of the sure amount c over a lottery.
 
-Where c occurs once, f is inverted in closed form. Otherwise its sign is charted over all the reals. Both
+Where c occurs once, f is inverted in closed form. Otherwise its sign is found over all the reals. Both
 find every zero, so both can show that there is just one. Of several, *the* equivalent is the one nearest
 to the lottery's payoffs and then, among those within their range, to their middle.
 """
@@ -17,7 +17,7 @@ from sympy import Expr
 from certeq.core.errors import CerteqError, NoEquivalentError, UndecidedError, UndefinedError
 from certeq.core.nodes import Computed, Equal, Less
 from certeq.numeric.analysis.roots import Root
-from certeq.numeric.analysis.solution_sets import Run, chart, runs
+from certeq.numeric.analysis.solution_sets import Run, runs, solution_set
 from certeq.numeric.closed import is_short
 from certeq.numeric.equivalents import long_lotteries
 from certeq.numeric.equivalents.continuous import by_bracketing, extent, under_integrals
@@ -55,7 +55,7 @@ def equivalent(theory: Theory, lottery: Lottery, digits: int = DIGITS, *, exact:
         ce, unique = under_integrals(theory, lottery, formula, digits)
         return Solution(ce, unique=unique)
     if (zeros := _inverted(formula)) is None and isinstance(lottery, Finite) and not is_short(lottery):
-        with suppress(UndecidedError, UndefinedError):  # a chart is slow on so many terms
+        with suppress(UndecidedError, UndefinedError):  # a solution set is slow on so many terms
             ce, unique = by_bracketing(lottery, formula, digits)
             return Solution(ce, unique=unique)
     roots, flat, complete = _zeros(formula) if zeros is None else (zeros, [], True)
@@ -91,7 +91,7 @@ def _inverted(formula: Formula) -> list[Root | Expr] | None:
 
 def _zeros(formula: Formula) -> tuple[list[Root | Expr], list[Run], bool]:
     """The isolated zeros, the stretches of zeros, and whether there are surely no more."""
-    parts = _chart(formula, Equal(formula.expr, 0))
+    parts = _runs_of(formula, Equal(formula.expr, 0))
     zeros = [run for run in parts if run.outcome == "true"]
     complete = all(run.outcome != "undecided" for run in parts)
     return (
@@ -101,8 +101,10 @@ def _zeros(formula: Formula) -> tuple[list[Root | Expr], list[Run], bool]:
     )
 
 
-def _chart(formula: Formula, claim: Expr) -> list[Run]:
-    return list(runs(chart(Formula(claim, formula.requirements), SURE, -sp.oo, sp.oo, helper=Inverter())))
+def _runs_of(formula: Formula, claim: Expr) -> list[Run]:
+    return list(
+        runs(solution_set(Formula(claim, formula.requirements), SURE, -sp.oo, sp.oo, helper=Inverter()))
+    )
 
 
 def _number(root: Root | Expr, digits: int) -> Number:
@@ -126,7 +128,7 @@ def _failure(
         return NoEquivalentError(f"there is no single {sought}: {stretches} is as good as the lottery")
     if not complete:
         return UndecidedError(f"found no {sought}, and could not rule one out")
-    parts = _chart(formula, Less(0, formula.expr))
+    parts = _runs_of(formula, Less(0, formula.expr))
     outcomes = {run.outcome for run in parts} - {"undefined"}
     if not outcomes:
         integrated(formula.at({SURE: sp.Rational(extent(lottery)[1])}), DIGITS)  # for the reason

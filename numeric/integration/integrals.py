@@ -29,8 +29,8 @@ from certeq.numeric.analysis.solution_sets import (
     Helper,
     NeedsSignError,
     UnsettledError,
-    chart,
     only_solution,
+    solution_set,
 )
 from certeq.numeric.integration.double import Double, Ranges, Single, holds_within, unsupported
 from certeq.numeric.integration.quadrature import Half
@@ -131,12 +131,12 @@ class _Point(Point):
             if not side:
                 return True
             if atom.body.has(Throughout) or any(e.free_symbols for e in atom.body.atoms(Exists)):
-                # It cannot be charted, but one point refutes it, as where the inner integral diverges.
+                # It cannot be solved, but one point refutes it, as where the inner integral diverges.
                 if self.holds(substitute(atom.body, {atom.variable: _within(low, high)})) is False:
                     return False
                 return self._throughout_rectangle(atom, low, high)
             claim = Formula(_constants(atom.body, self.ceiling))
-            pieces = chart(claim, atom.variable, low, high, helper=Inverter())
+            pieces = solution_set(claim, atom.variable, low, high, helper=Inverter())
             edges = pieces[0].low, pieces[-1].high
             outcomes = {
                 piece.outcome for piece in pieces if piece.low is not piece.high or piece.low not in edges
@@ -217,7 +217,9 @@ def _only_root(node: Equivalent, ceiling: int) -> Expr | bool | None:
     if domain is sp.false:
         return False
     needs = (Requirement(domain, ""), *record(lambda: require_defined(f)).requirements)
-    found = only_solution(chart(Formula(Equal(f, 0), needs), node.variable, -sp.oo, sp.oo, helper=Inverter()))
+    found = only_solution(
+        solution_set(Formula(Equal(f, 0), needs), node.variable, -sp.oo, sp.oo, helper=Inverter())
+    )
     return _constant(found) if isinstance(found, Root) else found
 
 

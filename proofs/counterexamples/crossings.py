@@ -1,4 +1,4 @@
-"""A search along lines: with all variables but one fixed, chart exactly where the claim fails.
+"""A search along lines: with all variables but one fixed, find exactly where the claim fails.
 
 That finds narrow gaps, and lone points that have no closed form.
 """
@@ -13,7 +13,7 @@ from sympy import Expr
 from certeq.core.errors import InputError, UndecidedError
 from certeq.core.nodes import Equal
 from certeq.numeric.analysis.roots import Root, simplest
-from certeq.numeric.analysis.solution_sets import Piece, chart
+from certeq.numeric.analysis.solution_sets import Piece, solution_set
 from certeq.proofs.counterexamples.points import Values, points
 from certeq.proofs.search import Search
 from certeq.proofs.tactics.ranges import by_name
@@ -35,7 +35,7 @@ def crossings(goal: Goal, symbols: set[Expr], search: Search) -> Iterator[tuple[
             search.seconds_left()
             others = {y: value for y, value in start.items() if y != x}
             with suppress(InputError, UndecidedError):
-                pieces = chart(failure.at(others), x, -sp.oo, sp.oo, 40 * search.effort)
+                pieces = solution_set(failure.at(others), x, -sp.oo, sp.oo, 40 * search.effort)
                 found = [_inside(piece) for piece in pieces if piece.outcome == "true"]
                 yield from ((others | {x: at}, None) for at in found if not isinstance(at, Root))
                 yield from ((others, at) for at in found if isinstance(at, Root))

@@ -14,7 +14,7 @@ from sympy.logic.boolalg import Boolean
 from certeq.core.errors import CerteqError
 from certeq.core.nodes import Equal
 from certeq.numeric.analysis.roots import Root, simplest
-from certeq.numeric.analysis.solution_sets import chart, runs
+from certeq.numeric.analysis.solution_sets import runs, solution_set
 from certeq.numeric.calculus import CellWithCalculus
 from certeq.proofs.counterexamples.floats import Array
 from certeq.proofs.counterexamples.real import premised, unknowns_of
@@ -180,7 +180,7 @@ def _inside(edge: float) -> set[Fraction]:
 def _exact_ranges(problem: Problem, x: sp.Symbol) -> Iterator[str]:
     given = tuple(Requirement(fact, "") for fact in premised(problem).facts)
     claim = Formula(sp.And(*conditions(problem.claim)), given)
-    found = [*runs(chart(claim, x, -sp.oo, sp.oo, 300, cell=CellWithCalculus))]
+    found = [*runs(solution_set(claim, x, -sp.oo, sp.oo, 300, cell=CellWithCalculus))]
     ranges = []
     for i, run in enumerate(found):
         if run.outcome == "true":

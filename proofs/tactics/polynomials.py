@@ -22,27 +22,27 @@ def coefficients(goal: Goal, search: Search) -> Proof | None:
     if not (compared := comparison(goal.claim)) or compared[1] == ZERO:
         return None
     search.trying("the signs of coefficients")
-    charts = dict.fromkeys(_charts(goal))
+    systems = dict.fromkeys(_range_systems(goal))
     return next(
-        filter(None, (search.apply(by_coefficients, goal, c, by=search.quick.prove) for c in charts)), None
+        filter(None, (search.apply(by_coefficients, goal, c, by=search.quick.prove) for c in systems)), None
     )
 
 
-def _charts(goal: Goal) -> Iterator[tuple[Range, ...]]:
+def _range_systems(goal: Goal) -> Iterator[tuple[Range, ...]]:
     """Ranges whose ends hold only earlier variables: up from the least, or down from the greatest."""
     wanted = set(goal.claim.free_symbols)
     for fact in goal.facts * 2:
         wanted |= fact.free_symbols if fact.free_symbols & wanted else set()
     for side in (0, 1):
-        left, placed, chart = by_name(wanted), set[Expr](), []
+        left, placed, system = by_name(wanted), set[Expr](), []
         while left:
             x = min(
                 left, key=lambda x: sum(not b.at.free_symbols <= placed for b in bounds(goal.facts, x)[side])
             )
-            chart.append(range_of(goal.facts, x, placed))
+            system.append(range_of(goal.facts, x, placed))
             left.remove(x)
             placed.add(x)
-        yield tuple(each for each in chart if each.low or each.high)
+        yield tuple(each for each in system if each.low or each.high)
 
 
 def factors(goal: Goal, search: Search, then: Prover) -> Proof | None:

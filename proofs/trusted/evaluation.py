@@ -14,7 +14,7 @@ from certeq.core.errors import CerteqError
 from certeq.core.nodes import Equal, Kink
 from certeq.core.sign import Point
 from certeq.numeric.analysis.roots import Root
-from certeq.numeric.analysis.solution_sets import Piece, chart, only_solution
+from certeq.numeric.analysis.solution_sets import Piece, only_solution, solution_set
 from certeq.numeric.calculus import truth
 from certeq.proofs.trusted.kernel import Goal, Proof, Prover, conjuncts, negation
 from certeq.proofs.trusted.rules.domain import domain
@@ -75,7 +75,7 @@ class Evaluation(Point):
 
 def solutions(claim: Boolean, given: list[Boolean], x: sp.Symbol, low: Expr, high: Expr) -> list[Piece]:
     """The range in pieces, on each of which the claim is true, false or, outside `given`, undefined."""
-    return chart(Formula(claim, tuple(Requirement(each, "") for each in given)), x, low, high, _BUDGET)
+    return solution_set(Formula(claim, tuple(Requirement(each, "") for each in given)), x, low, high, _BUDGET)
 
 
 @lru_cache(maxsize=4096)

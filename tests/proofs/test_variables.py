@@ -7,7 +7,7 @@ import pytest
 import sympy as sp
 
 import certeq
-from certeq.numeric.analysis.solution_sets import chart, runs
+from certeq.numeric.analysis.solution_sets import runs, solution_set
 from certeq.numeric.calculus import truth
 from certeq.proofs.prover import decide
 from certeq.proofs.trusted.rules.elimination import CellWithQuantifiers
@@ -66,7 +66,7 @@ def place(end):
 
 def holding(text, low=-sp.oo, high=sp.oo):
     """The ranges of g on which the claim is true, with whether each end belongs to them."""
-    found = list(runs(chart(read(text, "claim"), g, sp.S(low), sp.S(high), cell=CellWithQuantifiers)))
+    found = list(runs(solution_set(read(text, "claim"), g, sp.S(low), sp.S(high), cell=CellWithQuantifiers)))
     assert "undecided" not in {run.outcome for run in found}
     return [(place(run.low), place(run.high), run.closed) for run in found if run.outcome == "true"]
 

@@ -96,7 +96,7 @@ def by_coefficients(goal: Goal, ranges: Sequence[Range]) -> Step:
     """Map each range onto the positive reals, where a polynomial has the sign that its terms share."""
     term, allowed = compared(goal)
     signs = signs_from(goal.facts)
-    chart: dict[Expr, Expr] = {}
+    substitution: dict[Expr, Expr] = {}
     fresh: dict[Expr, SignSet] = {}
 
     def gap(i: int, letter: str, bound: Bound) -> Expr:
@@ -108,13 +108,13 @@ def by_coefficients(goal: Goal, ranges: Sequence[Range]) -> Step:
         if low and high:  # a weighted mean of the ends; a weight that cannot be 0 may as well be 1
             a = sp.S.One if high.strict else gap(i, "r", high)
             b = sp.S.One if low.strict and not high.strict else gap(i, "s", low)
-            chart[variable] = (a * low.at + b * high.at) / (a + b)
+            substitution[variable] = (a * low.at + b * high.at) / (a + b)
         elif low:
-            chart[variable] = low.at + gap(i, "s", low)
+            substitution[variable] = low.at + gap(i, "s", low)
         elif high:
-            chart[variable] = high.at - gap(i, "s", high)
-    need(not any(map(unreal, chart.values())))
-    ring = Ring(signs, [term, *chart.values()], True, chart)
+            substitution[variable] = high.at - gap(i, "s", high)
+    need(not any(map(unreal, substitution.values())))
+    ring = Ring(signs, [term, *substitution.values()], True, substitution)
 
     def sign(polynomial: Any) -> SignSet:
         each = [fresh.get(g) or signs.of(g) for g in ring.generators]
@@ -128,7 +128,7 @@ def by_coefficients(goal: Goal, ranges: Sequence[Range]) -> Step:
     constant, factors = ring.factors(term)
     need(reduce(product_of, (power_of(sign(f), k) for f, k in factors), signs.of(constant)) <= allowed)
     conditions = [domain(term), *(each.condition & domain(each.condition) for each in ranges)]
-    moved = {} if all(value in fresh for value in chart.values()) else chart
+    moved = {} if all(value in fresh for value in substitution.values()) else substitution
     written = [f"{{{2 * i}}} = {{{2 * i + 1}}}" for i in range(len(moved))]
     opening = f"Write {', '.join(written)}, with no new variable negative. Then in" if moved else "In"
     says = f"{opening} each factor of the difference of the two sides, all terms have one sign."

@@ -40,16 +40,22 @@ class Quotient(NamedTuple):
 
 class Ring:
     def __init__(
-        self, signs: Signs, terms: Iterable[Any], laws: bool = False, chart: Mapping[Expr, Expr] | None = None
+        self,
+        signs: Signs,
+        terms: Iterable[Any],
+        laws: bool = False,
+        substitution: Mapping[Expr, Expr] | None = None,
     ) -> None:
-        """`terms` are those to come. `chart` gives equal terms to put for some generators."""
-        self.signs, self.laws, self.chart = signs, laws, chart or {}
+        """`terms` are those to come. `substitution` gives equal terms to put for some generators."""
+        self.signs, self.laws, self.substitution = signs, laws, substitution or {}
         self.generators: list[Expr] = []
         self.met: dict[Expr, None] = {}  # all that is not arithmetic, whether it was split or not
         self._known: dict[Expr, Quotient] = {}
         self._units: dict[tuple[Expr, Expr], list[sp.Rational]] = {}
         nodes = {n for term in terms for n in term.atoms(Expr) if not _is_arithmetic(n)}
-        self.context = fmpq_mpoly_ctx.get(("v", (4 if laws else 2) * (len(nodes) + len(self.chart)) + 4))
+        self.context = fmpq_mpoly_ctx.get(
+            ("v", (4 if laws else 2) * (len(nodes) + len(self.substitution)) + 4)
+        )
         self._one = self.context.constant(1)
         wanted: dict[tuple[Expr, Expr], set[sp.Rational]] = {}
         for base, monomial, c in (part for node in nodes for part in self._parts(node) or ()):
@@ -117,8 +123,8 @@ class Ring:
         return self._generator(term)
 
     def _generator(self, term: Expr) -> Quotient:
-        if term in self.chart:
-            return self.of(self.chart[term])
+        if term in self.substitution:
+            return self.of(self.substitution[term])
         if term not in self.generators:
             need(len(self.generators) < self.context.nvars())
             self.generators.append(term)

@@ -10,7 +10,7 @@ from sympy.logic.boolalg import Boolean
 
 from certeq.core.errors import CerteqError
 from certeq.core.nodes import Equal
-from certeq.numeric.analysis.solution_sets import chart
+from certeq.numeric.analysis.solution_sets import solution_set
 from certeq.proofs.trusted.kernel import Goal, Step, need, rule
 from certeq.proofs.trusted.rules.domain import domain, instance, unreal
 from certeq.proofs.trusted.rules.elimination import CellWithQuantifiers
@@ -61,7 +61,7 @@ def by_elimination(goal: Goal, parameter: sp.Symbol, facts: Sequence[Boolean]) -
 def _always(statement: Formula, parameter: sp.Symbol) -> bool:
     """It is true wherever its requirements hold."""
     try:
-        pieces = chart(statement, parameter, -sp.oo, sp.oo, _BUDGET, cell=CellWithQuantifiers)
+        pieces = solution_set(statement, parameter, -sp.oo, sp.oo, _BUDGET, cell=CellWithQuantifiers)
     except CerteqError:
         return False
     return all(piece.outcome in ("true", "undefined") for piece in pieces)
