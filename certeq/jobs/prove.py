@@ -20,7 +20,7 @@ from certeq.proofs.outline.explained import Explained, Subject, commented
 from certeq.proofs.prover import decide
 from certeq.proofs.trusted.problem import Problem
 from certeq.proofs.trusted.rules.signs import signs_from
-from certeq.proofs.trusted.verdict import Judged, Name, Verdict
+from certeq.proofs.trusted.verdict import HasVerdict, Name, Verdict
 from certeq.proofs.worksheet.context import Context
 from certeq.proofs.worksheet.lines import Statement, statements
 from certeq.proofs.worksheet.outcomes import Repair
@@ -44,7 +44,7 @@ _MEANINGS: dict[str, Callable[[Expr], Any]] = {
 
 
 @dataclass(frozen=True, repr=False)
-class Decision(Explained, Judged):
+class Decision(Explained, HasVerdict):
     """A claim as it was read, and its verdict. It is true only if the claim is `proved`."""
 
     claim: str

@@ -18,7 +18,7 @@ STATUS = {"proved": 0, "refuted": 1, "undefined": 1, "vacuous": 1, "unknown": 3}
 CAVEAT = "but note that"  # it opens a reason that must be read before the witness
 
 
-class Judged:
+class HasVerdict:
     """What has a verdict. It is true only if that is `proved`."""
 
     verdict: Name
@@ -42,7 +42,7 @@ class Judged:
 
 
 @dataclass(frozen=True, repr=False)
-class Verdict(Judged):
+class Verdict(HasVerdict):
     verdict: Name
     problem: Problem | None = None
     proof: Proof | None = None  # of the claim or, for `vacuous`, of a contradiction
