@@ -98,7 +98,7 @@ def _named(goal: Goal, search: Search, focus: bool) -> Proof | None:
 
 
 def _real(goal: Goal, search: Search) -> Proof | None:
-    """At effort 0, straight to the methods that decide: the sampled laws have already stood in for samples."""
+    """At effort 0, straight to the methods that decide: small lotteries have already served as samples."""
     if proof := search.proofs.get(goal) or real.evident(goal, search):
         return proof
     if goal not in search.failures:

@@ -1,1 +1,1 @@
-"""Limits and integrals in closed form. A result holds under the conditions that its `Assumptions` recorded."""
+"""Derivatives, limits and integrals in closed form, with the conditions that each relies on."""
