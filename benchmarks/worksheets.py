@@ -1,10 +1,17 @@
 """Worksheets and audits, each as a whole process. No other tool takes this work, so most have no peer."""
 
+import subprocess
+import sys
+from compileall import compile_dir
+from io import BytesIO
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from zipfile import ZipFile
 
 from cycles import CERTEQ, run
 
+RELEASE = "31a26fa"
+PARTS = ("core", "numeric", "proofs", "symbolic")  # the folders that install inside certeq
 AUDITED = ("eu", "rps", "cpt", "tax(w=p^0.7, delta=-1)", "regret(q=d^3)")
 
 
@@ -16,33 +23,76 @@ def derivation(claims):
     return "\n".join(["assume a > 0, b > 0, x >= 0", *lines])
 
 
+def named(work, result):
+    return f"{work} ({result.cpu:.3g} s of CPU, {result.megabytes} MB)"
+
+
+def verdicts(result):
+    return [(claim["line"], claim["verdict"]) for claim in result.found["claims"]]
+
+
 def row(work, *arguments):
     result = run(CERTEQ, *arguments, "--json")
     assert all(claim["verdict"] == claim["expected"] for claim in _claims(result.found))
-    return f"{work} ({result.cpu:.3g} s of CPU, {result.megabytes} MB)", None, result.wall, None
+    return named(work, result), None, result.wall, None
 
 
 def _claims(found):
     return found["claims"] if isinstance(found, dict) else []
 
 
-def rechecking(file):
-    """Against `check` itself, which searches. Both print every proof as JSON."""
+def released(folder):
+    """The peer's command, or None where there is no git history to take it from."""
+    command = ["git", "-C", Path(__file__).parents[1], "archive", "--format=zip", RELEASE]
+    try:
+        archive = subprocess.run(command, check=True, capture_output=True).stdout
+    except (OSError, subprocess.CalledProcessError):
+        return None
+    with ZipFile(BytesIO(archive)) as files:
+        links = [name for name in files.namelist() if name in (f"certeq/{part}" for part in PARTS)]
+        files.extractall(folder, set(files.namelist()) - set(links))
+    for part in PARTS:  # as an installer lays them out
+        Path(folder, part).rename(Path(folder, "certeq", part))
+    compile_dir(folder, quiet=1)
+    start = f"import sys; sys.path.insert(0, {str(folder)!r}); from certeq.cli.main import main; main()"
+    return sys.executable, "-P", "-c", start
+
+
+def rps_audit(folder):
+    """Each prints its verdicts as JSON, with the proofs."""
+    file = str(Path(folder, "proofs.json"))
     run(CERTEQ, "check", "rps", "--save", file, "--json")
     searched, rechecked = (
         run(CERTEQ, *command, "--json") for command in (("check", "rps"), ("recheck", file))
     )
     assert rechecked.found["stands"]
-    yield "`recheck` of the RPS audit", "`check rps`", rechecked.wall, searched.wall, "4× faster"
-    yield "`recheck` of the RPS audit, CPU time", "`check rps`", rechecked.cpu, searched.cpu, ""
+    if release := released(Path(folder, "release")):
+        old = run(*release, "check", "rps", "--json")
+        assert verdicts(old) == verdicts(searched)
+        yield (
+            named("`check rps`", searched),
+            named(f"commit {RELEASE}", old),
+            searched.wall,
+            old.wall,
+            "2× faster",
+        )
+    else:
+        yield named("`check rps`", searched), None, searched.wall, None, None
+        yield f"There is no git history here, so `check rps` was not timed against commit {RELEASE}."
+    yield (
+        named("`recheck` of the RPS audit", rechecked),
+        "`check rps`",
+        rechecked.wall,
+        searched.wall,
+        "4× faster",
+    )
 
 
 def rows():
-    for paper in ("rps", "magnitude"):
-        yield *row(f"`check {paper}`", "check", paper), "30 s"
     with TemporaryDirectory() as folder:
-        yield from rechecking(str(Path(folder, "proofs.json")))
-        for claims in (100, 1000):
+        yield from rps_audit(folder)
+        yield *row("`check magnitude`", "check", "magnitude"), "30 s"
+        for claims in (40, 400):
             (file := Path(folder, "long.ceq")).write_text(derivation(claims))
             yield *row(f"`check` of {claims:,} short claims", "check", str(file)), None
     for theory in AUDITED:

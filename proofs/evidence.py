@@ -3,8 +3,10 @@
 Nothing here is trusted: only the kernel and the replays can make what a verdict needs.
 """
 
+import json
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
+from functools import lru_cache
 from typing import Any
 
 from sympy import Rational
@@ -49,7 +51,7 @@ def verdict_from(data: Mapping[str, Any], problem: Problem) -> Verdict:
             if not (problem.assumptions or problem.functions):
                 return shown("proved", problem, proof)
             with _rejecting("the example of the assumptions"):
-                return shown("proved", problem, proof, _replayed(data["example"], problem.denial, "refuted"))
+                return shown("proved", problem, proof, _example(json.dumps(data["example"]), problem.denial))
         case "vacuous":
             with _rejecting("the proof"):
                 return shown("vacuous", problem, rechecked(data.get("proof"), problem.absurdity))
@@ -59,6 +61,11 @@ def verdict_from(data: Mapping[str, Any], problem: Problem) -> Verdict:
         case "unknown":
             return Verdict("unknown", problem, reason=_UNSETTLED)
     raise RejectedError("the file has no verdict on it")
+
+
+@lru_cache(maxsize=64)  # the claims of a section mostly share it
+def _example(saved: str, denial: Problem) -> Counterexample:
+    return _replayed(json.loads(saved), denial, "refuted")
 
 
 def _replayed(data: Mapping[str, Any], problem: Problem, failure: Failure) -> Counterexample:

@@ -10,7 +10,7 @@ from sympy.logic.boolalg import Boolean
 from certeq.core import limits
 from certeq.core.errors import TimeLimitError
 from certeq.proofs import argument
-from certeq.proofs.counterexamples.finders import counterexample, quick, thorough
+from certeq.proofs.counterexamples.finders import counterexample, example, quick, thorough
 from certeq.proofs.findings import failed, shown
 from certeq.proofs.search import Search
 from certeq.proofs.tactics import calculus, expectation, real
@@ -68,7 +68,7 @@ class _Inquiry:
     def round(self, search: Search) -> Verdict | None:
         problem = self.problem
         if not self.consistent:
-            self.example = counterexample(problem.denial, "refuted", search)
+            self.example = example(problem, search)
             self.consistent = self.example is not None
         if not self.consistent and (proof := search.prove(problem.absurdity)):
             return shown("vacuous", problem, proof)

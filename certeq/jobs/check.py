@@ -12,7 +12,6 @@ from certeq.files import read_text
 from certeq.jobs import inputs
 from certeq.jobs.repairs import find_repairs
 from certeq.jobs.worksheets import MOST_WORKERS, Check, run
-from certeq.proofs.deciding import decide_typed
 from certeq.proofs.worksheet.context import Context
 from certeq.proofs.worksheet.lines import Statement
 
@@ -78,5 +77,7 @@ def _opened(worksheet: Any) -> tuple[str, str]:
 
 
 def _work(context: Context, line: Statement, timeout: float) -> Iterator[dict[str, Any]]:
+    from certeq.proofs.deciding import decide_typed  # the workers alone load the tactics
+
     yield {"formula": (formula := context.claim(line))}
     yield {"result": decide_typed(formula, context, line, timeout)}

@@ -25,6 +25,7 @@ def cycles() -> None:
 
 def prover() -> None:
     import certeq.jobs.check
+    import certeq.proofs.deciding
 
 
 def rules() -> None:

@@ -21,6 +21,8 @@ from certeq.symbolic.terms.binders import ForAll, Integral, Limit
 from certeq.symbolic.theories.satisfaction import Complies
 
 _SMALL = 80  # nodes of a problem on which each costly attempt takes little time
+_KEPT_EXAMPLES = 64
+_examples: dict[Problem, Counterexample | None] = {}
 Finder = Callable[[Problem, Failure, Search], Iterable[Witness | None]]
 
 
@@ -41,6 +43,18 @@ def counterexample(
             if found := replay(problem, failure, each, search.at(min(search.effort, 2)).prove):
                 return found
     return None
+
+
+def example(problem: Problem, search: Search) -> Counterexample | None:
+    """At which the assumptions hold. Claims share the first attempt, so that has a search of its own."""
+    denial = problem.denial
+    if search.effort:
+        return counterexample(denial, "refuted", search)
+    if denial not in _examples:
+        if len(_examples) >= _KEPT_EXAMPLES:
+            _examples.clear()
+        _examples[denial] = counterexample(denial, "refuted", Search(search.tactics, search.deadline))
+    return _examples[denial]
 
 
 def quick(problem: Problem, failure: Failure, search: Search) -> Iterator[Witness]:
