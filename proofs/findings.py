@@ -14,7 +14,7 @@ from certeq.core.sign import Point
 from certeq.core.zero import is_zero
 from certeq.numeric.integration.integrals import integrated
 from certeq.numeric.number import certify
-from certeq.proofs import argument
+from certeq.proofs.trusted import transcript
 from certeq.proofs.trusted.axioms import AXIOMS
 from certeq.proofs.trusted.evaluation import Evaluation
 from certeq.proofs.trusted.kernel import Proof, key
@@ -34,7 +34,7 @@ from certeq.symbolic.theories.satisfaction import Complies
 
 def shown(name: Name, problem: Problem, proof: Proof, example: Counterexample | None = None) -> Verdict:
     """The verdict `proved` or `vacuous`."""
-    notes = tuple(dict.fromkeys((*conventions(*problem.parts), *argument.notes(proof))))
+    notes = tuple(dict.fromkeys((*conventions(*problem.parts), *transcript.notes(proof))))
     reason = "the assumptions contradict each other" if name == "vacuous" else ""
     return Verdict(name, problem, proof, reason=reason, notes=notes, example=example)
 

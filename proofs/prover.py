@@ -9,13 +9,13 @@ from sympy.logic.boolalg import Boolean
 
 from certeq.core import limits
 from certeq.core.errors import TimeLimitError
-from certeq.proofs import argument
 from certeq.proofs.counterexamples.finders import counterexample, example, quick, thorough
 from certeq.proofs.findings import failed, shown
 from certeq.proofs.search import Search
 from certeq.proofs.tactics import calculus, expectation, real
 from certeq.proofs.tactics.characterisations import characterised
 from certeq.proofs.tactics.interchange import assumed_derivative
+from certeq.proofs.trusted import transcript
 from certeq.proofs.trusted.kernel import Goal, Proof
 from certeq.proofs.trusted.problem import Problem, conditions
 from certeq.proofs.trusted.replay import Counterexample
@@ -102,7 +102,7 @@ class _Inquiry:
         elif not self.defined:
             how += ", not even that the claim is defined"
         if not self.proof and (part := _left_open(self.problem, search)) is not None:
-            how += f"; left open: {argument.brief(text(part))}"
+            how += f"; left open: {transcript.brief(text(part))}"
         return Verdict("unknown", self.problem, reason=f"{how}; tried {', '.join(search.tried) or 'nothing'}")
 
     def _refuted(self, found: Counterexample) -> Verdict:

@@ -14,10 +14,10 @@ from certeq.core.errors import InputError, TimeLimitError, UndecidedError
 from certeq.core.nodes import AtMost, Equal, Less, Whole
 from certeq.jobs import inputs
 from certeq.jobs.repairs import find_repairs
-from certeq.proofs import argument
 from certeq.proofs.deciding import decide_typed
 from certeq.proofs.outline.explained import Explained, Subject, commented
 from certeq.proofs.prover import decide
+from certeq.proofs.trusted import transcript
 from certeq.proofs.trusted.problem import Problem
 from certeq.proofs.trusted.rules.signs import signs_from
 from certeq.proofs.trusted.verdict import HasVerdict, Name, Verdict
@@ -84,7 +84,7 @@ class Decision(Explained, HasVerdict):
         typed = " ".join(self.typed[1].text.split()) if self.typed else self.claim
         echo = [] if typed.replace(" ", "") == self.claim.replace(" ", "") else [typed]
         rows = {"typed": echo, "claim": [self.claim], "assuming": self.assumptions, "needs": self.domain}
-        read = (f"  {name:9}{argument.brief(', '.join(row))}" for name, row in rows.items() if row)
+        read = (f"  {name:9}{transcript.brief(', '.join(row))}" for name, row in rows.items() if row)
         return "\n".join(
             (repr(self), *read, *(f"  note     {note}" for note in self.notes), *self.repair_lines())
         )
@@ -94,7 +94,7 @@ class Decision(Explained, HasVerdict):
 
     def _repr_html_(self) -> str:
         short = 0 < len(self.latex) < 5 * _WIDTH
-        claim = f"$${escape(self.latex)}$$" if short else f"<pre>{escape(argument.brief(self.claim))}</pre>"
+        claim = f"$${escape(self.latex)}$$" if short else f"<pre>{escape(transcript.brief(self.claim))}</pre>"
         rest = escape(repr(self).removeprefix(self.verdict))
         notes = "".join(
             f"<p>{escape(note)}</p>" for note in (*self.notes, *(f"Repair: {each}" for each in self.repairs))

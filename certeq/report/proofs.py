@@ -9,8 +9,8 @@ from typing import Any
 from latex2mathml.converter import convert
 from markupsafe import Markup
 
-from certeq.proofs import argument
 from certeq.proofs.outline.document import Math
+from certeq.proofs.trusted import transcript
 from certeq.proofs.trusted.kernel import Proof
 
 _WIDTH = 64  # characters of a formula or a sentence among the folded steps
@@ -54,4 +54,4 @@ def every_step(proof: Proof) -> Markup:
         for premise in step["premises"]:
             yield from lines(premise)
 
-    return Markup(escape("\n".join(lines(argument.as_json(proof))), quote=False))
+    return Markup(escape("\n".join(lines(transcript.as_json(proof))), quote=False))

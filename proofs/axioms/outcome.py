@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from certeq.proofs import argument
 from certeq.proofs.outline.explained import Explained, Subject, commented
+from certeq.proofs.trusted import transcript
 from certeq.proofs.trusted.axioms import Satisfies, Statement
 from certeq.proofs.trusted.kernel import Goal, Proof
 from certeq.proofs.trusted.violation import Violation
@@ -67,7 +67,7 @@ class AxiomVerdict(Explained):
             "comparisons": witness and [each.to_json() for each in witness.comparisons],
             "branches": self.statement.branches,
             "searched": None if witness else self.searched,
-            "proof": self.proof and argument.as_json(self.proof),
+            "proof": self.proof and transcript.as_json(self.proof),
         }
 
     def __repr__(self) -> str:

@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 from certeq.core.errors import InputError
-from certeq.proofs import argument
 from certeq.proofs.axioms.outcome import AxiomVerdict
 from certeq.proofs.findings import violations
 from certeq.proofs.outline.explained import Subject
 from certeq.proofs.prover import decide
+from certeq.proofs.trusted import transcript
 from certeq.proofs.trusted.axioms import Statement
 from certeq.proofs.trusted.verdict import Verdict
 from certeq.symbolic.notation.inputs import as_formula
@@ -51,7 +51,7 @@ class ParametricVerdict(AxiomVerdict):
         return Subject(self.found.proof, self.found.problem) if self.found.proof else None
 
     def to_json(self) -> dict[str, Any]:
-        proof = self.found.proof and argument.as_json(self.found.proof)
+        proof = self.found.proof and transcript.as_json(self.found.proof)
         return super().to_json() | {"proof": proof, "at": self.found.witness}
 
 

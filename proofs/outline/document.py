@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from certeq.proofs.argument import brief
+from certeq.proofs.trusted.transcript import brief
 from certeq.symbolic.notation.signs import GREEK
 
 _LONGEST = 2_000  # characters of LaTeX, past which a formula is set as text

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 from certeq.core import limits, worker
 from certeq.core.errors import UndecidedError, crash
-from certeq.proofs import argument
 from certeq.proofs.outline.document import Line, Outline, formula
+from certeq.proofs.trusted import transcript
 from certeq.proofs.trusted.kernel import Proof
 from certeq.proofs.trusted.problem import Problem
 from certeq.proofs.worksheet.context import Context
@@ -47,7 +47,7 @@ class Explained:
         if (subject := self.subject()) is None:
             return ""
         if full:
-            return _in_full(subject.proof).latex() if latex else argument.as_text(subject.proof)
+            return _in_full(subject.proof).latex() if latex else transcript.as_text(subject.proof)
         assert self.short_proof
         return self.short_proof.latex() if latex else str(self.short_proof)
 
@@ -76,4 +76,4 @@ def _in_full(proof: Proof) -> Outline:
         for premise in step["premises"]:
             yield from lines(premise, depth + 1)
 
-    return Outline(tuple(lines(argument.as_json(proof), 0)))
+    return Outline(tuple(lines(transcript.as_json(proof), 0)))

@@ -7,7 +7,7 @@ from typing import Any, Literal
 from sympy import Expr, Symbol
 
 from certeq.core.nodes import to_sympy
-from certeq.proofs import argument
+from certeq.proofs.trusted import transcript
 from certeq.proofs.trusted.kernel import Proof
 from certeq.proofs.trusted.problem import Problem
 from certeq.proofs.trusted.replay import Counterexample
@@ -35,7 +35,7 @@ class HasVerdict:
 
     def explain(self) -> str:
         """The proof as a numbered argument, if there is one."""
-        return argument.as_text(self.proof) if self.proof else ""
+        return transcript.as_text(self.proof) if self.proof else ""
 
     def __repr__(self) -> str:
         return summary(self.verdict, self.witness, self.reason)
@@ -80,7 +80,7 @@ class Verdict(HasVerdict):
         return {
             "verdict": self.verdict,
             "witness": None if self.witness is None else dict(self.witness),
-            "proof": self.proof and argument.as_json(self.proof),
+            "proof": self.proof and transcript.as_json(self.proof),
             "reason": self.reason,
             "notes": list(self.notes),
         }
