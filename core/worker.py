@@ -33,7 +33,6 @@ _START = "import sys; sys.path[:] = sys.argv[1:]; from certeq.core.worker import
 _START_SECONDS = 120
 _TUNING = {
     "OPENBLAS_NUM_THREADS": "1",  # on our sizes its threads only spin
-    "SYMPY_CACHE_SIZE": "20000",
     # Each call of z3 takes megabytes, which glibc would hand back to the system and then fault in again.
     "MALLOC_MMAP_THRESHOLD_": str(32 << 20),
     "MALLOC_TRIM_THRESHOLD_": str(128 << 20),
@@ -128,9 +127,10 @@ def warm_up(load: Callable[[], None] | None = None, most: int = 1) -> None:
         _idle.extend([_take(load) for _ in range(min(cores(), most))])
 
 
-def collect_seldom() -> None:
-    """For a process of our own. Each collection visits SymPy's many objects, and frees few."""
-    gc.set_threshold(50_000, 20, 100)
+def tune_for_sympy() -> None:
+    """For a process of our own, before it imports SymPy."""
+    os.environ.setdefault("SYMPY_CACHE_SIZE", "20000")
+    gc.set_threshold(50_000, 20, 100)  # each collection visits its many objects, and frees few
 
 
 def reloads() -> int:
@@ -254,7 +254,7 @@ def _serve() -> None:
         os.dup2(nothing.fileno(), 0)
     threading.Thread(target=_relay, args=arguments, daemon=True).start()
     sys.set_int_max_str_digits(0)  # we have limits of our own, on digits and on time
-    collect_seldom()
+    tune_for_sympy()
     import sympy  # noqa: F401 (all work needs it)
 
     with contextlib.suppress(Exception):  # the work will meet the same error, and report it

@@ -55,7 +55,7 @@ def _options(
 
 def program() -> None:
     """`main` as a process of its own, which need not tidy its memory as it ends."""
-    worker.collect_seldom()
+    worker.tune_for_sympy()
     try:
         main()
     finally:

@@ -41,9 +41,17 @@ def amount(expr: Any) -> str:
     return text(expr)
 
 
+@lru_cache(maxsize=1 << 13)  # a proof repeats its facts at each step
 def _unheld(expr: Any) -> Any:
     """Held constants, in a node that tells the printers when to bracket them."""
+    if not _has_held(expr):
+        return expr
     return expr.xreplace({held: _Shown(_unheld(held.args[0])) for held in expr.atoms(Held)})
+
+
+@lru_cache(maxsize=1 << 14)
+def _has_held(expr: Any) -> bool:
+    return isinstance(expr, Held) or any(map(_has_held, expr.args))
 
 
 def _member(call: Any) -> str:
