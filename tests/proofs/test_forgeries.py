@@ -62,9 +62,10 @@ def test_what_holds_throughout_an_empty_range_holds_at_any_values():
         lambda c: Integral(t, t, sp.S.Zero, c),
     ],
 )
-def test_nothing_cancels_under_a_binder_unless_it_is_defined(mean):
-    """At y = z = 0, the quotient would be 1 by this step and 0 by another."""
-    same = Equal(mean(y / z), mean(sp.S.One))
+@pytest.mark.parametrize("n", [1, 2])
+def test_nothing_cancels_under_a_binder_unless_it_is_defined(mean, n):
+    """At y = z = 0, the quotient would be 1 or 1/z by this step, and 0 by another."""
+    same = Equal(mean(y / z**n), mean(z / z**n))
     assert applied(logic.rewrite, Goal((Equal(y, z), claim("z > 0")), same), y, z)
     assert applied(logic.rewrite, Goal((Equal(y, z), AtMost(0, z)), same), y, z) is None
 

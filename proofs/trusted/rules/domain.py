@@ -1,5 +1,6 @@
 """Where a term is defined. Expectations, integrals, limits and equivalents count as plain numbers."""
 
+from collections import Counter
 from collections.abc import Mapping
 from functools import lru_cache
 from typing import Any
@@ -54,7 +55,7 @@ def _cancelled(term: Any, values: Mapping[Any, Any], bound: bool) -> Boolean:
     if bound and isinstance(term, sp.Mul | sp.Pow | sp.exp):
         operands = [substitute(arg, values) for arg in term.args]
         written = term.func(*operands, evaluate=False)
-        if 0 not in operands and _partial(substitute(term, values)) < _partial(written):
+        if 0 not in operands and _partial(written) - _partial(substitute(term, values)):
             parts.append(domain(written))
     return sp.And(*parts)
 
@@ -75,7 +76,7 @@ def _cancelled_under(binder: Binder, values: Mapping[Any, Any]) -> Boolean:
 
 
 @lru_cache(maxsize=1 << 14)
-def _partial(term: Any) -> int:
-    """How many of its operations have a domain."""
+def _partial(term: Any) -> Counter[Any]:
+    """Its operations that have a domain."""
     own = record(lambda: require_operands(term.func, *term.args)).domain
-    return (own is not sp.true) + sum(map(_partial, term.args))
+    return sum(map(_partial, term.args), Counter([] if own is sp.true else [term]))
