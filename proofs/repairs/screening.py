@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from itertools import combinations
 
@@ -20,6 +20,7 @@ from certeq.proofs.counterexamples.floats import Array
 from certeq.proofs.counterexamples.real import premised, unknowns_of
 from certeq.proofs.counterexamples.sampling import Sample
 from certeq.proofs.repairs import amendments
+from certeq.proofs.trusted.kernel import negation
 from certeq.proofs.trusted.problem import Problem, conditions
 from certeq.proofs.trusted.rules.signs import comparison, signs_from
 from certeq.proofs.trusted.witness import laws_of, shortest, states_of
@@ -39,6 +40,7 @@ class Candidate:
     repair: Repair
     kept: Array  # the sample's points that meet what it adds
     conditions: tuple[Boolean, ...] = ()  # its assumptions
+    halves: tuple["Candidate", ...] = ()  # of a pair, those that may be enough alone
 
     def __and__(self, other: "Candidate") -> "Candidate":
         mine, its = self.repair, other.repair
@@ -87,7 +89,12 @@ def _assumed(
 
     added = [*_additions(problem, context, claim, sample, wrong, sample.goal.claim)]
     partial = [each for each in added if not (is_clean(each.kept) or each.kept.all())]
-    pairs = [a & b for a, b in combinations(partial, 2) if is_clean(a.kept & b.kept) and not _part(a, b)]
+    clear = sample.truth(whole) == -2  # a tie may be the floats' own, as where a utility levels off
+    pairs = [
+        replace(a & b, halves=tuple(half for half in (a, b) if not (half.kept & clear).any()))
+        for a, b in combinations(partial, 2)
+        if is_clean(a.kept & b.kept) and not _part(a, b)
+    ]
     return viable(added, 0), viable(pairs, 0.02)
 
 
@@ -137,8 +144,14 @@ def _additions(
 
 
 def _restates(condition: Boolean, conclusion: Boolean) -> bool:
-    """It is the conclusion, or bounds the very term that the conclusion does."""
-    if any(part in sp.And.make_args(conclusion) for part in sp.And.make_args(condition)):
+    """It is the conclusion, or bounds the very term that the conclusion, or an alternative in it, does."""
+    if isinstance(conclusion, sp.Not):
+        conclusion = negation(conclusion.args[0])
+    if isinstance(conclusion, sp.Or):
+        return any(_restates(condition, part) for part in conclusion.args)
+    if isinstance(condition, sp.And):
+        return any(_restates(part, conclusion) for part in condition.args)
+    if condition in sp.And.make_args(conclusion):
         return True
     own, other = (
         comparison(each.body if isinstance(each, Surely) else each) for each in (condition, conclusion)

@@ -7,6 +7,7 @@ from time import monotonic, process_time
 
 import numpy as np
 import sympy as sp
+from sympy.logic.boolalg import Boolean
 
 from certeq.core.errors import CerteqError
 from certeq.proofs.counterexamples.finders import counterexample
@@ -22,6 +23,7 @@ from certeq.proofs.trusted.witness import on_numbers
 from certeq.proofs.worksheet.context import Context
 from certeq.proofs.worksheet.lines import Statement, statements
 from certeq.proofs.worksheet.outcomes import Repair
+from certeq.symbolic.terms.binders import ForAll
 from certeq.symbolic.terms.formula import Formula
 
 _MOST = 3
@@ -67,7 +69,9 @@ def repairs(
             if verdict.verdict != "unknown":
                 del spent[i]
             if verdict:
-                proved[i] = options[i]
+                halves = (half for half in options[i].halves if budget.left > 0)
+                enough = (half for half in halves if _tried(half.repair, context, budget.left, effort))
+                proved[i] = next(enough, options[i])
                 yield tuple(each.repair for each in _best(proved))
             elif verdict.counterexample and options[i].conditions and not options[i].repair.declare:
                 failures.append(verdict.counterexample)
@@ -114,15 +118,25 @@ def _tried(repair: Repair, context: Context, seconds: float, effort: int) -> Ver
             context = context.after(line)
         claim = context.claim(statement := Statement("claim", 0, repair.claim))
         verdict = decide_typed(claim, context, statement, seconds, effort)
-        premises, conclusion = [], claim.expr
-        while isinstance(conclusion, sp.Implies):
-            premises.append(conclusion.args[0])
-            conclusion = conclusion.args[1]
-        if verdict and verdict.problem and premises:
-            assumed = (*verdict.problem.assumptions, Formula(sp.And(*premises), claim.requirements))
-            denied = replace(verdict.problem, assumptions=assumed).denial
-            if not counterexample(denied, "refuted", new_search(seconds)):
-                return Verdict("unknown")
+        for premises in dict.fromkeys(_premises(claim.expr)) if verdict else ():
+            if verdict.problem and premises is not sp.true:
+                assumed = (*verdict.problem.assumptions, Formula(premises, claim.requirements))
+                denied = replace(verdict.problem, assumptions=assumed).denial
+                if not counterexample(denied, "refuted", new_search(seconds)):
+                    return Verdict("unknown")
     except CerteqError:
         return Verdict("unknown")
     return verdict
+
+
+def _premises(claim: Boolean) -> Iterator[Boolean]:
+    """For each of its conclusions, all that it supposes. The variable of a `forall` becomes a new symbol."""
+    if isinstance(claim, sp.Implies):
+        yield from (claim.args[0] & inner for inner in _premises(claim.args[1]))
+    elif isinstance(claim, sp.And):
+        yield from (inner for part in claim.args for inner in _premises(part))
+    elif isinstance(claim, ForAll):
+        some = {claim.variable: sp.Symbol(f"_{claim.variable}")}  # no name of a user's starts so
+        yield from (inner.xreplace(some) for inner in _premises(claim.body))
+    else:
+        yield sp.true

@@ -39,10 +39,18 @@ def repaired(text):
         ("log(a*b) = log(a) + log(b)", ["assume a > 0, b > 0"]),
         ("x > 1", []),  # any assumption would only restate it
         ("x > 0 => x < -1", ["claim x > 0 => x > -1"]),  # and x <= 0 would make it vacuous
+        ("forall(x, a < x < b => x > 0)", ["assume a >= 0"]),  # as would a >= b
+        ("(x > 0 => y^2 < 0) and (y > 0 => y^3 > 0)", ["claim (x > 0 => y^2 >= 0) and (y > 0 => y^3 > 0)"]),
+        ("not (x > 0 and y > 0)", []),
+        ("function u: increasing | u(a) > u(b)", ["assume a > b"]),
     ],
 )
 def test_the_least_change_comes_first(text, best):
     assert repaired(text) == best
+
+
+def test_one_alternative_of_a_claim_is_no_repair():
+    assert not {"assume x > 0", "assume y > 0"} & {*repaired("x > 0 or y > 0")}
 
 
 def test_variables_can_be_made_independent():
