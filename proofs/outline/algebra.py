@@ -10,6 +10,7 @@ from sympy.logic.boolalg import Boolean
 from certeq.core.nodes import Held, Less
 from certeq.proofs.outline.certificates import Combination, Factors, certificate
 from certeq.proofs.outline.draft import Ground, Point, because, citing, listed, stating, words
+from certeq.proofs.outline.names import Bracketed, size
 from certeq.proofs.outline.routine import goes_without_saying
 from certeq.proofs.outline.trimming import fewest
 from certeq.proofs.outline.writer import CALCULATION, Writer
@@ -20,6 +21,7 @@ from certeq.proofs.trusted.rules.pruning import Fork, forks
 from certeq.symbolic.terms.algebra import substitute
 
 _WORK = 20_000  # for z3, on the premise of a lemma
+_LONGEST = 150  # nodes of a term whose calls are worth writing out
 _MOST_CASES = 2  # within each other
 
 
@@ -131,7 +133,12 @@ class Algebra:
         if claim is sp.false:
             return words("as {} would be both positive and 0{}", writer.shown(found.written), using)
         sides = (claim.args[0] if claim.is_Not else claim).args
-        written = writer.unfolded(-found.written if sides[1] == 0 else found.written)
+        signed = -found.written if sides[1] == 0 else found.written
+        if signed.is_Add:
+            signed = sp.Add(
+                *(Bracketed(*part.args) if isinstance(part, Held) else part for part in signed.args)
+            )
+        written = writer.unfolded(signed) if size(signed) <= _LONGEST else writer.shown(signed)
         if isinstance(found, Combination) and found.scale:
             subject = "it" if 0 in sides else "the difference of the sides"
             return words(

@@ -124,7 +124,9 @@ class Layout:
         claim, reason = conclusion
         comma = ", " * bool(list(self.pieces(reason)))
         if claim is sp.false:
-            return words("This is absurd{}{}.", comma, reason)
+            return words(
+                "{}{}{}.", "This is absurd" if previous else "The assumptions conflict", comma, reason
+            )
         short = isinstance(claim, Relation) and len(text(claim)) <= _SHORT
         if subject and not short:
             return words(

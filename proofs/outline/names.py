@@ -52,6 +52,18 @@ class Named(Expr):
         return f"{{{self.args[1].name}{arguments}}}"
 
 
+class Bracketed(Expr):
+    """A summand that keeps its brackets, so that the reader sees which fact it is."""
+
+    is_commutative, is_number = True, False
+
+    def _notation(self, printer: Any) -> str:
+        return f"({printer._print(self.args[0])})"
+
+    def _latex(self, printer: Any) -> str:
+        return rf"\left({printer._print(self.args[0])}\right)"
+
+
 class Curve(NamedTuple):
     """A named function of one variable."""
 

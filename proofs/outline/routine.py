@@ -10,6 +10,7 @@ from sympy.logic.boolalg import Boolean
 from certeq.core.nodes import Equal, Relation, Whole
 from certeq.proofs.trusted.kernel import Proof, conjuncts
 from certeq.proofs.trusted.rules.domain import domain
+from certeq.proofs.trusted.rules.signs import signs_from
 from certeq.symbolic.terms.binders import Binder, Exists, Integrable, Interchangeable, Surely, Throughout
 
 _PLAIN = (
@@ -55,6 +56,12 @@ def is_definedness(condition: Boolean, terms: Sequence[Any]) -> bool:
 def goes_without_saying(fact: Boolean, terms: Sequence[Any]) -> bool:
     """A comparison is worth stating even where a term also needs it."""
     return isinstance(fact, Throughout) or (not isinstance(fact, Relation) and is_definedness(fact, terms))
+
+
+def is_evident(fact: Boolean, beside: Sequence[Boolean]) -> bool:
+    """It holds by its form, or it is a side condition that the comparisons beside it give."""
+    comparisons = (each for each in beside if isinstance(each, Relation) and is_side_condition(fact))
+    return bool(signs_from(tuple(comparisons)).holds(fact))
 
 
 @lru_cache(maxsize=4096)

@@ -25,6 +25,7 @@ from certeq.proofs.outline.names import Named, Names
 from certeq.proofs.outline.routine import (
     goes_without_saying,
     is_definedness,
+    is_evident,
     is_plain,
     is_side_condition,
     pointwise,
@@ -141,7 +142,7 @@ class Writer:
             source = self.source(fact)
             if isinstance(source, Point):
                 grounds.append(source)
-            elif not goes_without_saying(self.meant(fact), terms) and not signs_from(()).holds(fact):
+            elif not goes_without_saying(self.meant(fact), terms) and not is_evident(fact, facts):
                 grounds.append(words("{} (as {})", self.shown(fact), source) if source else self.shown(fact))
         return [each for each in dict.fromkeys(grounds) if each is not sp.true]
 

@@ -11,7 +11,7 @@ from certeq.proofs.outline.wordings.general import declared_properties
 from certeq.proofs.outline.writer import CALCULATION, METHOD, THEOREM, Wording, Writer
 from certeq.proofs.trusted.kernel import Proof
 from certeq.proofs.trusted.rules.draws import Draws, integrand
-from certeq.symbolic.terms.binders import Constant, Expectation, RandomVariable
+from certeq.symbolic.terms.binders import Constant, Expectation, RandomVariable, Surely
 
 
 def _drawing(writer: Writer, proof: Proof) -> tuple[Writer, list[Part]]:
@@ -28,7 +28,14 @@ def _drawing(writer: Writer, proof: Proof) -> tuple[Writer, list[Part]]:
         said.append(words("By dominance, draw the variables at one quantile, so that {}.", listed(orders)))
     for copy in (x for x in names.values() if x != x.law):
         said.append(words("Let {} be an independent copy of {}.", copy, copy.law))
-    return writer.knowing(orders).renaming(names), said
+    sure = [fact for fact in writer.facts if isinstance(fact, Surely) and not fact.body.has(Surely)]
+    at_draws = [
+        fact.body.xreplace({fact.variable: x})
+        for fact in sure
+        for x in names.values()
+        if x.law == fact.variable
+    ]
+    return writer.knowing((*orders, *at_draws)).renaming(names), said
 
 
 def _almost_surely(writer: Writer, proof: Proof) -> Iterator[Part]:
