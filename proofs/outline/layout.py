@@ -37,10 +37,10 @@ def arranged(parts: Sequence[Part]) -> list[Part]:
 
 
 def _repeats(conclusion: Conclusion, before: Part) -> bool:
-    stated = (
-        isinstance(before, Point) and before.head is None and text(before.claim) == text(conclusion.claim)
-    )
-    return stated and [term for term in within(conclusion.reason) if not isinstance(term, str)] == [before]
+    if not isinstance(before, Point) or before.head:
+        return False
+    cited = [term for term in within(conclusion.reason) if not isinstance(term, str)]
+    return cited == [before] and text(_tidied(before.claim)) == text(_tidied(conclusion.claim))
 
 
 def _standing_alone(point: Point) -> Iterator[Point]:

@@ -48,7 +48,12 @@ def _across(writer: Writer, proof: Proof) -> Iterator[Part]:
     for argument in (*order.args, writer.meant(amount)):
         writer.notes.names.evaluate(curve, argument)
     if (point := writer.notes.points.get(rising.goal)) is None:
-        point = writer.notes.points[rising.goal] = writer.point(rising, "If {}, then {}", [order])
+        bounded = any(
+            isinstance(fact, Relation) and fact != order and fact.has(*order.args)
+            for fact in rising.goal.facts
+        )
+        says = "If {} in the domain, then {}" if bounded else "If {}, then {}"
+        point = writer.notes.points[rising.goal] = writer.point(rising, says, [order])
         said.append(point)
     yield from said
     trend = words("{} {}, by {}", sp.Symbol(curve.name), "decreases" if side == [-1] else "increases", point)
