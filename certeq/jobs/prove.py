@@ -15,6 +15,7 @@ from certeq.core.nodes import AtMost, Equal, Less, Whole
 from certeq.jobs import inputs
 from certeq.jobs.repairs import find_repairs
 from certeq.proofs.deciding import decide_typed
+from certeq.proofs.outcomes import Repair
 from certeq.proofs.outline.explained import Explained, Subject, commented
 from certeq.proofs.prover import decide
 from certeq.proofs.trusted import transcript
@@ -23,7 +24,6 @@ from certeq.proofs.trusted.rules.signs import signs_from
 from certeq.proofs.trusted.verdict import HasVerdict, Name, Verdict
 from certeq.proofs.worksheet.context import Context
 from certeq.proofs.worksheet.lines import Statement, statements
-from certeq.proofs.worksheet.outcomes import Repair
 from certeq.symbolic.notation.inputs import as_formula
 from certeq.symbolic.notation.scope import Scope
 from certeq.symbolic.terms.formula import Formula

@@ -4,10 +4,10 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 
 from certeq.core import limits, worker
+from certeq.proofs.outcomes import Repair
 from certeq.proofs.trusted.replay import Counterexample
 from certeq.proofs.worksheet.context import Context
 from certeq.proofs.worksheet.lines import Statement
-from certeq.proofs.worksheet.outcomes import Repair
 
 Repairs = tuple[Repair, ...]
 

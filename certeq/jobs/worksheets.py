@@ -9,11 +9,11 @@ from typing import Any
 
 from certeq.core import limits, worker
 from certeq.core.errors import InputError, Interrupted, UndecidedError, crash
+from certeq.proofs.outcomes import INDENT, Claim, tally
 from certeq.proofs.outline.explained import commented
 from certeq.proofs.trusted.verdict import Verdict
 from certeq.proofs.worksheet.context import Context
 from certeq.proofs.worksheet.lines import Statement, statements
-from certeq.proofs.worksheet.outcomes import INDENT, Claim, tally
 from certeq.symbolic.notation.scope import Scope
 
 MOST_WORKERS = 4

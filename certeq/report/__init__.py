@@ -15,8 +15,8 @@ from markupsafe import Markup
 
 from certeq.core.errors import InputError
 from certeq.files import replacing
+from certeq.proofs.outcomes import Claim, tally
 from certeq.proofs.worksheet.lines import Statement
-from certeq.proofs.worksheet.outcomes import Claim, tally
 from certeq.report.graphs import graphs
 from certeq.report.proofs import every_step, inline, mathml
 from certeq.symbolic.notation.typesetting import typeset

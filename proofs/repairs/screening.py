@@ -19,6 +19,7 @@ from certeq.numeric.calculus import CellWithCalculus
 from certeq.proofs.counterexamples.floats import Array
 from certeq.proofs.counterexamples.real import premised, unknowns_of
 from certeq.proofs.counterexamples.sampling import Sample
+from certeq.proofs.outcomes import Repair
 from certeq.proofs.repairs import amendments
 from certeq.proofs.trusted.kernel import negation
 from certeq.proofs.trusted.problem import Problem, conditions
@@ -26,7 +27,6 @@ from certeq.proofs.trusted.rules.signs import comparison, signs_from
 from certeq.proofs.trusted.witness import laws_of, shortest, states_of
 from certeq.proofs.worksheet.context import Context
 from certeq.proofs.worksheet.lines import Statement
-from certeq.proofs.worksheet.outcomes import Repair
 from certeq.symbolic.terms.binders import Constant, Equivalent, ForAll, Surely
 from certeq.symbolic.terms.formula import Formula, Requirement
 from certeq.symbolic.terms.printing import text

@@ -13,6 +13,7 @@ from certeq.core.errors import CerteqError
 from certeq.proofs.counterexamples.finders import counterexample
 from certeq.proofs.counterexamples.sampling import NoSampleError
 from certeq.proofs.deciding import decide_typed
+from certeq.proofs.outcomes import Repair
 from certeq.proofs.prover import new_search
 from certeq.proofs.repairs.screening import Candidate, candidates
 from certeq.proofs.trusted.evaluation import Evaluation
@@ -22,7 +23,6 @@ from certeq.proofs.trusted.verdict import Verdict
 from certeq.proofs.trusted.witness import on_numbers
 from certeq.proofs.worksheet.context import Context
 from certeq.proofs.worksheet.lines import Statement, statements
-from certeq.proofs.worksheet.outcomes import Repair
 from certeq.symbolic.terms.binders import ForAll
 from certeq.symbolic.terms.formula import Formula
 
