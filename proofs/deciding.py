@@ -9,12 +9,12 @@ from itertools import islice
 import sympy as sp
 
 from certeq.core.errors import CerteqError
-from certeq.proofs.counterexamples.points import Glance, points
 from certeq.proofs.counterexamples.real import premised, unknowns_of
 from certeq.proofs.prover import decide, new_search
 from certeq.proofs.rereading import MisreadingError, Values, afresh
+from certeq.proofs.sampling.points import Glance, points
+from certeq.proofs.sampling.samples import is_concrete
 from certeq.proofs.search import Search
-from certeq.proofs.tactics.samples import is_concrete
 from certeq.proofs.trusted.problem import Problem, conditions
 from certeq.proofs.trusted.replay import replay
 from certeq.proofs.trusted.verdict import Verdict, evidence
@@ -68,6 +68,6 @@ def _examples(problem: Problem) -> Iterator[Witness]:
         found = [values for values in tried if False not in map(Glance(values).holds, goal.facts)]
         yield from map(Witness, found[:1] + found[:0:-1])
     else:
-        from certeq.proofs.counterexamples.sampling import failures  # NumPy is slow to load
+        from certeq.proofs.sampling.sampler import failures  # NumPy is slow to load
 
         yield from islice(failures(goal, unknowns_of(problem), 80, 0, patience=0), 0, 8, 7)

@@ -11,8 +11,8 @@ from certeq.core.errors import InputError, TimeLimitError
 from certeq.core.nodes import AtMost, Equal, Less
 from certeq.numeric.cycles.dominance import Monotone
 from certeq.proofs.prover import new_search
+from certeq.proofs.sampling.samples import seems_false
 from certeq.proofs.search import Search, Tactic, first
-from certeq.proofs.tactics.samples import seems_false
 from certeq.proofs.trusted.kernel import Goal, Proof, Prover, conjuncts
 from certeq.proofs.trusted.rules.logic import cut, in_turn
 from certeq.proofs.trusted.rules.monotonicity import by_form, by_summands, trends

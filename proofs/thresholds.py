@@ -12,7 +12,7 @@ from certeq.core.errors import TimeLimitError
 from certeq.core.nodes import Equal, Less
 from certeq.numeric.analysis.roots import simplest
 from certeq.proofs.prover import new_search
-from certeq.proofs.tactics.samples import is_concrete
+from certeq.proofs.sampling.samples import is_concrete
 from certeq.proofs.trusted.kernel import Goal
 from certeq.symbolic.terms.algebra import substitute
 from certeq.symbolic.terms.formula import Formula

@@ -7,9 +7,9 @@ import sympy as sp
 from sympy.logic.boolalg import Boolean
 
 from certeq.core.sign import Point
-from certeq.proofs.counterexamples.bases import family_in
-from certeq.proofs.counterexamples.points import points
 from certeq.proofs.counterexamples.real import target
+from certeq.proofs.sampling.bases import family_in
+from certeq.proofs.sampling.points import points
 from certeq.proofs.search import Search
 from certeq.proofs.trusted.kernel import Goal
 from certeq.proofs.trusted.problem import Problem

@@ -14,9 +14,9 @@ from certeq.core.errors import InputError, UndecidedError
 from certeq.core.nodes import Equal
 from certeq.numeric.analysis.roots import Root, simplest
 from certeq.numeric.analysis.solution_sets import Piece, solution_set
-from certeq.proofs.counterexamples.points import Values, points
+from certeq.proofs.sampling.points import Values, points
+from certeq.proofs.sampling.ranges import by_name
 from certeq.proofs.search import Search
-from certeq.proofs.tactics.ranges import by_name
 from certeq.proofs.trusted.kernel import Goal, negation
 from certeq.symbolic.terms.formula import Formula, Requirement
 

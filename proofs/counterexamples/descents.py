@@ -14,9 +14,9 @@ from sympy.logic.boolalg import Boolean
 
 from certeq.core.balls import Box
 from certeq.core.nodes import Equal
-from certeq.proofs.counterexamples.points import Values, approximate, points
+from certeq.proofs.sampling.points import Values, approximate, points
+from certeq.proofs.sampling.ranges import by_name
 from certeq.proofs.search import Search
-from certeq.proofs.tactics.ranges import by_name
 from certeq.proofs.trusted.kernel import Goal
 from certeq.proofs.trusted.rules.signs import comparison, essential
 from certeq.symbolic.terms.algebra import apply, power

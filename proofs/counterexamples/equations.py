@@ -9,8 +9,8 @@ from sympy import Expr
 
 from certeq.core.errors import InputError
 from certeq.core.nodes import Equal
-from certeq.proofs.counterexamples.points import approximate
-from certeq.proofs.tactics.ranges import zeros
+from certeq.proofs.sampling.points import approximate
+from certeq.proofs.sampling.ranges import zeros
 from certeq.proofs.trusted.kernel import Goal, conjuncts, negation
 from certeq.proofs.trusted.witness import Witness, concrete
 from certeq.symbolic.terms.algebra import substitute

@@ -12,8 +12,8 @@ from certeq.proofs.counterexamples.characterisations import parameters
 from certeq.proofs.counterexamples.equations import corrected
 from certeq.proofs.counterexamples.lotteries import made_to_order, with_symbols
 from certeq.proofs.counterexamples.real import find_numbers, sampled, target
+from certeq.proofs.sampling.samples import is_concrete
 from certeq.proofs.search import Search
-from certeq.proofs.tactics.samples import is_concrete
 from certeq.proofs.trusted.problem import Problem
 from certeq.proofs.trusted.replay import Counterexample, Failure, replay
 from certeq.proofs.trusted.witness import Witness, functions_of, laws_of

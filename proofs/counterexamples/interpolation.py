@@ -18,10 +18,10 @@ from sympy.core.function import AppliedUndef
 from sympy.logic.boolalg import Boolean
 
 from certeq.core.nodes import AtMost, Equal, If, Kink, Less
-from certeq.proofs.counterexamples.bases import KNOT, RATE, Family, Term
-from certeq.proofs.counterexamples.floats import compiled
-from certeq.proofs.counterexamples.points import approximate
-from certeq.proofs.counterexamples.unknowns import rational
+from certeq.proofs.sampling.bases import KNOT, RATE, Family, Term
+from certeq.proofs.sampling.floats import compiled
+from certeq.proofs.sampling.points import approximate
+from certeq.proofs.sampling.unknowns import rational
 from certeq.proofs.trusted.witness import ARGUMENT
 from certeq.symbolic.terms import binders
 from certeq.symbolic.terms.algebra import substitute

@@ -10,8 +10,8 @@ from sympy import Expr
 from sympy.core.function import AppliedUndef
 
 from certeq.core.errors import InputError
-from certeq.proofs.counterexamples.bases import family_in
 from certeq.proofs.counterexamples.real import find_numbers, target, unknowns_of
+from certeq.proofs.sampling.bases import family_in
 from certeq.proofs.search import Search
 from certeq.proofs.trusted.evaluation import Evaluation
 from certeq.proofs.trusted.kernel import conjuncts, negation
@@ -29,7 +29,7 @@ def made_to_order(problem: Problem, failure: Failure, search: Search, attempts: 
     if not attempts or not functions_of(problem):
         return
     from certeq.proofs.counterexamples.interpolation import interpolated
-    from certeq.proofs.counterexamples.sampling import failures
+    from certeq.proofs.sampling.sampler import failures
 
     goal = target(problem, failure)
     wanted = [*goal.facts, *conjuncts(negation(goal.claim))]

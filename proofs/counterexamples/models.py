@@ -8,7 +8,7 @@ import sympy as sp
 import z3
 from sympy import Expr
 
-from certeq.proofs.counterexamples.points import Values, approximate
+from certeq.proofs.sampling.points import Values, approximate
 from certeq.proofs.search import Search
 from certeq.proofs.tactics.arithmetic import Models
 from certeq.proofs.trusted.kernel import Goal, InapplicableError

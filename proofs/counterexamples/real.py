@@ -12,10 +12,10 @@ from certeq.numeric.analysis.roots import Root, simplest
 from certeq.proofs.counterexamples.crossings import crossings
 from certeq.proofs.counterexamples.descents import descents
 from certeq.proofs.counterexamples.models import models
-from certeq.proofs.counterexamples.points import Glance, Pointer, Values, approximate, points
+from certeq.proofs.sampling.points import Glance, Pointer, Values, approximate, points
+from certeq.proofs.sampling.ranges import by_name
+from certeq.proofs.sampling.samples import is_concrete
 from certeq.proofs.search import Search
-from certeq.proofs.tactics.ranges import by_name
-from certeq.proofs.tactics.samples import is_concrete
 from certeq.proofs.trusted.kernel import Goal
 from certeq.proofs.trusted.problem import Problem, conditions
 from certeq.proofs.trusted.replay import Failure, fails
@@ -67,7 +67,7 @@ def unknowns_of(problem: Problem) -> list[sp.Symbol | str]:
 def sampled(problem: Problem, failure: Failure, search: Search) -> Iterator[Witness]:
     """Points at which, in floats, the claim fails."""
     if (goal := target(problem, failure)).claim is not sp.true and unknowns_of(problem):
-        from certeq.proofs.counterexamples.sampling import failures  # NumPy is slow to load
+        from certeq.proofs.sampling.sampler import failures  # NumPy is slow to load
 
         size = 6000 if all(map(is_concrete, problem.parts)) else 1500 * (1 + search.effort)
         size, patience = (size // 10, 1) if goal.claim is sp.false else (size, 4)

@@ -16,11 +16,11 @@ from certeq.core.nodes import Equal
 from certeq.numeric.analysis.roots import Root, simplest
 from certeq.numeric.analysis.solution_sets import runs, solution_set
 from certeq.numeric.calculus import CellWithCalculus
-from certeq.proofs.counterexamples.floats import Array
 from certeq.proofs.counterexamples.real import premised, unknowns_of
-from certeq.proofs.counterexamples.sampling import Sample
 from certeq.proofs.outcomes import Repair
 from certeq.proofs.repairs import amendments
+from certeq.proofs.sampling.floats import Array
+from certeq.proofs.sampling.sampler import Sample
 from certeq.proofs.trusted.kernel import negation
 from certeq.proofs.trusted.problem import Problem, conditions
 from certeq.proofs.trusted.rules.signs import comparison, signs_from

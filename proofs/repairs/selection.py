@@ -11,11 +11,11 @@ from sympy.logic.boolalg import Boolean
 
 from certeq.core.errors import CerteqError
 from certeq.proofs.counterexamples.finders import counterexample
-from certeq.proofs.counterexamples.sampling import NoSampleError
 from certeq.proofs.deciding import decide_typed
 from certeq.proofs.outcomes import Repair
 from certeq.proofs.prover import new_search
 from certeq.proofs.repairs.screening import Candidate, candidates
+from certeq.proofs.sampling.sampler import NoSampleError
 from certeq.proofs.trusted.evaluation import Evaluation
 from certeq.proofs.trusted.problem import Problem
 from certeq.proofs.trusted.replay import Counterexample

@@ -8,9 +8,9 @@ from sympy import Expr
 from sympy.logic.boolalg import Boolean
 
 from certeq.core.nodes import Equal, If, Kink, Less, Relation
+from certeq.proofs.sampling.ranges import by_name, zeros
+from certeq.proofs.sampling.samples import is_concrete, samples, signs_at
 from certeq.proofs.search import Search, first
-from certeq.proofs.tactics.ranges import by_name, zeros
-from certeq.proofs.tactics.samples import is_concrete, samples, signs_at
 from certeq.proofs.trusted.kernel import Goal, Proof, negation
 from certeq.proofs.trusted.rules.algebra import compared
 from certeq.proofs.trusted.rules.logic import alternatives, cases, cut, eliminate, suppose

@@ -15,8 +15,8 @@ from sympy.core.function import AppliedUndef
 from sympy.logic.boolalg import Boolean
 
 from certeq.core.nodes import AtMost, Less
+from certeq.proofs.sampling.samples import is_concrete
 from certeq.proofs.search import Search, first
-from certeq.proofs.tactics.samples import is_concrete
 from certeq.proofs.trusted.kernel import Goal, Proof, Prover, Rule
 from certeq.proofs.trusted.rules.combination import add_up
 from certeq.proofs.trusted.rules.functions import declared, properties, stated

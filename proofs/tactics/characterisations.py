@@ -13,10 +13,10 @@ from sympy.logic.boolalg import Boolean
 from certeq.core.nodes import Equal, Less
 from certeq.core.sign import Point
 from certeq.numeric.analysis.roots import simplest
-from certeq.proofs.counterexamples.points import points
+from certeq.proofs.sampling.points import points
+from certeq.proofs.sampling.ranges import by_name
+from certeq.proofs.sampling.samples import is_concrete
 from certeq.proofs.search import Search, final, first
-from certeq.proofs.tactics.ranges import by_name
-from certeq.proofs.tactics.samples import is_concrete
 from certeq.proofs.trusted.kernel import Goal, Proof, negation
 from certeq.proofs.trusted.rules.axioms.claims import at_case, by_audit
 from certeq.proofs.trusted.rules.logic import alternatives, cases, contradiction, eliminate, suppose

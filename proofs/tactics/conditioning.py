@@ -9,8 +9,8 @@ from sympy import Expr
 
 from certeq.core.errors import InputError
 from certeq.core.nodes import If, Kink
+from certeq.proofs.sampling.ranges import linear
 from certeq.proofs.tactics.numbers import outermost
-from certeq.proofs.tactics.ranges import linear
 from certeq.proofs.trusted.kernel import Goal
 from certeq.proofs.trusted.rules.conditioning import Noise, is_known
 from certeq.proofs.trusted.rules.domain import unreal

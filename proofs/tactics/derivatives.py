@@ -8,11 +8,11 @@ from sympy import Expr
 
 from certeq.core.nodes import AtMost
 from certeq.core.sign import Point
-from certeq.proofs.counterexamples.points import Glance
+from certeq.proofs.sampling.points import Glance
+from certeq.proofs.sampling.ranges import bounds, by_name, zeros
+from certeq.proofs.sampling.samples import samples, signs_at
 from certeq.proofs.search import Search, first
 from certeq.proofs.tactics.polynomials import factors
-from certeq.proofs.tactics.ranges import bounds, by_name, zeros
-from certeq.proofs.tactics.samples import samples, signs_at
 from certeq.proofs.trusted.kernel import Goal, InapplicableError, Proof, Prover
 from certeq.proofs.trusted.rules.algebra import Bound, compared, factored
 from certeq.proofs.trusted.rules.logic import cases

@@ -11,13 +11,13 @@ from sympy.logic.boolalg import Boolean
 
 from certeq.core.nodes import AtMost, If, Less, Relation
 from certeq.numeric.analysis.roots import Root, simplest
+from certeq.proofs.sampling.ranges import bounds, zeros
+from certeq.proofs.sampling.samples import is_concrete, samples
 from certeq.proofs.search import Search, first
 from certeq.proofs.tactics.arithmetic import by_z3
 from certeq.proofs.tactics.moments import averaged, laws
 from certeq.proofs.tactics.numbers import covering, outermost
 from certeq.proofs.tactics.pruning import seems_false
-from certeq.proofs.tactics.ranges import bounds, zeros
-from certeq.proofs.tactics.samples import is_concrete, samples
 from certeq.proofs.trusted.evaluation import solved
 from certeq.proofs.trusted.kernel import Goal, Proof, Prover
 from certeq.proofs.trusted.rules.draws import Draws, as_numbers, either_side, finite, fresh, straddling

@@ -4,9 +4,9 @@ import sympy as sp
 from sympy import Expr
 
 from certeq.core.nodes import Relation
+from certeq.proofs.sampling.ranges import zeros
 from certeq.proofs.search import Search, final
 from certeq.proofs.tactics.pruning import seems_false
-from certeq.proofs.tactics.ranges import zeros
 from certeq.proofs.trusted.kernel import Goal, Proof
 from certeq.proofs.trusted.rules.extremes import bounds_payoffs, name_extreme
 from certeq.symbolic.terms.algebra import substitute

@@ -6,8 +6,8 @@ from contextlib import suppress
 import sympy as sp
 
 from certeq.core.nodes import Relation
+from certeq.proofs.sampling.ranges import by_name
 from certeq.proofs.search import Search
-from certeq.proofs.tactics.ranges import by_name
 from certeq.proofs.trusted.kernel import Goal, InapplicableError, Proof
 from certeq.proofs.trusted.rules.homogeneity import rescale, unscaled
 from certeq.proofs.trusted.rules.logic import rewrite

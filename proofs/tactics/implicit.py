@@ -9,10 +9,10 @@ from sympy import Expr
 from sympy.logic.boolalg import Boolean
 
 from certeq.core.nodes import AtMost, Equal, Max, Min, Relation, fold
+from certeq.proofs.sampling.ranges import linear
 from certeq.proofs.search import Search, final, first
 from certeq.proofs.tactics.numbers import as_real, outermost
 from certeq.proofs.tactics.pruning import seems_false
-from certeq.proofs.tactics.ranges import linear
 from certeq.proofs.trusted.kernel import Goal, Proof, Prover
 from certeq.proofs.trusted.rules.equivalents import across, name_root
 from certeq.proofs.trusted.rules.implicit import steep_root

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 import sympy as sp
 from sympy import Expr
 
+from certeq.proofs.sampling.ranges import bounds
 from certeq.proofs.search import Search, final, first
-from certeq.proofs.tactics.ranges import bounds
 from certeq.proofs.trusted.kernel import Goal, Proof
 from certeq.proofs.trusted.rules.interchange import bounded_variables, curved_integrand, drawn_integrand
 from certeq.proofs.trusted.rules.logic import suppose

@@ -10,11 +10,11 @@ from sympy.core.function import AppliedUndef
 from sympy.logic.boolalg import Boolean
 
 from certeq.core.nodes import AtMost, Equal, If, Kink, Less
+from certeq.proofs.sampling.ranges import bounds, by_name, linear
+from certeq.proofs.sampling.samples import is_concrete
 from certeq.proofs.search import first
 from certeq.proofs.tactics.lemmas import Lemmas
 from certeq.proofs.tactics.moments import in_terms_of, laws
-from certeq.proofs.tactics.ranges import bounds, by_name, linear
-from certeq.proofs.tactics.samples import is_concrete
 from certeq.proofs.trusted.kernel import Goal, Proof, Prover
 from certeq.proofs.trusted.rules.algebra import Bound, Range
 from certeq.proofs.trusted.rules.domain import unreal

@@ -16,12 +16,12 @@ from sympy.core.function import AppliedUndef
 from sympy.logic.boolalg import Boolean
 
 from certeq.core.nodes import AtMost, Equal, Less, Relation
+from certeq.proofs.sampling.ranges import bounds, zeros
 from certeq.proofs.search import Search
 from certeq.proofs.tactics.conditioning import noises
 from certeq.proofs.tactics.moments import as_terms, averaged, depth, laws, relations
 from certeq.proofs.tactics.numbers import as_real, outermost
 from certeq.proofs.tactics.pruning import seems_false
-from certeq.proofs.tactics.ranges import bounds, zeros
 from certeq.proofs.trusted.kernel import Goal, InapplicableError, Proof, Prover, conjuncts
 from certeq.proofs.trusted.rules.algebra import Bound
 from certeq.proofs.trusted.rules.domain import unreal

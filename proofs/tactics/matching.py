@@ -10,8 +10,8 @@ from sympy.core.function import AppliedUndef
 from sympy.logic.boolalg import Boolean
 
 from certeq.core.nodes import Relation
-from certeq.proofs.tactics.ranges import by_name, linear, zeros
-from certeq.proofs.tactics.samples import is_concrete
+from certeq.proofs.sampling.ranges import by_name, linear, zeros
+from certeq.proofs.sampling.samples import is_concrete
 from certeq.proofs.trusted.rules.quantifiers import Choice, specialised
 from certeq.symbolic.terms.binders import (
     Binder,

@@ -11,8 +11,8 @@ from sympy import Expr
 from sympy.polys.matrices import DomainMatrix
 
 from certeq.core.errors import InputError
+from certeq.proofs.sampling.ranges import linear, zeros
 from certeq.proofs.tactics.numbers import outermost
-from certeq.proofs.tactics.ranges import linear, zeros
 from certeq.proofs.trusted.kernel import Goal, InapplicableError
 from certeq.proofs.trusted.rules.domain import unreal
 from certeq.proofs.trusted.rules.draws import Draws, integrand

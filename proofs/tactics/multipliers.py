@@ -11,11 +11,11 @@ from sympy.logic.boolalg import Boolean
 
 from certeq.core.errors import InputError
 from certeq.core.nodes import AtMost, Equal, If, Kink, Less, Relation
+from certeq.proofs.sampling.ranges import zeros
 from certeq.proofs.tactics.lemmas import Lemmas
 from certeq.proofs.tactics.matching import matches
 from certeq.proofs.tactics.moments import as_terms, averaged, laws
 from certeq.proofs.tactics.numbers import calls, outermost
-from certeq.proofs.tactics.ranges import zeros
 from certeq.proofs.tactics.slopes import by_branches, by_slopes
 from certeq.proofs.trusted.kernel import Goal, Proof
 from certeq.proofs.trusted.rules.domain import unreal

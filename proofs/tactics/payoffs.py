@@ -7,11 +7,11 @@ import sympy as sp
 from sympy import Expr
 from sympy.logic.boolalg import Boolean
 
+from certeq.proofs.sampling.ranges import bounds
 from certeq.proofs.search import Search, first
 from certeq.proofs.tactics.lemmas import Lemmas
 from certeq.proofs.tactics.moments import in_terms_of, laws
 from certeq.proofs.tactics.numbers import calls, outermost
-from certeq.proofs.tactics.ranges import bounds
 from certeq.proofs.trusted.kernel import Goal, Proof, Rule, conjuncts
 from certeq.proofs.trusted.rules.conditioning import finite_given
 from certeq.proofs.trusted.rules.domain import domain

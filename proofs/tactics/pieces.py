@@ -10,11 +10,11 @@ from sympy import Expr
 
 from certeq.core.nodes import AtMost, Less
 from certeq.numeric.analysis.roots import simplest
-from certeq.proofs.counterexamples.points import Glance, approximate
+from certeq.proofs.sampling.points import Glance, approximate
+from certeq.proofs.sampling.ranges import by_name, range_of
+from certeq.proofs.sampling.samples import samples, signs_at
 from certeq.proofs.search import Search
 from certeq.proofs.tactics.derivatives import differentiating, turning_points
-from certeq.proofs.tactics.ranges import by_name, range_of
-from certeq.proofs.tactics.samples import samples, signs_at
 from certeq.proofs.trusted.kernel import Goal, Proof
 from certeq.proofs.trusted.rules.algebra import Bound, Range, compared
 from certeq.proofs.trusted.rules.bisection import by_bisection, halves, hull, settling

@@ -7,9 +7,9 @@ import sympy as sp
 from sympy import Expr
 
 from certeq.core.nodes import AtMost
+from certeq.proofs.sampling.ranges import bounds, by_name, range_of
+from certeq.proofs.sampling.samples import samples, signs_at
 from certeq.proofs.search import Search
-from certeq.proofs.tactics.ranges import bounds, by_name, range_of
-from certeq.proofs.tactics.samples import samples, signs_at
 from certeq.proofs.trusted.kernel import Goal, InapplicableError, Proof, Prover
 from certeq.proofs.trusted.rules.algebra import Range, by_coefficients, by_discriminant, by_factors, factored
 from certeq.proofs.trusted.rules.logic import cases

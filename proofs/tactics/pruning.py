@@ -7,6 +7,6 @@ from certeq.proofs.trusted.kernel import Goal
 
 def seems_false(goal: Goal, claim: Boolean) -> bool:
     """In floats, at a point that meets the goal's facts."""
-    from certeq.proofs.counterexamples import sampling  # NumPy is slow to load
+    from certeq.proofs.sampling import sampler  # NumPy is slow to load
 
-    return sampling.seems_false(goal, claim)
+    return sampler.seems_false(goal, claim)

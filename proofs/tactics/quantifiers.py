@@ -11,14 +11,14 @@ from sympy.logic.boolalg import Boolean
 
 from certeq.core.nodes import Equal
 from certeq.core.sign import Point
-from certeq.proofs.counterexamples.points import Glance
+from certeq.proofs.sampling.points import Glance
+from certeq.proofs.sampling.ranges import bounds, by_name
+from certeq.proofs.sampling.samples import is_concrete, samples
 from certeq.proofs.search import Search, final, first
 from certeq.proofs.tactics.calibration import by_calibration
 from certeq.proofs.tactics.derivatives import moved
 from certeq.proofs.tactics.matching import asserted, candidates, choices, notable_points
 from certeq.proofs.tactics.numbers import as_real, calls, outermost
-from certeq.proofs.tactics.ranges import bounds, by_name
-from certeq.proofs.tactics.samples import is_concrete, samples
 from certeq.proofs.tactics.slopes import by_curvature
 from certeq.proofs.trusted.kernel import Goal, Proof, Prover, conjuncts, negation
 from certeq.proofs.trusted.rules.draws import ABOUT_LAWS, fresh

@@ -9,14 +9,14 @@ from sympy.core.function import AppliedUndef
 from sympy.logic.boolalg import Boolean
 
 from certeq.core.nodes import AtMost, Equal, Kink, Less, Relation
+from certeq.proofs.sampling.ranges import linear
+from certeq.proofs.sampling.samples import is_concrete
 from certeq.proofs.search import Search, final
 from certeq.proofs.tactics.dominance import ordering
 from certeq.proofs.tactics.lemmas import Lemmas
 from certeq.proofs.tactics.moments import averaged, in_terms_of, laws
 from certeq.proofs.tactics.numbers import as_real, outermost
 from certeq.proofs.tactics.payoffs import by_rule, ends_of, region_of
-from certeq.proofs.tactics.ranges import linear
-from certeq.proofs.tactics.samples import is_concrete
 from certeq.proofs.trusted.kernel import Goal, Proof, Rule
 from certeq.proofs.trusted.rules.domain import unreal
 from certeq.proofs.trusted.rules.dominance import Utility, by_dominance

@@ -6,6 +6,7 @@ import sympy as sp
 
 from certeq.core.functions import KNOWN
 from certeq.core.nodes import If, Kink
+from certeq.proofs.sampling.samples import is_concrete, seems_false
 from certeq.proofs.search import Search, Tactic, first
 from certeq.proofs.tactics import (
     branches,
@@ -18,7 +19,6 @@ from certeq.proofs.tactics import (
     variables,
 )
 from certeq.proofs.tactics.arithmetic import by_z3
-from certeq.proofs.tactics.samples import is_concrete, seems_false
 from certeq.proofs.trusted.kernel import Goal, Proof, conjuncts
 from certeq.proofs.trusted.rules.algebra import identity
 from certeq.proofs.trusted.rules.logic import assumption, contradiction, in_turn, suppose

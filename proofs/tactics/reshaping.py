@@ -9,10 +9,10 @@ from sympy import Expr
 
 from certeq.core.functions import KNOWN, MONOTONE
 from certeq.core.nodes import Less
+from certeq.proofs.sampling.ranges import by_name
+from certeq.proofs.sampling.samples import samples, signs_at
 from certeq.proofs.search import Search, first
 from certeq.proofs.tactics.derivatives import differentiating
-from certeq.proofs.tactics.ranges import by_name
-from certeq.proofs.tactics.samples import samples, signs_at
 from certeq.proofs.tactics.variables import split
 from certeq.proofs.trusted.kernel import Goal, InapplicableError, Proof
 from certeq.proofs.trusted.rules.algebra import compared

@@ -8,13 +8,13 @@ import sympy as sp
 from sympy.core.function import AppliedUndef
 
 from certeq.core.nodes import AtMost, Equal, If, Less
+from certeq.proofs.sampling.ranges import linear
+from certeq.proofs.sampling.samples import is_concrete
 from certeq.proofs.search import Search, final, first
 from certeq.proofs.tactics.branches import open_tests
 from certeq.proofs.tactics.derivatives import monotone
 from certeq.proofs.tactics.numbers import linked
-from certeq.proofs.tactics.ranges import linear
 from certeq.proofs.tactics.real import arithmetic, evident
-from certeq.proofs.tactics.samples import is_concrete
 from certeq.proofs.trusted.kernel import Goal, InapplicableError, Proof, Prover, negation
 from certeq.proofs.trusted.rules.domain import domain
 from certeq.proofs.trusted.rules.logic import cases, contradiction, cut, eliminate

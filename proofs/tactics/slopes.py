@@ -13,11 +13,11 @@ from sympy import Expr
 from sympy.logic.boolalg import Boolean
 
 from certeq.core.nodes import AtMost, Less
+from certeq.proofs.sampling.ranges import bounds, by_name, zeros
 from certeq.proofs.search import Search, first
 from certeq.proofs.tactics.moments import sides
 from certeq.proofs.tactics.numbers import as_real, calls
 from certeq.proofs.tactics.pruning import seems_false
-from certeq.proofs.tactics.ranges import bounds, by_name, zeros
 from certeq.proofs.trusted.kernel import Goal, Proof, Prover
 from certeq.proofs.trusted.rules.algebra import Bound, compared
 from certeq.proofs.trusted.rules.domain import unreal

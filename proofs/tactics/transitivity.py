@@ -9,11 +9,11 @@ from sympy.logic.boolalg import Boolean
 
 from certeq.core.functions import KNOWN
 from certeq.core.nodes import AtMost, Less
+from certeq.proofs.sampling.ranges import linear
 from certeq.proofs.search import first
 from certeq.proofs.tactics.arithmetic import by_z3
 from certeq.proofs.tactics.lemmas import Lemmas
 from certeq.proofs.tactics.numbers import as_real, outermost
-from certeq.proofs.tactics.ranges import linear
 from certeq.proofs.trusted.kernel import Goal, Proof, Prover
 from certeq.proofs.trusted.rules.draws import as_numbers, fresh
 from certeq.proofs.trusted.rules.logic import cases, cut

@@ -8,9 +8,9 @@ from sympy import Expr
 from sympy.logic.boolalg import Boolean
 
 from certeq.core.nodes import AtMost, If, Less
+from certeq.proofs.sampling.ranges import by_name
+from certeq.proofs.sampling.samples import is_concrete
 from certeq.proofs.search import Search, first
-from certeq.proofs.tactics.ranges import by_name
-from certeq.proofs.tactics.samples import is_concrete
 from certeq.proofs.trusted.kernel import Goal, Proof, conjuncts
 from certeq.proofs.trusted.rules.draws import fresh
 from certeq.proofs.trusted.rules.logic import in_turn, rewrite

@@ -6,10 +6,10 @@ from itertools import pairwise
 import mpmath as mp
 import pytest
 
-from certeq.proofs.counterexamples.bases import KNOT, RATE, family
 from certeq.proofs.counterexamples.finders import counterexample
-from certeq.proofs.counterexamples.sampling import seems_false
 from certeq.proofs.prover import new_search
+from certeq.proofs.sampling.bases import KNOT, RATE, family
+from certeq.proofs.sampling.sampler import seems_false
 from certeq.proofs.trusted.replay import replay
 from certeq.proofs.trusted.witness import Witness
 from certeq.symbolic.notation.reader import read

@@ -14,7 +14,7 @@ from certeq.core.errors import CerteqError
 from certeq.core.nodes import If, Kink
 from certeq.core.sign import Point
 from certeq.proofs.counterexamples.axioms.grids import Hunt, far_grids, plain_grids
-from certeq.proofs.tactics.ranges import linear
+from certeq.proofs.sampling.ranges import linear
 from certeq.proofs.trusted.axioms import AXIOMS
 from certeq.proofs.trusted.kernel import InapplicableError
 from certeq.proofs.trusted.rules.axioms.claims import Entries, case_of, compared, payoffs_of

@@ -9,7 +9,7 @@ from sympy.core.function import AppliedUndef
 from sympy.logic.boolalg import Boolean
 
 from certeq.core.sign import Point
-from certeq.proofs.counterexamples.points import Glance, points
+from certeq.proofs.sampling.points import Glance, points
 from certeq.proofs.trusted.kernel import Goal
 from certeq.proofs.trusted.rules.signs import SignSet, comparison, essential
 from certeq.symbolic.terms.binders import Binder, LawPredicate

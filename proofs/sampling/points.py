@@ -16,7 +16,7 @@ from certeq.core.nodes import If, Kink, Relation
 from certeq.core.sign import Point
 from certeq.core.zero import is_zero
 from certeq.numeric.analysis.roots import simplest
-from certeq.proofs.tactics.ranges import by_name, zeros
+from certeq.proofs.sampling.ranges import by_name, zeros
 from certeq.proofs.trusted.rules.domain import domain, unreal
 from certeq.proofs.trusted.rules.signs import comparison, essential
 from certeq.symbolic.terms.algebra import substitute

@@ -11,9 +11,10 @@ from sympy.core.function import AppliedUndef
 from sympy.logic.boolalg import Boolean
 
 from certeq.core.nodes import Equal, Relation
-from certeq.proofs.counterexamples.bases import family_in
-from certeq.proofs.counterexamples.floats import Array, Floats, newton
-from certeq.proofs.counterexamples.unknowns import (
+from certeq.proofs.sampling.bases import family_in
+from certeq.proofs.sampling.floats import Array, Floats, newton
+from certeq.proofs.sampling.ranges import by_name, range_of
+from certeq.proofs.sampling.unknowns import (
     Combination,
     Lottery,
     Number,
@@ -23,7 +24,6 @@ from certeq.proofs.counterexamples.unknowns import (
     is_short,
     rounded,
 )
-from certeq.proofs.tactics.ranges import by_name, range_of
 from certeq.proofs.trusted.kernel import Goal
 from certeq.proofs.trusted.witness import Witness, laws_of, states_of
 from certeq.symbolic.terms.binders import Binder, Equivalent, ForAll, RandomVariable, Surely

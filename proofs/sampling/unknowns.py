@@ -13,8 +13,8 @@ import sympy as sp
 from sympy import Expr
 
 from certeq.core.nodes import Equal, If
-from certeq.proofs.counterexamples.bases import KNOT, MEANINGS, RATE, Family
-from certeq.proofs.counterexamples.floats import Array, Floats, compiled
+from certeq.proofs.sampling.bases import KNOT, MEANINGS, RATE, Family
+from certeq.proofs.sampling.floats import Array, Floats, compiled
 from certeq.proofs.trusted.witness import ARGUMENT, Law
 
 _SIZES = np.array([0, 1, 1, 1, 2, 2, 3, 4, 1 / 2, 1 / 2, 1 / 3, 1 / 4, 1 / 9, 9])

@@ -1,0 +1,1 @@
+"""Points, lotteries and functions that meet some facts. They steer both searches, and prove nothing."""
