@@ -14,7 +14,7 @@ from typing import Any
 
 from certeq.core import limits, worker
 from certeq.core.errors import CerteqError, InputError, Interrupted, crash
-from certeq.jobs import inputs, preloads
+from certeq.jobs import inputs
 from certeq.jobs.equivalents import Equivalent, at_wealth, solve
 from certeq.numeric.equivalents.plain import Found, Plain, number, plain, uncollected
 from certeq.numeric.number import DIGITS, check_digits
@@ -56,7 +56,7 @@ def certainty_equivalents(
     With `wealth` they are the selling prices at that wealth, or with `buy` the buying prices.
     """
     many = isinstance(lotteries, Sized) and not isinstance(lotteries, str) and len(lotteries) > _BATCH
-    worker.warm_up(preloads.batches, 2 if many else 1)
+    worker.warm_up(_preload, 2 if many else 1)
     check_digits(digits)
     worker.check_seconds(timeout)
     inputs.concrete(theory := at_wealth(inputs.theory(theory, timeout), wealth, buy))
@@ -178,3 +178,7 @@ def _one_by_one(
             return str(error)
 
     return map(outcome, lotteries)
+
+
+def _preload() -> None:
+    import certeq.numeric.equivalents.newton  # noqa: F401 (a worker imports it while the caller reads)

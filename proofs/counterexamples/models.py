@@ -9,8 +9,8 @@ import z3
 from sympy import Expr
 
 from certeq.proofs.sampling.points import Values, approximate
+from certeq.proofs.sampling.z3_models import Models
 from certeq.proofs.search import Search
-from certeq.proofs.tactics.arithmetic import Models
 from certeq.proofs.trusted.kernel import Goal, InapplicableError
 from certeq.symbolic.terms.algebra import power
 
