@@ -1,7 +1,7 @@
 """Handing a goal to the prover for real numbers: expectations and unknown functions become variables."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any
 
 import sympy as sp
@@ -38,10 +38,15 @@ _MOST_ROUNDS = 3  # in which instances of a `forall` bring terms for further one
 
 def outermost(term: Any, *kinds: Any) -> list[Any]:
     """The nodes of these kinds that are within no binder, and no other such node."""
+    return list(_outermost(term, kinds))
+
+
+@lru_cache(maxsize=1 << 15)
+def _outermost(term: Any, kinds: tuple[Any, ...]) -> tuple[Any, ...]:
     if isinstance(term, kinds):
-        return [term]
-    inner = () if isinstance(term, Binder) else (node for arg in term.args for node in outermost(arg, *kinds))
-    return list(dict.fromkeys(inner))
+        return (term,)
+    inner = () if isinstance(term, Binder) else (node for arg in term.args for node in _outermost(arg, kinds))
+    return tuple(dict.fromkeys(inner))
 
 
 def recalled(goal: Goal, search: Search) -> Proof | None:
