@@ -22,7 +22,8 @@ class NotationError(InputError):
 
     def __str__(self) -> str:
         start, end = max(self.column - 30, 0), self.column + 30
-        excerpt = "…" * (start > 0) + " ".join(self.text[start:end].split()) + "…" * (end < len(self.text))
+        before, after = "…" if start > 0 else "", "…" if end < len(self.text) else ""
+        excerpt = before + " ".join(self.text[start:end].split()) + after
         return f"column {self.column}{f' of `{excerpt}`' if excerpt else ''}: {self.problem}"
 
 

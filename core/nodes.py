@@ -185,6 +185,15 @@ def fold(kink: type[Kink], args: list[Expr]) -> Expr:
     return kink(fold(kink, args[:half]), fold(kink, args[half:])) if half else args[0]
 
 
+def branches_of(switch: If | Kink) -> tuple[Boolean, Expr, Expr]:
+    """Its test, its value where the test holds, and its value elsewhere."""
+    return switch.args if isinstance(switch, If) else switch.branches(*switch.args)
+
+
+def node_count(term: sp.Basic) -> int:
+    return sum(1 for _ in sp.preorder_traversal(term))
+
+
 def to_sympy(expr: Any) -> Any:
     """The expression in SymPy's own nodes: for its proposals and for `lambdify`, never for a decision."""
     if not expr.has(Relation, Whole, If, Kink, Held):

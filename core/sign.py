@@ -150,3 +150,9 @@ def sign(expr: Expr, values: Mapping[Expr, Expr] | None = None) -> int | None:
 
 def holds(condition: Boolean, values: Mapping[Expr, Expr] | None = None) -> Truth:
     return Point(values).holds(condition)
+
+
+def decided(condition: Boolean) -> Boolean:
+    """True or false, if the condition is on constants and can be settled. Otherwise it stays."""
+    truth = None if condition.free_symbols else holds(condition)
+    return condition if truth is None else sp.S(truth)

@@ -19,7 +19,7 @@ from sympy.logic.boolalg import Boolean
 
 from certeq.core.balls import Truth
 from certeq.core.functions import KNOWN
-from certeq.core.nodes import Held, If, Kink, Less
+from certeq.core.nodes import Held, If, Kink, Less, branches_of
 
 Atom = tuple[Any, ...]
 Monomial = frozenset[tuple[Atom, Fraction]]
@@ -62,7 +62,7 @@ class _NormalForm:
         if expr is sp.E or expr is sp.pi:
             return _atom(("exp", _ONE) if expr is sp.E else ("pi",))
         if isinstance(expr, If | Kink):
-            condition, then, otherwise = expr.args if isinstance(expr, If) else expr.branches(*expr.args)
+            condition, then, otherwise = branches_of(expr)
             if (truth := self.holds(condition)) is not None:
                 return self.of(then if truth else otherwise)
         if not isinstance(expr, sp.Add | sp.Mul | sp.Pow | sp.Function | Held):

@@ -13,7 +13,7 @@ from sympy import Expr
 
 from certeq.core.balls import Box, ends, join, rational
 from certeq.core.errors import LimitError
-from certeq.core.nodes import Computed, Held, If, Kink
+from certeq.core.nodes import Computed, Held, If, Kink, branches_of
 from certeq.core.sign import Point
 from certeq.core.zero import is_zero
 from certeq.numeric.analysis.roots import simplest
@@ -103,7 +103,7 @@ def _annihilator(expr: Expr, x: sp.Symbol, holds: Callable[[Any], bool | None]) 
         if isinstance(node, Held):
             return fraction(node.args[0])
         if isinstance(node, If | Kink):
-            condition, then, otherwise = node.args if isinstance(node, If) else node.branches(*node.args)
+            condition, then, otherwise = branches_of(node)
             if (truth := holds(condition) if condition.has(x) else Point().holds(condition)) is not None:
                 return fraction(then if truth else otherwise)
         elif node.is_Add:

@@ -17,6 +17,7 @@ from certeq.core.balls import ends
 from certeq.core.errors import InputError, LimitError, UndecidedError
 from certeq.core.nodes import to_sympy
 from certeq.core.sign import Point, precisions
+from certeq.core.text import only_if
 from certeq.symbolic.terms.printing import latex, text
 
 DIGITS = 15
@@ -191,15 +192,16 @@ def writable(ball: arb) -> bool:
 
 
 def _written(mantissa: int, exponent: int, digits: int, trim: bool) -> str:
-    figures, sign = str(abs(mantissa) if digits < 600 else fmpz(abs(mantissa))), "-" * (mantissa < 0)
+    figures = str(abs(mantissa) if digits < 600 else fmpz(abs(mantissa)))
+    sign = "-" if mantissa < 0 else ""
     point = exponent + digits  # figures before the decimal point
     if trim:
         figures = figures.rstrip("0").ljust(point if point <= digits else 0, "0")
     if not -6 < point <= digits:
-        return f"{sign}{figures[0]}{'.' * (len(figures) > 1)}{figures[1:]}e{point - 1}"
+        return f"{sign}{figures[0]}{only_if(len(figures) > 1, '.')}{figures[1:]}e{point - 1}"
     if point <= 0:
         return f"{sign}0.{'0' * -point}{figures}"
-    return f"{sign}{figures[:point]}{'.' * (len(figures) > point)}{figures[point:]}"
+    return f"{sign}{figures[:point]}{only_if(len(figures) > point, '.')}{figures[point:]}"
 
 
 def _round(value: Fraction, digits: int) -> Fraction:

@@ -76,7 +76,7 @@ def _reason(found: Counterexample) -> str:
     if found.failure == "refuted" and found.problem.claim.expr.has(Complies):
         cases = (each for proof in found.proofs for each in violations(proof))
         shown = (f"{each.axiom.name.replace('_', ' ')} fails at {each}" for each in cases)
-        return next(shown, "there the theory satisfies the axiom" * bool(found.proofs))
+        return next(shown, "there the theory satisfies the axiom" if found.proofs else "")
     special, values = on_numbers(found.problem, found.witness)
     point = Evaluation(values)
     if found.witness.root:

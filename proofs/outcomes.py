@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from certeq.core.text import only_if
 from certeq.proofs.outline.explained import Explained, Subject
 from certeq.proofs.trusted.replay import Counterexample
 from certeq.proofs.trusted.verdict import Verdict, evidence
@@ -94,11 +95,11 @@ class Claim(Explained):
     @property
     def outcome(self) -> str:
         expected = not self.status and self.verdict != "proved"
-        return (self.verdict or "not checked") + " as expected" * expected
+        return (self.verdict or "not checked") + only_if(expected, " as expected")
 
     @property
     def title(self) -> str:
-        return self.name + " (as expected)" * (self.expected != "proved" and not self.status)
+        return self.name + only_if(self.expected != "proved" and not self.status, " (as expected)")
 
     def __repr__(self) -> str:
         rest = (INDENT + line for line in (self.text, *self.details()) if line)

@@ -15,6 +15,7 @@ from sympy.logic.boolalg import Boolean
 
 from certeq.core.balls import Truth
 from certeq.core.errors import CerteqError, NotationError
+from certeq.core.text import only_if
 from certeq.numeric.analysis.roots import simplest
 from certeq.numeric.analysis.solution_sets import Run
 from certeq.proofs.trusted.evaluation import Evaluation
@@ -50,7 +51,7 @@ def _near_ends(run: Run) -> list[Expr]:
         end.narrow(30)
     low, high = run.low.high, run.high.low  # each is a fraction, or infinite
     step = Fraction(min(high - low, 1)) / 64
-    starts = [low + step] * run.low.finite + [high - 2 * step] * run.high.finite
+    starts = only_if(run.low.finite, [low + step]) + only_if(run.high.finite, [high - 2 * step])
     return [sp.Rational(simplest(at, at + step)) for at in starts or [Fraction(1, 2)] if step > 0]
 
 

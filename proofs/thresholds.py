@@ -10,6 +10,7 @@ from sympy.logic.boolalg import Boolean
 
 from certeq.core.errors import TimeLimitError
 from certeq.core.nodes import Equal, Less
+from certeq.core.text import only_if
 from certeq.numeric.analysis.roots import simplest
 from certeq.proofs.prover import new_search
 from certeq.proofs.sampling.samples import is_concrete
@@ -43,7 +44,7 @@ def _settled(goal: Goal, x: sp.Symbol, low: End, high: End, seconds: float) -> B
     """A stretch that is not all one way is cut at its simplest fraction, where thresholds mostly lie."""
     search, claim = new_search(seconds), goal.claim
     pieces = deque(
-        [(low, high)] * (low is None or low != high) + [(e, e) for e in {low, high} if e is not None]
+        only_if(low is None or low != high, [(low, high)]) + [(e, e) for e in {low, high} if e is not None]
     )
     holds, fails, cuts = [], [], 0
     with suppress(TimeLimitError):

@@ -11,6 +11,7 @@ from certeq.cli.common import Digits, Json, TheoryText, Timeout, deliver, print_
 from certeq.cli.tables import First, Second, Single, Where, source
 from certeq.core import limits
 from certeq.core.errors import InputError
+from certeq.core.text import only_if
 
 
 def ce(
@@ -94,7 +95,7 @@ def _write(out: Path, results: list[Any], others: list[dict[str, str]], file: Pa
         polynomial = row.get("polynomial") and str(row["polynomial"])
         extras = {"exact": number.get("exact"), "polynomial": polynomial, "unique": row.get("unique")}
         if cases := row.get("cases"):  # in symbols
-            lines = (case["equation"] + f" where {case['where']}" * bool(case["where"]) for case in cases)
+            lines = (case["equation"] + only_if(case["where"], f" where {case['where']}") for case in cases)
             extras |= {"cases": "; ".join(lines), "provided": row["provided"]}
         extras |= {"rescaled": row.get("rescaled") or None, "error": row.get("error")}
         extras |= {"partial": "yes" if row.get("partial") else None}
@@ -117,11 +118,11 @@ def _print_table(results: list[Any], out: Path | None) -> None:
     for result in [] if out else results:
         print(result.name.ljust(width), f"error: {result.error}" if result.error else result.row(), sep="  ")
     rescaled = sum(getattr(result.lottery, "rescaled", False) for result in done)
-    note = f", {rescaled:,} with probabilities rescaled to sum to 1" * bool(rescaled)
+    note = f", {rescaled:,} with probabilities rescaled to sum to 1" if rescaled else ""
     for answer, words in ((False, "with several equivalents"), (None, "not shown to be unique")):
         if many := sum(result.unique is answer for result in done):
             note += f", {many:,} {words}"
-    print(f"{len(done):,} certified{note}" + f"; written to {out}" * bool(out))
+    print(f"{len(done):,} certified{note}" + only_if(out, f"; written to {out}"))
     if left := sum(getattr(result, "partial", False) for result in results):
         print(f"partial: interrupted, with {left:,} of {len(results):,} lotteries not reached")
     sys.stdout.flush()

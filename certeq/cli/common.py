@@ -31,6 +31,10 @@ Digits = Annotated[int, typer.Option(help="Significant digits, every one correct
 Timeout = Annotated[float, typer.Option(metavar="SECONDS", help="The time limit for each answer.")]
 
 
+def option(metavar: str, text: str, *names: str) -> Any:
+    return typer.Option(*names, metavar=metavar, help=text)
+
+
 def theory_files(theories: Sequence[str] | None) -> list[str]:
     """The Python files that these options name, which no output may overwrite."""
     return [

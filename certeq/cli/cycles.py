@@ -5,29 +5,25 @@ from typing import Annotated, Any
 
 import typer
 
-from certeq.cli.common import Digits, Json, deliver, print_json
+from certeq.cli.common import Digits, Json, deliver, option, print_json
 from certeq.cli.tables import By, Choice, First, Second, Single, Where, deliver_table, source
 from certeq.core import limits, worker
 from certeq.core.errors import InputError
-
-
-def _option(metavar: str, text: str) -> Any:
-    return typer.Option(metavar=metavar, help=text)
 
 
 def cycles(
     theory: Annotated[
         str | None, typer.Argument(metavar="[THEORY]", help="Such as rps or mine.py:Mine.")
     ] = None,
-    payoffs: Annotated[str | None, _option("RANGE", 'Such as 0..20 (the default), or "0, 5, 100".')] = None,
+    payoffs: Annotated[str | None, option("RANGE", 'Such as 0..20 (the default), or "0, 5, 100".')] = None,
     steps: Annotated[
-        int | None, _option("N", "Probabilities are multiples of 1/N: 10, or 100 with --strongest.")
+        int | None, option("N", "Probabilities are multiples of 1/N: 10, or 100 with --strongest.")
     ] = None,
-    branches: Annotated[int | None, _option("N", "The most payoffs in one lottery: 2 by default.")] = None,
-    states: Annotated[int | None, _option("N", "Search the acts on so many equally likely states.")] = None,
-    file: Annotated[Path | None, _option("TABLE", "Search these lotteries instead of a grid.")] = None,
+    branches: Annotated[int | None, option("N", "The most payoffs in one lottery: 2 by default.")] = None,
+    states: Annotated[int | None, option("N", "Search the acts on so many equally likely states.")] = None,
+    file: Annotated[Path | None, option("TABLE", "Search these lotteries instead of a grid.")] = None,
     choices: Annotated[
-        Path | None, _option("TABLE", "Count the cycles in people's choices, with no theory.")
+        Path | None, option("TABLE", "Count the cycles in people's choices, with no theory.")
     ] = None,
     a: First = None,
     b: Second = None,
@@ -38,16 +34,16 @@ def cycles(
     strongest: Annotated[
         bool, typer.Option("--strongest", help="Seek the cycle whose weakest link is strongest.")
     ] = False,
-    length: Annotated[int, _option("N", "Show cycles of so many lotteries.")] = 3,
+    length: Annotated[int, option("N", "Show cycles of so many lotteries.")] = 3,
     indifference: Annotated[
         bool, typer.Option("--indifference", help="Show A ~ B ~ C with A preferred to C.")
     ] = False,
-    examples: Annotated[int, _option("N", "The most examples to show.")] = 10,
+    examples: Annotated[int, option("N", "The most examples to show.")] = 10,
     digits: Digits = 15,
-    out: Annotated[Path | None, _option("TABLE", "Write the examples as .csv, .xlsx, .json or .tex.")] = None,
-    scheduler: Annotated[str | None, _option("ADDRESS", "Run on the Dask cluster there.")] = None,
+    out: Annotated[Path | None, option("TABLE", "Write the examples as .csv, .xlsx, .json or .tex.")] = None,
+    scheduler: Annotated[str | None, option("ADDRESS", "Run on the Dask cluster there.")] = None,
     timeout: Annotated[
-        float, _option("SECONDS", "The time limit for each step, not for the search.")
+        float, option("SECONDS", "The time limit for each step, not for the search.")
     ] = limits.SECONDS,
     json: Json = False,
 ) -> None:

@@ -15,6 +15,7 @@ from certeq.cli.common import (
     theory_files,
 )
 from certeq.core import limits, worker
+from certeq.core.text import only_if
 from certeq.files import check_destination
 
 
@@ -53,5 +54,5 @@ def prove(
 
         saving.save(decision, save, timeout)
     for line in with_repairs(decision, timeout).repair_lines() if repair and not json else ():
-        print("% " * latex + line)
+        print(only_if(latex, "% ") + line)
     raise typer.Exit(decision.status)

@@ -4,23 +4,16 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any
 
-import typer
-
-from certeq.cli.common import deliver, print_json
+from certeq.cli.common import deliver, option, print_json
 from certeq.core.errors import InputError
 
-
-def _option(name: str, metavar: str, text: str) -> Any:
-    return typer.Option(name, metavar=metavar, help=text)
-
-
-First = Annotated[str | None, _option("--A", "LOTTERY", 'Build A from columns, as in "(o1, p1; o2, p2)".')]
-Second = Annotated[str | None, _option("--B", "LOTTERY", "Build B from columns.")]
-Single = Annotated[str | None, _option("--lottery", "LOTTERY", "Build each row's one lottery from columns.")]
-Choice = Annotated[str | None, _option("--choice", "CLAIM", 'When A was chosen, as in "decision = 1".')]
-Where = Annotated[str | None, _option("--where", "CLAIM", 'Keep only these rows, as in "round = 1".')]
+First = Annotated[str | None, option("LOTTERY", 'Build A from columns, as in "(o1, p1; o2, p2)".', "--A")]
+Second = Annotated[str | None, option("LOTTERY", "Build B from columns.", "--B")]
+Single = Annotated[str | None, option("LOTTERY", "Build each row's one lottery from columns.", "--lottery")]
+Choice = Annotated[str | None, option("CLAIM", 'When A was chosen, as in "decision = 1".', "--choice")]
+Where = Annotated[str | None, option("CLAIM", 'Keep only these rows, as in "round = 1".', "--where")]
 By = Annotated[
-    str | None, _option("--by", "COLUMN", "The column that tells people apart: an answer for each.")
+    str | None, option("COLUMN", "The column that tells people apart: an answer for each.", "--by")
 ]
 
 

@@ -8,6 +8,7 @@ import sympy as sp
 
 from certeq.core.errors import CerteqError, InputError, UndefinedError
 from certeq.core.sign import Point
+from certeq.core.text import only_if
 from certeq.figures import indifference
 from certeq.figures.indifference import TrianglePanel
 from certeq.figures.panels import Panel, Row, Series, literal
@@ -108,7 +109,7 @@ def allais(theory: Theory, title: str, prize: Fraction, chance: Fraction, points
     problem = f"the preference does not turn just once as c runs from 0 to {amount(sp.S(prize))}"
     if missing == sum(map(len, curves)):
         raise UndefinedError(f"there is nothing to draw, since {problem}; try another prize")
-    notes = [f"at {missing} of the points {problem}"] * bool(missing)
+    notes = [f"at {missing} of the points {problem}"] if missing else []
     return Sheet([indifference.allais_panel(title, prize, chance, *curves)], (4.6, 5.1), notes=notes)
 
 
@@ -153,7 +154,8 @@ def memory(theory: Learner, title: str, a: Finite, b: Finite, ks: Sequence[int],
             *_, run = simulate(learner, a, b, max(ROUNDS, 1000 * k), seed=0)
             assert isinstance(run, Estimate)
             simulated.append({"k": k, "share": run.share, "low": run.interval[0], "high": run.interval[1]})
-            notes += [f"at k = {k}, {run.warning}"] * bool(run.warning)
+            if run.warning:
+                notes.append(f"at k = {k}, {run.warning}")
         yield
     limit, half = chain.limit(theory, a, b, digits), rational_number(Fraction(1, 2))
     series = [
@@ -166,5 +168,5 @@ def memory(theory: Learner, title: str, a: Finite, b: Finite, ks: Sequence[int],
     y = "share", "Share of rounds in which A is played"
     panel = Panel(f"{title}\nA = {a}, B = {b}", ("k", "Memory $k$"), y, [s for s in series if s.rows], axes)
     return Sheet(
-        [panel], (4.8, 4.2), notes=notes + ["simulated shares are estimates, in floats"] * bool(simulated)
+        [panel], (4.8, 4.2), notes=notes + only_if(simulated, ["simulated shares are estimates, in floats"])
     )

@@ -1,7 +1,7 @@
 """Figures on the page: their layout, their files, and their numbers as a table."""
 
 import os
-from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Generator, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from html import escape
 from itertools import groupby
@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from certeq.core.errors import InputError
+from certeq.core.text import aligned
 from certeq.figures.panels import Panel, Series, literal
 from certeq.files import check_destination, replacing
 from certeq.numeric.number import Number
@@ -170,9 +171,3 @@ def _stacked(figure: Any, sheets: Sequence[Sheet]) -> list[Any]:
         return sheets[0].lay_out(figure)
     parts = figure.subfigures(len(sheets), height_ratios=heights)
     return [ax for sheet, part in zip(sheets, parts, strict=True) for ax in sheet.lay_out(part)]
-
-
-def aligned(rows: Iterable[Sequence[str]]) -> str:
-    table = list(rows)
-    widths = [max(map(len, column)) for column in zip(*table, strict=True)]
-    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in table)

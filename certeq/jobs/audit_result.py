@@ -7,6 +7,7 @@ from textwrap import indent
 from typing import Any
 
 from certeq.core.errors import InputError
+from certeq.core.text import aligned, only_if
 from certeq.jobs import inputs
 from certeq.jobs.display import html_table
 from certeq.proofs.axioms.outcome import AxiomVerdict
@@ -38,7 +39,7 @@ class Row:
 
     def text(self, explain: bool = False, full: bool = False, latex: bool = False) -> str:
         plain = commented if latex else str
-        lines = [plain(str(self.theory)), *[plain(f"  It is {self.gap}.")] * bool(self.gap)]
+        lines = [plain(str(self.theory)), *only_if(self.gap, [plain(f"  It is {self.gap}.")])]
         for name, cell in self.axioms.items():
             lines.append(plain(f"  {name:{_WIDTH}}{cell.verdict:9}{cell.finding}"))
             if explain or full or latex:
@@ -53,7 +54,7 @@ class Row:
             (name, cell.verdict, f"${cell.witness.latex()}$" if cell.witness else cell.finding)
             for name, cell in self.axioms.items()
         )
-        remark = f". It is {self.gap}." * bool(self.gap)
+        remark = f". It is {self.gap}." if self.gap else ""
         return f"<p>{escape(self.theory._repr_latex_() + remark)}</p>{html_table(findings)}"
 
 
@@ -86,10 +87,9 @@ class Audit:
 
     def text(self, explain: bool = False, full: bool = False, latex: bool = False) -> str:
         lines = self._overview()
-        widths = [max(map(len, column)) + 2 for column in zip(*lines, strict=True)]
-        table = "\n".join("".join(map(str.ljust, line, widths)).rstrip() for line in lines)
+        table = aligned(lines)
         rows = [row.text(explain, full, latex).rstrip() for row in self.rows]
-        return "\n\n".join([commented(table) if latex else table] * bool(lines) + rows)
+        return "\n\n".join(only_if(lines, [commented(table) if latex else table]) + rows)
 
     __repr__ = text
 
@@ -114,4 +114,4 @@ def payoff_range(given: Any) -> Payoffs:
 
 
 def _brief(cell: AxiomVerdict) -> str:
-    return cell.verdict + f" to {cell.statement.branches} branches" * bool(cell.statement.branches)
+    return cell.verdict + only_if(cell.statement.branches, f" to {cell.statement.branches} branches")

@@ -8,6 +8,7 @@ from typing import Any, Literal
 
 from certeq.core import limits, worker
 from certeq.core.errors import InputError, LimitError, TimeLimitError, UndecidedError
+from certeq.core.text import only_if
 from certeq.jobs import inputs
 from certeq.jobs.display import Summary, as_read, number_line
 from certeq.numeric.number import DIGITS, Number, check_digits
@@ -40,7 +41,7 @@ class Comparison(Summary):
 
     def lines(self) -> Iterator[tuple[str, Any]]:
         yield from as_read(theory=self.theory, A=self.a, B=self.b)
-        yield "prefers", self.prefers + " (an exact tie)" * (self.prefers == "neither")
+        yield "prefers", self.prefers + only_if(self.prefers == "neither", " (an exact tie)")
         if self.share:
             yield "A's share", number_line(self.share)
         elif self.margin:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+from certeq.core.text import only_if
 from certeq.jobs.display import html_table
 from certeq.jobs.saved_fits import Fitted
 from certeq.numeric.cycles.census import RELATIONS, Census, Cycle
@@ -65,7 +66,9 @@ class Cycles(Census):
             cycle = self.examples[0]
             return f"the strongest cycle found has a weakest {cycle.measure} of {cycle.weakest.decimal}"
         found = "there are cycles" if self.cycles else "there are cycles, though none of three lotteries"
-        return found + f"; none of length {self.length} was found" * (self.length > 3 and not self.examples)
+        return found + only_if(
+            self.length > 3 and not self.examples, f"; none of length {self.length} was found"
+        )
 
     def to_json(self) -> dict[str, Any]:
         counts = (
@@ -137,24 +140,24 @@ class Cycles(Census):
         if self.total is None:
             yield "lotteries", self.searched
         else:
-            rescaled = f"; {self.rescaled:,} had their probabilities rescaled to sum to 1" * bool(
-                self.rescaled
+            rescaled = (
+                f"; {self.rescaled:,} had their probabilities rescaled to sum to 1" if self.rescaled else ""
             )
             yield "lotteries", f"{self.total:,} ({self.searched}){rescaled}"
         if self.partial:
-            scope = f"; what follows is exact for the {self.lotteries:,} simplest lotteries" * bool(
-                self.total
+            scope = (
+                f"; what follows is exact for the {self.lotteries:,} simplest lotteries" if self.total else ""
             )
             yield "partial", self.stopped + scope
         if self.total is not None:
             shown = len(self.examples) if self.length == 3 and not (self.strongest or indifference) else 0
-            bound = "at least " * bool(self.undecided and not self.acyclic)
-            listed = f"; the {shown:,} simplest follow" * (1 < shown < self.cycles)
+            bound = "at least " if self.undecided and not self.acyclic else ""
+            listed = f"; the {shown:,} simplest follow" if 1 < shown < self.cycles else ""
             yield "cycles", f"{bound}{self.cycles:,}{listed}"
             broken = ""
             if self.intransitive_ties or indifference:
                 count = "an unknown number of" if (n := self.intransitive_ties) is None else f"{n:,}"
-                broken = f"; A ~ B ~ C with A ≻ C in {count} triple{'s' * (n != 1)}"
+                broken = f"; A ~ B ~ C with A ≻ C in {count} triple{only_if(n != 1, 's')}"
             yield "ties", f"{self.ties:,}{broken}"
             yield "undecided", f"{self.undecided:,}"
             yield "method", ": ".join(filter(None, self.method))

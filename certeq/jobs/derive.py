@@ -13,6 +13,7 @@ from certeq.core import limits, worker
 from certeq.core.errors import CerteqError, InputError, UndecidedError
 from certeq.core.nodes import to_sympy
 from certeq.core.sign import holds
+from certeq.core.text import only_if
 from certeq.jobs import inputs
 from certeq.jobs.display import as_read
 from certeq.numeric.number import DIGITS, certify, check_digits
@@ -142,7 +143,7 @@ def _outcome(theory: Theory, a: Lottery, b: Lottery, *, digits: int) -> Step:
     name = "share" if margins.has_share(theory) else "margin"
     with suppress(UndecidedError):
         if number := getattr(compare, name)(theory, a, b, digits):
-            shown = f"{number!r}" + f" ≈ {number.decimal}" * (repr(number) != number.decimal)
+            shown = f"{number!r}" + only_if(repr(number) != number.decimal, f" ≈ {number.decimal}")
             typeset = rf"\text{{{name}}} = {number._repr_latex_().strip('$')}"
             return Step(
                 _VERDICTS[sign],

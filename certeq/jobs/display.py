@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from html import escape
 from typing import Any, NamedTuple
 
+from certeq.core.text import only_if
 from certeq.numeric.number import Number
 from certeq.symbolic.terms.printing import text
 
@@ -41,11 +42,11 @@ def html_table(rows: Iterable[Iterable[str]]) -> str:
 
 def as_read(**given: Any) -> Iterator[tuple[str, Typeset]]:
     for label, each in given.items():
-        note = " (probabilities rescaled to sum to 1)" * getattr(each, "rescaled", False)
+        note = " (probabilities rescaled to sum to 1)" if getattr(each, "rescaled", False) else ""
         yield label, Typeset(f"{each}{note}", each._repr_latex_() + note)
 
 
 def number_line(number: Number) -> Typeset:
     exact = number.decimal if number.form is None else text(number.form)
     short = exact != number.decimal and len(exact) <= _WIDE
-    return Typeset(number.decimal + f", exactly {exact}" * short, number._repr_latex_())
+    return Typeset(number.decimal + only_if(short, f", exactly {exact}"), number._repr_latex_())

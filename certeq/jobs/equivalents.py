@@ -10,6 +10,7 @@ from sympy import Expr
 
 from certeq.core import limits, worker
 from certeq.core.errors import InputError
+from certeq.core.text import only_if
 from certeq.jobs import inputs
 from certeq.jobs.display import Summary, Typeset, as_read, number_line
 from certeq.jobs.symbolic_equivalents import SymbolicEquivalent, sought
@@ -76,7 +77,10 @@ class Equivalent(Summary):
         yield sought(self.theory), number_line(self.ce)
         if polynomial := self._written_polynomial():
             yield "a root of", polynomial
-        yield "unique", _UNIQUE[self.unique] + f"; just as good: {', '.join(self.others)}" * bool(self.others)
+        yield (
+            "unique",
+            _UNIQUE[self.unique] + only_if(self.others, f"; just as good: {', '.join(self.others)}"),
+        )
 
     def row(self) -> str:
         """All that is known, in one line of a table."""
@@ -101,7 +105,7 @@ def _abridged(polynomial: list[int]) -> str:
         return written if len(written) <= 3 * _SHOWN else f"{written[:_SHOWN]}…{written[-_SHOWN:]}"
 
     first, last, degree = polynomial[0], polynomial[-1], len(polynomial) - 1
-    leading = "-" * (first < 0) + f"{digits(first)}*" * (abs(first) != 1) + f"c^{degree}"
+    leading = only_if(first < 0, "-") + only_if(abs(first) != 1, f"{digits(first)}*") + f"c^{degree}"
     return f"{leading} + … {'-' if last < 0 else '+'} {digits(last)} (abridged; --json has all of it)"
 
 

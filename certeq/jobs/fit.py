@@ -118,7 +118,7 @@ class _Fitting:
             place = places[each.problem]
             cluster = people[each.subject] if len(people) > 1 else place
             sample.append((place, float(each.facing(problems[place])), each.n, cluster))
-        folds = min(self.folds, len(problems)) * (len(problems) > 1)
+        folds = min(self.folds, len(problems)) if len(problems) > 1 else 0
         data = [each.name for each in problems], tuple(each.lotteries for each in problems), sample
         for found in self.stream(_fit, theory, *data, ranges, self.rule, self.tremble, folds, self.seed):
             if isinstance(found, int):

@@ -9,8 +9,9 @@ from math import inf, isfinite, log
 from statistics import fmean, median
 from typing import Any, NamedTuple
 
+from certeq.core.text import aligned
 from certeq.figures.panels import Panel, Series
-from certeq.figures.sheets import Plot, Sheet, aligned
+from certeq.figures.sheets import Plot, Sheet
 from certeq.jobs.saved_fits import Fitted
 from certeq.symbolic.theories.theory import Theory
 from certeq.tables.choices import Response, by_subject, constant_columns, counted, pooled
@@ -180,8 +181,10 @@ class Fit(_Report):
         return aligned(lines + [("warning", warning) for warning in self.warnings])
 
     def heading(self) -> list[tuple[str, str]]:
-        coin = ", but a coin decides with the chance tremble" * (
-            "tremble" in self.parameters.keys() - self.ranges
+        coin = (
+            ", but a coin decides with the chance tremble"
+            if "tremble" in self.parameters.keys() - self.ranges
+            else ""
         )
         data = "{:,} lotteries, {:,} equivalents" if self.rule == "stated" else "{:,} problems, {:,} choices"
         return [

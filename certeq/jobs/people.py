@@ -134,8 +134,10 @@ def _claims(theory: str, responses: list[Response]) -> Iterator[str]:
             yield f"indifferent({theory}, {each.observed}, {each.lotteries[0]})"
         elif each.lotteries and (each.lotteries[0] != each.lotteries[1]):
             a, b = each.lotteries
-            yield from [f"prefers({theory}, {a}, {b})"] * (each.observed > 0)
-            yield from [f"prefers({theory}, {b}, {a})"] * (each.observed < 1)
+            if each.observed > 0:
+                yield f"prefers({theory}, {a}, {b})"
+            if each.observed < 1:
+                yield f"prefers({theory}, {b}, {a})"
 
 
 class Majorities(NamedTuple):

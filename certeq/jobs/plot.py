@@ -14,6 +14,7 @@ import sympy as sp
 from certeq.core import limits, worker
 from certeq.core.errors import InputError
 from certeq.core.limits import Limit
+from certeq.core.text import only_if
 from certeq.figures import cycle, kinds
 from certeq.figures.papers import PAPERS
 from certeq.figures.sheets import Plot, Sheet, Work, check_picture_destination
@@ -79,7 +80,9 @@ def _ce(theory: Any, *others: Any, lottery: Any = None, over: Any = None, points
     ]
     given = [theory, *(each for each in others if not any(each is bet for bet in bets))]
     theories = {_name(each, read): read for each in given for read in [inputs.theory(each)]}
-    lotteries = [inputs.lottery(each) for each in bets + [lottery] * (lottery is not None) or ["(100, p; 0)"]]
+    if lottery is not None:
+        bets.append(lottery)
+    lotteries = [inputs.lottery(each) for each in bets or ["(100, p; 0)"]]
     PENS.check(len(theories) * len(lotteries))
     parts: list[Theory | Lottery] = [*theories.values(), *lotteries]
     symbols = {symbol for each in parts for symbol in each.free_symbols}
@@ -91,7 +94,10 @@ def _ce(theory: Any, *others: Any, lottery: Any = None, over: Any = None, points
     values = [low + (high - low) * Fraction(i, points - 1) for i in range(points)]
     several, cases = len(lotteries) > 1, {}
     for (name, each), bet in product(theories.items(), lotteries):
-        cases[", ".join([name] * (len(theories) > 1 or not several) + [str(bet)] * several)] = each, bet
+        label = name
+        if several:
+            label = f"{name}, {bet!s}" if len(theories) > 1 else str(bet)
+        cases[label] = each, bet
     title = "" if several and len(theories) > 1 else next(iter(theories)) if several else str(lotteries[0])
     read = _listed("theory", theories.values()) | _listed("lottery", lotteries)
     read["for"] = f"{symbol} from {_shown(low)} to {_shown(high)}"
@@ -184,13 +190,9 @@ def _range(symbol: sp.Symbol, over: Any, lotteries: list[Lottery]) -> tuple[Frac
 
 
 def _parts(given: Any, separator: str) -> Iterable[Any]:
-    return (
-        re.split(separator, given)
-        if isinstance(given, str)
-        else given
-        if isinstance(given, Iterable)
-        else [given]
-    )
+    if isinstance(given, str):
+        return re.split(separator, given)
+    return given if isinstance(given, Iterable) else [given]
 
 
 def _fraction(value: Any, what: str) -> Fraction:
@@ -221,7 +223,7 @@ def _shown(number: Fraction) -> str:
 
 
 def _read(each: Any) -> str:
-    return str(each) + " (probabilities rescaled)" * getattr(each, "rescaled", False)
+    return str(each) + only_if(getattr(each, "rescaled", False), " (probabilities rescaled)")
 
 
 def _listed(noun: str, items: Iterable[Any]) -> dict[str, str]:

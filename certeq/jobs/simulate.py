@@ -8,6 +8,7 @@ from typing import Any
 
 from certeq.core import limits, worker
 from certeq.core.errors import InputError
+from certeq.core.text import only_if
 from certeq.jobs import inputs
 from certeq.symbolic.lotteries.lottery import Finite
 from certeq.symbolic.theories.chain import Learner
@@ -41,7 +42,7 @@ class Simulation:
     def __repr__(self) -> str:
         low, high = self.interval
         places = 1 - floor(log10(high - low)) if 0 < high - low < 0.1 else 2
-        a, b = (f"{each}{' (probabilities rescaled)' * each.rescaled}" for each in (self.a, self.b))
+        a, b = (f"{each}{only_if(each.rescaled, ' (probabilities rescaled)')}" for each in (self.a, self.b))
         lines = [
             f"theory    {self.theory}",
             f"A         {a}",
@@ -50,7 +51,7 @@ class Simulation:
             f"estimate  A's share is about {self.share:.{places}f}; "
             f"{self.confidence:.0%} interval {low:.{places}f} to {high:.{places}f}",
         ]
-        return "\n".join(lines + [f"warning   {self.warning}"] * bool(self.warning))
+        return "\n".join(lines + only_if(self.warning, [f"warning   {self.warning}"]))
 
     def _repr_html_(self) -> str:
         return f"<pre>{escape(repr(self))}</pre>"

@@ -15,6 +15,7 @@ from certeq.core import limits, worker
 from certeq.core.errors import InputError, TimeLimitError
 from certeq.core.nodes import Equal, Less
 from certeq.core.sign import holds
+from certeq.core.text import only_if
 from certeq.jobs import inputs
 from certeq.numeric.analysis.roots import Root
 from certeq.numeric.analysis.solution_sets import runs, solution_set
@@ -98,7 +99,8 @@ class Solution:
             f"claim      {read if len(read) <= 2 * len(self.claim) + 40 else self.claim}",
             f"for        {name} from {amount(self.range[0])} to {amount(self.range[1])}",
         ]
-        lines += ["holds      nowhere" + " that is decided" * bool(self.undecided)] * (not self.holds)
+        if not self.holds:
+            lines.append("holds      nowhere" + only_if(self.undecided, " that is decided"))
         return "\n".join(
             lines + [f"{title:11}{each.describe(name)}" for title, found in self._lists() for each in found]
         )

@@ -17,7 +17,7 @@ from sympy.logic.boolalg import Boolean
 
 from certeq.core import limits
 from certeq.core.errors import UndecidedError, UndefinedError
-from certeq.core.nodes import AtMost, Equal, If, Kink, Less
+from certeq.core.nodes import AtMost, Equal, If, Kink, Less, branches_of
 from certeq.core.sign import Point
 from certeq.core.zero import is_zero
 from certeq.jobs.symbolic_equivalents import Case, SymbolicEquivalent
@@ -238,7 +238,7 @@ def _resolved(node: Any, signs: Signs) -> Any:
         return node
     if node.is_Pow and node.base == 0 and signs.positive(node.exp):
         return sp.S.Zero
-    if isinstance(node, Kink) and signs.holds(node.branches(*node.args)[0]) is not None:
+    if isinstance(node, Kink) and signs.holds(branches_of(node)[0]) is not None:
         node = node.as_if()
     if isinstance(node, If) and (truth := signs.holds(node.args[0])) is not None:
         return _resolved(node.args[1 if truth else 2], signs)

@@ -8,14 +8,12 @@ from typing import Any
 import sympy as sp
 from sympy import Expr
 
-from certeq.core.nodes import Less
 from certeq.jobs.display import Summary, Typeset
 from certeq.symbolic.lotteries.acts import act
 from certeq.symbolic.lotteries.lottery import Branch
 from certeq.symbolic.lotteries.shapes import Ranked
 from certeq.symbolic.terms.families import FAMILIES
-from certeq.symbolic.terms.formula import Formula, Requirement
-from certeq.symbolic.terms.function import Function, p
+from certeq.symbolic.terms.function import Function, unknown_function
 from certeq.symbolic.terms.printing import amount, latex, text
 from certeq.symbolic.theories import margins
 from certeq.symbolic.theories.library import THEORIES
@@ -85,9 +83,7 @@ def _theory(kind: type[Theory]) -> Entry:
 def _unknown(kind: type[Theory], name: str, default: Any) -> Any:
     """A function or a number of this name. An option keeps its default."""
     if isinstance(default, Function):
-        variable = kind.variable(name)
-        ends = (Requirement(Less(0, p) & Less(p, 1), "w(0) is 0, and w(1) is 1"),) * (variable == p)
-        return Function(variable, Formula(sp.Function(name)(variable), ends))
+        return unknown_function(name, kind.variable(name))
     return sp.Symbol(name) if isinstance(default, sp.Rational) else default
 
 

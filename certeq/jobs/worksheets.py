@@ -9,6 +9,7 @@ from typing import Any
 
 from certeq.core import limits, worker
 from certeq.core.errors import InputError, Interrupted, UndecidedError, crash
+from certeq.core.text import only_if
 from certeq.proofs.outcomes import INDENT, Claim, tally
 from certeq.proofs.outline.explained import commented
 from certeq.proofs.trusted.verdict import Verdict
@@ -48,8 +49,8 @@ class Check:
     def summary(self) -> str:
         counts = ", ".join(f"{n} {name}" for name, n in self.counts.items())
         lines = [str(claim.line) for claim in self.claims if claim.status]
-        see = f" See line{'s' * (len(lines) > 1)} {', '.join(lines)}." if lines else ""
-        return f"{self.source}{' (partial: interrupted)' * self.partial}: {counts}.{see}"
+        see = f" See line{only_if(len(lines) > 1, 's')} {', '.join(lines)}." if lines else ""
+        return f"{self.source}{only_if(self.partial, ' (partial: interrupted)')}: {counts}.{see}"
 
     @property
     def notes(self) -> dict[str, list[int]]:
@@ -74,7 +75,7 @@ class Check:
             if (explain or full or latex) and (proof := claim.explain(full, latex)):
                 parts.append(indent(proof, "" if latex else INDENT) + "\n")
         notes = [
-            f"Line{'s' * (len(lines) > 1)} {', '.join(map(str, lines))}: {note}"
+            f"Line{only_if(len(lines) > 1, 's')} {', '.join(map(str, lines))}: {note}"
             for note, lines in self.notes.items()
         ]
         return "\n".join([*parts, "", *map(plain, (*notes, self.summary))]).lstrip("\n")

@@ -95,10 +95,9 @@ def simplified(expr: Expr) -> Expr:
     positive = {symbol: sp.Dummy(symbol.name, positive=True) for symbol in sp.ordered(expr.free_symbols)}
     joined = sp.powsimp(sp.expand_power_base(expr.xreplace(positive)))
     forms = [joined, sp.powsimp(sp.factor_terms(sp.together(joined)))]
-    if joined.is_rational_function() and all(
-        abs(power.exp) < 20 for power in joined.atoms(sp.Pow) if power.exp.is_Rational
-    ):
-        forms += [sp.factor(joined)] * bool(positive)
+    exponents = [power.exp for power in joined.atoms(sp.Pow) if power.exp.is_Rational]
+    if positive and joined.is_rational_function() and all(abs(exponent) < 20 for exponent in exponents):
+        forms.append(sp.factor(joined))
     return adopt(min(forms, key=sp.count_ops).xreplace({dummy: symbol for symbol, dummy in positive.items()}))
 
 

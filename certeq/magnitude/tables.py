@@ -13,6 +13,7 @@ from sympy import Expr
 
 from certeq.core.errors import InputError, UndefinedError
 from certeq.core.nodes import to_sympy
+from certeq.core.text import only_if
 from certeq.magnitude import densities
 from certeq.magnitude.nesting import entries, nest
 from certeq.symbolic.lotteries.lottery import decided_sign
@@ -206,4 +207,4 @@ def quotient(top: Expr, bottom: Expr, problem: str) -> Expr:
 
 
 def _listed(keys: list[Any]) -> str:
-    return ", ".join(map(repr, keys[:8])) + ", …" * (len(keys) > 8)
+    return ", ".join(map(repr, keys[:8])) + only_if(len(keys) > 8, ", …")

@@ -9,6 +9,7 @@ from functools import cached_property
 from typing import Any
 
 from certeq.core.errors import CerteqError, InputError
+from certeq.core.text import only_if
 from certeq.tables.sheets import WORKBOOKS, RawTable, sheets
 
 _MISSING = {"NA", "N/A", "n/a", "NULL", "#N/A", "NaN", "nan", "None", "<NA>"}
@@ -89,7 +90,7 @@ def blank(cell: str) -> bool:
 
 
 def listed(header: Sequence[str]) -> str:
-    return ", ".join(name[:40] for name in header[:_LISTED]) + ", …" * (len(header) > _LISTED)
+    return ", ".join(name[:40] for name in header[:_LISTED]) + only_if(len(header) > _LISTED, ", …")
 
 
 @contextmanager
@@ -113,7 +114,7 @@ def read_table(source: Any, layout: Layout) -> Table:
         tops = ([*filter(None, row)] for _, row in sheet.rows[:_HEADER_WITHIN])
         widest = max([widest, *tops], key=lambda row: sum(cell[0].isalpha() for cell in row))
     if not found:
-        seen = f" (its columns are {listed(widest)})" * bool(widest)
+        seen = f" (its columns are {listed(widest)})" if widest else ""
         raise InputError(f"{name} has no header that certeq knows{seen}: {layout.description}")
     if len(found) > 1 and not found[0].delimiter:
         raise InputError(f"{name} has such a table on {len(found)} sheets; save the one you want by itself")

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from certeq.core.errors import InputError
+from certeq.core.text import LATEX_ESCAPES
 from certeq.files import check_destination, replacing
 
 Rows = Sequence[Mapping[str, Any]]
@@ -23,13 +24,7 @@ _NAMES = {
 _FORMULAS = {"exact", "A", "B", "holds", "undecided"}  # columns that certeq writes in its notation
 _NUMBER = re.compile(r"-?(0|[1-9][0-9]*)(\.[0-9]+)?(e[-+]?[0-9]+)?")
 _EXCEL_DIGITS, _EXCEL_CELL = 15, 32_767
-_LATEX = {sign: f"\\{sign}" for sign in "&%$#_{}"} | {
-    "\\": r"\textbackslash{}",
-    "^": r"\textasciicircum{}",
-    "~": r"\textasciitilde{}",
-    "<": r"\textless{}",
-    ">": r"\textgreater{}",
-    "|": r"\textbar{}",
+_LATEX = LATEX_ESCAPES | {
     "[": "{[}",  # after a row's \\ these two would be read as its options
     "*": "{*}",
     "-": "{-}",

@@ -18,9 +18,9 @@ from sympy.logic.boolalg import Boolean
 
 from certeq.core.balls import NAN, Box, Truth, ends, join, rational
 from certeq.core.errors import UndecidedError
-from certeq.core.nodes import Held, Kink, Less, Relation
+from certeq.core.nodes import Held, Kink, Less, Relation, branches_of
+from certeq.core.sign_sets import ANY, SignSet
 from certeq.numeric.analysis.intervals import Enclosure, Enclosures
-from certeq.numeric.analysis.isolation import ANY, SignSet
 from certeq.numeric.analysis.roots import Root
 from certeq.numeric.analysis.solution_sets import Cell, UnsettledError, solution_set
 from certeq.numeric.analysis.taylor import Expansion, NotAnalyticError, sign_of, symbols
@@ -140,7 +140,7 @@ def _switches(node: Equivalent) -> list[Expr]:
     """Sure amounts at which a comparison may turn, in order. A band checks that none turns within it."""
     c, places = node.variable, {0.0: sp.S.Zero}
     tests = {test for part in node.inner for test in part.atoms(Relation)}
-    tests |= {kink.branches(*kink.args)[0] for kink in node.body.atoms(Kink)}
+    tests |= {branches_of(kink)[0] for kink in node.body.atoms(Kink)}
     for test in (test for test in tests if symbols(test) == {c}):
         points = (
             piece.low for piece in solution_set(Formula(test), c, -sp.oo, sp.oo) if piece.low is piece.high

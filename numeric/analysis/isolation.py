@@ -17,13 +17,12 @@ from sympy import Expr
 
 from certeq.core.balls import Box, ends, join, rational
 from certeq.core.sign import Point
+from certeq.core.sign_sets import ANY, SignSet
 from certeq.numeric.analysis.intervals import Enclosures
 from certeq.numeric.analysis.roots import Root, between, sign_at, simplest
 from certeq.numeric.analysis.taylor import ORDER, coefficients, derivatives, sign_of
 
-SignSet = frozenset[int]
 _Key = tuple[int, ...]  # it sorts parts from left to right
-ANY: SignSet = frozenset({-1, 0, 1})
 _FINEST = 90  # bits: a part that is narrower, for its place, is left undecided
 _FARTHEST = Fraction(2) ** 400  # and so is a part beyond this, or within its inverse of 0
 _MOST_DERIVATIVES = 24
@@ -79,7 +78,8 @@ def polynomial_signs(
         if after is None or before is None:
             return None
         side *= 1 if after else -1
-        inside += [root] * (after and before)
+        if after and before:
+            inside.append(root)
     found = []
     for a, b in pairwise([low, *inside, high]):
         found += [Stretch(a, a, frozenset({0})), Stretch(a, b, frozenset({side}))]
@@ -115,7 +115,7 @@ class Isolation:
         places = [low, high]
         for root in (Root.at(guess) for guess in guesses if sign_at(self.expr, self.x, guess) == 0):
             for i, (a, b) in enumerate(pairwise(tuple(places))):
-                places[i + 1 : i + 1] = [root] * bool(_order(a, root) and _order(root, b))
+                places[i + 1 : i + 1] = [root] if _order(a, root) and _order(root, b) else []
         done: list[tuple[_Key, Stretch]]
         done = [((i, 0), self._point(place)) for i, place in enumerate(places[1:-1], 1)]
         queue: deque[tuple[_Key, Root, Root]] = deque(

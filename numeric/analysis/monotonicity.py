@@ -12,20 +12,19 @@ import sympy as sp
 from sympy import Expr
 
 from certeq.core.functions import KNOWN, MONOTONE
-from certeq.core.nodes import Abs, Equal, If, Kink, Max, Min, Relation
+from certeq.core.nodes import Abs, Equal, If, Kink, Max, Min, Relation, branches_of
 from certeq.core.sign import holds
+from certeq.core.sign_sets import ANY, NONNEGATIVE, POSITIVE, SignSet, product_of, sum_of
 from certeq.numeric.analysis.taylor import symbols
 from certeq.symbolic.terms.algebra import substitute
 from certeq.symbolic.terms.formula import record, require_defined
 
-Signs = frozenset[int]  # those that a term may take
 Trend = int | None  # 1 never falls, -1 never rises, 0 is constant, None is not known
 
-ANY, POSITIVE, NONNEGATIVE = frozenset({-1, 0, 1}), frozenset({1}), frozenset({0, 1})
 _RISING = tuple(head for head in MONOTONE if KNOWN[head].trend > 0)
 
 
-def known_signs(conditions: Iterable[Any]) -> dict[Expr, Signs]:
+def known_signs(conditions: Iterable[Any]) -> dict[Expr, SignSet]:
     """What the comparisons among these conditions say."""
     known = {}
     for part in (part for condition in conditions for part in sp.And.make_args(condition)):
@@ -37,7 +36,7 @@ def known_signs(conditions: Iterable[Any]) -> dict[Expr, Signs]:
 class Monotonicity:
     """`ask` gives the signs of a term without the variable. It is called only if the form does not tell."""
 
-    def __init__(self, x: sp.Symbol, known: Mapping[Expr, Signs], ask: Callable[[Expr], Signs]) -> None:
+    def __init__(self, x: sp.Symbol, known: Mapping[Expr, SignSet], ask: Callable[[Expr], SignSet]) -> None:
         self.x, self.known, self.ask = x, known, ask
 
     def trend(self, term: Expr) -> Trend:
@@ -46,7 +45,7 @@ class Monotonicity:
         found = self._by_form(term)
         return self._by_cases(term) if found is None else found
 
-    def signs(self, term: Expr, *, strict: bool = False) -> Signs:
+    def signs(self, term: Expr, *, strict: bool = False) -> SignSet:
         """With `strict`, it takes more trouble to rule out 0."""
         found = self.known.get(term, ANY) & self._signs_by_form(term, strict)
         if _one_sided(found, strict):
@@ -56,7 +55,7 @@ class Monotonicity:
         for other, its_signs in self.known.items():
             if self._moves(other) and (line := self._affine(term, other)):
                 slope, offset = (self.signs(part, strict=strict) for part in line)
-                found &= _plus(_times(slope, its_signs), offset)
+                found &= sum_of(product_of(slope, its_signs), offset)
         return found
 
     def _moves(self, term: Any) -> bool:
@@ -76,7 +75,7 @@ class Monotonicity:
             return None
         return a / c, b - a / c * d
 
-    def _signs_by_form(self, term: Expr, strict: bool) -> Signs:
+    def _signs_by_form(self, term: Expr, strict: bool) -> SignSet:
         if term.is_Rational:
             return frozenset({int(term.p > 0) - int(term.p < 0)})
         if isinstance(term, sp.exp):
@@ -87,7 +86,9 @@ class Monotonicity:
             return frozenset().union(*(case.signs(part) for case, part in self._cases(term, test)))
         part = self.signs if self._moves(term) else self._unasked
         if term.is_Add or term.is_Mul:
-            return reduce(_plus if term.is_Add else _times, (part(arg, strict=strict) for arg in term.args))
+            return reduce(
+                sum_of if term.is_Add else product_of, (part(arg, strict=strict) for arg in term.args)
+            )
         if term.is_Pow and term.exp.is_Rational:
             base = part(term.base, strict=strict) - ({0} if term.exp < 0 else set())
             return base if term.exp.is_odd else frozenset(map(abs, base))
@@ -95,7 +96,7 @@ class Monotonicity:
             return base | POSITIVE
         return ANY
 
-    def _unasked(self, term: Expr, *, strict: bool) -> Signs:
+    def _unasked(self, term: Expr, *, strict: bool) -> SignSet:
         return self.known.get(term, ANY) & self._signs_by_form(term, strict)
 
     def _by_form(self, term: Expr) -> Trend:
@@ -178,12 +179,8 @@ class Monotonicity:
                 yield Monotonicity(self.x, {**self.known, gap: signs}, self.ask), _taken(term, test, truth)
 
 
-def _branches(switch: Expr) -> tuple[Any, ...]:
-    return tuple(switch.args if isinstance(switch, If) else switch.branches(*switch.args))
-
-
 def _test(switch: Expr) -> Any:
-    test = _branches(switch)[0]
+    test = branches_of(switch)[0]
     return test.args[0] if isinstance(test, sp.Not) else test
 
 
@@ -191,22 +188,14 @@ def _taken(term: Expr, test: Relation, truth: bool) -> Expr:
     """With every switch on this test set."""
 
     def chosen(switch: Expr) -> Expr:
-        own, then, otherwise = _branches(switch)
+        own, then, otherwise = branches_of(switch)
         return then if truth == (own == test) else otherwise
 
     return term.replace(lambda node: isinstance(node, If | Kink) and _test(node) == test, chosen)
 
 
-def _one_sided(signs: Signs, strict: bool) -> bool:
+def _one_sided(signs: SignSet, strict: bool) -> bool:
     return len(signs) == 1 if strict else not {-1, 1} <= signs
-
-
-def _plus(a: Signs, b: Signs) -> Signs:
-    return ANY if any(s * t < 0 for s in a for t in b) else frozenset(s or t for s in a for t in b)
-
-
-def _times(a: Signs, b: Signs) -> Signs:
-    return frozenset(s * t for s in a for t in b)
 
 
 def _scaled(trend: Trend, side: int | None) -> Trend:

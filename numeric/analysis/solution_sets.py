@@ -19,15 +19,14 @@ from sympy.logic.boolalg import Boolean
 
 from certeq.core.balls import Truth, ends, logic
 from certeq.core.errors import LimitError
-from certeq.core.nodes import AtMost, Equal, If, Kink, Less, Relation, Whole
+from certeq.core.nodes import AtMost, Equal, If, Kink, Less, Relation, Whole, branches_of, node_count
 from certeq.core.sign import Point
+from certeq.core.sign_sets import ANY, SignSet
 from certeq.core.zero import is_zero
 from certeq.numeric.analysis.factors import as_quotient, sign_factors
 from certeq.numeric.analysis.intervals import Enclosures
 from certeq.numeric.analysis.isolation import (
-    ANY,
     Isolation,
-    SignSet,
     Stretch,
     may_vanish_throughout,
     polynomial_signs,
@@ -100,7 +99,7 @@ class Cell:
             return None
 
         if (truth := logic(condition, atom)) is None and wanted:
-            raise NeedsSignError(min(wanted, key=lambda term: (wanted[term], _size(term))))
+            raise NeedsSignError(min(wanted, key=lambda term: (wanted[term], node_count(term))))
         return truth
 
     def atom(self, atom: Boolean) -> Truth:
@@ -126,7 +125,7 @@ class Cell:
         if not symbols(expr) and not expr.has(If, Kink, Binder):
             return expr
         if isinstance(expr, If | Kink):
-            test, then, otherwise = expr.args if isinstance(expr, If) else expr.branches(*expr.args)
+            test, then, otherwise = branches_of(expr)
             if (truth := self.truth(test)) is None:
                 raise UnsettledError
             return self.resolved(then if truth else otherwise)
@@ -279,10 +278,6 @@ def only_solution(pieces: list[Piece]) -> Root | bool | None:
 
 
 _OUTCOMES: dict[Truth, Outcome] = {True: "true", False: "false", None: "undecided"}
-
-
-def _size(term: Expr) -> int:
-    return sum(1 for _ in sp.preorder_traversal(term))
 
 
 @lru_cache(maxsize=1 << 12)

@@ -15,7 +15,7 @@ from sympy import Expr
 
 from certeq.core.balls import NAN, PREDICATES, join, logic, rational
 from certeq.core.functions import KNOWN, KnownFunction
-from certeq.core.nodes import If, Kink
+from certeq.core.nodes import If, Kink, branches_of
 from certeq.core.sign import Point
 
 ORDER = 8  # of a Taylor model; a high one copes with terms that nearly cancel
@@ -54,7 +54,7 @@ class Expansion:
         if not symbols(expr):
             return arb_series([constant(expr, ctx.prec)], prec=self.length)
         if isinstance(expr, If | Kink):
-            test, then, otherwise = expr.args if isinstance(expr, If) else expr.branches(*expr.args)
+            test, then, otherwise = branches_of(expr)
             if (truth := logic(test, self._stays)) is None:
                 raise NotAnalyticError
             return self.of(then if truth else otherwise)

@@ -244,7 +244,8 @@ class PayoffRange:
 
 def _described(payoffs: str, lotteries: Grid | PayoffRange) -> str:
     if lotteries.acts:
-        return f"{payoffs}, acts on {lotteries.branches} equally likely state{'s' * (lotteries.branches > 1)}"
+        states = "states" if lotteries.branches > 1 else "state"
+        return f"{payoffs}, acts on {lotteries.branches} equally likely {states}"
     if lotteries.branches == 1:
         return f"{payoffs}, each for sure"
     return f"{payoffs}, probabilities in steps of 1/{lotteries.steps}, up to {lotteries.branches} branches"

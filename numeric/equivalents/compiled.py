@@ -14,7 +14,7 @@ from sympy import Expr
 
 from certeq.core import balls
 from certeq.core.functions import KNOWN
-from certeq.core.nodes import AtMost, Equal, If, Kink, Less, Whole
+from certeq.core.nodes import AtMost, Equal, If, Kink, Less, Whole, branches_of
 from certeq.core.sign import Point
 from certeq.symbolic.terms.formula import Formula
 from certeq.symbolic.theories.lambdified import uses
@@ -128,7 +128,7 @@ class _Program:
     def _code(self, node: Expr) -> tuple[str, str]:
         """In the derivative's code, @ stands for the value."""
         if isinstance(node, If | Kink):
-            condition, *branches = node.args if isinstance(node, If) else node.branches(*node.args)
+            condition, *branches = branches_of(node)
             for part in (condition, *branches):
                 self.run(part)
             then, otherwise = map(self.emit, branches)

@@ -16,7 +16,7 @@ from sympy import Expr
 
 from certeq.core.balls import ends
 from certeq.core.errors import InputError, UndecidedError, UndefinedError
-from certeq.core.nodes import Equal, If, Kink
+from certeq.core.nodes import Equal, If, Kink, branches_of
 from certeq.core.sign import Point
 from certeq.numeric import closed
 from certeq.numeric.analysis.crossing import Gauge, Hull, crossing, require_continuous
@@ -105,7 +105,7 @@ def _require_dominated(formula: Formula, ce: Number) -> None:
         if isinstance(node, Binder):
             return node.mapped(blurred)
         if isinstance(node, If | Kink):
-            test, *branches = node.args if isinstance(node, If) else node.branches(*node.args)
+            test, *branches = branches_of(node)
             if test.free_symbols > {SURE}:
                 return sp.Add(*(Hull(0, 1 + Fraction(1, next(widths))) * blurred(part) for part in branches))
         return node.func(*map(blurred, node.args))

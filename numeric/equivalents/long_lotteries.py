@@ -17,9 +17,10 @@ from sympy import Expr
 from certeq.core.balls import ends, join, rational
 from certeq.core.errors import CerteqError
 from certeq.core.nodes import If
+from certeq.core.sign_sets import ANY, SignSet
 from certeq.numeric import closed
 from certeq.numeric.analysis.crossing import Gauge, crossing
-from certeq.numeric.analysis.monotonicity import ANY, Monotonicity, Signs, known_signs
+from certeq.numeric.analysis.monotonicity import Monotonicity, known_signs
 from certeq.numeric.equivalents.compiled import Compiled, compiled
 from certeq.numeric.expectations import Draws, Terms, applies, law
 from certeq.numeric.number import Number, bits
@@ -79,7 +80,7 @@ def only_equivalent(theory: Theory, lottery: Lottery, digits: int) -> Number | N
 
 
 def _is_monotone(integrand: Formula, terms: Terms, means: Draws) -> bool:
-    def ask(term: Expr) -> Signs:
+    def ask(term: Expr) -> SignSet:
         found = set(map(side, terms.values(term, Y.variable, means)))
         return ANY if None in found else frozenset(sign for sign in found if sign is not None)
 

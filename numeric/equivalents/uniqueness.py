@@ -13,7 +13,8 @@ from sympy import Expr
 
 from certeq.core.nodes import Equal, Less
 from certeq.core.sign import Point
-from certeq.numeric.analysis.monotonicity import ANY, POSITIVE, Monotonicity, Signs, known_signs
+from certeq.core.sign_sets import ANY, POSITIVE, SignSet
+from certeq.numeric.analysis.monotonicity import Monotonicity, known_signs
 from certeq.numeric.equivalents.compiled import compiled
 from certeq.numeric.equivalents.plain import Plain
 from certeq.symbolic.terms.formula import Formula, Requirement
@@ -43,7 +44,7 @@ class Monotone:
         point = Point({s: sp.Rational(*ratio) for s, ratio in zip(self.symbols, lottery, strict=True)})
         used: dict[Requirement, None] = {}
 
-        def ask(term: Expr) -> Signs:
+        def ask(term: Expr) -> SignSet:
             if (side := point.sign(term)) is None:
                 return ANY
             if term.free_symbols:

@@ -123,7 +123,7 @@ def _obstacle(theory: Theory, names: Sequence[str], problems: Problems, starts: 
             margins.margin(fixed, lotteries[0], lotteries[-1]).check(Point())
     except InputError as error:
         return UndefinedError(f"{where}: {error}")
-    missing = "no certainty equivalent was found, or " * (model.rule in ("ce", "stated"))
+    missing = "no certainty equivalent was found, or " if model.rule in ("ce", "stated") else ""
     return InputError(f"{where}: {missing}the numbers are too large or too small for floating point")
 
 

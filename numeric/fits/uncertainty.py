@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from certeq.core.text import only_if
 from certeq.numeric.chains.bounds import Floats
 from certeq.numeric.fits.likelihood import SENSITIVITY, ResponseModel, Shares, typical
 from certeq.numeric.fits.optima import Optimum, descend
@@ -91,15 +92,14 @@ def _edge(model: ResponseModel, data: Shares, best: Optimum, i: int, error: floa
     if model.sensitive and i == 0:
         if (rise := losses(0, 1000 * value) - best.loss)[0] < 1e-6:
             return "is at its bound 0: the margins do no better than a coin"
-        return (
-            "has no finite best value: the margins separate the choices perfectly" * int(rise[1] < 1e-6)
-            or None
-        )
+        if rise[1] < 1e-6:
+            return "has no finite best value: the margins separate the choices perfectly"
+        return None
     reach = (
         min(error, max(abs(value), 1) / 10, (high - low) / 10) / 100 if error < np.inf else abs(value) / 1e6
     )
     if abs((bound := min(low, high, key=lambda end: abs(end - value))) - value) <= reach:
-        return f"is at its bound {bound:g}" + "; a wider range may fit better" * (i >= model.own)
+        return f"is at its bound {bound:g}" + only_if(i >= model.own, "; a wider range may fit better")
     if np.isinf(losses(value - reach, value + reach)).any():
         return "is at the edge of the values for which the theory can be computed"
     return None

@@ -17,7 +17,7 @@ from sympy.logic.boolalg import Boolean
 
 from certeq.core.balls import NAN, ends, logic
 from certeq.core.errors import UndecidedError
-from certeq.core.nodes import Abs, If, Kink, Max, Min, Relation
+from certeq.core.nodes import Abs, If, Kink, Max, Min, Relation, branches_of
 from certeq.core.sign import Point
 from certeq.numeric.analysis.intervals import Enclosures
 from certeq.numeric.integration.cubature import U, V, over_square
@@ -72,9 +72,7 @@ def _enclosure(enclosures: Enclosures, term: Expr) -> Any:
     """With each switch within it taken as the hull of its branches."""
     for node in sp.postorder_traversal(term):
         if isinstance(node, If | Kink) and node.free_symbols and node not in enclosures.found:
-            a, b = map(
-                enclosures.of, node.args[1:] if isinstance(node, If) else node.branches(*node.args)[1:]
-            )
+            a, b = map(enclosures.of, branches_of(node)[1:])
             pick = max if isinstance(node, Max) else min
             low = arb(0) if isinstance(node, Abs) else pick(a.low, b.low)
             enclosures.found[node] = type(a)(low, max(a.high, b.high), a.sign * (a.sign == b.sign))
@@ -148,7 +146,7 @@ class Double:
             along_at, height = (substitute(part, {x: across_at}) for part in _onto(low, high, V))
             yield _split_powers(width * height * substitute(body, {x: across_at, y: along_at}))
             return
-        test, *branches = switch.args if isinstance(switch, If) else switch.branches(*switch.args)
+        test, *branches = branches_of(switch)
 
         def taking(truth: Any) -> list[Expr]:
             return [substitute(part, {switch: branches[not truth]}) for part in (body, low, high)]

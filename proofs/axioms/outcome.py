@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Any, Literal
 
+from certeq.core.text import only_if
 from certeq.proofs.outline.explained import Explained, Subject, commented
 from certeq.proofs.trusted import transcript
 from certeq.proofs.trusted.axioms import Satisfies, Statement
@@ -37,14 +38,14 @@ class AxiomVerdict(Explained):
         """What was proved, refuted or searched."""
         if self.verdict == "unknown":
             return self.searched
-        return self.statement.scope + ", where the theory is defined" * (
-            bool(self.proof) and not self.defined
+        return self.statement.scope + only_if(
+            bool(self.proof) and not self.defined, ", where the theory is defined"
         )
 
     @property
     def finding(self) -> str:
         """The witness or the scope, in one line."""
-        beyond = f"; beyond that, {self.searched}" * bool(self.proof and self.statement.branches)
+        beyond = f"; beyond that, {self.searched}" if self.proof and self.statement.branches else ""
         return f"{self.witness or self.scope}{beyond}"
 
     def subject(self) -> Subject | None:

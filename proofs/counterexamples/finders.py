@@ -6,7 +6,7 @@ from itertools import chain
 import sympy as sp
 from sympy.core.function import AppliedUndef
 
-from certeq.core.nodes import Equal
+from certeq.core.nodes import Equal, node_count
 from certeq.proofs.counterexamples.calculus import with_calculus
 from certeq.proofs.counterexamples.characterisations import parameters
 from certeq.proofs.counterexamples.equations import corrected
@@ -88,7 +88,5 @@ def _is_about_numbers(problem: Problem) -> bool:
 
 def _attempts(problem: Problem, most: int) -> int:
     """Fewer for a large problem about functions, so that the search for its proof does not wait long."""
-    sizes = (
-        sum(1 for _ in sp.preorder_traversal(part)) * (3 if part.has(ForAll) else 1) for part in problem.parts
-    )
+    sizes = (node_count(part) * (3 if part.has(ForAll) else 1) for part in problem.parts)
     return most * _SMALL // max(sum(sizes), _SMALL) if functions_of(problem) else most

@@ -119,7 +119,8 @@ def _simpler(value: Expr) -> Iterator[Expr]:
         nearby = {*rounded, *(sp.Rational(simplest(at - width, at + width)) for width in widths)}
         shorter = (n for n in nearby if not value.is_Rational or _length(n) < _length(value))
         yield from sorted(shorter, key=lambda n: (_length(n), abs(n)))
-        yield from [-value] * (at < 0)
+        if at < 0:
+            yield -value
 
 
 def _length(number: Expr) -> int:

@@ -162,7 +162,8 @@ class Algebra:
             sign = signs.stating(term, own)
             if combination is None:
                 grounds += self._signed(sign) if exponent % 2 or 0 not in own else []
-                grounds += [words("ball arithmetic")] * (term.is_Add and not term.has(sp.Symbol))
+                if term.is_Add and not term.has(sp.Symbol):
+                    grounds.append(words("ball arithmetic"))
             elif combination.is_evident:
                 grounds += self._used(combination)
             elif self.cases:  # a point would outlive the case

@@ -15,20 +15,10 @@ from sympy import Expr
 from sympy.logic.boolalg import Boolean
 
 from certeq.core.nodes import Held
+from certeq.core.sign_sets import ANY, NEGATIVE, POSITIVE, ZERO, SignSet, product_of, sum_of
 from certeq.proofs.outline.trimming import fewest
 from certeq.proofs.trusted.rules.ring import Ring
-from certeq.proofs.trusted.rules.signs import (
-    ANY,
-    NEGATIVE,
-    POSITIVE,
-    ZERO,
-    SignSet,
-    comparison,
-    power_of,
-    product_of,
-    signs_from,
-    sum_of,
-)
+from certeq.proofs.trusted.rules.signs import comparison, power_of, signs_from
 
 _MOST_TERMS = 40  # of a polynomial that a reader could be asked to check
 _MOST_SUMMANDS = 400  # that are offered to the linear programme
@@ -279,7 +269,8 @@ def _multipliers(target: Any, columns: dict[Summand, Any], strict: bool) -> dict
     conditions = [f"(= (+ 0.0 {' '.join(row)}) {_number(wanted.get(m, fmpq()))})" for m, row in rows.items()]
     conditions += [f"(>= k{i} 0.0)" for i, each in enumerate(columns) if each.signs != ZERO]
     positive = " ".join(f"k{i}" for i, each in enumerate(columns) if each.signs == POSITIVE)
-    conditions += [f"(> (+ 0.0 0.0 {positive}) 0.0)"] * strict
+    if strict:
+        conditions.append(f"(> (+ 0.0 0.0 {positive}) 0.0)")
     solver = z3.SimpleSolver()
     solver.set(rlimit=_WORK)
     declared = "".join(f"(declare-const k{i} Real)" for i in range(len(columns)))

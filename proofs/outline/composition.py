@@ -97,7 +97,7 @@ def _routine(notes: Notes, has_needs: bool) -> Iterator[Part]:
             isinstance(claim, Interchangeable) and "interchange" in step.key
         ):
             theorems.setdefault(step.rule, {})[claim] = None
-    clauses = ["every term is defined"] * has_needs
+    clauses = ["every term is defined"] if has_needs else []
     for theorem, claims in theorems.items():
         if any(isinstance(claim, Interchangeable) for claim in claims):
             clauses.append(f"the derivative passes through the expectation, by {theorem}")

@@ -4,18 +4,11 @@ import re
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from certeq.core.text import LATEX_ESCAPES
 from certeq.proofs.trusted.transcript import brief
 from certeq.symbolic.notation.signs import GREEK
 
 _LONGEST = 2_000  # characters of LaTeX, past which a formula is set as text
-_ESCAPES = {c: "\\" + c for c in "#$%&_{}"} | {
-    "\\": r"\textbackslash{}",
-    "^": r"\textasciicircum{}",
-    "~": r"\textasciitilde{}",
-    "<": r"\textless{}",
-    ">": r"\textgreater{}",
-    "|": r"\textbar{}",
-}
 _LETTERS = {
     "…": r"\ldots",
     "≈": r"\approx",
@@ -59,14 +52,15 @@ class Outline:
             for depth, pieces in self.lines
         ]
         body = re.sub(r"[^\x00-\x7f]", _in_ascii, "\n\n".join(paragraphs))
-        fonts = "\\providecommand{\\mathbb}{\\mathbf}%\n" * (r"\mathbb" in body)  # amssymb is not assumed
+        # amssymb is not assumed
+        fonts = "\\providecommand{\\mathbb}{\\mathbf}%\n" if r"\mathbb" in body else ""
         return f"\\begin{{proof}}\n{fonts}\\raggedright\n{body}\n\\end{{proof}}"
 
 
 def _typeset(piece: str | Math) -> str:
     if isinstance(piece, Math) and piece.latex:
         return f"${piece.latex}$"
-    plain = "".join(_ESCAPES.get(c, c) for c in (piece.text if isinstance(piece, Math) else piece))
+    plain = "".join(LATEX_ESCAPES.get(c, c) for c in (piece.text if isinstance(piece, Math) else piece))
     return rf"\texttt{{{plain}}}" if isinstance(piece, Math) else plain
 
 

@@ -7,6 +7,7 @@ from typing import Any
 import sympy as sp
 
 from certeq.core.nodes import Relation
+from certeq.core.text import only_if
 from certeq.proofs.outline.document import Line, Math, formula
 from certeq.proofs.outline.draft import BY_ALGEBRA, NOTHING, Aim, Conclusion, Part, Point, within, words
 from certeq.proofs.outline.names import Named, abbreviated
@@ -93,14 +94,14 @@ class Layout:
             stated = line and (previous is owner or isinstance(previous, Aim))
             if isinstance(part, Conclusion) and stated and part.claim in (aim, sp.true):
                 reason = list(self.pieces(part.reason))
-                line += [". That holds " if isinstance(previous, Aim) else ", "] * bool(reason) + [
-                    *reason,
-                    ".",
-                ]
+                if reason:
+                    line.append(". That holds " if isinstance(previous, Aim) else ", ")
+                line += [*reason, "."]
             elif isinstance(part, Conclusion) and owner and line and not list(self.pieces(part.reason)):
                 pass  # the sentence before it says all
             elif isinstance(part, Point):
-                yield from [Line(depth, (*line, *["."] * bool(stated)))] * bool(line)
+                if line:
+                    yield Line(depth, (*line, *only_if(stated, ["."])))
                 self.numbers[part] = len(self.numbers) + 1
                 yield from self.lines(part.body, part.claim, inner, part)
                 line, depth = [], inner
@@ -115,14 +116,17 @@ class Layout:
                     )
                 else:
                     sentence = part
-                line += ["."] * bool(stated) + [" "] * bool(line) + _capitalised(list(self.pieces(sentence)))
+                if line:
+                    line += [".", " "] if stated else [" "]
+                line += _capitalised(list(self.pieces(sentence)))
             previous = part
-        ends = ["."] * (isinstance(previous, Aim) or previous is owner)
-        yield from [Line(depth, (*line, *ends))] * bool(line)
+        ends = ["."] if isinstance(previous, Aim) or previous is owner else []
+        if line:
+            yield Line(depth, (*line, *ends))
 
     def _closing(self, conclusion: Conclusion, subject: Phrase | None, previous: Any) -> Phrase:
         claim, reason = conclusion
-        comma = ", " * bool(list(self.pieces(reason)))
+        comma = ", " if list(self.pieces(reason)) else ""
         if claim is sp.false:
             return words(
                 "{}{}{}.", "This is absurd" if previous else "The assumptions conflict", comma, reason
@@ -131,10 +135,10 @@ class Layout:
         if subject and not short:
             return words(
                 "{}{} {}{}{}.",
-                "Then " * bool(previous),
+                "Then " if previous else "",
                 subject,
                 "follows" if previous else "holds",
-                " " * bool(comma),
+                " " if comma else "",
                 reason,
             )
         return words("{} {}{}{}.", "Then" if previous else "We have", claim, comma, reason)
@@ -143,7 +147,8 @@ class Layout:
         if isinstance(term, Phrase):
             terms = iter(term.terms)
             for literal, field, _, _ in Formatter().parse(term.says):
-                yield from [literal] * bool(literal)
+                if literal:
+                    yield literal
                 if field is not None:
                     yield from self.pieces(term.terms[int(field)] if field else next(terms))
         elif isinstance(term, Point):

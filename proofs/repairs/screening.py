@@ -13,6 +13,7 @@ from sympy.logic.boolalg import Boolean
 
 from certeq.core.errors import CerteqError
 from certeq.core.nodes import Equal
+from certeq.core.text import only_if
 from certeq.numeric.analysis.roots import Root, simplest
 from certeq.numeric.analysis.solution_sets import runs, solution_set
 from certeq.numeric.calculus import CellWithCalculus
@@ -217,7 +218,7 @@ def _exact_ranges(problem: Problem, x: sp.Symbol) -> Iterator[str]:
                 ranges.append(f"{text(x)} {low.split()[-1].replace('<', '>')} {_end(run.low, 1)}")
             else:
                 ranges.append(low + text(x) + high)
-    yield from [" or ".join(ranges)] * (1 < len(ranges) <= 3) + ranges[:3]
+    yield from only_if(1 < len(ranges) <= 3, [" or ".join(ranges)]) + ranges[:3]
 
 
 def _end(root: Root, inwards: int) -> str:

@@ -12,7 +12,7 @@ from sympy.logic.boolalg import Boolean
 
 from certeq.core.balls import ends
 from certeq.core.errors import InputError
-from certeq.core.nodes import If, Kink, Relation
+from certeq.core.nodes import If, Kink, Relation, branches_of
 from certeq.core.sign import Point
 from certeq.core.zero import is_zero
 from certeq.numeric.analysis.roots import simplest
@@ -62,9 +62,7 @@ def landmarks(conditions: Iterable[Boolean], x: Expr) -> list[Expr]:
     """Values of x, perhaps in other symbols, at which a comparison or a branch may turn."""
     atoms: dict[Boolean, None] = {}
     for condition in conditions:
-        inner = [
-            k.args[0] if isinstance(k, If) else k.branches(*k.args)[0] for k in condition.atoms(If, Kink)
-        ]
+        inner = [branches_of(k)[0] for k in condition.atoms(If, Kink)]
         for part in (condition, *inner):
             atoms.update(dict.fromkeys(sp.ordered(part.atoms(Relation))))
     terms = (compared[0] for atom in atoms if (compared := comparison(atom)))

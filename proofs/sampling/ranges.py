@@ -10,9 +10,10 @@ from sympy.logic.boolalg import Boolean
 from certeq.core.errors import InputError
 from certeq.core.functions import KNOWN
 from certeq.core.nodes import Abs, Kink
+from certeq.core.sign_sets import NEGATIVE, POSITIVE, ZERO, product_of
 from certeq.proofs.trusted.rules.algebra import Bound, Range
 from certeq.proofs.trusted.rules.domain import unreal
-from certeq.proofs.trusted.rules.signs import NEGATIVE, POSITIVE, ZERO, comparison, product_of, signs_from
+from certeq.proofs.trusted.rules.signs import comparison, signs_from
 from certeq.symbolic.terms.algebra import apply, power
 
 
@@ -41,7 +42,7 @@ def zeros(term: Expr, x: Expr) -> tuple[Expr, ...]:
 
 def _solved(term: Expr, value: Expr, x: Expr) -> list[Expr]:
     if term == x or not term.has(x) or unreal(value):
-        return [value] * (term == x)
+        return [value] if term == x else []
     if term.is_Mul and value == 0:
         return [z for factor in term.args for z in _solved(factor, value, x)]
     if term.is_Add or term.is_Mul:

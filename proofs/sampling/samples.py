@@ -9,9 +9,10 @@ from sympy.core.function import AppliedUndef
 from sympy.logic.boolalg import Boolean
 
 from certeq.core.sign import Point
+from certeq.core.sign_sets import SignSet
 from certeq.proofs.sampling.points import Glance, points
 from certeq.proofs.trusted.kernel import Goal
-from certeq.proofs.trusted.rules.signs import SignSet, comparison, essential
+from certeq.proofs.trusted.rules.signs import comparison, essential
 from certeq.symbolic.terms.binders import Binder, LawPredicate
 
 _TRIES = 20

@@ -118,7 +118,7 @@ def _by_moments(goal: Goal, moments: Moments, search: Search) -> Iterator[Attemp
             yield general.by_moments, tuple(lemmas), case
 
     def orders(j: int) -> list[Lemma]:
-        return [Ordered(j, 1), Ordered(j, -1)] * ordered
+        return [Ordered(j, 1), Ordered(j, -1)] if ordered else []
 
     def signs(j: int) -> list[Lemma]:
         sides = ((None, j), (j, None))

@@ -8,6 +8,7 @@ from sympy import Expr
 from sympy.logic.boolalg import Boolean
 
 from certeq.core.nodes import Equal, If, Kink, Less, Relation
+from certeq.core.sign_sets import NEGATIVE, POSITIVE
 from certeq.proofs.sampling.ranges import by_name, zeros
 from certeq.proofs.sampling.samples import is_concrete, samples, signs_at
 from certeq.proofs.search import Search, first
@@ -15,7 +16,7 @@ from certeq.proofs.trusted.kernel import Goal, Proof, negation
 from certeq.proofs.trusted.rules.algebra import compared
 from certeq.proofs.trusted.rules.logic import alternatives, cases, cut, eliminate, suppose
 from certeq.proofs.trusted.rules.pruning import forks, prune
-from certeq.proofs.trusted.rules.signs import NEGATIVE, POSITIVE, comparison, signs_from, stating
+from certeq.proofs.trusted.rules.signs import comparison, signs_from, stating
 from certeq.symbolic.terms.binders import Binder
 
 

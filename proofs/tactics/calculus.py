@@ -8,6 +8,7 @@ from sympy.logic.boolalg import Boolean
 
 from certeq.core.functions import KNOWN
 from certeq.core.nodes import Equal, Relation
+from certeq.core.sign_sets import ANY, ZERO
 from certeq.core.zero import is_zero
 from certeq.numeric.calculus import is_for_quadrature
 from certeq.proofs.search import Search, first
@@ -22,7 +23,7 @@ from certeq.proofs.trusted.rules.calculus import (
 )
 from certeq.proofs.trusted.rules.expectation import Term, dominated
 from certeq.proofs.trusted.rules.logic import cases, cut, rewrite, suppose
-from certeq.proofs.trusted.rules.signs import ANY, ZERO, comparison, signs_from
+from certeq.proofs.trusted.rules.signs import comparison, signs_from
 from certeq.symbolic.calculus.antiderivatives import antiderivatives
 from certeq.symbolic.calculus.approach import in_moments
 from certeq.symbolic.calculus.assumptions import Assumptions, StuckError
@@ -47,7 +48,7 @@ _NODES = (Integral, Limit, Sum)
 def nodes(term: Any) -> list[Any]:
     """The outermost integrals and limits."""
     if isinstance(term, Binder | Exists) or not term.has(*_NODES):
-        return [term] * isinstance(term, _NODES)
+        return [term] if isinstance(term, _NODES) else []
     return list(dict.fromkeys(node for arg in term.args for node in nodes(arg)))
 
 

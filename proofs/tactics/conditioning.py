@@ -8,7 +8,7 @@ import sympy as sp
 from sympy import Expr
 
 from certeq.core.errors import InputError
-from certeq.core.nodes import If, Kink
+from certeq.core.nodes import If, Kink, branches_of
 from certeq.proofs.sampling.ranges import linear
 from certeq.proofs.tactics.numbers import outermost
 from certeq.proofs.trusted.kernel import Goal
@@ -61,7 +61,8 @@ def _noise(gap: Expr, given: Expr, means: Sequence[Conditional]) -> tuple[Noise,
     rest = sp.Add(*(c * term for term, c in terms.items()))
     for body, mean in plain.items():
         slope = substitute(_slope(rest, body), plain) if not is_known(body, given) else terms.get(body, 0)
-        found += [Noise(slope, mean)] * (slope != 0 and not unreal(slope) and is_known(slope, given))
+        if slope != 0 and not unreal(slope) and is_known(slope, given):
+            found.append(Noise(slope, mean))
     return tuple(found)
 
 
@@ -117,6 +118,6 @@ def _slope(term: Expr, draw: Expr) -> Expr:
 def _by_branches(term: Expr, z: sp.Symbol) -> Expr:
     for fork in outermost(term, If, Kink):
         if fork.has(z):
-            test, *branches = fork.args if isinstance(fork, If) else fork.branches(*fork.args)
+            test, *branches = branches_of(fork)
             return If(test, *(_by_branches(substitute(term, {fork: each}), z) for each in branches))
     return differentiated(term, z)

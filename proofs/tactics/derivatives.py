@@ -8,6 +8,7 @@ from sympy import Expr
 
 from certeq.core.nodes import AtMost
 from certeq.core.sign import Point
+from certeq.core.sign_sets import ZERO, SignSet, product_of
 from certeq.proofs.sampling.points import Glance
 from certeq.proofs.sampling.ranges import bounds, by_name, zeros
 from certeq.proofs.sampling.samples import samples, signs_at
@@ -17,7 +18,7 @@ from certeq.proofs.trusted.kernel import Goal, InapplicableError, Proof, Prover
 from certeq.proofs.trusted.rules.algebra import Bound, compared, factored
 from certeq.proofs.trusted.rules.logic import cases
 from certeq.proofs.trusted.rules.mean_value import from_anchor, from_limit, regular, slope
-from certeq.proofs.trusted.rules.signs import ZERO, SignSet, comparison, product_of, signs_from
+from certeq.proofs.trusted.rules.signs import comparison, signs_from
 
 _MOST_SIZE = 400  # operations in a term that is differentiated
 _MOST_ORDER = 8  # of a run of derivatives at one anchor

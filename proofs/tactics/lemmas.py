@@ -16,6 +16,7 @@ from sympy.core.function import AppliedUndef
 from sympy.logic.boolalg import Boolean
 
 from certeq.core.nodes import AtMost, Equal, Less, Relation
+from certeq.core.text import only_if
 from certeq.proofs.sampling.ranges import bounds, zeros
 from certeq.proofs.search import Search
 from certeq.proofs.tactics.conditioning import noises
@@ -112,7 +113,7 @@ class Lemmas:
             return self.search.apply(suppose, goal, by=self.by_draws)
         every = [e for e in outermost(goal.claim, Expectation) if self.is_finite(e)]
         deepest = [e for e in every if depth(e) == max(map(depth, every))]
-        for lifted in [deepest, every] if deepest != every else [every] * bool(every):
+        for lifted in [deepest, every] if deepest != every else only_if(every, [every]):
             left, right = (as_terms(side, lifted) for side in goal.claim.args)
             for manner in self._manners(goal, left, right):
                 if proof := self.search.apply(take_expectations, goal, left, right, manner, by=self.leaf):
@@ -148,7 +149,7 @@ class Lemmas:
             elif isinstance(denied, Constant) and (x := draws.made.get((denied.args[0], 0))):
                 ends = [bound.at for side in bounds(draws.asking(sp.true).facts, x) for bound in side]
                 means = outermost(gap, Expectation)
-                points = [None] * paired + [*zeros(gap, x), *ends, *means, sp.S.Zero, sp.S.One]
+                points = [*only_if(paired, [None]), *zeros(gap, x), *ends, *means, sp.S.Zero, sp.S.One]
                 fixed = (
                     p
                     for p in dict.fromkeys(points)

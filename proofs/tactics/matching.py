@@ -19,8 +19,8 @@ from certeq.symbolic.terms.binders import (
     Expectation,
     ForAll,
     Integrable,
-    RandomVariable,
     Surely,
+    random_variables,
 )
 
 _MOST_INSTANCES = 40  # of one fact in one round
@@ -101,7 +101,7 @@ def matches(pattern: Any, term: Any, x: Expr) -> list[Expr]:
     found: Iterable[Expr] = ()
     if pattern == x or pattern.is_Add or pattern.is_Mul or pattern.is_Pow:
         found = zeros(pattern - term, x) if isinstance(term, Expr) and x not in term.free_symbols else ()
-    values = [value for value in map(_tidy, found) if not _is_drawn(value)]
+    values = [value for value in map(_tidy, found) if not random_variables(value)]
     if values or pattern.func != term.func:
         return values
     if pattern.is_Add or pattern.is_Mul:
@@ -114,11 +114,7 @@ def matches(pattern: Any, term: Any, x: Expr) -> list[Expr]:
 
 
 def _tidy(value: Expr) -> Expr:
-    return sp.expand_mul(value) if _is_drawn(value) else value
-
-
-def _is_drawn(value: Expr) -> bool:
-    return any(isinstance(symbol, RandomVariable) for symbol in value.free_symbols)
+    return sp.expand_mul(value) if random_variables(value) else value
 
 
 def notable_points(condition: Boolean, x: Expr) -> list[Expr]:

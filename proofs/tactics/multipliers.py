@@ -113,7 +113,8 @@ def _pieces(term: sp.Tuple, x: Expr) -> list[sp.Tuple]:
         chosen = {
             f.node: f.then if truth else f.otherwise for f, truth in truths.items() if truth is not None
         }
-        halves += [substitute(term, chosen)] * bool(chosen)
+        if chosen:
+            halves.append(substitute(term, chosen))
     return [piece for half in halves for piece in _pieces(half, x)][:_MOST_PIECES]
 
 
@@ -162,9 +163,9 @@ def covariances(lemmas: Lemmas, pool: Sequence[Expr]) -> None:
         manner = Manner(swapped=(variable.law,))
         varies = ~Constant(variable.law)
         for low, high in permutations([product_of_means, [Term(sp.S.One, (mean,))]]):
-            ways = [(AtMost, manner)] + [(Less, Manner(False, manner.swapped, varies))] * (
-                varies in lemmas.goal.facts
-            )
+            ways: list[tuple[type[Relation], Manner]] = [(AtMost, manner)]
+            if varies in lemmas.goal.facts:
+                ways.append((Less, Manner(False, manner.swapped, varies)))
             if [relation for relation, way in ways if lemmas.by_terms(relation, low, high, way)]:
                 break
 

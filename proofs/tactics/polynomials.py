@@ -7,13 +7,14 @@ import sympy as sp
 from sympy import Expr
 
 from certeq.core.nodes import AtMost
+from certeq.core.sign_sets import ANY, ZERO
 from certeq.proofs.sampling.ranges import bounds, by_name, range_of
 from certeq.proofs.sampling.samples import samples, signs_at
 from certeq.proofs.search import Search
 from certeq.proofs.trusted.kernel import Goal, InapplicableError, Proof, Prover
 from certeq.proofs.trusted.rules.algebra import Range, by_coefficients, by_discriminant, by_factors, factored
 from certeq.proofs.trusted.rules.logic import cases
-from certeq.proofs.trusted.rules.signs import ANY, ZERO, comparison, signs_from
+from certeq.proofs.trusted.rules.signs import comparison, signs_from
 
 _MOST_ORDERED = 4  # variables, whose orders are all tried
 

@@ -8,7 +8,7 @@ from sympy import Expr
 from sympy.core.function import AppliedUndef
 from sympy.logic.boolalg import Boolean
 
-from certeq.core.nodes import AtMost, Equal, Kink, Less, Relation
+from certeq.core.nodes import AtMost, Equal, Kink, Less, Relation, node_count
 from certeq.proofs.sampling.ranges import linear
 from certeq.proofs.sampling.samples import is_concrete
 from certeq.proofs.search import Search, final
@@ -87,7 +87,7 @@ class _Ranks:
         self.x = fresh(self.goal, "x", pool)
         payoffs = [law.parts[0].payoff for law in map(law_of, means) if not law.parts[1:]]
         self.cores = sorted(
-            dict.fromkeys([*payoffs, *filter(None, map(_plain, [*payoffs, *pool]))]), key=_size
+            dict.fromkeys([*payoffs, *filter(None, map(_plain, [*payoffs, *pool]))]), key=node_count
         )
         self.same = {mean: self._moved(mean) for mean in means}
         self.same |= {mean: same for mean in pool if (same := self._ordered(mean)) is not None}
@@ -258,10 +258,6 @@ def _plain(term: Expr) -> Expr | None:
     }
     found = {draw.xreplace({v: v.law for v in drawn_in(draw)}) for draw in draws or drawn_in(body)}
     return found.pop() if len(found) == 1 else None
-
-
-def _size(term: Expr) -> int:
-    return sum(1 for _ in sp.preorder_traversal(term))
 
 
 def _shares(body: Expr, draws: list[Expr]) -> Iterator[list[Expr]]:

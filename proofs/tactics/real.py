@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import sympy as sp
 
 from certeq.core.functions import KNOWN
-from certeq.core.nodes import If, Kink
+from certeq.core.nodes import If, Kink, node_count
 from certeq.proofs.sampling.samples import is_concrete, seems_false
 from certeq.proofs.search import Search, Tactic, first
 from certeq.proofs.tactics import (
@@ -63,7 +63,7 @@ def _plain_alternative(goal: Goal, search: Search) -> Proof | None:
 
 def unfold(goal: Goal, search: Search) -> Proof | None:
     if isinstance(goal.claim, sp.And):
-        return search.apply(in_turn, goal, sorted(conjuncts(goal.claim), key=_size))
+        return search.apply(in_turn, goal, sorted(conjuncts(goal.claim), key=node_count))
     denied = isinstance(goal.claim, sp.Not) and list(conjuncts(goal.claim)) != [goal.claim]
     return (
         search.apply(suppose, goal) if denied or isinstance(goal.claim, sp.Implies | sp.Equivalent) else None
@@ -139,10 +139,6 @@ def _against_a_fact(goal: Goal, search: Search) -> Proof | None:
 def _is_transcendental(term: sp.Basic) -> bool:
     roots = any(not power.exp.is_Integer for power in term.atoms(sp.Pow))
     return roots or term.has(*KNOWN)
-
-
-def _size(term: sp.Basic) -> int:
-    return sum(1 for _ in sp.preorder_traversal(term))
 
 
 _SMOOTHING = (

@@ -9,6 +9,7 @@ from sympy import Expr
 
 from certeq.core.functions import KNOWN, MONOTONE
 from certeq.core.nodes import Less
+from certeq.core.sign_sets import NEGATIVE, POSITIVE, ZERO
 from certeq.proofs.sampling.ranges import by_name
 from certeq.proofs.sampling.samples import samples, signs_at
 from certeq.proofs.search import Search, first
@@ -25,7 +26,7 @@ from certeq.proofs.trusted.rules.reshaping import (
     by_squares,
 )
 from certeq.proofs.trusted.rules.ring import Ring
-from certeq.proofs.trusted.rules.signs import NEGATIVE, POSITIVE, ZERO, comparison, signs_from
+from certeq.proofs.trusted.rules.signs import comparison, signs_from
 from certeq.symbolic.terms.algebra import apply
 
 _MOST_DIVISORS = 3

@@ -13,6 +13,7 @@ from sympy import Expr
 from sympy.logic.boolalg import Boolean
 
 from certeq.core.nodes import AtMost, Less
+from certeq.core.sign_sets import ZERO, product_of
 from certeq.proofs.sampling.ranges import bounds, by_name, zeros
 from certeq.proofs.search import Search, first
 from certeq.proofs.tactics.moments import sides
@@ -28,7 +29,7 @@ from certeq.proofs.trusted.rules.mean_value import from_anchor, regular
 from certeq.proofs.trusted.rules.pruning import forks, prune
 from certeq.proofs.trusted.rules.quantifiers import generalise, instantiate
 from certeq.proofs.trusted.rules.reshaping import by_division, by_logarithms
-from certeq.proofs.trusted.rules.signs import ZERO, comparison, product_of, signs_from
+from certeq.proofs.trusted.rules.signs import comparison, signs_from
 from certeq.symbolic.terms.algebra import substitute
 from certeq.symbolic.terms.binders import ForAll
 from certeq.symbolic.terms.unknowns import base, domain_of, is_smooth, name_of

@@ -8,13 +8,14 @@ from sympy import Expr
 from sympy.logic.boolalg import Boolean
 
 from certeq.core.nodes import AtMost, If, Less
+from certeq.core.sign_sets import NEGATIVE
 from certeq.proofs.sampling.ranges import by_name
 from certeq.proofs.sampling.samples import is_concrete
 from certeq.proofs.search import Search, first
 from certeq.proofs.trusted.kernel import Goal, Proof, conjuncts
 from certeq.proofs.trusted.rules.draws import fresh
 from certeq.proofs.trusted.rules.logic import in_turn, rewrite
-from certeq.proofs.trusted.rules.signs import NEGATIVE, Signs, by_signs, comparison, essential, signs_from
+from certeq.proofs.trusted.rules.signs import Signs, by_signs, comparison, essential, signs_from
 from certeq.proofs.trusted.rules.variables import by_elimination, change_variables
 from certeq.symbolic.terms.algebra import apply, power, substitute
 from certeq.symbolic.terms.binders import Binder, ForAll

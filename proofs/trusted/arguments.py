@@ -13,7 +13,7 @@ import sympy as sp
 
 from certeq.proofs.trusted.kernel import Rule
 from certeq.proofs.trusted.terms import FormatError, TermReader, TermWriter, descendants, expect, has_sort
-from certeq.symbolic.terms.binders import RandomVariable
+from certeq.symbolic.terms.binders import RandomVariable, random_variables
 
 _PLAIN = (NoneType, bool, int, str)
 _COLLECTIONS: dict[Any, type] = {list: list, set: set, frozenset: frozenset}
@@ -88,7 +88,7 @@ def _term(term: sp.Basic, hint: Any) -> Any:
     integrand = get_origin(hint) is Annotated
     sort = get_args(hint)[0] if integrand else sp.Basic if hint is Any else hint
     expect(isinstance(sort, type) and has_sort(term, sort), "an argument is a term of the wrong sort")
-    loose = any(isinstance(symbol, RandomVariable) for symbol in term.free_symbols)
+    loose = bool(random_variables(term))
     expect(integrand or sort is RandomVariable or not loose, "a random variable stands outside E[…]")
     return term
 

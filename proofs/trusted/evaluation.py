@@ -11,7 +11,7 @@ from sympy.logic.boolalg import Boolean
 
 from certeq.core.balls import Box, Truth
 from certeq.core.errors import CerteqError
-from certeq.core.nodes import Equal, Kink
+from certeq.core.nodes import Equal, Kink, branches_of
 from certeq.core.sign import Point
 from certeq.numeric.analysis.roots import Root
 from certeq.numeric.analysis.solution_sets import Piece, only_solution, solution_set
@@ -100,7 +100,7 @@ def _closed_truth(atom: Boolean) -> Truth:
 def _fails_at_a_kink(claim: ForAll) -> bool:
     """There it is most likely to, and a few points cost far less than the whole line."""
     x, body = claim.args
-    tests = (node.branches(*node.args)[0] for node in body.atoms(Kink) if not body.has(Binder))
+    tests = (branches_of(node)[0] for node in body.atoms(Kink) if not body.has(Binder))
     gaps = (test.lhs - test.rhs for test in tests if test.free_symbols == {x})
     points = {zero.value for gap in gaps for zero in preimages(gap, x) or ()}
     return any(Point({x: point}).holds(domain(body) >> body) is False for point in points)

@@ -16,7 +16,7 @@ from sympy.logic.boolalg import Boolean
 
 from certeq.core.errors import CerteqError
 from certeq.core.functions import KNOWN
-from certeq.core.nodes import AtMost, Equal, Held, If, Kink, Less, Relation
+from certeq.core.nodes import AtMost, Equal, Held, If, Kink, Less, Relation, branches_of
 from certeq.core.sign import Point
 from certeq.proofs.trusted.evaluation import solutions
 from certeq.proofs.trusted.kernel import Goal, InapplicableError, need
@@ -80,7 +80,7 @@ class Graph:
         need(formula.free_symbols <= {X})
         ends = {where.low, where.high}
         for node in formula.atoms(If, Kink):
-            pieces = solutions(_branches(node)[0], [], X, where.low, where.high)
+            pieces = solutions(branches_of(node)[0], [], X, where.low, where.high)
             need(all(piece.outcome in ("true", "false") and piece.low.exact is not None for piece in pieces))
             ends |= {piece.low.exact for piece in pieces}
         need(all(end.is_Rational or end in (sp.oo, -sp.oo) for end in ends))
@@ -165,14 +165,10 @@ def _is_rational(condition: Boolean) -> bool:
     return all(isinstance(node, Kink) or (node.is_Pow and node.exp.is_Integer) for node in varying)
 
 
-def _branches(node: Expr) -> tuple[Boolean, Expr, Expr]:
-    return node.args if isinstance(node, If) else node.branches(*node.args)
-
-
 def _resolved(term: Expr, point: Point) -> Expr:
     """With the branches that the point takes."""
     if isinstance(term, If | Kink):
-        test, then, otherwise = _branches(term)
+        test, then, otherwise = branches_of(term)
         need((truth := point.holds(test)) is not None)
         return _resolved(then if truth else otherwise, point)
     return apply(term.func, *(_resolved(arg, point) for arg in term.args)) if term.has(If, Kink) else term

@@ -11,7 +11,7 @@ from certeq.symbolic.lotteries.draws import almost_surely
 from certeq.symbolic.notation.reader import Reader, pointing_at
 from certeq.symbolic.notation.syntax import Node
 from certeq.symbolic.notation.words.laws import require_joint_law
-from certeq.symbolic.terms.binders import Expectation, ForAll, RandomVariable
+from certeq.symbolic.terms.binders import Expectation, ForAll, random_variables
 from certeq.symbolic.terms.formula import Formula, record
 from certeq.symbolic.terms.laws import Conditional, is_state
 
@@ -26,14 +26,14 @@ class ClaimReader(Reader):
         parts: list[Any] = node.children
         if node.data == "relation" and parts[1:] == ["<", Node("name", [Token("NAME", "oo")])]:
             side = record(lambda: self.read_number(parts[0]))
-            if not _random(side):
+            if not random_variables(side):
                 side.use()
                 return sp.true
         return self.read_claim(node)
 
     def read_claim(self, node: Node) -> Boolean:
         formula = self._plain(node)
-        if not (variables := _random(formula)):
+        if not (variables := random_variables(formula)):
             return formula.use()
         if node.data == "brackets":
             return self.read_claim(node.children[1].children[0])  # type: ignore[union-attr,arg-type]
@@ -67,20 +67,18 @@ def _is_connective(node: Node) -> bool:
 
 def _refuse_scattered(parts: list[Formula]) -> None:
     """Or else `X > 0 or X <= 0` would be true, and false with one more alternative."""
-    owners = [x for part in parts if not _is_mixed(part) for x in _random(part)]
+    owners = [x for part in parts if not _is_mixed(part) for x in random_variables(part)]
     if twice := [x for x in owners if owners.count(x) > 1]:
         raise InputError(f"put the alternatives on {twice[0]} in brackets of their own")
 
 
 def _is_mixed(formula: Formula) -> bool:
     """Whether it is more than a condition on one random variable."""
-    if any(map(_random, formula.expr.atoms(ForAll))):  # in exists(b, X <= b), one b serves every draw
+    if any(
+        map(random_variables, formula.expr.atoms(ForAll))
+    ):  # in exists(b, X <= b), one b serves every draw
         return True
-    return len(_random(formula)) > 1 or not all(map(_random, _atoms(formula.expr)))
-
-
-def _random(value: Any) -> set[RandomVariable]:
-    return {symbol for symbol in value.free_symbols if isinstance(symbol, RandomVariable)}
+    return len(random_variables(formula)) > 1 or not all(map(random_variables, _atoms(formula.expr)))
 
 
 def _atoms(condition: Boolean) -> list[Boolean]:

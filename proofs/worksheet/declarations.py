@@ -7,6 +7,7 @@ import sympy as sp
 
 from certeq.core.errors import InputError
 from certeq.core.nodes import AtMost, Less
+from certeq.core.text import only_if
 from certeq.proofs.trusted.rules.functions import PROPERTIES
 from certeq.proofs.trusted.rules.functions import properties as implied
 from certeq.symbolic.notation.reader import read_all
@@ -71,10 +72,10 @@ def functions(text: str, weighting: bool) -> Functions:
     if weighting and where:
         raise InputError("a weighting function is on 0 <= p <= 1; leave the domain out")
     domain = _PROBABILITIES if weighting else _domain(where[0]) if where else Domain()
-    properties = ["weighting", "increasing"] * weighting + _properties(listed)
+    properties = only_if(weighting, ["weighting", "increasing"]) + _properties(listed)
     if "odd" in properties and (domain.low, domain.has_low) != (-domain.high, domain.has_high):
         raise InputError(f"an odd function needs a domain that is symmetric about 0, and {domain} is not")
-    properties = [f"on {domain}"] * (domain != Domain()) + properties
+    properties = only_if(domain != Domain(), [f"on {domain}"]) + properties
     return Functions(tuple(name for name, _ in headings), tuple(dict.fromkeys(properties)))
 
 
@@ -95,7 +96,7 @@ def _domain(text: str) -> Domain:
     """From `x > 0`, `0 <= p <= 1` or `[0, oo)`."""
     if interval := re.fullmatch(r"\s*([\[(])([^,]*),([^,]*)([\])])\s*", text):
         opener, low, high, closer = interval.groups()
-        text = f"{low} <{'=' * (opener == '[')} x <{'=' * (closer == ']')} {high}"
+        text = f"{low} <{only_if(opener == '[', '=')} x <{only_if(closer == ']', '=')} {high}"
     bounds = [part for each in read_all(text, "claim") for part in sp.And.make_args(each.expr)]
     lows = [b for b in bounds if isinstance(b, Less | AtMost) and b.rhs.is_Symbol and _is_end(b.lhs)]
     highs = [b for b in bounds if isinstance(b, Less | AtMost) and b.lhs.is_Symbol and _is_end(b.rhs)]
@@ -146,7 +147,7 @@ def _refuse_constant(name: str, properties: set[str], domain: Domain) -> None:
                 raise InputError(f"only a constant has all these properties of {name} on {domain}")
             raise InputError(
                 f"only a constant is {shape} and {sign} on the whole line, since any other {shape} function "
-                f"crosses 0{f', and so {name} would be one' * (name != base(name))}; "
+                f"crosses 0{only_if(name != base(name), f', and so {name} would be one')}; "
                 f"give a domain, as in `function {base(name)} on x >= 0`"
             )
 

@@ -11,7 +11,7 @@ from sympy.logic.boolalg import Boolean
 
 from certeq.core.balls import Truth, logic
 from certeq.core.functions import KNOWN
-from certeq.core.nodes import AtMost, Held, If, Kink, Less, Relation, Whole
+from certeq.core.nodes import AtMost, Held, If, Kink, Less, Relation, Whole, branches_of
 from certeq.core.zero import is_zero
 from certeq.symbolic.calculus.assumptions import Assumptions, StuckError, check, regular
 from certeq.symbolic.calculus.series import (
@@ -87,7 +87,7 @@ class Approach(Algebra):
         if expr is sp.nan:
             raise NoValueError
         if isinstance(expr, If) or (isinstance(expr, Kink) and self.x in expr.free_symbols):
-            test, then, otherwise = expr.args if isinstance(expr, If) else expr.branches(*expr.args)
+            test, then, otherwise = branches_of(expr)
             for arg in () if isinstance(expr, If) else expr.args:
                 self.of(arg)  # both must be defined
             return self.of(then if self.holds(test) else otherwise)

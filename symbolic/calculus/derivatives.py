@@ -7,7 +7,7 @@ from sympy import Expr
 from sympy.logic.boolalg import Boolean
 
 from certeq.core.errors import InputError
-from certeq.core.nodes import AtMost, Equal, If, Kink, Less, Relation, Whole
+from certeq.core.nodes import AtMost, Equal, If, Kink, Less, Relation, Whole, branches_of
 from certeq.symbolic.calculus.expectations import interchangeable, pulled_out
 from certeq.symbolic.terms import binders, unknowns
 from certeq.symbolic.terms.algebra import power, substitute
@@ -141,7 +141,7 @@ def _require_smooth(
     if strictly and node.is_Pow and not node.exp.is_Integer:
         require(~Equal(node.base, 0), "diff is undefined where an equivalent takes a power of 0")
     if isinstance(node, Kink):
-        node = node.branches(*node.args)[0]
+        node = branches_of(node)[0]
     if isinstance(node, Less | AtMost | Equal):
         require(sp.Not(Equal(*node.args)), "diff is undefined where a formula switches branches")
     elif isinstance(node, sp.core.function.AppliedUndef):

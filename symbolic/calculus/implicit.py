@@ -15,7 +15,7 @@ from sympy import Expr
 from sympy.logic.boolalg import Boolean
 
 from certeq.core.balls import Truth, logic
-from certeq.core.nodes import Equal, If, Kink, Less, Relation
+from certeq.core.nodes import Equal, If, Kink, Less, Relation, branches_of
 from certeq.core.zero import is_zero
 from certeq.symbolic.calculus.approach import Approach, NoValueError
 from certeq.symbolic.calculus.assumptions import Assumptions, StuckError, check, regular
@@ -166,7 +166,7 @@ class ApproachWithEquivalents(Approach):
         ):
             return term
         if isinstance(term, If | Kink):
-            test, then, otherwise = term.args if isinstance(term, If) else term.branches(*term.args)
+            test, then, otherwise = branches_of(term)
             return self._branch(then if self._holds_on(test, amounts) else otherwise, amounts)
         check(isinstance(term, sp.Add | sp.Mul | sp.Pow | sp.Function))
         return apply(term.func, *(self._branch(arg, amounts) for arg in term.args))

@@ -88,7 +88,8 @@ class Algebra:
                 for other in (other for other in sizes if other is not key):
                     if (side := self.compare(size, sizes[other])) < 0:
                         break
-                    equals += [other] * (side == 0)
+                    if side == 0:
+                        equals.append(other)
                 else:
                     return equals
             except StuckError as error:

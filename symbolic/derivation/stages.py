@@ -7,12 +7,11 @@ from typing import Any, NamedTuple
 import sympy as sp
 from sympy import Expr
 
-from certeq.core.nodes import Less
 from certeq.symbolic.markov.two_states import ALPHA, BETA
 from certeq.symbolic.terms.binders import RandomVariable
 from certeq.symbolic.terms.conditions import essential
-from certeq.symbolic.terms.formula import Formula, Requirement
-from certeq.symbolic.terms.function import Function
+from certeq.symbolic.terms.formula import Formula
+from certeq.symbolic.terms.function import Function, unknown_function
 from certeq.symbolic.theories.theory import Theory
 
 
@@ -36,14 +35,9 @@ class Stage(NamedTuple):
 
 def abstract(theory: Theory) -> Theory:
     """With an unknown function for each of its functions."""
-
-    def unknown(name: str, f: Function) -> Function:
-        v = f.variable
-        ends = (Requirement(Less(0, v) & Less(v, 1), "w(0) is 0, and w(1) is 1"),) * (v.name == "p")
-        return Function(v, Formula(sp.Function(name)(v), ends))
-
     given = theory.parameters.items()
-    return replace(theory, **{name: unknown(name, f) for name, f in given if isinstance(f, Function)})
+    unknowns = {name: unknown_function(name, f.variable) for name, f in given if isinstance(f, Function)}
+    return replace(theory, **unknowns)
 
 
 def domain_stage(formula: Formula) -> Iterator[Stage]:

@@ -8,6 +8,7 @@ from sympy import Expr
 from sympy.logic.boolalg import Boolean
 
 from certeq.core.errors import InputError
+from certeq.core.text import only_if
 from certeq.symbolic.derivation.chains import learner_stages
 from certeq.symbolic.derivation.stages import (
     MARGIN,
@@ -44,7 +45,7 @@ def stages(theory: Theory, split: Split, a: Lottery = margins.X, b: Lottery = ma
                 plain(Name(part.name) if isinstance(part.name, str) else part.name), plain(part.value)
             )
         return part.xreplace(
-            {name: sp.Symbol(name.name + "'" * (name.name in taken)) for name in part.atoms(Name)}
+            {name: sp.Symbol(name.name + only_if(name.name in taken, "'")) for name in part.atoms(Name)}
         )
 
     for title, parts in _stages(theory, a, b, split):

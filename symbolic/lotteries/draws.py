@@ -20,7 +20,7 @@ from certeq.symbolic.lotteries.acts import act
 from certeq.symbolic.lotteries.distributions import Continuous, normal, uniform
 from certeq.symbolic.lotteries.lottery import Branch, Finite, Lottery, Mixture, Random, finite, sure
 from certeq.symbolic.terms.algebra import power, substitute
-from certeq.symbolic.terms.binders import RandomVariable
+from certeq.symbolic.terms.binders import RandomVariable, random_variables
 from certeq.symbolic.terms.formula import Formula, guarded, record, require, switch
 from certeq.symbolic.terms.laws import is_state
 from certeq.symbolic.terms.printing import text
@@ -86,7 +86,7 @@ def drawn_in(*terms: Any) -> list[RandomVariable]:
         law = law_of(variable)
         return not isinstance(law, Finite), not isinstance(law, Random), variable._hashable_content()[:2]
 
-    variables = {s for term in terms for s in term.free_symbols if isinstance(s, RandomVariable)}
+    variables = random_variables(*terms)
     if sum(variable.name == _STATE for variable in variables) > 1:
         raise InputError("two acts share their states, so they need the same number, as likely in both")
     return sorted(variables, key=place)
@@ -361,4 +361,4 @@ def _in_family(payoff: Expr, variables: Sequence[RandomVariable]) -> Lottery | N
 
 def is_abstract(lottery: Lottery) -> bool:
     """Whether it depends on a variable that `random` declares."""
-    return any(isinstance(symbol, RandomVariable) for symbol in lottery.free_symbols)
+    return bool(random_variables(lottery))

@@ -14,13 +14,14 @@ from sympy.core.function import AppliedUndef
 
 from certeq.core.errors import InputError
 from certeq.core.nodes import AtMost, If, Less, Relation
+from certeq.core.sign import decided
 from certeq.core.zero import is_zero
 from certeq.symbolic.lotteries.distributions import Continuous
 from certeq.symbolic.lotteries.draws import affine
 from certeq.symbolic.lotteries.lottery import Lottery, NeedsBranchesError, decided_sign
 from certeq.symbolic.lotteries.moments import closed_form, elementary
 from certeq.symbolic.lotteries.survival import Part, above, parts
-from certeq.symbolic.lotteries.weights import PLACE, Weights, decided, is_continuous_at
+from certeq.symbolic.lotteries.weights import PLACE, Weights, is_continuous_at
 from certeq.symbolic.terms.algebra import substitute
 from certeq.symbolic.terms.binders import Exists, Integral
 from certeq.symbolic.terms.formula import Formula, require, switch

@@ -6,11 +6,12 @@ import sympy as sp
 from sympy import Expr
 
 from certeq.core.nodes import AtMost
+from certeq.core.sign import decided
 from certeq.symbolic.lotteries.countable import Countable
 from certeq.symbolic.lotteries.draws import Derived, drawn_in, law_of
 from certeq.symbolic.lotteries.lottery import Lottery, NeedsBranchesError
 from certeq.symbolic.lotteries.sums import geometric_ratio, rises
-from certeq.symbolic.lotteries.weights import PLACE, Weights, decided, is_continuous_at
+from certeq.symbolic.lotteries.weights import PLACE, Weights, is_continuous_at
 from certeq.symbolic.terms.algebra import power, substitute
 from certeq.symbolic.terms.formula import Formula
 

@@ -17,9 +17,9 @@ from sympy.logic.boolalg import Boolean
 
 from certeq.core import limits
 from certeq.core.nodes import AtMost, Equal, Less, Relation
+from certeq.core.sign import decided
 from certeq.symbolic.lotteries.lottery import Branch, Finite, Lottery, decided_sign
 from certeq.symbolic.lotteries.ranks import Ranking
-from certeq.symbolic.lotteries.weights import decided
 from certeq.symbolic.terms.binders import Binder
 
 _UNKNOWN = (Binder, AppliedUndef)  # numbers without symbols, whose signs are not known

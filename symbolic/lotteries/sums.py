@@ -18,7 +18,7 @@ from sympy.logic.boolalg import Boolean
 
 from certeq.core import limits
 from certeq.core.errors import InputError, LimitError
-from certeq.core.nodes import Equal, If, Kink, Less, Relation, Whole
+from certeq.core.nodes import Equal, If, Kink, Less, Relation, Whole, branches_of
 from certeq.core.sign import Point, holds
 from certeq.core.zero import is_zero
 from certeq.symbolic.terms.algebra import apply, power, substitute
@@ -139,7 +139,7 @@ def _closed(n: sp.Symbol, body: Expr, low: Expr, high: Expr, diverges: str) -> E
             return _closed(n, body, low - 1, high, diverges) - earlier.expr
         terms = _terms(substitute(body, {n: _M + low}))
         return _infinite(terms, diverges) if high is sp.oo else _finite(terms, high - low + 1)
-    test, *branches = switch.args if isinstance(switch, If) else switch.branches(*switch.args)
+    test, *branches = branches_of(switch)
     if n not in test.free_symbols:
         sums = [
             record(partial(_closed, n, substitute(body, {switch: b}), low, high, diverges)) for b in branches

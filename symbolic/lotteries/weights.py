@@ -5,10 +5,9 @@ from typing import NamedTuple
 
 import sympy as sp
 from sympy import Expr
-from sympy.logic.boolalg import Boolean
 
 from certeq.core.nodes import Equal, If, Kink
-from certeq.core.sign import holds
+from certeq.core.sign import decided
 from certeq.core.zero import is_zero
 from certeq.symbolic.calculus.assumptions import Assumptions, StuckError
 from certeq.symbolic.calculus.limits import one_sided
@@ -67,8 +66,3 @@ def is_continuous_at(weights: Weights, end: Expr, value: Expr) -> bool:
         )
     except StuckError:
         return False
-
-
-def decided(condition: Boolean) -> Boolean:
-    truth = None if condition.free_symbols else holds(condition)
-    return condition if truth is None else sp.S(truth)

@@ -25,7 +25,7 @@ from certeq.symbolic.notation.words import (
 from certeq.symbolic.notation.words.arguments import invoke
 from certeq.symbolic.notation.words.lacking import unknown_function
 from certeq.symbolic.notation.words.theories import theory
-from certeq.symbolic.terms.binders import RandomVariable
+from certeq.symbolic.terms.binders import random_variables
 from certeq.symbolic.terms.unknowns import base, order
 from certeq.symbolic.theories.library import THEORIES
 
@@ -66,7 +66,7 @@ def _apply(reader: Reading, name: str, definition: Definition, nodes: list[Node]
         raise InputError(f"{name} takes {len(definition.parameters)} argument(s), not {len(nodes)}")
     reader.scope.refuse_capture(name, definition.formula, definition.parameters)
     values = [reader.read_number(node) for node in nodes]
-    drawn = any(isinstance(s, RandomVariable) for value in values for s in value.free_symbols)
+    drawn = bool(random_variables(*values))
     if definition.lotteries and drawn:
         raise InputError(f"{name} takes numbers, so it would read one draw as the lottery; write it out here")
     return definition.formula.use(dict(zip(definition.parameters, values, strict=True)))

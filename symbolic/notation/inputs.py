@@ -71,7 +71,8 @@ def _plain_lottery(value: Any) -> Finite | None:
     """A short cut for long lists: plain numerals, with positive probabilities that sum to exactly 1."""
     if isinstance(value, str) and _PLAIN.fullmatch(value):
         value = [branch.split(",") for branch in value[1:-1].split(";")]
-        value[-1] += [...] * (len(value[-1]) == 1)
+        if len(value[-1]) == 1:
+            value[-1].append(...)
     elif type(value) is dict:
         value = list(value.items())
     if type(value) not in (list, tuple) or len(value) > limits.BRANCHES.most:

@@ -27,9 +27,8 @@ from certeq.symbolic.notation.signs import PREFERENCES
 from certeq.symbolic.notation.syntax import Node, column, parse
 from certeq.symbolic.notation.words import choices, laws, theories
 from certeq.symbolic.notation.words.arguments import arguments, invoke
-from certeq.symbolic.notation.words.laws import random_variables
 from certeq.symbolic.terms.algebra import exact, settled
-from certeq.symbolic.terms.binders import Expectation, RandomVariable
+from certeq.symbolic.terms.binders import Expectation, RandomVariable, random_variables
 from certeq.symbolic.terms.formula import Formula, guarded, operate, record
 from certeq.symbolic.terms.laws import is_joint
 from certeq.symbolic.terms.unknowns import base

@@ -122,7 +122,8 @@ def _within(tokens: list[Token], start: int) -> tuple[list[Token], int]:
         depth += (tokens[i].type in ("OPEN", "EXPECT")) - (tokens[i].type in ("_CLOSE", "_END"))
         if depth <= 0:
             return inside, i
-        inside += [tokens[i]] * (depth == 1)
+        if depth == 1:
+            inside.append(tokens[i])
     return inside, len(tokens)
 
 

@@ -5,6 +5,7 @@ from typing import Any
 from lark import Token
 
 from certeq.core.functions import KNOWN
+from certeq.core.text import only_if
 from certeq.symbolic.notation.signs import GREEK
 from certeq.symbolic.notation.syntax import Node, parse
 from certeq.symbolic.notation.tokens import tokenize
@@ -47,7 +48,7 @@ def _latex(node: Any) -> str:
         case "number":
             digits, _, exponent = parts[0].lower().rstrip("%").strip().partition("e")
             scaled = rf"\left({digits} \times 10^{{{exponent}}}\right)" if exponent else digits
-            return scaled + r"\%" * parts[0].endswith("%")
+            return scaled + only_if(parts[0].endswith("%"), r"\%")
         case "name":
             return _name(parts[0])
         case "call":
@@ -101,7 +102,7 @@ def _name(name: str) -> str:
         return _name(name[:-1]) + "'"
     word, _, subscript = name.partition("_")
     shown = _SYMBOLS.get(word) or (word if len(word) == 1 else rf"\mathrm{{{word}}}")
-    return shown + rf"_{{\mathrm{{{subscript.replace('_', ',')}}}}}" * bool(subscript)
+    return shown + only_if(subscript, rf"_{{\mathrm{{{subscript.replace('_', ',')}}}}}")
 
 
 def _content(node: Any) -> Any:

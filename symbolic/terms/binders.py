@@ -13,6 +13,7 @@ from sympy import Expr
 from sympy.logic.boolalg import Boolean
 
 from certeq.core.nodes import Equal
+from certeq.core.text import only_if
 
 
 class RandomVariable(sp.Symbol):
@@ -21,6 +22,11 @@ class RandomVariable(sp.Symbol):
     @property
     def law(self) -> "RandomVariable":
         return RandomVariable(self.name.rstrip("'"))
+
+
+def random_variables(*terms: Any) -> set[RandomVariable]:
+    """Those that are free in these terms, formulas or lotteries."""
+    return {symbol for term in terms for symbol in term.free_symbols if isinstance(symbol, RandomVariable)}
 
 
 class Binder(sp.Basic):
@@ -216,10 +222,10 @@ def finiteness(*terms: Any) -> list[Boolean]:
 def conventions(*terms: Any) -> tuple[str, ...]:
     """What a theorem about these terms takes for granted."""
     inside = {node for term in terms for node in term.atoms(Expectation)}
-    joint = any(isinstance(part, RandomVariable) for node in inside for part in node.free_symbols)
+    joint = bool(random_variables(*inside))
     notes = ("The claim's expectations are taken to be finite.",) if inside else ()
     if any(term.has(Interchangeable) for term in terms):
         notes = ("The claim's expectations are taken to be finite; those within diff, near the point too.",)
     if any(getattr(node, "extreme", "") for term in terms for node in term.atoms(Binder)):
         notes = (" ".join((*notes, "So are worst(…) and best(…).")),)
-    return notes + ("Random variables within one E[…] are taken to be independent.",) * joint
+    return notes + only_if(joint, ("Random variables within one E[…] are taken to be independent.",))

@@ -18,7 +18,15 @@ from certeq.core.sign import Point, holds
 from certeq.symbolic.terms.algebra import apply
 from certeq.symbolic.terms.binders import Binder
 from certeq.symbolic.terms.branching import blaming, refusing_tests
-from certeq.symbolic.terms.formula import Formula, record, require, require_defined, requiring, switch
+from certeq.symbolic.terms.formula import (
+    Formula,
+    Requirement,
+    record,
+    require,
+    require_defined,
+    requiring,
+    switch,
+)
 from certeq.symbolic.terms.printing import text
 from certeq.symbolic.terms.python import disagree
 
@@ -165,3 +173,9 @@ def refuse_constant(key: str, variable: sp.Symbol, formula: Formula) -> None:
 x, p, s, d = sp.symbols("x p s d")
 LINEAR = Function(x, Formula(x))
 UNWEIGHTED = Weighting(p, Formula(p))
+
+
+def unknown_function(name: str, variable: sp.Symbol) -> Function:
+    """One that is only a name, to show a theory's formula. In p it is a weighting function."""
+    inside = Requirement(Less(0, variable) & Less(variable, 1), "w(0) is 0, and w(1) is 1")
+    return Function(variable, Formula(sp.Function(name)(variable), (inside,) if variable.name == "p" else ()))

@@ -10,7 +10,7 @@ from sympy.logic.boolalg import Boolean
 
 from certeq.core.errors import LimitError
 from certeq.core.functions import KNOWN
-from certeq.core.nodes import AtMost, Equal, If, Kink, Less, Whole
+from certeq.core.nodes import AtMost, Equal, If, Kink, Less, Whole, branches_of
 from certeq.core.sign import holds
 from certeq.symbolic.terms.algebra import apply, exact, power, substitute
 
@@ -59,7 +59,7 @@ def _undo(node: Expr, x: sp.Symbol, target: Expr) -> Iterator[Preimage]:
         if not (node - target).free_symbols and any(True for _ in _open(Equal(node, target))):
             raise _TangledError
     elif isinstance(node, If | Kink):
-        condition, then, otherwise = node.args if isinstance(node, If) else node.branches(*node.args)
+        condition, then, otherwise = branches_of(node)
         for guard, branch in ((condition, then), (~condition, otherwise)):
             for _ in [()] if guard.has(x) else _open(guard):
                 for found in _undo(branch, x, target):

@@ -13,6 +13,7 @@ from sympy.core.function import AppliedUndef
 from sympy.logic.boolalg import Boolean
 
 from certeq.core.nodes import If, Less
+from certeq.core.text import only_if
 from certeq.symbolic.terms.binders import Binder, Exists, Expectation, Integrable, RandomVariable
 
 _STATE = "ω_"  # which the notation reads as omega_, so that no user's name starts with it
@@ -38,7 +39,7 @@ class Dominance(Binder, Boolean):
 
     def _notation(self, printer: Any, name: str = "dominates") -> str:
         laws = ", ".join(_law_shown(survival, self.variable, printer) for survival in self.inner)
-        return f"{name}({laws}{', 2' * (self.order == 2)})"
+        return f"{name}({laws}{only_if(self.order == 2, ', 2')})"
 
     def _latex(self, printer: Any) -> str:
         return self._notation(printer, r"\operatorname{dominates}")
@@ -91,7 +92,7 @@ class Conditional(Binder, Expr):
     def _notation(self, printer: Any, form: str = "E[{} | {}]") -> str:
         _, body, given, at = self.args
         return form.format(
-            printer._print(body), printer._print(given) + f" = {printer._print(at)}" * (at != given)
+            printer._print(body), printer._print(given) + only_if(at != given, f" = {printer._print(at)}")
         )
 
     def _latex(self, printer: Any) -> str:

@@ -12,6 +12,7 @@ from sympy.printing.str import StrPrinter
 
 from certeq.core.functions import KNOWN
 from certeq.core.nodes import Equal, Held, If, Less, Relation
+from certeq.core.text import only_if
 from certeq.symbolic.terms.binders import Expectation, ForAll
 from certeq.symbolic.terms.laws import is_joint
 
@@ -22,7 +23,7 @@ _MIRRORED = {"<": ">", "<=": ">=", "=": "="}
 def text(expr: Any, positive_first: bool = False) -> str:
     """With `positive_first`, a sum reads b - a and not -a + b."""
     if isinstance(expr, sp.Rational):  # a long lottery has thousands, and a printer is slow to set up
-        return str(fmpz(expr.p)) + f"/{fmpz(expr.q)}" * (expr.q > 1)
+        return str(fmpz(expr.p)) + only_if(expr.q > 1, f"/{fmpz(expr.q)}")
     printer = _TextPositiveFirst() if positive_first else _Text()
     return str(printer.doprint(_unheld(sp.sympify(expr, strict=True)))).replace("**", "^")
 
@@ -37,7 +38,7 @@ def amount(expr: Any) -> str:
     """Like `text`, but a short decimal is written as one."""
     if expr.is_Rational and expr.q > 1 and 10**20 % expr.q == 0:
         digits = str(fmpz(abs(expr.p) * 10**20 // expr.q)).rjust(21, "0")
-        return "-" * (expr.p < 0) + f"{digits[:-20]}.{digits[-20:].rstrip('0')}"
+        return only_if(expr.p < 0, "-") + f"{digits[:-20]}.{digits[-20:].rstrip('0')}"
     return text(expr)
 
 
@@ -253,7 +254,9 @@ class _Latex(_Logic, LatexPrinter):
 
     def _print_Rational(self, number: sp.Rational) -> str:
         top = fmpz(abs(number.p))
-        return "- " * (number.p < 0) + (rf"\frac{{{top}}}{{{fmpz(number.q)}}}" if number.q > 1 else str(top))
+        return only_if(number.p < 0, "- ") + (
+            rf"\frac{{{top}}}{{{fmpz(number.q)}}}" if number.q > 1 else str(top)
+        )
 
     def _print_Function(self, call: Any, exp: str | None = None) -> str:
         if is_joint(call):

@@ -13,8 +13,8 @@ import sympy as sp
 from sympy import Expr
 from sympy.logic.boolalg import Boolean
 
-from certeq.core.nodes import AtMost, Equal, If, Kink, Less, Max, Min, Relation, fold
-from certeq.core.sign import holds
+from certeq.core.nodes import AtMost, Equal, If, Kink, Less, Max, Min, Relation, branches_of, fold
+from certeq.core.sign import decided
 from certeq.symbolic.terms.algebra import substitute
 from certeq.symbolic.terms.binders import Binder, Equivalent, Exists, Expectation, Integrable, Integral
 from certeq.symbolic.terms.formula import Formula, require
@@ -63,7 +63,7 @@ def trend_of(f: Expr, v: sp.Symbol) -> Trend | None:
         return None
     slopes = slopes_of(f, v)
     for sign in (-1, 1):
-        if (condition := sp.And(*(_settled(Less(0, sign * slope)) for slope in slopes))) is not sp.false:
+        if (condition := sp.And(*(decided(Less(0, sign * slope)) for slope in slopes))) is not sp.false:
             return Trend(sign, condition)
     return None
 
@@ -96,7 +96,7 @@ def _solved(f: Expr, v: sp.Symbol, trend: Trend | None) -> tuple[Boolean, Expr]:
             kink = _kink(test, v)
             assert kink
             side = -trend.sign * sp.sign(kink.slope) * substitute(f, {v: kink.at})  # that of lhs - rhs
-            return _settled(test.func(side, 0))
+            return decided(test.func(side, 0))
 
         if is_piecewise_linear(f, v):
             level, slope = _line(f, v, at_root)
@@ -191,10 +191,5 @@ def _factors(product: Expr, v: sp.Symbol) -> tuple[Expr, Expr]:
 
 
 def _branches(switch: Expr) -> tuple[Any, Expr, Expr]:
-    test, then, otherwise = switch.args if isinstance(switch, If) else switch.branches(*switch.args)
+    test, then, otherwise = branches_of(switch)
     return (test.args[0], otherwise, then) if isinstance(test, sp.Not) else (test, then, otherwise)
-
-
-def _settled(condition: Boolean) -> Boolean:
-    truth = None if condition.free_symbols else holds(condition)
-    return condition if truth is None else sp.S(truth)

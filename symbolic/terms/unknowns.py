@@ -15,6 +15,7 @@ from sympy.core.function import AppliedUndef
 from sympy.logic.boolalg import Boolean
 
 from certeq.core.nodes import AtMost, Less
+from certeq.core.text import only_if
 
 Declared = frozenset[tuple[str, str]]
 
@@ -39,9 +40,9 @@ class Domain:
 
     def __str__(self) -> str:
         if self.high == sp.oo:
-            return f"x >{'=' * self.has_low} {self.low}"
-        below = f"x <{'=' * self.has_high} {self.high}"
-        return below if self.low == -sp.oo else f"{self.low} <{'=' * self.has_low} {below}"
+            return f"x >{only_if(self.has_low, '=')} {self.low}"
+        below = f"x <{only_if(self.has_high, '=')} {self.high}"
+        return below if self.low == -sp.oo else f"{self.low} <{only_if(self.has_low, '=')} {below}"
 
     @classmethod
     def parse(cls, written: str) -> "Domain":

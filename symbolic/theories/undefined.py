@@ -20,7 +20,7 @@ def naming_the_payoff(theory: Theory, *lotteries: Lottery) -> Iterator[None]:
         for lottery in lotteries:
             for payoff in lottery.payoffs if isinstance(lottery, Finite) and not lottery.free_symbols else ():
                 if _failure(theory, sure(payoff)) == str(error):
-                    of = f" of {lottery}" * (len(lottery.payoffs) > 1)
+                    of = f" of {lottery}" if len(lottery.payoffs) > 1 else ""
                     raise UndefinedError(f"{error}, at the payoff {amount(payoff)}{of}") from None
         raise
 

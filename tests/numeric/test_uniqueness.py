@@ -7,7 +7,8 @@ import pytest
 import sympy as sp
 
 from certeq.core.sign import Point
-from certeq.numeric.analysis.monotonicity import ANY, Monotonicity, known_signs
+from certeq.core.sign_sets import ANY
+from certeq.numeric.analysis.monotonicity import Monotonicity, known_signs
 from certeq.numeric.compare import equivalents
 from certeq.numeric.equivalents import newton
 from certeq.numeric.equivalents.plain import plain

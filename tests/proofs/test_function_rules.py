@@ -4,11 +4,11 @@ from fractions import Fraction
 
 import sympy as sp
 
+from certeq.core.sign_sets import POSITIVE, ZERO
 from certeq.proofs.trusted.kernel import Goal
 from certeq.proofs.trusted.problem import Problem
 from certeq.proofs.trusted.rules import combination, extremes, functions, interchange, mean_value, quantifiers
 from certeq.proofs.trusted.rules.algebra import Bound
-from certeq.proofs.trusted.rules.signs import POSITIVE, ZERO
 from certeq.proofs.worksheet.context import Context
 from certeq.proofs.worksheet.lines import Statement, statements
 from certeq.symbolic.terms.binders import Interchangeable

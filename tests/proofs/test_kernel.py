@@ -6,6 +6,7 @@ from fractions import Fraction
 import pytest
 import sympy as sp
 
+from certeq.core.sign_sets import NEGATIVE, POSITIVE, ZERO
 from certeq.proofs.prover import decide
 from certeq.proofs.tactics.pieces import subdivision
 from certeq.proofs.trusted.kernel import InapplicableError, Proof, Step, infer, rule
@@ -16,7 +17,7 @@ from certeq.proofs.trusted.rules.arithmetic import by_arithmetic
 from certeq.proofs.trusted.rules.bisection import by_bisection
 from certeq.proofs.trusted.rules.lemmas import Citation, Tangent
 from certeq.proofs.trusted.rules.pruning import prune
-from certeq.proofs.trusted.rules.signs import NEGATIVE, POSITIVE, ZERO, by_signs
+from certeq.proofs.trusted.rules.signs import by_signs
 from certeq.proofs.trusted.verdict import Verdict
 from certeq.symbolic.notation.reader import read
 from tests.proofs.twins import applied, claim, goal, term, twins

@@ -11,6 +11,7 @@ from sympy.logic.boolalg import Boolean
 
 from certeq.core.functions import KNOWN, MONOTONE
 from certeq.core.nodes import Equal, If, Kink, Relation
+from certeq.core.sign_sets import SignSet
 from certeq.proofs.outline.algebra import Algebra
 from certeq.proofs.outline.certificates import in_factors
 from certeq.proofs.outline.draft import (
@@ -78,7 +79,7 @@ class _Lemma(NamedTuple):
             source = "ball arithmetic"
         else:
             kind = "identity" if told.lemma.right == 0 else "inequality"
-            source = f"a standard {kind} for {name}" * bool(told.rank)
+            source = f"a standard {kind} for {name}" if told.rank else ""
         left, right, guard = map(writer.meant, told.lemma.wording.terms)
         return cls(left, right, guard, writer.meant(told.term), source)
 
@@ -190,7 +191,7 @@ def _unapplied(writer: Writer, lemma: _Lemma) -> Ground:
     return stating(said, words("by {}", source)) if source else _trend(term) if right != 0 else said
 
 
-def _balanced(term: Expr, own: signs.SignSet) -> Boolean:
+def _balanced(term: Expr, own: SignSet) -> Boolean:
     """That the term has these signs, with its negative parts on the other side."""
     below = sp.Add(*(-part for part in sp.Add.make_args(term) if part.could_extract_minus_sign()))
     relation = signs.stating(x := sp.Dummy(), own)

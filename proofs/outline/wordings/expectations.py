@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import sympy as sp
 
 from certeq.core.nodes import AtMost
+from certeq.core.text import only_if
 from certeq.proofs.outline.draft import NOTHING, Ground, Part, Point, because, citing, listed, words
 from certeq.proofs.outline.routine import is_plain
 from certeq.proofs.outline.wordings.general import declared_properties
@@ -56,11 +57,11 @@ def _take_expectations(writer: Writer, proof: Proof) -> Iterator[Part]:
     compared = proof.premises[2:]
     products = any(sum(len(integrand(e)[0]) for e in term.factors) > 1 for term in (*left, *right))
     several = len({draws.level(law, 0) for law, _ in draws.made}) > 1
-    independent = ", with the variables independent" * (products and several)
+    independent = ", with the variables independent" if products and several else ""
     if all(map(_is_identity, compared)) and not manner.noise:
         writer.idea(CALCULATION, "linearity of the expectation")
         yield writer.conclude(
-            proof, "by linearity, as the integrands agree" + ", over independent draws" * products
+            proof, "by linearity, as the integrands agree" + only_if(products, ", over independent draws")
         )
         return
     writer.idea(METHOD, "symmetry in two copies" if manner.swapped else "a pointwise comparison, averaged")
@@ -70,8 +71,9 @@ def _take_expectations(writer: Writer, proof: Proof) -> Iterator[Part]:
     if event is not None:
         says = "; it is strict where {}, which has positive probability {}"
         strict = words(says, inner.shown(event), because(writer.cited([evidence])))
-    twice = ", which doubles each side" * bool(manner.swapped)
-    twice += ", where the term in the deviation from the conditional mean averages to 0" * bool(manner.noise)
+    twice = ", which doubles each side" if manner.swapped else ""
+    if manner.noise:
+        twice += ", where the term in the deviation from the conditional mean averages to 0"
     grounds = grounds or [inner.shown(compared[0].goal.claim)]
     yield from (*said, *points)
     yield writer.conclude(
@@ -87,7 +89,7 @@ def _jensen(writer: Writer, proof: Proof) -> Iterator[Part]:
     (curve, strict, by_chords), (f, t, g, within) = proof.arguments[:3], proof.step.terms
     unknown = f.is_Function and f.args == (t,) and f.func.__name__
     writer.idea(THEOREM, "Jensen's inequality for {}", sp.Symbol(unknown) if unknown else f)
-    shape = "strictly " * strict + ("convex" if curve.side > 0 else "concave")
+    shape = only_if(strict, "strictly ") + ("convex" if curve.side > 0 else "concave")
     where = NOTHING if within is sp.true else writer.say(" for {}", within)
     curved = writer.say(f"{{}} is {shape} in {{}}{{}}", f, t, where)
     curvature = proof.premises[3 if by_chords else 2]

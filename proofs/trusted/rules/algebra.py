@@ -9,24 +9,12 @@ from sympy import Expr
 from sympy.logic.boolalg import Boolean
 
 from certeq.core.nodes import AtMost, Less
+from certeq.core.sign_sets import ANY, NEGATIVE, POSITIVE, ZERO, SignSet, product_of, sum_of
 from certeq.core.zero import is_zero
 from certeq.proofs.trusted.kernel import Goal, InapplicableError, Step, need, rule
 from certeq.proofs.trusted.rules.domain import domain, unreal
 from certeq.proofs.trusted.rules.ring import Ring
-from certeq.proofs.trusted.rules.signs import (
-    ANY,
-    NEGATIVE,
-    POSITIVE,
-    ZERO,
-    Signs,
-    SignSet,
-    comparison,
-    power_of,
-    product_of,
-    signs_from,
-    stating,
-    sum_of,
-)
+from certeq.proofs.trusted.rules.signs import Signs, comparison, power_of, signs_from, stating
 
 _MOST_TERMS = 300  # of a factor that goes back to SymPy
 

@@ -8,6 +8,7 @@ from sympy.logic.boolalg import Boolean
 
 from certeq.core.nodes import AtMost, Equal, Less
 from certeq.core.sign import holds
+from certeq.core.text import only_if
 from certeq.proofs.trusted.kernel import Goal, Step, need, rule
 from certeq.proofs.trusted.rules.domain import instance
 from certeq.proofs.trusted.rules.mean_value import regular, slope
@@ -22,12 +23,12 @@ class CurveClaim(Binder, Boolean):
 
     def _notation(self, printer: Any) -> str:
         x, f, region = map(printer._print, self.args)
-        return f"{f} is {self.word} in {x}" + f" where {region}" * (self.args[2] is not sp.true)
+        return f"{f} is {self.word} in {x}" + only_if(self.args[2] is not sp.true, f" where {region}")
 
     def _latex(self, printer: Any) -> str:
         x, f, region = map(printer._print, self.args)
-        return rf"{f} \text{{ is {self.word} in }} {x}" + rf" \text{{ where }} {region}" * (
-            self.args[2] is not sp.true
+        return rf"{f} \text{{ is {self.word} in }} {x}" + only_if(
+            self.args[2] is not sp.true, rf" \text{{ where }} {region}"
         )
 
 

@@ -8,6 +8,7 @@ from sympy import Expr
 from sympy.logic.boolalg import Boolean
 
 from certeq.core.nodes import AtMost, Equal, Less, Min
+from certeq.core.text import only_if
 from certeq.proofs.trusted.kernel import Goal, Integrand, Step, need, rule
 from certeq.proofs.trusted.rules.curves import Concave, respects, weighs
 from certeq.proofs.trusted.rules.domain import domain
@@ -94,8 +95,8 @@ def by_dominance(goal: Goal, fact: Boolean, u: Utility, weights: Sequence[tuple[
         total, inside = Weights.combined(weights), goal.given(Less(0, u.x), Less(u.x, 1))
         premises += [inside.asking(domain(w.within(u.x))) for _, w in weights]
         premises += weighs(goal, order, u.x, total.within(u.x), total.first, total.last)
-    shape = "nondecreasing" + " and concave" * (order == 2)
-    weighted = (", and the weights are nondecreasing" + " and convex" * (order == 2)) * bool(weights)
+    shape = "nondecreasing" + only_if(order == 2, " and concave")
+    weighted = ", and the weights are nondecreasing" + only_if(order == 2, " and convex") if weights else ""
     return Step(premises, f"{{}}, while {{}} is {shape}{weighted}.", fact, u.formula)
 
 
@@ -149,7 +150,7 @@ def by_levels(goal: Goal) -> Step:
     known = goal.given(high.defined, low.defined, low.finite)
     premises = [
         goal.asking(sp.And(better.proper, worse.proper, high.defined, low.defined)),
-        *[known.asking(high.finite)] * (order == 2),
+        *only_if(order == 2, [known.asking(high.finite)]),
         known.given(high.finite).asking(AtMost(low.value, high.value)),
     ]
     return Step(premises, "Compare the two at any level {}.", z)

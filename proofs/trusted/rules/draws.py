@@ -14,6 +14,7 @@ from sympy import Expr
 from sympy.logic.boolalg import Boolean
 
 from certeq.core.nodes import AtMost, Equal, Less
+from certeq.core.text import only_if
 from certeq.proofs.trusted.kernel import Goal, Step, need, negation, rule
 from certeq.proofs.trusted.rules.domain import unreal
 from certeq.symbolic.terms.algebra import substitute
@@ -132,7 +133,9 @@ class Draws:
         drawn = ", ".join(f"{x} from {law}" for (law, _), x in self.made.items())
         coupled = any(law in self.coupled for law, _ in self.made)
         manner = (
-            ", coupled so that dominance orders them" if coupled else ", independently" * (len(self.made) > 1)
+            ", coupled so that dominance orders them"
+            if coupled
+            else only_if(len(self.made) > 1, ", independently")
         )
         return f"Draw {drawn or 'nothing'}{manner}."
 

@@ -19,8 +19,8 @@ from sympy.logic.boolalg import Boolean
 from certeq.core.balls import Truth, conjunction
 from certeq.core.errors import LimitError
 from certeq.core.nodes import Less, Relation
+from certeq.core.sign_sets import POSITIVE, SignSet, product_of
 from certeq.numeric.analysis.implicit import Implicit
-from certeq.numeric.analysis.isolation import SignSet
 from certeq.numeric.analysis.roots import Root
 from certeq.numeric.analysis.solution_sets import Cell, NeedsSignError, UnsettledError
 from certeq.numeric.analysis.taylor import symbols
@@ -29,7 +29,7 @@ from certeq.proofs.trusted.kernel import InapplicableError, conjuncts
 from certeq.proofs.trusted.rules.algebra import factored
 from certeq.proofs.trusted.rules.domain import domain
 from certeq.proofs.trusted.rules.mean_value import regular, slope
-from certeq.proofs.trusted.rules.signs import POSITIVE, power_of, product_of, signs_from
+from certeq.proofs.trusted.rules.signs import power_of, signs_from
 from certeq.symbolic.calculus.assumptions import Assumptions, StuckError
 from certeq.symbolic.calculus.limits import one_sided
 from certeq.symbolic.terms.algebra import apply, power, substitute

@@ -10,6 +10,7 @@ from sympy import Expr
 from sympy.logic.boolalg import Boolean
 
 from certeq.core.nodes import Abs, AtMost, Equal, Less, Relation
+from certeq.core.text import only_if
 from certeq.proofs.trusted.kernel import Goal, Integrand, Step, need, rule
 from certeq.proofs.trusted.rules.algebra import Bound, Range
 from certeq.proofs.trusted.rules.conditioning import Noise, summed
@@ -78,7 +79,8 @@ def take_expectations(goal: Goal, left: Sequence[Term], right: Sequence[Term], m
     noise, noise_defined, noise_finite = summed(manner.noise, draws)
     lower, defined = lower + noise, sp.And(noise_defined, *(each for side in sides for _, each in side))
     says = "{} Take expectations of both sides" + (", which doubles each." if manner.swapped else ".")
-    says += " Deviations from conditional means average out." * bool(manner.noise)
+    if manner.noise:
+        says += " Deviations from conditional means average out."
     if manner.evidence is None:
         event, claims = None, [claim.func(lower, upper)]
     else:
@@ -186,7 +188,7 @@ def jensen(goal: Goal, curve: Convexity, strict: bool, by_chords: bool) -> Step:
     ]
 
     shape = f.xreplace({v: rest.of(v.law, places[v]) for v in curve.others})
-    word = "strictly " * strict + ("convex" if side > 0 else "concave")
+    word = only_if(strict, "strictly ") + ("convex" if side > 0 else "concave")
     premises += _curvature(rest.asking(sp.true), shape, span, word, by_chords)
     if strict:
         need(len(inner) == 1)

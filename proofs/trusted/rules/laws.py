@@ -10,12 +10,19 @@ from sympy.logic.boolalg import Boolean
 from certeq.core.nodes import AtMost, Equal
 from certeq.proofs.trusted.kernel import Goal, Integrand, conjuncts, need
 from certeq.proofs.trusted.rules.domain import domain, instance
-from certeq.symbolic.terms.binders import Binder, Dominates, Expectation, RandomVariable, Surely
+from certeq.symbolic.terms.binders import (
+    Binder,
+    Dominates,
+    Expectation,
+    RandomVariable,
+    Surely,
+    random_variables,
+)
 from certeq.symbolic.terms.laws import Dominance, components, exceeds
 
 
 def drawn_in(*terms: Any) -> list[RandomVariable]:
-    return sorted({s for term in terms for s in term.free_symbols if isinstance(s, RandomVariable)}, key=str)
+    return sorted(random_variables(*terms), key=str)
 
 
 def over(kind: type[Binder], variables: Sequence[RandomVariable], body: Any) -> Any:

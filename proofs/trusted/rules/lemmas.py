@@ -18,7 +18,7 @@ from sympy.logic.boolalg import Boolean
 
 from certeq.core.balls import ends
 from certeq.core.functions import KNOWN, MONOTONE, KnownFunction
-from certeq.core.nodes import AtMost, Equal, If, Kink, Less
+from certeq.core.nodes import AtMost, Equal, If, Kink, Less, branches_of
 from certeq.core.sign import Point
 from certeq.proofs.trusted.kernel import Phrase
 from certeq.proofs.trusted.rules.domain import domain
@@ -153,7 +153,7 @@ def about(term: Expr, other: Expr | None, rank: int) -> tuple[Lemma, ...]:
 def _alone(term: Expr, rank: int) -> Iterator[Lemma]:
     yield from _rows(ONE_TERM.get(term.func, []), rank, _names(term, y, t, r))
     if rank == 0 and isinstance(term, If | Kink):
-        test, then, otherwise = term.args if isinstance(term, If) else term.branches(*term.args)
+        test, then, otherwise = branches_of(term)
         yield from (Lemma(test, term - then), Lemma(~test, term - otherwise))
     radical = term.is_Pow and term.exp.is_Rational
     if rank == 0 and radical and max(term.exp.q, abs(term.exp.p) / 3) <= _MOST_ROOT:

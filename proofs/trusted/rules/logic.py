@@ -7,7 +7,7 @@ import sympy as sp
 from sympy import Expr
 from sympy.logic.boolalg import Boolean
 
-from certeq.core.nodes import Equal, If, Kink
+from certeq.core.nodes import Equal, If, Kink, branches_of
 from certeq.proofs.trusted.kernel import Goal, Step, conjuncts, need, negation, rule
 from certeq.proofs.trusted.rules.domain import domain, instance
 
@@ -92,7 +92,7 @@ def eliminate(goal: Goal, old: Expr, new: Expr, facts: Iterable[Boolean]) -> Ste
 def branch(goal: Goal, term: Any, first: bool) -> Step:
     """Replace an `if`, `abs`, `min` or `max` of the claim by the branch that applies."""
     need(isinstance(term, If | Kink))
-    test, then, otherwise = term.args if isinstance(term, If) else term.branches(*term.args)
+    test, then, otherwise = branches_of(term)
     test, chosen = (test, then) if first else (negation(test), otherwise)
     claim, defined = instance(goal.claim, {term: chosen})
     premises = map(goal.asking, (test, sp.And(defined, domain(test)), claim))

@@ -10,11 +10,12 @@ from sympy.logic.boolalg import Boolean
 
 from certeq.core.functions import MONOTONE
 from certeq.core.nodes import Equal, Kink, Less
+from certeq.core.sign_sets import NEGATIVE, POSITIVE, ZERO, SignSet, product_of, sum_of
 from certeq.proofs.trusted.kernel import Goal, Step, need, rule
 from certeq.proofs.trusted.rules.algebra import Bound, compared
 from certeq.proofs.trusted.rules.domain import domain, instance, unreal
 from certeq.proofs.trusted.rules.functions import continuous_at, smooth_at
-from certeq.proofs.trusted.rules.signs import NEGATIVE, POSITIVE, ZERO, SignSet, product_of, stating, sum_of
+from certeq.proofs.trusted.rules.signs import stating
 from certeq.symbolic.terms.binders import Exists, Limit
 from certeq.symbolic.terms.unknowns import Declared, differentiated
 

@@ -7,10 +7,11 @@ from sympy import Expr
 from sympy.logic.boolalg import Boolean
 
 from certeq.core.nodes import AtMost
+from certeq.core.sign_sets import sum_of
 from certeq.numeric.analysis.monotonicity import Monotonicity
 from certeq.proofs.trusted.kernel import Goal, Step, need, rule
 from certeq.proofs.trusted.rules.domain import domain
-from certeq.proofs.trusted.rules.signs import comparison, signs_from, sum_of
+from certeq.proofs.trusted.rules.signs import comparison, signs_from
 from certeq.symbolic.terms.binders import Binder
 
 

@@ -7,7 +7,7 @@ import sympy as sp
 from sympy import Expr
 from sympy.logic.boolalg import Boolean
 
-from certeq.core.nodes import If, Kink
+from certeq.core.nodes import If, Kink, branches_of
 from certeq.proofs.trusted.kernel import Goal, Step, need, rule
 from certeq.proofs.trusted.rules.domain import instance
 from certeq.proofs.trusted.rules.signs import Signs, signs_from
@@ -24,7 +24,7 @@ class Fork(NamedTuple):
 def forks(term: Any) -> Iterator[Fork]:
     """The outermost ones, outside any binder."""
     if isinstance(term, If | Kink):
-        yield Fork(term, *(term.args if isinstance(term, If) else term.branches(*term.args)))
+        yield Fork(term, *branches_of(term))
     elif not isinstance(term, Binder):
         for arg in term.args:
             yield from forks(arg)

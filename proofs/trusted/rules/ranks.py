@@ -13,6 +13,7 @@ from sympy import Expr
 from sympy.logic.boolalg import Boolean
 
 from certeq.core.nodes import AtMost, Equal, Less, Relation
+from certeq.core.text import only_if
 from certeq.proofs.trusted.kernel import Goal, Integrand, Step, need, rule
 from certeq.proofs.trusted.rules.curves import Rising, weighs
 from certeq.proofs.trusted.rules.domain import domain, instance, unreal
@@ -126,7 +127,7 @@ def by_copies(goal: Goal, new: Restatement, shares: Sequence[Expr]) -> Step:
         goal.asking(sp.And(finite(mean), base.within(x, region))),
         goal.asking(over(Surely, variables, sp.And(*placed, domain(body)))),
         goal.asking(over(Surely, variables, equal)),
-        *[goal.asking(Rising(x, f, region))] * (len(shares) > 1),
+        *only_if(len(shares) > 1, [goal.asking(Rising(x, f, region))]),
     ]
     return Step(premises, "Rank the draws of {}, and give their values of {} the shares {}.", core, f, shares)
 

@@ -7,19 +7,12 @@ import sympy as sp
 from sympy import Expr
 
 from certeq.core.nodes import AtMost, Equal, Less
+from certeq.core.sign_sets import NEGATIVE, POSITIVE, ZERO, SignSet, product_of
 from certeq.proofs.trusted.kernel import Goal, Step, need, rule
 from certeq.proofs.trusted.rules.algebra import compared
 from certeq.proofs.trusted.rules.domain import domain
 from certeq.proofs.trusted.rules.ring import Ring
-from certeq.proofs.trusted.rules.signs import (
-    NEGATIVE,
-    POSITIVE,
-    ZERO,
-    SignSet,
-    product_of,
-    signs_from,
-    stating,
-)
+from certeq.proofs.trusted.rules.signs import signs_from, stating
 from certeq.symbolic.terms.algebra import apply, power, substitute
 from certeq.symbolic.terms.binders import Binder
 

@@ -16,9 +16,10 @@ from sympy import Expr
 
 from certeq.core.functions import KNOWN
 from certeq.core.nodes import Held, If
+from certeq.core.sign_sets import NEGATIVE
 from certeq.core.zero import is_zero
 from certeq.proofs.trusted.kernel import need
-from certeq.proofs.trusted.rules.signs import NEGATIVE, Signs
+from certeq.proofs.trusted.rules.signs import Signs
 from certeq.symbolic.terms.algebra import apply, power
 from certeq.symbolic.terms.binders import Binder
 

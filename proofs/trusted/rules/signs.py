@@ -16,21 +16,12 @@ from certeq.core.balls import Truth, conjunction, disjunction, logic
 from certeq.core.functions import KNOWN
 from certeq.core.nodes import Abs, AtMost, Equal, Held, If, Less, Max, Min, Relation, Whole
 from certeq.core.sign import Point
+from certeq.core.sign_sets import ANY, NEGATIVE, POSITIVE, ZERO, SignSet, product_of, sum_of
 from certeq.proofs.trusted.kernel import Goal, Step, conjuncts, need, rule
 from certeq.proofs.trusted.rules.domain import domain, unreal
 from certeq.symbolic.terms.binders import Binder
 
-SignSet = frozenset[int]
-ANY, POSITIVE, NEGATIVE, ZERO = map(frozenset, ({-1, 0, 1}, {1}, {-1}, {0}))
 _MOST_ORDERED = 200  # comparisons that are chained
-
-
-def sum_of(a: SignSet, b: SignSet) -> SignSet:
-    return ANY if any(s * t < 0 for s in a for t in b) else frozenset(s or t for s in a for t in b)
-
-
-def product_of(a: SignSet, b: SignSet) -> SignSet:
-    return frozenset(s * t for s in a for t in b)
 
 
 def power_of(a: SignSet, n: int) -> SignSet:

@@ -17,14 +17,10 @@ from certeq.symbolic.lotteries.lottery import Lottery, Random
 from certeq.symbolic.notation.reading import Reading, Word
 from certeq.symbolic.notation.syntax import Node
 from certeq.symbolic.notation.words.logic import condition_of
-from certeq.symbolic.terms.binders import Constant, Expectation, Integrable, RandomVariable
+from certeq.symbolic.terms.binders import Constant, Expectation, Integrable, RandomVariable, random_variables
 from certeq.symbolic.terms.formula import Formula, record, require
 from certeq.symbolic.terms.laws import is_joint, is_state
 from certeq.symbolic.terms.printing import text
-
-
-def random_variables(value: Any) -> set[RandomVariable]:
-    return {symbol for symbol in value.free_symbols if isinstance(symbol, RandomVariable)}
 
 
 def require_joint_law(reader: Reading, *formulas: Formula) -> None:

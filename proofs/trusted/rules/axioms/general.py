@@ -57,7 +57,7 @@ def by_moments(goal: Goal, lemmas: Sequence[Lemma], case: Boolean) -> Step:
     premises.append(goal.given(*facts, *known).asking(axiom.holds(*terms)))
     says = "Write {}, and likewise for the other lotteries. The comparisons have the margins {}."
     if axiom in ORDERS:
-        concave = " and concave, under convex weights" * (axiom is RISK_AVERSION)
+        concave = " and concave, under convex weights" if axiom is RISK_AVERSION else ""
         says += f" A has the greater mean of a function that is nondecreasing{concave}."
     return Step(premises, says, _named(moments), terms)
 

@@ -201,7 +201,8 @@ class Moments:
         if x not in f.free_symbols:
             return f * (weights.at_one - weights.at_zero)
         kind = Moment(f, Weights() if weights.linear else weights)
-        self.kinds += [kind] * (kind not in self.kinds)
+        if kind not in self.kinds:
+            self.kinds.append(kind)
         symbol, outer = self.symbol(letter, self.kinds.index(kind)), [d for d in draws if f.has(d)]
         self._heads.add(head := sp.Function(symbol.name))
         return head(*outer) if outer else symbol

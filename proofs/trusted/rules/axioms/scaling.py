@@ -7,7 +7,7 @@ from typing import Any
 import sympy as sp
 from sympy import Expr
 
-from certeq.core.nodes import Abs, If, Kink, Max, Min, Relation
+from certeq.core.nodes import Abs, If, Kink, Max, Min, Relation, branches_of
 from certeq.proofs.trusted.kernel import need
 from certeq.proofs.trusted.rules.signs import Signs
 from certeq.symbolic.terms.algebra import apply, power, substitute
@@ -41,7 +41,7 @@ def tidy(term: Any, signs: Signs) -> Any:
     if not term.args or isinstance(term, Binder):
         return term
     if isinstance(term, If | Kink):
-        test, then, otherwise = term.args if isinstance(term, If) else term.branches(*term.args)
+        test, then, otherwise = branches_of(term)
         if (truth := signs.holds(test)) is not None:
             return tidy(then if truth else otherwise, signs)
     term = apply(term.func, *(tidy(arg, signs) for arg in term.args))
