@@ -40,7 +40,22 @@ def sign_factors(term: Expr, x: sp.Symbol) -> list[tuple[Expr, int]]:
         if not (cleared := sp.Add(*(part / shared for part in term.args))).has(shared):
             return [*sign_factors(shared, x), *sign_factors(cleared, x)]
     core = term.primitive()[1]
+    if (gap := _between_arguments(core)) is not None:
+        return sign_factors(gap, x)
     return [(sp.S.NegativeOne, 1), (-core, 1)] if core.could_extract_minus_sign() else [(core, 1)]
+
+
+def _between_arguments(term: Expr) -> Expr | None:
+    """For f(a) - f(b), where f is a logarithm or a root, a difference of a and b with the same sign."""
+    if not term.is_Add or len(term.args) != 2:
+        return None
+    first, second = term.args
+    for plus, minus in ((first, -second), (second, -first)):
+        if isinstance(plus, sp.log) and isinstance(minus, sp.log):
+            return plus.args[0] - minus.args[0]
+        if plus.is_Pow and minus.is_Pow and plus.exp == minus.exp and plus.exp.is_Rational and plus.exp.q > 1:
+            return sp.sign(plus.exp) * (plus.base - minus.base)
+    return None
 
 
 @lru_cache(maxsize=1 << 12)

@@ -17,7 +17,7 @@ from sympy import Expr
 from certeq.core.errors import CerteqError, NoEquivalentError, UndecidedError, UndefinedError
 from certeq.core.nodes import Computed, Equal, Less
 from certeq.numeric.analysis.roots import Root
-from certeq.numeric.analysis.solution_sets import Run, runs, solution_set
+from certeq.numeric.analysis.solution_sets import BUDGET, Run, runs, solution_set
 from certeq.numeric.closed import is_short
 from certeq.numeric.equivalents import long_lotteries
 from certeq.numeric.equivalents.continuous import by_bracketing, extent, under_integrals
@@ -35,6 +35,8 @@ from certeq.symbolic.theories.prices import Price
 from certeq.symbolic.theories.theory import Theory
 
 _ISOLATING = 40  # digits with which a minimal polynomial is sought
+_BRIEF = 60  # parts of an interval, for the sign of one term
+_Zeros = tuple[list[Root | Expr], list[Run], bool]
 
 
 @dataclass(frozen=True)
@@ -58,7 +60,7 @@ def equivalent(theory: Theory, lottery: Lottery, digits: int = DIGITS, *, exact:
         with suppress(UndecidedError, UndefinedError):  # a solution set is slow on so many terms
             ce, unique = by_bracketing(lottery, formula, digits)
             return Solution(ce, unique=unique)
-    roots, flat, complete = _zeros(formula) if zeros is None else (zeros, [], True)
+    roots, flat, complete = _searched(theory, formula) if zeros is None else (zeros, [], True)
     if not roots:
         raise _failure(theory, formula, lottery, flat, complete)
     low, high = extent(lottery)
@@ -89,9 +91,16 @@ def _inverted(formula: Formula) -> list[Root | Expr] | None:
     return None if found is None else [each.value for each in found]
 
 
-def _zeros(formula: Formula) -> tuple[list[Root | Expr], list[Run], bool]:
+def _searched(theory: Theory, formula: Formula) -> _Zeros:
+    """A buyer's price moves every payoff. Far out their utilities nearly cancel, which no effort settles."""
+    if isinstance(theory, Price) and theory.buying and (found := _zeros(formula, _BRIEF))[0]:
+        return found
+    return _zeros(formula, BUDGET)
+
+
+def _zeros(formula: Formula, budget: int) -> _Zeros:
     """The isolated zeros, the stretches of zeros, and whether there are surely no more."""
-    parts = _runs_of(formula, Equal(formula.expr, 0))
+    parts = _runs_of(formula, Equal(formula.expr, 0), budget)
     zeros = [run for run in parts if run.outcome == "true"]
     complete = all(run.outcome != "undecided" for run in parts)
     return (
@@ -101,9 +110,9 @@ def _zeros(formula: Formula) -> tuple[list[Root | Expr], list[Run], bool]:
     )
 
 
-def _runs_of(formula: Formula, claim: Expr) -> list[Run]:
+def _runs_of(formula: Formula, claim: Expr, budget: int = BUDGET) -> list[Run]:
     return list(
-        runs(solution_set(Formula(claim, formula.requirements), SURE, -sp.oo, sp.oo, helper=Inverter()))
+        runs(solution_set(Formula(claim, formula.requirements), SURE, -sp.oo, sp.oo, budget, Inverter()))
     )
 
 
