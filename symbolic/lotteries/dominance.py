@@ -6,13 +6,13 @@ import sympy as sp
 from sympy import Expr
 from sympy.logic.boolalg import Boolean
 
-from certeq.core.nodes import AtMost, Equal
+from certeq.core.nodes import AtMost, Equal, If
 from certeq.symbolic.lotteries.distributions import Continuous
 from certeq.symbolic.lotteries.draws import is_abstract, surely_of
 from certeq.symbolic.lotteries.lottery import Finite, Lottery, Random
 from certeq.symbolic.lotteries.survival import above, capped
 from certeq.symbolic.terms.binders import Dominates, Throughout
-from certeq.symbolic.terms.formula import quantified, require
+from certeq.symbolic.terms.formula import quantified, record, require
 from certeq.symbolic.terms.laws import Dominance
 
 # In the parameters of the better lottery and of the worse: for the first order, and for the second.
@@ -34,9 +34,9 @@ def dominates(a: Lottery, b: Lottery, order: int = 1) -> Boolean:
         for need in lottery.requirements if isinstance(lottery, Finite) else ():
             require(need.condition, need.reason)
     if (amount := _sure_amount(b)) is not None:
-        return surely_of(a, lambda x: AtMost(amount, x))
+        return _almost_surely(a, lambda x: AtMost(amount, x))
     if (amount := _sure_amount(a)) is not None and order == 1:
-        return surely_of(b, lambda x: AtMost(x, amount))
+        return _almost_surely(b, lambda x: AtMost(x, amount))
     if is_abstract(a) or is_abstract(b):
         if order == 1 and isinstance(a, Random) and isinstance(b, Random) and a.payoff is b.payoff is None:
             return Dominates(a.variable, b.variable)
@@ -44,6 +44,20 @@ def dominates(a: Lottery, b: Lottery, order: int = 1) -> Boolean:
     if isinstance(a, Continuous) and isinstance(b, Continuous) and a.family == b.family in _WITHIN_FAMILY:
         return _WITHIN_FAMILY[a.family](*a.parameters, *b.parameters)[order - 1]
     return _by_levels(a, b, order)
+
+
+def is_constant(lottery: Lottery) -> Boolean:
+    """Two of its draws are almost surely equal."""
+    return _almost_surely(lottery, lambda x: _almost_surely(lottery, lambda y: Equal(x, y)))
+
+
+def _almost_surely(lottery: Lottery, condition: Callable[[Expr], Boolean]) -> Boolean:
+    """For a closed condition. Only a jump in a continuous lottery's payoff can break it at single points."""
+    everywhere = record(lambda: surely_of(lottery, condition))
+    ranges = everywhere.expr.atoms(Throughout)
+    if any(each.variable in fork.args[0].free_symbols for each in ranges for fork in each.atoms(If)):
+        return Equal(lottery.expect(lambda x: If(condition(x), 0, 1)), 0)
+    return everywhere.use()
 
 
 def _by_levels(a: Lottery, b: Lottery, order: int) -> Boolean:
