@@ -138,11 +138,18 @@ def surely(condition: Formula) -> Boolean:
 def almost_surely(condition: Formula) -> Boolean:
     """The same, but a continuous lottery may break a condition at single points, as one breaks X != 0."""
     closed = all(isinstance(part, AtMost) and not part.has(If) for part in sp.And.make_args(condition.expr))
-    if closed or all(
-        isinstance(law := each.lottery, Finite) or is_abstract(law) for each in written_in(condition)
-    ):
+    if closed or not any(_is_infinite(each.lottery) for each in written_in(condition)):
         return surely(condition)
     return Equal(mean(Formula(If(condition.expr, 0, 1), condition.requirements)), 0)
+
+
+def _is_infinite(lottery: Lottery) -> bool:
+    """Whether a part of it is written out, and has infinitely many payoffs."""
+    if isinstance(lottery, Mixture):
+        return _is_infinite(lottery.first) or _is_infinite(lottery.second)
+    if isinstance(lottery, Derived):
+        return any(_is_infinite(each.lottery) for each in written_in(lottery.payoff))
+    return not isinstance(lottery, Finite | Random)
 
 
 Body = Callable[[dict[Expr, Expr]], Any]  # of a value for each variable

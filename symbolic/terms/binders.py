@@ -228,4 +228,6 @@ def conventions(*terms: Any) -> tuple[str, ...]:
         notes = ("The claim's expectations are taken to be finite; those within diff, near the point too.",)
     if any(getattr(node, "extreme", "") for term in terms for node in term.atoms(Binder)):
         notes = (" ".join((*notes, "So are worst(…) and best(…).")),)
-    return notes + only_if(joint, ("Random variables within one E[…] are taken to be independent.",))
+    return notes + only_if(
+        joint, ("Random variables within one E[…] are taken to be independent, and jointly integrable.",)
+    )

@@ -47,6 +47,8 @@ def verdict(head, claim):
         ("proved", "prefers(eu(u=power(1, 2.5)), 0, G) and prefers(eu(u=power(1, 2.5)), H, 0)"),
         ("proved", "Var[U - U'] = 1/6 and Var[(1, 1/2; 0) + (1, 1/2; 0)] = 1/2"),
         ("proved", "N^2 > 0 and U != 1/2"),
+        ("proved", "dominates(if(U = 1/2, -1, 1), 0)"),
+        ("refuted", "dominates(if(U < 1/2, -1, 1), 0)"),
         ("undefined", "E[N/U] = 0"),
         ("proved", "0 <= p <= 1 and p != 1 => E[1/(0, 0; 1, p; 2)] = (1 + p)/2"),
         ("proved", "dominates(N, 2*N, 2) and not dominates(N, 2*N) and dominates(exponential(1), U)"),
@@ -156,3 +158,13 @@ def test_a_sum_in_symbols_is_the_sum_at_each_value(term):
     for value, size in product((-2, 0, 1, 3), (0, 1, 5)) if "Gamma" not in term else ():
         numbers = as_formula(f"sum({term.replace('r', f'({value})')}, n, 1, {size})").expr
         assert as_formula(f"sum({term}, n, 1, m)").at({r: value, m: size}).expr == numbers
+
+
+def test_a_continuous_part_of_a_mixture_may_break_a_condition_at_single_points():
+    head = "random X\nlet M = mix(X, 1/2, uniform(0, 1))"
+    assert verdict(head, "X > 5 => M != 1/2") == "proved"
+    assert verdict(head, "X > 5 => M > 1/2") == "refuted"
+
+
+def test_a_jump_at_one_point_does_not_refute_that_a_lottery_is_constant():
+    assert verdict(WRITTEN, "constant(if(U = 1/2, -1, 1))") in ("proved", "unknown")

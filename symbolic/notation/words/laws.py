@@ -9,10 +9,10 @@ from sympy.core.function import AppliedUndef
 from sympy.logic.boolalg import Boolean
 
 from certeq.core.errors import InputError
-from certeq.core.nodes import Equal, If
+from certeq.core.nodes import If
 from certeq.symbolic.lotteries import draws
 from certeq.symbolic.lotteries.conditioning import conditional_mean
-from certeq.symbolic.lotteries.dominance import dominates
+from certeq.symbolic.lotteries.dominance import dominates, is_constant
 from certeq.symbolic.lotteries.lottery import Lottery, Random
 from certeq.symbolic.notation.reading import Reading, Word
 from certeq.symbolic.notation.syntax import Node
@@ -142,7 +142,7 @@ def _constant(reader: Reading, X: Node) -> Boolean:
     lottery = _random_lottery(reader, X)
     if isinstance(lottery, Random) and lottery.payoff is None:
         return Constant(lottery.variable)
-    return draws.surely_of(lottery, lambda x: draws.surely_of(lottery, lambda y: Equal(x, y)))
+    return is_constant(lottery)
 
 
 WORDS: dict[str, Word] = {
