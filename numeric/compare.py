@@ -17,7 +17,7 @@ from certeq.symbolic.lotteries.lottery import Lottery
 from certeq.symbolic.theories.theory import Theory
 
 if TYPE_CHECKING:
-    from certeq.numeric.equivalents.zeros import Solution
+    from certeq.numeric.equivalents.zeros import SolvedEquivalent
 
 
 def preference(theory: Theory, a: Lottery, b: Lottery) -> int | None:
@@ -40,7 +40,9 @@ def margin(theory: Theory, a: Lottery, b: Lottery, digits: int = DIGITS) -> Numb
     return closed.margin(theory, a, b, digits) if theory.closed else None
 
 
-def equivalent(theory: Theory, lottery: Lottery, digits: int = DIGITS, *, exact: bool = True) -> Solution:
+def equivalent(
+    theory: Theory, lottery: Lottery, digits: int = DIGITS, *, exact: bool = True
+) -> SolvedEquivalent:
     return solver(theory).equivalent(lottery, digits, exact)
 
 

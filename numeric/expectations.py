@@ -30,15 +30,15 @@ _EXACT_BITS = 30_000  # of a mean, past which it becomes a ball
 _TERMS = 50  # added between two looks at that size
 
 
-class Law(NamedTuple):
+class NumericLaw(NamedTuple):
     payoffs: list[Real]
     probabilities: list[Real]
 
 
-def law(lottery: Finite, *, exact: bool = False) -> Law:
+def law(lottery: Finite, *, exact: bool = False) -> NumericLaw:
     """Unless it is `exact`, its means are balls, which is quicker."""
     chances = map(constant, lottery.probabilities)
-    return Law([*map(constant, lottery.payoffs)], [*(chances if exact else map(arb, chances))])
+    return NumericLaw([*map(constant, lottery.payoffs)], [*(chances if exact else map(arb, chances))])
 
 
 def applies(theory: Theory, *lotteries: Finite) -> bool:
@@ -48,7 +48,7 @@ def applies(theory: Theory, *lotteries: Finite) -> bool:
     return theory.closed and not (theory.runs_users_code or margins.needs_branches(theory))
 
 
-def general_sign(theory: Theory, a: Law, b: Law) -> int | None:
+def general_sign(theory: Theory, a: NumericLaw, b: NumericLaw) -> int | None:
     """None unless the margin is plainly defined and not 0. Use it within `exactly()`."""
     found = _where_defined(_general(theory, False), a, b)
     return None if found is None else side(found) or None
@@ -66,7 +66,7 @@ def _general(theory: Theory, share: bool) -> Formula:
     return (margins.share if share else margins.margin)(theory, X, Y)
 
 
-def _where_defined(formula: Formula, a: Law, b: Law) -> Real | None:
+def _where_defined(formula: Formula, a: NumericLaw, b: NumericLaw) -> Real | None:
     terms = Terms({X.variable: a, Y.variable: b})
     if not all(terms.value(need.condition, {}) for need in formula.requirements):
         return None
@@ -77,7 +77,7 @@ def _where_defined(formula: Formula, a: Law, b: Law) -> Real | None:
 class Terms:
     """The values of terms, where each random variable has one of these laws."""
 
-    def __init__(self, laws: dict[RandomVariable, Law]) -> None:
+    def __init__(self, laws: dict[RandomVariable, NumericLaw]) -> None:
         self.laws = laws
         self.closed = cache(lambda node: self._value(node, {}))
         self.column = cache(lambda node, variable: list(self._mapped(node, variable, {})))

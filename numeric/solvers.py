@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Protocol
 
 from flint import arb
 
-from certeq.core.limits import Limit
+from certeq.core.limits import SizeLimit
 from certeq.numeric import closed
 from certeq.numeric.number import Number
 from certeq.symbolic.lotteries.lottery import Finite, Lottery
@@ -25,13 +25,15 @@ if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
 
-    from certeq.numeric.equivalents.zeros import Solution
+    from certeq.numeric.equivalents.zeros import SolvedEquivalent
     from certeq.numeric.floats.batches import Batch
     from certeq.numeric.floats.programs import Symbols
     from certeq.symbolic.theories.lambdified import Evaluator
 
-CHAIN_STATES = Limit(2_000_000_000, "in a search for cycles, the number of pairs times the states of a chain")
-POPULATION_LOTTERIES = Limit(2_000, "in a search for cycles, the number of lotteries put to a population")
+CHAIN_STATES = SizeLimit(
+    2_000_000_000, "in a search for cycles, the number of pairs times the states of a chain"
+)
+POPULATION_LOTTERIES = SizeLimit(2_000, "in a search for cycles, the number of lotteries put to a population")
 _LONGEST_MEMORY = 5  # of a chain that is iterated in batches
 
 
@@ -58,7 +60,7 @@ class Solver:
         """How often `a` is chosen, if the theory says."""
         return closed.share(self.theory, a, b, digits)
 
-    def equivalent(self, lottery: Lottery, digits: int, exact: bool) -> Solution:
+    def equivalent(self, lottery: Lottery, digits: int, exact: bool) -> SolvedEquivalent:
         """Raises `NoEquivalentError` at a jump or a flat stretch. `exact` also seeks a minimal polynomial."""
         from certeq.numeric.equivalents import zeros
 
@@ -102,11 +104,11 @@ class _ChainSolver(Solver):
 
         return shares.share(self.theory, a, b, digits)
 
-    def equivalent(self, lottery: Lottery, digits: int, exact: bool) -> Solution:
+    def equivalent(self, lottery: Lottery, digits: int, exact: bool) -> SolvedEquivalent:
         from certeq.numeric.chains.equivalent import equivalent
-        from certeq.numeric.equivalents.zeros import Solution
+        from certeq.numeric.equivalents.zeros import SolvedEquivalent
 
-        return Solution(*equivalent(self.theory, lottery, digits))
+        return SolvedEquivalent(*equivalent(self.theory, lottery, digits))
 
     def tournament(self, lotteries: Sequence[Finite]) -> Tournament:
         from certeq.numeric.chains import shares
@@ -149,13 +151,13 @@ class _PopulationSolver(Solver):
 
         return population.share(self.theory, a, b, digits)
 
-    def equivalent(self, lottery: Lottery, digits: int, exact: bool) -> Solution:
-        from certeq.numeric.equivalents.zeros import Solution
+    def equivalent(self, lottery: Lottery, digits: int, exact: bool) -> SolvedEquivalent:
+        from certeq.numeric.equivalents.zeros import SolvedEquivalent
         from certeq.numeric.populations.equivalent import equivalent
 
         if isinstance(self.theory.law, Finite):  # then the lead has a formula
             return super().equivalent(lottery, digits, exact)
-        return Solution(equivalent(self.theory, lottery, digits))
+        return SolvedEquivalent(equivalent(self.theory, lottery, digits))
 
     def tournament(self, lotteries: Sequence[Finite]) -> Tournament:
         from certeq.numeric.populations import majorities

@@ -20,7 +20,7 @@ from certeq.proofs.trusted.replay import replay
 from certeq.proofs.trusted.verdict import Verdict, evidence
 from certeq.proofs.trusted.witness import Witness, laws_of
 from certeq.proofs.worksheet.context import Context
-from certeq.proofs.worksheet.lines import Statement
+from certeq.proofs.worksheet.lines import WorksheetLine
 from certeq.proofs.worksheet.sides import with_sides
 from certeq.symbolic.terms.formula import Formula
 
@@ -28,7 +28,7 @@ _SPARE = (sp.S(2), sp.S.Half, sp.S(-1))  # at each point, for a name that the fo
 
 
 def decide_typed(
-    claim: Formula, context: Context, statement: Statement, seconds: float, effort: int = 8
+    claim: Formula, context: Context, statement: WorksheetLine, seconds: float, effort: int = 8
 ) -> Verdict:
     """`claim` is the statement as read. Raises `MisreadingError` rather than give a doubtful verdict."""
     verdict = decide(claim, context.assumptions, context.functions, seconds, effort)

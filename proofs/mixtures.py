@@ -9,13 +9,13 @@ from certeq.core.nodes import Equal, If, Less
 from certeq.proofs.prover import decide
 from certeq.proofs.trusted.verdict import Verdict
 from certeq.symbolic.calculus.derivatives import derivative
-from certeq.symbolic.calculus.mixtures import Mixture, m
-from certeq.symbolic.derivation.stages import Named, Stage
+from certeq.symbolic.calculus.mixtures import GammaMixture, m
+from certeq.symbolic.derivation.stages import NamedValue, Stage
 from certeq.symbolic.terms.binders import Exists, Integral, Limit
 from certeq.symbolic.terms.formula import Formula, record, require, require_defined
 
 
-def derived(mixture: Mixture, seconds: float) -> Iterator[tuple[Stage, list[Verdict]]]:
+def derived(mixture: GammaMixture, seconds: float) -> Iterator[tuple[Stage, list[Verdict]]]:
     """The density, the distribution function and relative risk aversion, each with its verdicts."""
     density, cdf, aversion = map(_tidied, (mixture.density, mixture.cdf, mixture.risk_aversion))
     positive = [Formula(Less(0, symbol)) for symbol in (m, *mixture.parameters)]
@@ -33,15 +33,15 @@ def derived(mixture: Mixture, seconds: float) -> Iterator[tuple[Stage, list[Verd
         return derivative(Formula(term), m).expr
 
     p, psi, r = (sp.Function(name)(m) for name in ("p", "psi", "R"))
-    parts = (Named(p, mixture.density_integral), Named(p, density))
+    parts = (NamedValue(p, mixture.density_integral), NamedValue(p, density))
     yield Stage(f"Density, for {mixture.about}", parts), [verdict(mixture.density_integral, density)]
     x = sp.Symbol("x")
     ends = (Limit(x, If(Less(0, x), cdf.xreplace({m: x}), sp.nan), end) for end in (sp.S.Zero, sp.oo))
     checks = [verdict(slope(cdf), density), *map(verdict, ends, (sp.S.Zero, sp.S.One))]
     title = "Its distribution function: the derivative is p, and it runs from 0 to 1"
-    yield Stage(title, (Named(psi, mixture.cdf_integral), Named(psi, cdf))), checks
+    yield Stage(title, (NamedValue(psi, mixture.cdf_integral), NamedValue(psi, cdf))), checks
     title = "Its relative risk aversion, -m psi''/psi'"
-    yield Stage(title, (Named(r, aversion),)), [verdict(-m * slope(density) / density, aversion)]
+    yield Stage(title, (NamedValue(r, aversion),)), [verdict(-m * slope(density) / density, aversion)]
 
 
 def _tidied(term: Expr) -> Expr:

@@ -9,7 +9,7 @@ from sympy.logic.boolalg import Boolean
 
 from certeq.core.errors import InputError, TimeLimitError
 from certeq.core.nodes import AtMost, Equal, Less
-from certeq.numeric.cycles.dominance import Monotone
+from certeq.numeric.cycles.dominance import MonotoneMargin
 from certeq.proofs.prover import new_search
 from certeq.proofs.sampling.samples import seems_false
 from certeq.proofs.search import Search, Tactic, first
@@ -22,11 +22,11 @@ _HIGHER = sp.Symbol("_higher")
 _EFFORT = 1
 
 
-def prover(seconds: float) -> Callable[[Monotone], bool]:
+def prover(seconds: float) -> Callable[[MonotoneMargin], bool]:
     """All its claims share the time, which runs from the first."""
     searches: list[Search] = []
 
-    def prove(claim: Monotone) -> bool:
+    def prove(claim: MonotoneMargin) -> bool:
         searches[:] = searches or [new_search(seconds).at(_EFFORT)]
         with suppress(TimeLimitError, InputError):
             return all(_kernel_accepts(goal, tactic) for goal, tactic in _goals(claim, searches[0]))
@@ -40,7 +40,7 @@ def _kernel_accepts(goal: Goal, tactic: Prover) -> bool:
     return isinstance(proof, Proof) and proof.goal.covers(goal)
 
 
-def _goals(claim: Monotone, search: Search) -> Iterator[tuple[Goal, Prover]]:
+def _goals(claim: MonotoneMargin, search: Search) -> Iterator[tuple[Goal, Prover]]:
     """The margin is defined wherever the facts hold. So the later goals may assume that at both points."""
     f, region = claim.margin.expr, Goal((), claim.margin.domain).given(*claim.facts)
     yield (

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from math import cos, pi, sin
 from typing import Any
 
-from certeq.figures.panels import COLOURS, Panel, Row, Series, literal
+from certeq.figures.panels import COLOURS, Panel, PlottedSeries, Row, literal
 from certeq.figures.sheets import Sheet, Work
 from certeq.numeric import compare
 from certeq.symbolic.lotteries.lottery import Lottery
@@ -69,6 +69,6 @@ def cycle(theory: Theory, title: str, lotteries: Sequence[Lottery], digits: int)
         else "No strict cycle"
     )
     heading = f"{title}\n{verdict}; an arrow runs from the better lottery"
-    panel = CyclePanel(heading, ("A", ""), (measure, ""), [Series("links", rows)])
+    panel = CyclePanel(heading, ("A", ""), (measure, ""), [PlottedSeries("links", rows)])
     side = 3.4 + 0.45 * len(rows)
     return Sheet([panel], (side, side * (0.8 if len(rows) == 3 else 0.95)), notes=[verdict.lower()])

@@ -16,7 +16,7 @@ import numpy as np
 import sympy as sp
 
 from certeq.core.errors import NoEquivalentError, UndecidedError
-from certeq.figures.panels import COLOURS, GUIDE, Panel, Row, Series, literal
+from certeq.figures.panels import COLOURS, GUIDE, Panel, PlottedSeries, Row, literal
 from certeq.numeric import compare
 from certeq.numeric.analysis.crossing import Gauge, crossing
 from certeq.numeric.number import Number, enclosed, rational_number
@@ -115,7 +115,10 @@ def allais_panel(
 ) -> Panel:
     best, t = (amount(sp.S(number)) for number in (prize, chance))
     scaled = f"{t}x" if "/" not in t else f"({t})x"
-    series = Series(f"c ~ ({best}, x; 0)", sure, pen=1), Series(f"(c, {t}; 0) ~ ({best}, {scaled}; 0)", mixed)
+    series = (
+        PlottedSeries(f"c ~ ({best}, x; 0)", sure, pen=1),
+        PlottedSeries(f"(c, {t}; 0) ~ ({best}, {scaled}; 0)", mixed),
+    )
     limits = {"xlim": sorted((0, float(prize))), "ylim": (0, 1), "box_aspect": 1}
     return AllaisPanel(
         title,

@@ -11,7 +11,7 @@ from certeq.core.sign import Point
 from certeq.core.text import only_if
 from certeq.figures import indifference
 from certeq.figures.indifference import TrianglePanel
-from certeq.figures.panels import Panel, Row, Series, literal
+from certeq.figures.panels import Panel, PlottedSeries, Row, literal
 from certeq.figures.sheets import Sheet, Work
 from certeq.numeric.chains import shares as chain
 from certeq.numeric.compare import equivalents
@@ -47,11 +47,11 @@ def equivalent_curves(
         if errors:
             first = f"at {symbol} = {amount(sp.S(errors[0][0]))}, {errors[0][1]}"
             notes.append(f"{name} has no certainty equivalent at {len(errors)} of the points; {first}")
-        series.append(Series(name, _rows(symbol, values, found, digits), pen=pen))
+        series.append(PlottedSeries(name, _rows(symbol, values, found, digits), pen=pen))
     lotteries = {lottery for _, lottery in cases.values()}
     if len(lotteries) == 1 and isinstance(lottery := lotteries.pop(), Finite):
         means = [_mean(lottery, {symbol: sp.S(value)}, digits) for value in values]
-        series.append(Series("expected value", _rows(symbol, values, means, digits), "guide"))
+        series.append(PlottedSeries("expected value", _rows(symbol, values, means, digits), "guide"))
     chance = all(isinstance(L, Finite) and sp.Tuple(*L.probabilities).has(symbol) for _, L in cases.values())
     noun = (
         "Probability"
@@ -118,10 +118,10 @@ def triangle(
 ) -> Work:
     references = indifference.references(curves)
     marked = [indifference.triangle_row(*each, digits) for each in references]
-    series, notes = [Series("reference lotteries", marked, "dots")], []
+    series, notes = [PlottedSeries("reference lotteries", marked, "dots")], []
     for i, reference in enumerate(references, 1):
         if rows := indifference.triangle_curve(theory, payoffs, reference, points, digits):
-            series.append(Series(f"indifferent to reference {i}", rows))
+            series.append(PlottedSeries(f"indifferent to reference {i}", rows))
         else:
             notes.append(f"no curve was found through reference {i}")
         yield
@@ -129,7 +129,9 @@ def triangle(
         raise UndefinedError("there is nothing to draw, since no preference turns here; try other payoffs")
     for i, reference in enumerate(references, 1):
         series.append(
-            Series(f"the mean of reference {i}", indifference.equal_mean(payoffs, reference, digits), "guide")
+            PlottedSeries(
+                f"the mean of reference {i}", indifference.equal_mean(payoffs, reference, digits), "guide"
+            )
         )
     worst, middle, best = map(amount, payoffs)
     x, y = ("p_low", literal(f"Probability of {worst}")), ("p_high", literal(f"Probability of {best}"))
@@ -140,7 +142,7 @@ def triangle(
 
 def memory(theory: Learner, title: str, a: Finite, b: Finite, ks: Sequence[int], digits: int) -> Work:
     """Certified where the chain can be solved, and simulated beyond."""
-    from certeq.numeric.chains.simulation import Estimate, simulate  # Numba is slow to load
+    from certeq.numeric.chains.simulation import SimulatedShare, simulate  # Numba is slow to load
 
     solved: list[Row] = []
     simulated: list[Row] = []
@@ -152,17 +154,17 @@ def memory(theory: Learner, title: str, a: Finite, b: Finite, ks: Sequence[int],
             learner = type(theory).create(**theory.parameters | {"k": k})
             assert isinstance(learner, Learner)
             *_, run = simulate(learner, a, b, max(ROUNDS, 1000 * k), seed=0)
-            assert isinstance(run, Estimate)
+            assert isinstance(run, SimulatedShare)
             simulated.append({"k": k, "share": run.share, "low": run.interval[0], "high": run.interval[1]})
             if run.warning:
                 notes.append(f"at k = {k}, {run.warning}")
         yield
     limit, half = chain.limit(theory, a, b, digits), rational_number(Fraction(1, 2))
     series = [
-        Series("certified", solved, "dots"),
-        Series("simulated, with interval", simulated, "intervals", 1),
-        Series("limit as k grows", [{"k": k, "share": limit} for k in (ks[0], ks[-1])], "guide", 1),
-        Series("indifference", [{"k": k, "share": half} for k in (ks[0], ks[-1])], "guide"),
+        PlottedSeries("certified", solved, "dots"),
+        PlottedSeries("simulated, with interval", simulated, "intervals", 1),
+        PlottedSeries("limit as k grows", [{"k": k, "share": limit} for k in (ks[0], ks[-1])], "guide", 1),
+        PlottedSeries("indifference", [{"k": k, "share": half} for k in (ks[0], ks[-1])], "guide"),
     ]
     axes = {"xscale": "log"} if ks[-1] > 30 * ks[0] else {"xticks": ks[:: 1 + len(ks) // 16]}
     y = "share", "Share of rounds in which A is played"

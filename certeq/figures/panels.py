@@ -19,7 +19,7 @@ GUIDE = {"color": "0.4", "linewidth": 0.9}
 
 
 @dataclass(frozen=True)
-class Series:
+class PlottedSeries:
     name: str
     rows: Sequence[Row]
     mark: Literal["line", "dots", "bars", "guide", "intervals"] = "line"
@@ -36,7 +36,7 @@ class Panel:
     title: str
     x: tuple[str, str]
     y: tuple[str, str]
-    series: Sequence[Series]
+    series: Sequence[PlottedSeries]
     axes: Mapping[str, Any] = field(default_factory=dict)  # for Matplotlib's `Axes.set`
     legend: Mapping[str, Any] | None = None  # for `Axes.legend`; by default it stands below
 
@@ -56,7 +56,7 @@ class Panel:
         """Draw the series, and give what the legend shows for each name."""
         return {series.name: self._mark(ax, series) for series in self.series}
 
-    def _mark(self, ax: Any, series: Series) -> Any:
+    def _mark(self, ax: Any, series: PlottedSeries) -> Any:
         ys, pen = series.floats(self.y[0]), series.pen
         if series.mark == "bars":
             width = 0.8 / len(self.series)

@@ -15,7 +15,7 @@ import sympy as sp
 from certeq import magnitude
 from certeq.figures import kinds
 from certeq.figures.indifference import lottery
-from certeq.figures.panels import Panel, Row, Series
+from certeq.figures.panels import Panel, PlottedSeries, Row
 from certeq.figures.sheets import Sheet, Work
 from certeq.numeric import compare
 from certeq.numeric.compare import equivalents
@@ -48,7 +48,7 @@ def rps_2(points: int, digits: int) -> Work:
             {"payoff": payoff, "x": rational_number(x, digits), "ce": ce, "utility": level}
             for (payoff, x), ce, level in zip(bets, found, levels, strict=True)
         ]
-        series.append(Series(name, rows, pen=pen))
+        series.append(PlottedSeries(name, rows, pen=pen))
         yield
     x, y = ("ce", "Certainty equivalent $c$"), ("utility", "Expected utility of $(1, x; 0)$ or $(-1, x; 0)$")
     axes = {"xlim": (-1.05, 1.05), "xticks": [-1, -0.5, 0, 0.5, 1], "box_aspect": 1}
@@ -148,7 +148,7 @@ def magnitude_4(points: int, digits: int) -> Work:
             bets = {p: lottery((x + 20 * (1 - p) / p, p), (x - 20, 1 - p)) for p in chances}
             shares = {p: compare.share(theory, bet, lottery((x, 1)), digits) for p, bet in bets.items()}
             rows = [{"x": x, "p": rational_number(p, digits), "share": share} for p, share in shares.items()]
-            series.append(Series(f"x = {x}", rows))
+            series.append(PlottedSeries(f"x = {x}", rows))
             yield
         axes = ("p", "Probability $p$ of the high payoff"), ("x", "Sure amount $x$")
         panels.append(_Shares(f"{letter}  weights={weights}", *axes, series))
@@ -202,7 +202,7 @@ def _panel(
         return {x[0]: place, "value": certify(as_number(value), digits)}
 
     series = [
-        Series(name, [row(*entry) for entry in table.items()], mark, pen)
+        PlottedSeries(name, [row(*entry) for entry in table.items()], mark, pen)
         for pen, (name, table) in enumerate(tables.items())
     ]
     ticks = {"xticks": list(next(iter(tables.values())))} if mark == "dots" else {}

@@ -10,7 +10,7 @@ from typing import Any
 
 from certeq.core.errors import InputError
 from certeq.core.text import aligned
-from certeq.figures.panels import Panel, Series, literal
+from certeq.figures.panels import Panel, PlottedSeries, literal
 from certeq.files import check_destination, replacing
 from certeq.numeric.number import Number
 
@@ -147,7 +147,7 @@ class Plot:
     def _repr_html_(self) -> str:
         return f"<pre>{escape(repr(self))}</pre>"
 
-    def _series(self) -> Iterator[tuple[dict[str, Any], Panel, Series]]:
+    def _series(self) -> Iterator[tuple[dict[str, Any], Panel, PlottedSeries]]:
         for sheet in self.sheets:
             for panel in sheet.panels:
                 figure = {"figure": sheet.title} if len(self.sheets) > 1 else {}

@@ -8,7 +8,7 @@ from typing import Any
 from certeq.core import limits, worker
 from certeq.core.errors import InputError, LimitError, TimeLimitError, UndecidedError
 from certeq.jobs import inputs
-from certeq.jobs.audit_result import Audit, Row, payoff_range
+from certeq.jobs.audit_result import Audit, TheoryAudit, payoff_range
 from certeq.proofs.axioms.audit import examine, gap
 from certeq.proofs.axioms.outcome import AxiomVerdict
 from certeq.proofs.axioms.parameters import ParametricVerdict, examine_with_symbols
@@ -37,7 +37,7 @@ def audit(
     if assumed and not any(theory.free_symbols for theory in read):
         raise InputError("an assumption needs a theory with a symbol, such as kr(loss_aversion=l)")
     gaps = [None if theory.free_symbols else _gap(theory, within, timeout) for theory in read]
-    rows: list[Row] = []
+    rows: list[TheoryAudit] = []
     for typed, theory, undefined in zip(given, read, gaps, strict=True):
         cells: dict[str, AxiomVerdict] = {}
         for axiom in wanted:
@@ -48,7 +48,7 @@ def audit(
                 else _cell(theory, axiom, within, timeout)
             )
         plain = isinstance(typed, str) and ".py:" not in typed
-        rows.append(Row(theory, cells, undefined, typed if plain else ""))
+        rows.append(TheoryAudit(theory, cells, undefined, typed if plain else ""))
     return Audit(tuple(rows), within)
 
 

@@ -20,7 +20,7 @@ _WIDTH = max(map(len, AXIOMS)) + 2
 
 
 @dataclass(frozen=True, repr=False)
-class Row:
+class TheoryAudit:
     """One theory's cells, by the axioms' names."""
 
     theory: Theory
@@ -62,7 +62,7 @@ class Row:
 class Audit:
     """A row for each theory. `audit[0]` is the first; for one theory, `audit["dominance"]` is a cell."""
 
-    rows: tuple[Row, ...]
+    rows: tuple[TheoryAudit, ...]
     payoffs: Payoffs
 
     def __getitem__(self, key: int | str) -> Any:

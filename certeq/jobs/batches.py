@@ -15,7 +15,7 @@ from typing import Any
 from certeq.core import limits, worker
 from certeq.core.errors import CerteqError, InputError, Interrupted, crash
 from certeq.jobs import inputs
-from certeq.jobs.equivalents import Equivalent, at_wealth, solve
+from certeq.jobs.equivalents import CertaintyEquivalent, at_wealth, solve
 from certeq.numeric.equivalents.plain import Found, Plain, number, plain, uncollected
 from certeq.numeric.number import DIGITS, check_digits
 from certeq.symbolic.lotteries.lottery import Lottery
@@ -48,7 +48,7 @@ def certainty_equivalents(
     buy: bool = False,
     timeout: float = limits.SECONDS,
     progress: Callable[[int, int], None] = lambda done, total: None,
-) -> list[Equivalent | Failure]:
+) -> list[CertaintyEquivalent | Failure]:
     """For a list of lotteries, a dict of named ones, a table's file or a DataFrame.
 
     A failure spares the other results, and `timeout` is for each lottery. `exact` also seeks each exact form,
@@ -73,8 +73,8 @@ def certainty_equivalents(
         return [result for batch in batches for result in batch]
 
 
-def _if_reached(row: Any) -> Equivalent | Failure:
-    if isinstance(row, Equivalent | Failure):
+def _if_reached(row: Any) -> CertaintyEquivalent | Failure:
+    if isinstance(row, CertaintyEquivalent | Failure):
         return row
     return Failure(row[0] or str(row[1]), "not reached: the run was interrupted", partial=True)
 
@@ -142,12 +142,12 @@ class _Job:
 
     def _result(
         self, name: str | None, lottery: Lottery, outcome: Found | dict[str, Any] | str
-    ) -> Equivalent | Failure:
+    ) -> CertaintyEquivalent | Failure:
         if isinstance(outcome, tuple):
-            return Equivalent(self.theory, lottery, number(outcome), None, True, (), name)
+            return CertaintyEquivalent(self.theory, lottery, number(outcome), None, True, (), name)
         if isinstance(outcome, str):
             return Failure(name or str(lottery), outcome)
-        return Equivalent(self.theory, lottery, **outcome, name=name)
+        return CertaintyEquivalent(self.theory, lottery, **outcome, name=name)
 
     def _stream(self, function: Callable[..., Iterator[Any]], *args: Any) -> Iterator[Any]:
         return self.workers.stream(function, self.theory, self.digits, *args, seconds=self.timeout)

@@ -13,7 +13,7 @@ from certeq.jobs import inputs
 from certeq.jobs.repairs import find_repairs
 from certeq.jobs.worksheets import MOST_WORKERS, Check, run
 from certeq.proofs.worksheet.context import Context
-from certeq.proofs.worksheet.lines import Statement
+from certeq.proofs.worksheet.lines import WorksheetLine
 
 
 def bundled() -> dict[str, str]:
@@ -76,7 +76,7 @@ def _opened(worksheet: Any) -> tuple[str, str]:
     return os.fspath(worksheet), read_text(worksheet)
 
 
-def _work(context: Context, line: Statement, timeout: float) -> Iterator[dict[str, Any]]:
+def _work(context: Context, line: WorksheetLine, timeout: float) -> Iterator[dict[str, Any]]:
     from certeq.proofs.deciding import decide_typed  # the workers alone load the tactics
 
     yield {"formula": (formula := context.claim(line))}

@@ -13,7 +13,7 @@ import sympy as sp
 
 from certeq.core import limits, worker
 from certeq.core.errors import InputError, Interrupted, LimitError, UndecidedError, crash
-from certeq.core.limits import Limit
+from certeq.core.limits import SizeLimit
 from certeq.jobs import cycles_search, inputs
 from certeq.jobs.cycles_result import Cycles
 from certeq.jobs.saved_fits import as_fitted
@@ -23,9 +23,9 @@ from certeq.numeric.number import DIGITS, check_digits
 from certeq.symbolic.lotteries.lottery import Finite, Lottery
 from certeq.symbolic.notation.inputs import as_number
 
-EXAMPLES = Limit(100_000, "the number of examples")
-LENGTH = Limit(12, "the length of a cycle that is asked for")
-STRONGEST_BRANCHES = Limit(6, "in a search for the strongest cycle, the number of branches or states")
+EXAMPLES = SizeLimit(100_000, "the number of examples")
+LENGTH = SizeLimit(12, "the length of a cycle that is asked for")
+STRONGEST_BRANCHES = SizeLimit(6, "in a search for the strongest cycle, the number of branches or states")
 
 Reporter = Callable[[int, int], None]
 

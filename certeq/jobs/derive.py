@@ -18,7 +18,7 @@ from certeq.jobs import inputs
 from certeq.jobs.display import as_read
 from certeq.numeric.number import DIGITS, certify, check_digits
 from certeq.symbolic.calculus.mixtures import READINGS
-from certeq.symbolic.derivation.stages import Named, Stage
+from certeq.symbolic.derivation.stages import NamedValue, Stage
 from certeq.symbolic.derivation.steps import stages
 from certeq.symbolic.lotteries.lottery import Lottery
 from certeq.symbolic.terms.algebra import substitute
@@ -39,7 +39,7 @@ _IN_LATEX = {"\\": r"\textbackslash{}", "^": r"\^{}", "~": r"\~{}", "<": "$<$", 
 
 
 @dataclass(frozen=True)
-class Step:
+class DerivationStep:
     title: str
     lines: tuple[str, ...]  # in the notation
     typeset: tuple[str, ...]  # the same in LaTeX
@@ -64,7 +64,7 @@ class Step:
 class Derivation:
     theory: Theory
     lotteries: tuple[Lottery, ...]  # A and B, if they were given
-    steps: tuple[Step, ...]
+    steps: tuple[DerivationStep, ...]
 
     @property
     def status(self) -> int:
@@ -113,7 +113,9 @@ def derive(
     )
 
 
-def _steps(theory: Theory, lotteries: tuple[Lottery, ...], digits: int, seconds: float) -> Iterator[Step]:
+def _steps(
+    theory: Theory, lotteries: tuple[Lottery, ...], digits: int, seconds: float
+) -> Iterator[DerivationStep]:
     from certeq.jobs.symbolic_cases import split
 
     known: dict[Any, Any] = {}
@@ -136,7 +138,7 @@ def _steps(theory: Theory, lotteries: tuple[Lottery, ...], digits: int, seconds:
     yield from ending
 
 
-def _outcome(theory: Theory, a: Lottery, b: Lottery, *, digits: int) -> Step:
+def _outcome(theory: Theory, a: Lottery, b: Lottery, *, digits: int) -> DerivationStep:
     from certeq.numeric import compare
 
     sign = compare.preference(theory, a, b)
@@ -145,27 +147,29 @@ def _outcome(theory: Theory, a: Lottery, b: Lottery, *, digits: int) -> Step:
         if number := getattr(compare, name)(theory, a, b, digits):
             shown = f"{number!r}" + only_if(repr(number) != number.decimal, f" ≈ {number.decimal}")
             typeset = rf"\text{{{name}}} = {number._repr_latex_().strip('$')}"
-            return Step(
+            return DerivationStep(
                 _VERDICTS[sign],
                 (f"{name} = {shown}",),
                 (typeset,),
                 (number.exact or sp.Float(number.decimal, digits),),
             )
-    return Step(_VERDICTS[sign], (), (), ())
+    return DerivationStep(_VERDICTS[sign], (), (), ())
 
 
-def _step(stage: Stage, known: dict[Any, Any] | None, digits: int, verdict: str | None = None) -> Step:
+def _step(
+    stage: Stage, known: dict[Any, Any] | None, digits: int, verdict: str | None = None
+) -> DerivationStep:
     """With `known`, the values of the names so far, each constant also gets its digits."""
     shown = (
-        _equation(part, known, digits) if isinstance(part, Named) else (text(part), latex(part))
+        _equation(part, known, digits) if isinstance(part, NamedValue) else (text(part), latex(part))
         for part in stage.parts
     )
     lines, typeset = zip(*shown, strict=True)
-    exprs = (part.value if isinstance(part, Named) else part for part in stage.parts)
-    return Step(stage.title, lines, typeset, tuple(map(to_sympy, exprs)), verdict)
+    exprs = (part.value if isinstance(part, NamedValue) else part for part in stage.parts)
+    return DerivationStep(stage.title, lines, typeset, tuple(map(to_sympy, exprs)), verdict)
 
 
-def _equation(part: Named, known: dict[Any, Any] | None, digits: int) -> tuple[str, str]:
+def _equation(part: NamedValue, known: dict[Any, Any] | None, digits: int) -> tuple[str, str]:
     name, value = sp.Symbol(part.name) if isinstance(part.name, str) else part.name, part.value
     word = rf"\text{{{name}}}" if name.is_Symbol and name.name in _WORDS else latex(name)
     if value.is_Matrix:

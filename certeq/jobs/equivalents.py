@@ -30,7 +30,7 @@ _SHOWN = 6  # digits at each end of a long coefficient
 
 
 @dataclass(frozen=True, repr=False)
-class Equivalent(Summary):
+class CertaintyEquivalent(Summary):
     """The sure amount that is just as good as the lottery."""
 
     theory: Theory
@@ -117,7 +117,7 @@ def certainty_equivalent(
     wealth: Any = None,
     buy: bool = False,
     timeout: float = limits.SECONDS,
-) -> Equivalent | SymbolicEquivalent:
+) -> CertaintyEquivalent | SymbolicEquivalent:
     """With its exact form, and whether it is unique. Raises `NoEquivalentError` if there is none.
 
     With `wealth` it is the selling price at that wealth, or with `buy` the buying price.
@@ -129,7 +129,7 @@ def certainty_equivalent(
         if isinstance(given[0], Population):  # its median member has no formula
             inputs.concrete(*given)
         return worker.call(_in_symbols, *given, seconds=timeout)
-    return Equivalent(*given, **worker.call(solve, *given, digits, True, seconds=timeout))
+    return CertaintyEquivalent(*given, **worker.call(solve, *given, digits, True, seconds=timeout))
 
 
 def at_wealth(theory: Theory, wealth: Any, buy: bool) -> Theory:
@@ -139,7 +139,7 @@ def at_wealth(theory: Theory, wealth: Any, buy: bool) -> Theory:
 
 
 def solve(theory: Theory, lottery: Lottery, digits: int, exact: bool) -> dict[str, Any]:
-    """The fields of an `Equivalent`. The worker alone runs this, and so it alone loads the solvers."""
+    """The fields of the result. The worker alone runs this, and so it alone loads the solvers."""
     from certeq.numeric.compare import equivalent
 
     with naming_the_payoff(theory, lottery):

@@ -20,7 +20,7 @@ from certeq.symbolic.theories import margins
 from certeq.symbolic.theories.theory import Theory
 from certeq.tables.choices import Response, by_subject, counted, read_responses
 
-PARAMETERS = limits.Limit(20, "the number of free parameters")
+PARAMETERS = limits.SizeLimit(20, "the number of free parameters")
 _RANGE = re.compile(r"\s*(?P<name>\w+)\s*(=(?P<range>.*))?", re.DOTALL)
 _MOST_WORKERS = 16
 Ranges = dict[str, tuple[float, float]]

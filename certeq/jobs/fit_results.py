@@ -10,7 +10,7 @@ from statistics import fmean, median
 from typing import Any, NamedTuple
 
 from certeq.core.text import aligned
-from certeq.figures.panels import Panel, Series
+from certeq.figures.panels import Panel, PlottedSeries
 from certeq.figures.sheets import Plot, Sheet
 from certeq.jobs.saved_fits import Fitted
 from certeq.symbolic.theories.theory import Theory
@@ -69,7 +69,10 @@ class _Report:
             stated = any(isinstance(row, PredictedEquivalent) for row in predictions)
             what, ends = ("equivalent", (min(numbers), max(numbers))) if stated else ("share of A", (0, 1))
             equal = [{"predicted": end, "observed": end} for end in ends]
-            series = [Series("a problem", points, "dots"), Series("a perfect fit", equal, "guide")]
+            series = [
+                PlottedSeries("a problem", points, "dots"),
+                PlottedSeries("a perfect fit", equal, "guide"),
+            ]
             axes = ("predicted", f"predicted {what} (an estimate)"), ("observed", f"observed {what}")
             panels.append(Panel(title, *axes, series))
         return Plot("fit", {}, [Sheet(panels, (4.2 * len(panels), 4.6), len(panels))])

@@ -13,7 +13,7 @@ import sympy as sp
 
 from certeq.core import limits, worker
 from certeq.core.errors import InputError
-from certeq.core.limits import Limit
+from certeq.core.limits import SizeLimit
 from certeq.core.text import only_if
 from certeq.figures import cycle, kinds
 from certeq.figures.papers import PAPERS
@@ -27,10 +27,10 @@ from certeq.symbolic.terms.printing import amount
 from certeq.symbolic.theories.chain import Learner
 from certeq.symbolic.theories.theory import Theory
 
-POINTS = Limit(2_000, "the number of points on a curve")
-CURVES = Limit(40, "the number of curves in a triangle")
-PENS = Limit(6, "the number of certainty-equivalent curves in a figure")
-RING = Limit(12, "the number of lotteries in a diagram")
+POINTS = SizeLimit(2_000, "the number of points on a curve")
+CURVES = SizeLimit(40, "the number of curves in a triangle")
+PENS = SizeLimit(6, "the number of certainty-equivalent curves in a figure")
+RING = SizeLimit(12, "the number of lotteries in a diagram")
 Task = tuple[dict[str, str], list[Callable[[int], Work]]]  # how the input was read, and each figure's work
 _LOTTERY = re.compile(rf"\s*([-−(.0-9]|({'|'.join(('mix', *DISTRIBUTIONS))})\()(?!.*\.py:)")
 

@@ -23,7 +23,7 @@ from certeq.proofs.trusted.problem import Problem
 from certeq.proofs.trusted.rules.signs import signs_from
 from certeq.proofs.trusted.verdict import HasVerdict, Name, Verdict
 from certeq.proofs.worksheet.context import Context
-from certeq.proofs.worksheet.lines import Statement, statements
+from certeq.proofs.worksheet.lines import WorksheetLine, statements
 from certeq.symbolic.notation.inputs import as_formula
 from certeq.symbolic.notation.scope import Scope
 from certeq.symbolic.terms.formula import Formula
@@ -58,7 +58,7 @@ class Decision(Explained, HasVerdict):
     notes: tuple[str, ...] = ()
     point: Mapping[sp.Symbol, Expr] = field(default_factory=dict)  # the witness's closed forms, in SymPy
     repairs: tuple[Repair, ...] = ()  # of a claim that fails, the best first
-    typed: tuple[Context, Statement] | None = field(default=None, compare=False)  # if it came as text
+    typed: tuple[Context, WorksheetLine] | None = field(default=None, compare=False)  # if it came as text
     # For `save`: the evidence, the claim as a worksheet (as typed, then as read), and the theories' names.
     result: Verdict | None = field(default=None, compare=False)
     worksheets: tuple[str, ...] = field(default=(), compare=False)
@@ -143,11 +143,11 @@ def prove(
 def with_repairs(decision: Decision, timeout: float = limits.SECONDS) -> Decision:
     if decision.result is None or not (found := decision.result.counterexample):
         return decision
-    as_read = Context(decision.names, found.problem.assumptions), Statement("claim", 0, decision.claim)
+    as_read = Context(decision.names, found.problem.assumptions), WorksheetLine("claim", 0, decision.claim)
     return replace(decision, repairs=find_repairs(found, *(decision.typed or as_read), timeout))
 
 
-def _declarations(declare: str | Iterable[str] | None) -> list[Statement]:
+def _declarations(declare: str | Iterable[str] | None) -> list[WorksheetLine]:
     given = (
         list(declare) if isinstance(declare, Iterable) and not isinstance(declare, str) else [declare or ""]
     )
@@ -162,7 +162,9 @@ def _declarations(declare: str | Iterable[str] | None) -> list[Statement]:
     return lines
 
 
-def _evidence(problem: Problem, typed: tuple[Context, Statement] | None, seconds: float) -> dict[str, Any]:
+def _evidence(
+    problem: Problem, typed: tuple[Context, WorksheetLine] | None, seconds: float
+) -> dict[str, Any]:
     # The search stops a little early, to say what it tried.
     functions = {
         name: [each for owner, each in problem.functions if owner == name] for name, _ in problem.functions
@@ -175,7 +177,7 @@ def _evidence(problem: Problem, typed: tuple[Context, Statement] | None, seconds
 
 
 def _reading(
-    lines: list[Statement], given: Any, assumed: list[Any], names: Scope
+    lines: list[WorksheetLine], given: Any, assumed: list[Any], names: Scope
 ) -> tuple[Decision, Problem, float]:
     """What was read, and the seconds that it took."""
     start = monotonic()
@@ -184,11 +186,13 @@ def _reading(
         context = context.after(line)
     for each in assumed:
         if isinstance(each, str):
-            context = context.after(Statement("assume", 0, each))
+            context = context.after(WorksheetLine("assume", 0, each))
         else:
             context = replace(context, assumptions=(*context.assumptions, as_formula(each, "claim")))
     claim = (
-        context.claim(Statement("claim", 0, given)) if isinstance(given, str) else as_formula(given, "claim")
+        context.claim(WorksheetLine("claim", 0, given))
+        if isinstance(given, str)
+        else as_formula(given, "claim")
     )
     assumptions = context.assumptions
     facts = [each.expr for each in assumptions]
@@ -207,11 +211,11 @@ def _reading(
         written, tuple(map(text, facts)), domain, typeset, worksheets=sheets[not typed :], names=names
     )
     if isinstance(given, str):
-        read = replace(read, typed=(context, Statement("claim", 0, given)))
+        read = replace(read, typed=(context, WorksheetLine("claim", 0, given)))
     return read, problem, monotonic() - start
 
 
-def _worksheet(declarations: list[Statement], claim: Any, assumed: Iterable[Any]) -> str:
+def _worksheet(declarations: list[WorksheetLine], claim: Any, assumed: Iterable[Any]) -> str:
     lines = [f"{line.keyword} {line.text}" for line in declarations]
     lines += [*(f"assume {each}" for each in assumed), f"claim: {claim}"]
     return "".join(" ".join(line.split()) + "\n" for line in lines)

@@ -12,7 +12,7 @@ from certeq.core import limits, worker
 from certeq.core.errors import InputError, UndecidedError
 from certeq.files import read_text
 from certeq.jobs import inputs
-from certeq.jobs.audit_result import Audit, Row, payoff_range
+from certeq.jobs.audit_result import Audit, TheoryAudit, payoff_range
 from certeq.jobs.worksheets import Check, Work, run
 from certeq.proofs.axioms.outcome import AxiomVerdict
 from certeq.proofs.evidence import Data, axiom_from, verdict_from
@@ -21,7 +21,7 @@ from certeq.proofs.trusted import axioms
 from certeq.proofs.trusted.problem import Problem
 from certeq.proofs.trusted.recheck import RejectedError
 from certeq.proofs.worksheet.context import Context
-from certeq.proofs.worksheet.lines import Statement, statements
+from certeq.proofs.worksheet.lines import WorksheetLine, statements
 from certeq.proofs.worksheet.sides import with_sides
 from certeq.symbolic.notation.inputs import as_theory
 from certeq.symbolic.notation.scope import Scope
@@ -135,7 +135,7 @@ def recheck_worksheet(
     typed = headings(data["worksheet"])
     saved = dict(zip(typed, data["claims"], strict=False))
 
-    def work(line: Statement) -> Work:
+    def work(line: WorksheetLine) -> Work:
         return partial(_claim_again, typed[line.line], saved.get(line.line, {}))
 
     result = run(source, data["worksheet"], names, work, timeout, progress)
@@ -152,7 +152,9 @@ def recheck_worksheet(
     return Recheck(result, rejected)
 
 
-def _claim_again(heading: Data, saved: Data, context: Context, line: Statement, _: float) -> Iterator[Data]:
+def _claim_again(
+    heading: Data, saved: Data, context: Context, line: WorksheetLine, _: float
+) -> Iterator[Data]:
     yield {"formula": (formula := context.claim(line))}
     try:
         if saved and saved.get("text") != heading["text"]:
@@ -177,7 +179,7 @@ def recheck_audit(data: Data, own: list[Theory], timeout: float, progress: Progr
             except (RejectedError, UndecidedError) as error:
                 cells[name] = AxiomVerdict(statement, searched=str(error))
                 rejected[place, name] = f"{theory}, {name}: {error}"
-        rows.append(Row(theory, cells, None))
+        rows.append(TheoryAudit(theory, cells, None))
         if progress:
             progress(len(rows), len(data["audit"]))
     return Recheck(Audit(tuple(rows), payoffs), rejected)

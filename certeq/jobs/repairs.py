@@ -7,7 +7,7 @@ from certeq.core import limits, worker
 from certeq.proofs.outcomes import Repair
 from certeq.proofs.trusted.replay import Counterexample
 from certeq.proofs.worksheet.context import Context
-from certeq.proofs.worksheet.lines import Statement
+from certeq.proofs.worksheet.lines import WorksheetLine
 
 Repairs = tuple[Repair, ...]
 
@@ -15,7 +15,7 @@ Repairs = tuple[Repair, ...]
 def find_repairs(
     found: Counterexample,
     context: Context,
-    statement: Statement,
+    statement: WorksheetLine,
     timeout: float,
     stream: Callable[..., Iterator[Repairs]] = worker.stream,
 ) -> Repairs:
@@ -29,7 +29,7 @@ def find_repairs(
 
 
 def _search(
-    found: Counterexample, context: Context, statement: Statement, seconds: float
+    found: Counterexample, context: Context, statement: WorksheetLine, seconds: float
 ) -> Iterator[Repairs]:
     from certeq.proofs.repairs.selection import repairs  # it loads NumPy
 

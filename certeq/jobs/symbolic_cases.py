@@ -20,7 +20,7 @@ from certeq.core.errors import UndecidedError, UndefinedError
 from certeq.core.nodes import AtMost, Equal, If, Kink, Less, branches_of
 from certeq.core.sign import Point
 from certeq.core.zero import is_zero
-from certeq.jobs.symbolic_equivalents import Case, SymbolicEquivalent
+from certeq.jobs.symbolic_equivalents import SolvedCase, SymbolicEquivalent
 from certeq.jobs.textbook import tidied, tidied_condition
 from certeq.proofs.trusted.rules import domain as domains
 from certeq.proofs.trusted.rules.signs import Signs
@@ -47,7 +47,7 @@ def symbolic_equivalent(theory: Theory, lottery: Lottery) -> SymbolicEquivalent:
     while unknown in theory.free_symbols | lottery.free_symbols:
         unknown = sp.Symbol(f"{unknown}_e")
     found = [
-        Case(*(substitute(part, {SURE: unknown}) for part in case))
+        SolvedCase(*(substitute(part, {SURE: unknown}) for part in case))
         for formula, facts in _formulas(theory, indifference, lottery)
         for plain, known in _integrated(formula, facts)
         for case in _solved(plain, known)
@@ -172,7 +172,7 @@ def _integrated(formula: Formula, facts: Facts, splits: int = 4) -> Iterator[tup
         yield formula, facts
 
 
-def _solved(formula: Formula, facts: Facts) -> Iterator[Case]:
+def _solved(formula: Formula, facts: Facts) -> Iterator[SolvedCase]:
     Formula(0, tuple(need for need in formula.requirements if _plain(need.condition))).check(Point())
     domain = [need.condition for need in formula.requirements if not _plain(need.condition)]
     if (known := _essential([*facts, *(need for need in domain if not need.has(SURE))])) is None:
@@ -184,16 +184,16 @@ def _solved(formula: Formula, facts: Facts) -> Iterator[Case]:
             if (needed := _essential([*known, *conditions])) is None:
                 continue
             if (kept := _essential(tidied_condition(fact, Signs([])) for fact in needed)) is not None:
-                yield Case(SURE, tidied(_resolved(value, Signs(kept)), Signs(kept)), sp.And(*kept))
+                yield SolvedCase(SURE, tidied(_resolved(value, Signs(kept)), Signs(kept)), sp.And(*kept))
         return
     while isinstance(margin, If) and isinstance(margin.args[0], Equal):  # a degenerate point
         known.append(~margin.args[0])
         margin = margin.args[2]
     if (kept := _essential([*known, *domain])) is not None:
-        yield Case(_cleared(_resolved(margin, Signs(kept))), sp.S.Zero, sp.And(*kept))
+        yield SolvedCase(_cleared(_resolved(margin, Signs(kept))), sp.S.Zero, sp.And(*kept))
 
 
-def _merged(found: list[Case]) -> list[Case]:
+def _merged(found: list[SolvedCase]) -> list[SolvedCase]:
     """A special value of a symbol needs no case of its own if the general formula is right there too."""
     for special, general in permutations(found, 2):
         own, rest = (set(sp.And.make_args(case.condition)) for case in (special, general))

@@ -20,7 +20,7 @@ def sought(theory: Theory) -> str:
     return "price" if isinstance(theory, Price) else "equivalent"
 
 
-class Case(NamedTuple):
+class SolvedCase(NamedTuple):
     left: Expr  # the unknown, or an expression in it
     right: Expr
     condition: Boolean
@@ -31,7 +31,7 @@ class SymbolicEquivalent(Summary):
     theory: Theory
     lottery: Lottery
     unknown: sp.Symbol
-    cases: tuple[Case, ...]  # under each condition, what solves the equation is an equivalent
+    cases: tuple[SolvedCase, ...]  # under each condition, what solves the equation is an equivalent
     provided: Boolean  # in every case
     decimal = polynomial = unique = error = None
 

@@ -28,7 +28,7 @@ _KEY = (
 
 
 @dataclass(frozen=True)
-class Entry:
+class LibraryEntry:
     name: str
     kind: str  # "theory" or "family"
     parameters: dict[str, str | None]  # with their defaults
@@ -47,7 +47,7 @@ class Entry:
 
 @dataclass(frozen=True, repr=False)
 class Library(Summary):
-    entries: tuple[Entry, ...]
+    entries: tuple[LibraryEntry, ...]
 
     def to_json(self) -> list[dict[str, Any]]:
         return [entry.to_json() for entry in self.entries]
@@ -66,7 +66,7 @@ def theories() -> Library:
     return Library((*map(_theory, THEORIES.values()), *families))
 
 
-def _theory(kind: type[Theory]) -> Entry:
+def _theory(kind: type[Theory]) -> LibraryEntry:
     defaults = {field.name: field.default for field in kind.declared()}
     general = kind(**{name: _unknown(kind, name, default) for name, default in defaults.items()})
     if not margins.has_value(general):
@@ -77,7 +77,7 @@ def _theory(kind: type[Theory]) -> Entry:
             "value",
             margins.value(general, _EXAMPLE if margins.needs_branches(general) else margins.X),
         )
-    return Entry(kind.name, "theory", _shown(defaults), _source(kind), gives, formula.expr)
+    return LibraryEntry(kind.name, "theory", _shown(defaults), _source(kind), gives, formula.expr)
 
 
 def _unknown(kind: type[Theory], name: str, default: Any) -> Any:
@@ -87,12 +87,12 @@ def _unknown(kind: type[Theory], name: str, default: Any) -> Any:
     return sp.Symbol(name) if isinstance(default, sp.Rational) else default
 
 
-def _family(name: str, family: Callable[..., Expr]) -> Entry:
+def _family(name: str, family: Callable[..., Expr]) -> LibraryEntry:
     variable, *parameters = signature(family).parameters.values()
     defaults = {each.name: None if each.default is each.empty else each.default for each in parameters}
     formula = family(*map(sp.Symbol, (variable.name, *defaults)))
     gives = "w(p)" if variable.name == "p" else f"u({variable.name})"
-    return Entry(name, "family", _shown(defaults), _source(family), gives, formula)
+    return LibraryEntry(name, "family", _shown(defaults), _source(family), gives, formula)
 
 
 def _shown(defaults: dict[str, Any]) -> dict[str, str | None]:

@@ -14,19 +14,19 @@ from certeq.proofs.outcomes import INDENT, Claim, tally
 from certeq.proofs.outline.explained import commented
 from certeq.proofs.trusted.verdict import Verdict
 from certeq.proofs.worksheet.context import Context
-from certeq.proofs.worksheet.lines import Statement, statements
+from certeq.proofs.worksheet.lines import WorksheetLine, statements
 from certeq.symbolic.notation.scope import Scope
 
 MOST_WORKERS = 4
 _GRACE = 2.0  # seconds in which the prover may stop by itself, and say what it tried
-Work = Callable[[Context, Statement, float], Iterator[dict[str, Any]]]  # gives the fields of a `Claim`
+Work = Callable[[Context, WorksheetLine, float], Iterator[dict[str, Any]]]  # gives the fields of a `Claim`
 
 
 @dataclass(frozen=True, repr=False)
 class Check:
     source: str
     claims: tuple[Claim, ...]
-    statements: tuple[Statement, ...]
+    statements: tuple[WorksheetLine, ...]
     worksheet: str  # as typed
     names: Scope  # of the theories that were given beside it
     partial: bool = False  # interrupted: the claims that were not reached are `unknown`
@@ -109,7 +109,7 @@ def run(
     source: str,
     text: str,
     names: Scope,
-    work: Callable[[Statement], Work],
+    work: Callable[[WorksheetLine], Work],
     timeout: float,
     progress: Callable[[int, int], None] | None,
 ) -> Check:
@@ -139,7 +139,7 @@ def run(
     return Check(source, tuple(task.result() for task in pending.values()), tuple(lines), text, names)
 
 
-def _so_far(lines: list[Statement], settled: Mapping[int, Claim]) -> Iterator[Claim]:
+def _so_far(lines: list[WorksheetLine], settled: Mapping[int, Claim]) -> Iterator[Claim]:
     section, unreached = "", Verdict("unknown", reason="not reached: the run was interrupted")
     for line in lines:
         if line.line in settled:
@@ -151,8 +151,8 @@ def _so_far(lines: list[Statement], settled: Mapping[int, Claim]) -> Iterator[Cl
 
 
 def _tasks(
-    lines: list[Statement], context: Context, timeout: float, workers: worker.WorkerPool
-) -> Iterator[tuple[Claim, Context, Statement]]:
+    lines: list[WorksheetLine], context: Context, timeout: float, workers: worker.WorkerPool
+) -> Iterator[tuple[Claim, Context, WorksheetLine]]:
     """Each claim in its context, and each declaration that is bad."""
     shared, section = None, ""
     for line in lines:
@@ -178,10 +178,10 @@ def _tasks(
 
 
 def _settled(
-    work: Callable[[Statement], Work],
+    work: Callable[[WorksheetLine], Work],
     claim: Claim,
     context: Context,
-    line: Statement,
+    line: WorksheetLine,
     timeout: float,
     workers: worker.WorkerPool,
 ) -> Claim:

@@ -10,10 +10,10 @@ import sympy as sp
 
 from certeq.core.errors import InputError
 from certeq.magnitude.tables import Table
-from certeq.tables.cells import Layout, blank, is_table, naming, read_table
+from certeq.tables.cells import ColumnLayout, blank, is_table, naming, read_table
 from certeq.tables.numerals import Numerals
 
-_LAYOUT = Layout(
+_LAYOUT = ColumnLayout(
     {"options": "options", "choice": "choice chosen", "context": "context", "label": "label price"},
     [{"options", "choice"}],
     "it needs the columns options and choice, and may have context and label",

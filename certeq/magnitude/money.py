@@ -15,7 +15,7 @@ from sympy import Expr
 
 from certeq.core.balls import ends
 from certeq.core.errors import InputError, UndecidedError
-from certeq.core.limits import Limit
+from certeq.core.limits import SizeLimit
 from certeq.core.nodes import AtMost, If, to_sympy
 from certeq.core.sign import Point
 from certeq.magnitude import densities
@@ -30,8 +30,8 @@ from certeq.symbolic.theories import margins
 from certeq.symbolic.theories.library.magnitude import Magnitude, capped
 from certeq.symbolic.theories.theory import Theory
 
-SAMPLES = Limit(200_000, "the number of ways in which the draws can fall between the payoffs")
-DRAWS = Limit(2_000, "the number of draws")
+SAMPLES = SizeLimit(200_000, "the number of ways in which the draws can fall between the payoffs")
+DRAWS = SizeLimit(2_000, "the number of draws")
 
 
 class Psi(Function):

@@ -16,7 +16,7 @@ from markupsafe import Markup
 from certeq.core.errors import InputError
 from certeq.files import replacing
 from certeq.proofs.outcomes import Claim, tally
-from certeq.proofs.worksheet.lines import Statement
+from certeq.proofs.worksheet.lines import WorksheetLine
 from certeq.report.graphs import graphs
 from certeq.report.proofs import every_step, inline, mathml
 from certeq.symbolic.notation.typesetting import typeset
@@ -29,7 +29,7 @@ def write_report(
     path: str | os.PathLike[str],
     source: str,
     claims: Sequence[Claim],
-    statements: Sequence[Statement],
+    statements: Sequence[WorksheetLine],
     partial: bool = False,
 ) -> None:
     versions = {name: version(name) for name in _LIBRARIES} | {"Python": platform.python_version()}
@@ -48,12 +48,12 @@ def write_report(
         draft.write_text(page, encoding="utf-8")
 
 
-def as_html(claims: Sequence[Claim], statements: Sequence[Statement], partial: bool = False) -> str:
+def as_html(claims: Sequence[Claim], statements: Sequence[WorksheetLine], partial: bool = False) -> str:
     """The page's body alone, for a notebook. It has no short proofs, which take time to make."""
     return _render("claims.html", claims, statements, partial=partial, short=False)
 
 
-def _render(template: str, claims: Sequence[Claim], statements: Sequence[Statement], **more: Any) -> str:
+def _render(template: str, claims: Sequence[Claim], statements: Sequence[WorksheetLine], **more: Any) -> str:
     pages = Environment(
         loader=PackageLoader(__name__, "."),
         autoescape=True,
@@ -79,7 +79,7 @@ def _render(template: str, claims: Sequence[Claim], statements: Sequence[Stateme
     )
 
 
-def _in_force(declarations: Sequence[Statement], claim: Claim) -> list[Statement]:
+def _in_force(declarations: Sequence[WorksheetLine], claim: Claim) -> list[WorksheetLine]:
     """The lines above a claim that hold for it: those before any section, and those of its own."""
     above = [line for line in declarations if line.line < claim.line]
     sections = [i for i, line in enumerate(above) if line.keyword == "section"]

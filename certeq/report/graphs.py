@@ -15,14 +15,14 @@ from certeq.symbolic.theories.lambdified import lambdified
 _POINTS = 81
 
 
-class Graph(NamedTuple):
+class SvgGraph(NamedTuple):
     name: str
     xs: tuple[float, float]  # the ends of each axis
     ys: tuple[float, float]
     points: list[tuple[float, float]]  # as fractions of the axes
 
 
-def graphs(found: Counterexample) -> list[Graph]:
+def graphs(found: Counterexample) -> list[SvgGraph]:
     """A function that floats cannot draw is left out; its formula stands beside the graphs anyway."""
     joint = states_of(*found.problem.parts)
     drawn = []
@@ -36,7 +36,7 @@ def graphs(found: Counterexample) -> list[Graph]:
             room = 0 if np.ptp(ys) else abs(ys[0]) + 1
             low, high = ys.min() - room, ys.max() + room
             points = zip((xs - xs[0]) / np.ptp(xs), (ys - low) / (high - low), strict=True)
-            drawn.append(Graph(name, (xs[0], xs[-1]), (low, high), list(points)))
+            drawn.append(SvgGraph(name, (xs[0], xs[-1]), (low, high), list(points)))
     return drawn
 
 

@@ -28,7 +28,7 @@ class Row:
 
 
 @dataclass(frozen=True)
-class Table:
+class ParsedTable:
     headings: dict[str, str]  # the table's own name for each standard column that it has
     header: list[str]  # with a number after any name that recurs
     rows: list[Row]
@@ -45,7 +45,7 @@ class Table:
 
 
 @dataclass(frozen=True)
-class Layout:
+class ColumnLayout:
     """The columns that a kind of table may have, and which of them suffice."""
 
     synonyms: dict[str, str]  # standard name: its spellings, the preferred first
@@ -104,9 +104,9 @@ def naming(row: Row, column: str) -> Iterator[None]:
         raise InputError(f"row {row.number}, {column}: {error}") from None
 
 
-def read_table(source: Any, layout: Layout) -> Table:
+def read_table(source: Any, layout: ColumnLayout) -> ParsedTable:
     name = "the DataFrame" if hasattr(source, "itertuples") else str(source)
-    found: list[Table] = []
+    found: list[ParsedTable] = []
     widest: list[str] = []
     for sheet in sheets(source):
         if table := _under_header(sheet, layout):
@@ -126,7 +126,7 @@ def read_table(source: Any, layout: Layout) -> Table:
     return table
 
 
-def _under_header(sheet: RawTable, layout: Layout) -> Table | None:
+def _under_header(sheet: RawTable, layout: ColumnLayout) -> ParsedTable | None:
     """The rows below the best header, since a title may happen to look like a poor one."""
     scores, delimiter = [layout.recognises(row) for _, row in sheet.rows[:_HEADER_WITHIN]], sheet.delimiter
     if not any(scores):
@@ -142,7 +142,7 @@ def _under_header(sheet: RawTable, layout: Layout) -> Table | None:
     shift = int(numbered and delimiter == "\t")
     width = max(i for i, cell in enumerate(header, 1) if cell) if delimiter == "," else len(header)
     own = _places(header)
-    table = Table({name: header[i] for name, (i,) in found.items()}, list(own), [], delimiter)
+    table = ParsedTable({name: header[i] for name, (i,) in found.items()}, list(own), [], delimiter)
     known = {name: i for name, (i,) in found.items()}
     read = [*known.values(), *(i for name, i in own.items() if spelling(name) in layout.named)]
     for n, row in body:

@@ -10,10 +10,10 @@ from typing import Any
 from certeq.core.errors import InputError
 from certeq.symbolic.lotteries.lottery import Finite, Lottery
 from certeq.symbolic.lotteries.shapes import ranked
-from certeq.tables.cells import Layout, Row, blank, listed, naming
+from certeq.tables.cells import ColumnLayout, Row, blank, listed, naming
 from certeq.tables.columns import TableReader, table
 
-_LAYOUT = Layout(
+_LAYOUT = ColumnLayout(
     {
         "name": "problem name id",
         "subject": "subject subjectid participant participantid person",

@@ -20,7 +20,7 @@ from certeq.symbolic.notation.inputs import as_lottery
 from certeq.symbolic.notation.reader import read
 from certeq.symbolic.notation.scope import Scope
 from certeq.symbolic.terms.formula import Formula
-from certeq.tables.cells import Layout, Row, blank, listed, naming, read_table, spelling
+from certeq.tables.cells import ColumnLayout, Row, blank, listed, naming, read_table, spelling
 from certeq.tables.numerals import Numerals
 
 T = TypeVar("T")
@@ -71,7 +71,7 @@ def table(
 class TableReader:
     """The rows that are kept, and what a column or a formula in its place makes of each."""
 
-    def __init__(self, data: Any, layout: Layout, numeric: Iterable[str]) -> None:
+    def __init__(self, data: Any, layout: ColumnLayout, numeric: Iterable[str]) -> None:
         source = table(data)
         self.formulas = formulas = source.formulas
         words = {word for option, text in formulas.items() for word in _words(option, text)}

@@ -10,7 +10,7 @@ from sympy import Expr
 from certeq.core.errors import CerteqError, InputError
 from certeq.symbolic.lotteries.acts import act
 from certeq.symbolic.lotteries.lottery import Lottery, finite, sure
-from certeq.tables.cells import Layout, Row, blank, listed, naming, spelling
+from certeq.tables.cells import ColumnLayout, Row, blank, listed, naming, spelling
 from certeq.tables.columns import NOTATION, TableReader, table
 
 _NEEDS = (
@@ -18,7 +18,7 @@ _NEEDS = (
     'To build lotteries from other columns, write --lottery "(x, p; y)", or --A "(o1, p1; o2, p2)" '
     '--B "(o3, p3; o4, p4)"'
 )
-_LAYOUT = Layout(
+_LAYOUT = ColumnLayout(
     {
         "lottery": "lottery lotteries gamble prospect lotteryid lotteryname act",
         "name": "name id label",
@@ -28,7 +28,7 @@ _LAYOUT = Layout(
     [{"lottery"}, {"name", "outcome"}],
     _NEEDS,
 )
-_BUILT = Layout({"name": "name"}, [set()], _NEEDS)
+_BUILT = ColumnLayout({"name": "name"}, [set()], _NEEDS)
 
 
 @dataclass(frozen=True)

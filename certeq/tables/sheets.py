@@ -10,12 +10,12 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from certeq.core.errors import InputError, LimitError
-from certeq.core.limits import Limit
+from certeq.core.limits import SizeLimit
 from certeq.files import read_bytes, read_text
 
 WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
-ROWS = Limit(1_000_000, "the number of rows in use in a table")
-CELLS = Limit(30_000_000, "the number of cells in a table")
+ROWS = SizeLimit(1_000_000, "the number of rows in use in a table")
+CELLS = SizeLimit(30_000_000, "the number of cells in a table")
 _NO_BREAK = re.compile("[\xa0\u2007\u202f]")
 
 

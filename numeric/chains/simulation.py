@@ -22,7 +22,7 @@ from sympy.printing.pycode import PythonCodePrinter
 
 from certeq.core.errors import InputError, UndefinedError
 from certeq.core.functions import KNOWN
-from certeq.core.limits import Limit
+from certeq.core.limits import SizeLimit
 from certeq.core.nodes import to_sympy
 from certeq.core.sign import Point
 from certeq.numeric.chains.bounds import Floats, as_float
@@ -31,7 +31,7 @@ from certeq.symbolic.lotteries.lottery import Lottery
 from certeq.symbolic.terms.formula import record
 from certeq.symbolic.theories.chain import NO_PULL, Learner, chain, outcomes
 
-ROUNDS = Limit(10**12, "the number of rounds")
+ROUNDS = SizeLimit(10**12, "the number of rounds")
 CONFIDENCE = 0.99
 _BATCHES, _SLICES = 32, 8  # slices of a batch show whether the batches are long enough
 _MEMORIES_IN_A_BATCH = 4
@@ -43,14 +43,16 @@ _STRIDE = 1 << 22  # rounds between reports of progress
 
 
 @dataclass(frozen=True)
-class Estimate:
+class SimulatedShare:
     share: float
     interval: tuple[float, float]
     warm_up: int  # rounds played first, and not counted
     warning: str | None = None
 
 
-def simulate(theory: Learner, a: Lottery, b: Lottery, rounds: int, seed: int) -> Iterator[int | Estimate]:
+def simulate(
+    theory: Learner, a: Lottery, b: Lottery, rounds: int, seed: int
+) -> Iterator[int | SimulatedShare]:
     """Now and then the number of rounds counted so far, and last of all the estimate."""
     ROUNDS.check(rounds)
     short = chain(theory, a, b, k=1)  # which checks the domain, exactly
@@ -73,7 +75,7 @@ def simulate(theory: Learner, a: Lottery, b: Lottery, rounds: int, seed: int) ->
     plays, switches = tallies.sum(axis=0).tolist()
     share = plays / rounds
     if short.evident in (0, 1):  # a lottery with no pull is never played
-        yield Estimate(share, (share, share), warm_up)
+        yield SimulatedShare(share, (share, share), warm_up)
         return
     if batches < 2:
         doubt = "the run is short for this memory"
@@ -84,9 +86,11 @@ def simulate(theory: Learner, a: Lottery, b: Lottery, rounds: int, seed: int) ->
     elif not (short.inert or (yield from process.escapes(rounds // _BATCHES, rounds))):
         doubt = "a habit of playing one lottery can last longer than this run can show"
     else:
-        yield Estimate(share, _interval(tallies[:, 0] / np.diff(edges), share), warm_up)
+        yield SimulatedShare(share, _interval(tallies[:, 0] / np.diff(edges), share), warm_up)
         return
-    yield Estimate(share, (0.0, 1.0), warm_up, f"{doubt}, so the estimate says little about the long run")
+    yield SimulatedShare(
+        share, (0.0, 1.0), warm_up, f"{doubt}, so the estimate says little about the long run"
+    )
 
 
 def _require_faithful(theory: Learner, a: Lottery, b: Lottery) -> None:

@@ -47,7 +47,7 @@ class Column(NamedTuple):
         return np.array([convert(value) for value in self.values], dtype)[self.codes]
 
 
-class Batch:
+class ExactBatch:
     """Point i gives each symbol the value `numbers[places[symbol][i]]`. Use it within `exactly()`."""
 
     def __init__(self, numbers: Sequence[Expr], places: Mapping[sp.Symbol, Indices]) -> None:

@@ -31,17 +31,19 @@ _LARGEST_LOG = 745  # of a finite, nonzero double
 
 
 @dataclass(frozen=True)
-class Term:
+class BoundedValue:
     value: str
     size: str
     roundings: float
     signs: frozenset[int] = ANY_SIGN  # that the exact value may have
     extent: tuple[float, float] | None = None  # if s is |v|: the least and greatest magnitude, 0 aside
     denominator: int | None = None  # the exact value is a multiple of its inverse
-    quotient: "tuple[Term, Term] | None" = None  # that it equals, by a divisor that cannot cancel
+    quotient: "tuple[BoundedValue, BoundedValue] | None" = (
+        None  # that it equals, by a divisor that cannot cancel
+    )
 
     @property
-    def numerator(self) -> "Term":
+    def numerator(self) -> "BoundedValue":
         """A term of the same sign, that may save a division."""
         return self.quotient[0] if self.quotient and -1 not in self.quotient[1].signs else self
 
@@ -53,8 +55,8 @@ class Test(NamedTuple):
     no: str
 
 
-UNKNOWN = Term("nan", "nan", 0)
-ONE = Term("1.0", "1.0", 0, frozenset({1}), (1, 1), 1)
+UNKNOWN = BoundedValue("nan", "nan", 0)
+ONE = BoundedValue("1.0", "1.0", 0, frozenset({1}), (1, 1), 1)
 TRUE, FALSE, OPEN = Test("True", "False"), Test("False", "True"), Test("False", "False")
 
 
@@ -86,7 +88,7 @@ class Code:
         signs: Iterable[int],
         extent: tuple[float, float] | None = None,
         denominator: int | None = None,
-    ) -> Term:
+    ) -> BoundedValue:
         """`size` gives its code from the value's name. It is not used if the extent is a safe one."""
         if roundings > _MOST_ROUNDINGS:
             return UNKNOWN
@@ -94,16 +96,16 @@ class Code:
         extent = extent if extent and extent[0] > 1 / LARGE and extent[1] < LARGE else None
         bound = size(value) if extent is None else f"abs({value})" if -1 in signs else value
         denominator = denominator if denominator and denominator < 1 / UNIT else None
-        return Term(value, self.let(bound), roundings, signs, extent, denominator)
+        return BoundedValue(value, self.let(bound), roundings, signs, extent, denominator)
 
-    def sum(self, terms: list[Term]) -> Term:
+    def sum(self, terms: list[BoundedValue]) -> BoundedValue:
         """Terms of one sign are added first, since they do not cancel."""
-        groups: dict[frozenset[int], list[Term]] = {}
+        groups: dict[frozenset[int], list[BoundedValue]] = {}
         for term in terms:
             groups.setdefault(term.signs - {0}, []).append(term)
         return reduce(self.add, (reduce(self.add, group) for group in groups.values()))
 
-    def add(self, a: Term, b: Term) -> Term:
+    def add(self, a: BoundedValue, b: BoundedValue) -> BoundedValue:
         if a.quotient and b.quotient:  # a division costs as much as ten products
             (top, bottom), (other_top, other_bottom) = a.quotient, b.quotient
             parts = (
@@ -123,7 +125,7 @@ class Code:
         size, roundings = f"{a.size} + {b.size}", max(a.roundings, b.roundings) + 1
         return self.term(f"{a.value} + {b.value}", lambda _: size, roundings, signs, extent, _common(a, b))
 
-    def times(self, a: Term, b: Term) -> Term:
+    def times(self, a: BoundedValue, b: BoundedValue) -> BoundedValue:
         term = self.term(
             f"{a.value} * {b.value}",
             lambda _: f"{a.size} * {b.size} + {TINY}",
@@ -138,7 +140,7 @@ class Code:
                 return replace(term, quotient=(factor if top is ONE else self.times(top, factor), bottom))
         return term
 
-    def whole_power(self, a: Term, n: int) -> Term:
+    def whole_power(self, a: BoundedValue, n: int) -> BoundedValue:
         if n < 0:
             a = self.whole_power(a, -n)
             extent = a.extent and (1 / a.extent[1], 1 / a.extent[0])
@@ -150,7 +152,7 @@ class Code:
         square = replace(self.times(root, root), signs=frozenset(map(abs, root.signs)))
         return self.times(square, a) if n % 2 else square
 
-    def power(self, a: Term, exponent: float) -> Term:
+    def power(self, a: BoundedValue, exponent: float) -> BoundedValue:
         """For an exponent that is not whole, and that is itself rounded."""
         if exponent == 0.5:
             value, roundings = f"sqrt({a.value})", a.roundings + 1
@@ -164,29 +166,29 @@ class Code:
         signs = {1} | (a.signs & {0} if exponent > 0 else set())
         return self._smooth(value, a, roundings, signs, (ends[0], ends[1]) if ends else None)
 
-    def exp(self, a: Term, form: str = "exp({})") -> Term:
+    def exp(self, a: BoundedValue, form: str = "exp({})") -> BoundedValue:
         """Or another positive function whose logarithm has a slope of at most 1."""
         roundings = 2 * a.roundings + LIBRARY + 2
         growth = self._steady(f"1.0 + {a.size}", roundings)
         return self.term(form.format(a.value), lambda v: f"({v} + {TINY}) * {growth}", roundings, {1})
 
-    def log(self, a: Term) -> Term:
+    def log(self, a: BoundedValue) -> BoundedValue:
         roundings = 2 * a.roundings + LIBRARY
         condition = self._condition(a, roundings)
         return self.term(f"log({a.value})", lambda v: f"abs({v}) + {condition}", roundings, ANY_SIGN)
 
-    def sigmoid(self, name: str, a: Term) -> Term:
+    def sigmoid(self, name: str, a: BoundedValue) -> BoundedValue:
         """tanh or erf: odd, with a slope below 2."""
         return self.term(
             f"{name}({a.value})", lambda _: f"2.0 * {a.size} + {TINY}", a.roundings + LIBRARY, a.signs
         )
 
-    def absolute(self, a: Term) -> Term:
+    def absolute(self, a: BoundedValue) -> BoundedValue:
         return replace(
             a, value=self.let(f"abs({a.value})"), signs=frozenset(map(abs, a.signs)), quotient=None
         )
 
-    def extreme(self, order: str, a: Term, b: Term) -> Term:
+    def extreme(self, order: str, a: BoundedValue, b: BoundedValue) -> BoundedValue:
         """The minimum for "<", and the maximum for ">"."""
         value, roundings = (
             f"where({a.value} {order} {b.value}, {a.value}, {b.value})",
@@ -196,7 +198,7 @@ class Code:
         signs = (pick(x, y) for x, y in product(a.signs, b.signs))
         return self.term(value, lambda _: f"{a.size} + {b.size}", roundings, signs, None, _common(a, b))
 
-    def choice(self, test: Test, a: Term, b: Term) -> Term:
+    def choice(self, test: Test, a: BoundedValue, b: BoundedValue) -> BoundedValue:
         if test in (TRUE, FALSE):
             return a if test == TRUE else b
         return self.term(
@@ -207,10 +209,10 @@ class Code:
             denominator=_common(a, b),
         )
 
-    def error(self, a: Term) -> str:
+    def error(self, a: BoundedValue) -> str:
         return self.let(f"{2 * max(a.roundings, 1) * UNIT!r} * {a.size}")
 
-    def has_sign(self, a: Term, signs: frozenset[int]) -> Test:
+    def has_sign(self, a: BoundedValue, signs: frozenset[int]) -> Test:
         return Test(self._among(a, signs), self._among(a, ANY_SIGN - signs))
 
     def all(self, parts: Iterable[str]) -> str:
@@ -223,7 +225,7 @@ class Code:
         kept = [part for part in dict.fromkeys(parts) if part != neutral] or [neutral]
         return absorbing if absorbing in kept else reduce(lambda a, b: self.let(f"{a} {sign} {b}"), kept)
 
-    def _among(self, a: Term, signs: frozenset[int]) -> str:
+    def _among(self, a: BoundedValue, signs: frozenset[int]) -> str:
         if a.signs <= signs:
             return "True"
         if a.extent:
@@ -240,13 +242,18 @@ class Code:
         return self.any(self.let(tests[sign]) for sign in sorted(signs & a.signs))
 
     def _smooth(
-        self, value: str, a: Term, roundings: float, signs: Iterable[int], extent: tuple[float, float] | None
-    ) -> Term:
+        self,
+        value: str,
+        a: BoundedValue,
+        roundings: float,
+        signs: Iterable[int],
+        extent: tuple[float, float] | None,
+    ) -> BoundedValue:
         """A power of `a`, which scales its relative error."""
         condition = self._condition(a, roundings)
         return self.term(value, lambda v: f"(abs({v}) + {TINY}) * {condition}", roundings, signs, extent)
 
-    def _condition(self, a: Term, roundings: float) -> str:
+    def _condition(self, a: BoundedValue, roundings: float) -> str:
         """By how much cancellation has magnified the relative error."""
         return "1.0" if a.extent else self._steady(f"{a.size} / abs({a.value})", roundings)
 
@@ -255,5 +262,5 @@ class Code:
         return self.let(f"where({factor} < {_STEADY / (roundings * UNIT)!r}, {factor}, {inf})")
 
 
-def _common(a: Term, b: Term) -> int | None:
+def _common(a: BoundedValue, b: BoundedValue) -> int | None:
     return a.denominator and b.denominator and lcm(a.denominator, b.denominator)

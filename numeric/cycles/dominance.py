@@ -27,7 +27,7 @@ _OPEN_CHAINS = 2048  # the latest, which a lottery may join
 _CHUNK = 1 << 18  # lotteries
 
 
-class Monotone(NamedTuple):
+class MonotoneMargin(NamedTuple):
     """Where the facts hold, the margin is defined, and to raise one of these payoffs never lowers it."""
 
     margin: Formula
@@ -36,7 +36,7 @@ class Monotone(NamedTuple):
     zeros: tuple[sp.Expr, ...]  # are 0 there too: what is left to show that the margin is antisymmetric
 
 
-class Chains(NamedTuple):
+class DominanceChains(NamedTuple):
     """Chain c is `members[starts[c] : starts[c + 1]]`, places in the pool from the worst up."""
 
     members: Indices
@@ -46,12 +46,12 @@ class Chains(NamedTuple):
     def lengths(self) -> Indices:
         return np.diff(self.starts)
 
-    def among(self, wanted: Indices) -> "Chains":
+    def among(self, wanted: Indices) -> "DominanceChains":
         """Without the lotteries of the pool that are not wanted."""
         kept = wanted[self.members]
-        return Chains(self.members[kept], np.unique(np.r_[0, kept.cumsum()][self.starts]))
+        return DominanceChains(self.members[kept], np.unique(np.r_[0, kept.cumsum()][self.starts]))
 
-    def parts(self, kinds: Indices, lotteries: int, chains: int) -> Iterator["Chains"]:
+    def parts(self, kinds: Indices, lotteries: int, chains: int) -> Iterator["DominanceChains"]:
         """Each of one kind, and with about so many lotteries and chains at most."""
         firsts = self.starts[:-1]
         keys = np.c_[kinds[self.members[firsts]], firsts // lotteries]
@@ -59,10 +59,10 @@ class Chains(NamedTuple):
         for start, stop in pairwise(cuts):
             for first in range(start, stop, chains):
                 starts = self.starts[first : min(first + chains, stop) + 1]
-                yield Chains(self.members[starts[0] : starts[-1]], starts - starts[0])
+                yield DominanceChains(self.members[starts[0] : starts[-1]], starts - starts[0])
 
 
-class Dominance:
+class DominanceOrder:
     def __init__(self, preferences: FormulaPreferences) -> None:
         self.preferences, pool = preferences, preferences.pool
         self.amounts = ascending(pool.numbers[place] for place in preferences.amounts)
@@ -72,7 +72,7 @@ class Dominance:
         # A rare shape is not worth its proofs, unless one proof serves all shapes.
         self.chained = [self.by_law or len(members) > isqrt(len(pool)) for members in preferences.members]
 
-    def chains(self, size: int) -> Generator[None, None, Chains]:
+    def chains(self, size: int) -> Generator[None, None, DominanceChains]:
         """Few chains that hold each of the `size` simplest lotteries once, in the order of their kinds."""
         pool, kinds = self.preferences.pool, self.preferences.kinds[:size]
         payoffs, chances = self.ranks[pool.payoffs[:size]], pool.chances[:size]
@@ -96,7 +96,7 @@ class Dominance:
             return None
         return np.array([common // p.q * p.p for p in numbers])[places.reshape(chances.shape)].cumsum(1)
 
-    def claims(self) -> Iterator[Monotone]:
+    def claims(self) -> Iterator[MonotoneMargin]:
         """If these hold, a later member of a chain does at least as well against any lottery of the pool."""
         preferences = self.preferences
         if self.by_law:
@@ -121,9 +121,9 @@ class Dominance:
 
     def _claim(
         self, a: Shape, b: Shape, facts: tuple[Boolean, ...], payoffs: tuple[sp.Symbol, ...]
-    ) -> Monotone:
+    ) -> MonotoneMargin:
         forth, back = self.preferences.both_ways(a, b)
-        return Monotone(forth, facts, payoffs, tuple(doubtful(forth.expr - back.expr, a, b)))
+        return MonotoneMargin(forth, facts, payoffs, tuple(doubtful(forth.expr - back.expr, a, b)))
 
     def _above_worst(self, *payoffs: sp.Symbol) -> Boolean:
         return sp.Or(*(AtMost(self.amounts[:2][-1], x) for x in payoffs))
@@ -155,7 +155,7 @@ def _interchangeable(margin: sp.Expr, a: Branch, b: Branch) -> bool:
     return bool(margin.xreplace(dict(zip((*a, *b), (*b, *a), strict=True))) == margin)
 
 
-def _partition(fixed: Indices, free: Indices) -> Generator[None, None, Chains]:
+def _partition(fixed: Indices, free: Indices) -> Generator[None, None, DominanceChains]:
     """Within a chain the fixed coordinates are equal, and the free ones never fall."""
     order = np.lexsort(np.c_[fixed, free].T[::-1])
     first: Indices = np.any(np.diff(fixed[order], axis=0, prepend=-1), axis=1)  # of its group
@@ -168,7 +168,7 @@ def _partition(fixed: Indices, free: Indices) -> Generator[None, None, Chains]:
         )
         yield None
     rising = np.argsort(labels, kind="stable")
-    return Chains(
+    return DominanceChains(
         order[rising].astype(np.int32), np.flatnonzero(np.diff(labels[rising], prepend=-1, append=-1))
     )
 

@@ -17,7 +17,7 @@ from certeq.core.limits import TIED_PAIRS
 from certeq.numeric.cycles import examples as sought
 from certeq.numeric.cycles import ranking, staircases
 from certeq.numeric.cycles.census import Census, Lotteries, Method, Progress
-from certeq.numeric.cycles.dominance import Chains
+from certeq.numeric.cycles.dominance import DominanceChains
 from certeq.numeric.cycles.pool import Pool
 from certeq.numeric.cycles.preferences import Preferences, preferences_for
 from certeq.numeric.cycles.runners import Runner, Task
@@ -52,10 +52,10 @@ def stages(
         ties, undecided = yield from ranking.ties(theory, pool)
         yield Census(len(pool), 0, ties, undecided, method=Method("sorting", "the theory has a value"))
     else:
-        yield from Search(preferences_for(theory, pool), runner, examples, length, prove).stages()
+        yield from ExhaustiveSearch(preferences_for(theory, pool), runner, examples, length, prove).stages()
 
 
-class Search:
+class ExhaustiveSearch:
     def __init__(
         self,
         preferences: Preferences,
@@ -67,7 +67,7 @@ class Search:
         self.preferences, self.runner = preferences, runner(preferences)
         self.wanted, self.length = wanted, length
         self.shortcut = Shortcut(preferences, prove)
-        self.chains: Chains | None = None  # of this stage, if it walks staircases
+        self.chains: DominanceChains | None = None  # of this stage, if it walks staircases
         self.progress = Progress(0, comb(len(preferences.pool), 2))
         self.scores, self.census = _NO_SCORES, Census()
 

@@ -17,8 +17,8 @@ from certeq.core.functions import KNOWN
 from certeq.core.nodes import Abs, Held, If, Max, Min, Relation, Whole
 from certeq.core.sign import holds
 from certeq.numeric.cycles import bounds
-from certeq.numeric.cycles.batch import Batch
-from certeq.numeric.cycles.bounds import FALSE, TRUE, UNKNOWN, Code, Term, Test
+from certeq.numeric.cycles.batch import ExactBatch
+from certeq.numeric.cycles.bounds import FALSE, TRUE, UNKNOWN, BoundedValue, Code, Test
 from certeq.numeric.cycles.hoisting import FIRST, ROUNDINGS, SECOND, Hoisted, Rounded, rounded
 from certeq.numeric.cycles.kernel import OPEN, Kernel
 from certeq.numeric.cycles.pool import Indices
@@ -26,7 +26,7 @@ from certeq.symbolic.terms.formula import Formula
 
 
 @dataclass(frozen=True)
-class Side:
+class PairSide:
     """The lotteries that stand first, or second."""
 
     hoisted: Hoisted
@@ -35,7 +35,7 @@ class Side:
 
 
 def generate(
-    margins: Sequence[Formula], first: Side, second: Side, tables: Hoisted | None, width: int
+    margins: Sequence[Formula], first: PairSide, second: PairSide, tables: Hoisted | None, width: int
 ) -> Kernel:
     """The sign on which all the margins agree. `tables` is over `width` payoffs."""
     generator = _Generator({"a": first, "b": second}, tables, width)
@@ -52,7 +52,7 @@ def generate(
 
 
 class _Generator:
-    def __init__(self, sides: dict[str, Side], tables: Hoisted | None, width: int) -> None:
+    def __init__(self, sides: dict[str, PairSide], tables: Hoisted | None, width: int) -> None:
         self.sides, self.tables, self.width = sides, tables, width
         self.code = Code()
         self.arrays: dict[str, Indices] = {}
@@ -64,7 +64,7 @@ class _Generator:
         symbols = node.free_symbols
         return "".join(name for name, side in self.sides.items() if not symbols.isdisjoint(side.renaming))
 
-    def _term(self, node: Expr) -> Term:
+    def _term(self, node: Expr) -> BoundedValue:
         code = self.code
         if (hoisted := self._hoist(node)) is not None:
             return hoisted
@@ -100,7 +100,7 @@ class _Generator:
         (a or b or a).extend(constants)
         return [node.func(*own, evaluate=False) for own in (a, b) if own] + mixed
 
-    def _power(self, base: Expr, exponent: Expr) -> Term:
+    def _power(self, base: Expr, exponent: Expr) -> BoundedValue:
         code = self.code
         if (
             exponent == -1
@@ -118,7 +118,7 @@ class _Generator:
         power = code.exp(code.times(self.term(exponent), code.log(self.term(base))))
         return power if self.term(base).signs == {1} else replace(power, signs=bounds.ANY_SIGN)
 
-    def _exp(self, argument: Expr) -> Term:
+    def _exp(self, argument: Expr) -> BoundedValue:
         """As a product of hoisted factors, if that cannot overflow."""
         parts = self._gathered(argument) if argument.is_Add else [argument]
         if all(self.owners(part) != "ab" for part in parts):
@@ -152,10 +152,10 @@ class _Generator:
             else Test(code.any(yeses), code.all(noes))
         )
 
-    def _hoist(self, node: Any) -> Term | None:
+    def _hoist(self, node: Any) -> BoundedValue | None:
         owners = self.owners(node)
         if not owners:
-            constant = rounded([Batch((), {FIRST: np.zeros(1)})(node)])
+            constant = rounded([ExactBatch((), {FIRST: np.zeros(1)})(node)])
             return self._leaf(constant, lambda floats, _: f"({float(floats[0])!r})")
         if owners != "ab":
             side = self.sides[owners]
@@ -196,7 +196,7 @@ class _Generator:
         )
         return Test(self.code.any(yes), self.code.any(no))
 
-    def _leaf(self, data: Rounded, load: Any) -> Term:
+    def _leaf(self, data: Rounded, load: Any) -> BoundedValue:
         size = "" if data.sizes is None else load(data.sizes, "sizes")
         value = load(data.values, "values")
         return self.code.term(value, lambda _: size, ROUNDINGS, data.signs, data.extent, data.denominator)

@@ -15,7 +15,7 @@ import sympy as sp
 from flint import arb, fmpq
 from sympy import Expr
 
-from certeq.numeric.cycles.batch import Batch, Column
+from certeq.numeric.cycles.batch import Column, ExactBatch
 from certeq.numeric.cycles.bounds import ANY_SIGN, LARGE, TINY, UNIT
 from certeq.numeric.cycles.pool import Indices, Pool
 from certeq.numeric.operations import side
@@ -42,7 +42,7 @@ class Hoisted:
 
     def __init__(self, numbers: Sequence[Expr], size: int, places: Callable[[Indices], Any]) -> None:
         self.starts = range(0, size, _CHUNK)
-        self.batch = lru_cache(1)(lambda i: Batch(numbers, places(np.arange(i, min(i + _CHUNK, size)))))
+        self.batch = lru_cache(1)(lambda i: ExactBatch(numbers, places(np.arange(i, min(i + _CHUNK, size)))))
         self.rounded = cache(lambda node: rounded(self.batch(start)(node) for start in self.starts))
         self.ranks = cache(self._ranks)
 

@@ -11,8 +11,8 @@ import numpy as np
 
 from certeq.core.errors import UndecidedError, UndefinedError
 from certeq.numeric.compare import preference
-from certeq.numeric.cycles.batch import Batch, exactly
-from certeq.numeric.cycles.generation import Side, generate
+from certeq.numeric.cycles.batch import ExactBatch, exactly
+from certeq.numeric.cycles.generation import PairSide, generate
 from certeq.numeric.cycles.hoisting import Hoisted
 from certeq.numeric.cycles.kernel import OPEN, Kernel
 from certeq.numeric.cycles.pool import Indices, Pool, symbolic_act
@@ -225,15 +225,15 @@ class FormulaPreferences(Preferences):
             raise not_antisymmetric(self.pool[first[i]], self.pool[second[i]])
         return forth, back
 
-    def _side(self, kind: int, name: str) -> Side:
+    def _side(self, kind: int, name: str) -> PairSide:
         shape, members = self.shapes[kind], self.members[kind]
         payoffs = enumerate(template(shape, name).payoffs if self.tables else ())
         amounts = {x: np.searchsorted(self.amounts, self.pool.payoffs[members, j]) for j, x in payoffs}
-        return Side(self.hoisted[kind], renaming(shape, name, "a"), amounts)
+        return PairSide(self.hoisted[kind], renaming(shape, name, "a"), amounts)
 
-    def _batch(self, g: int, h: int, first: Indices, second: Indices) -> Batch:
+    def _batch(self, g: int, h: int, first: Indices, second: Indices) -> ExactBatch:
         places = self.pool.places(self.shapes[g], "a", first) | self.pool.places(self.shapes[h], "b", second)
-        return Batch(self.pool.numbers, places)
+        return ExactBatch(self.pool.numbers, places)
 
     def _settled(self, g: int, h: int, first: Indices, second: Indices) -> Indices:
         batch, margins = self._batch(g, h, first, second), self.margins(g, h)

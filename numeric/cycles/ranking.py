@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from certeq.numeric.cycles.batch import Batch, exactly
+from certeq.numeric.cycles.batch import ExactBatch, exactly
 from certeq.numeric.cycles.bounds import UNIT
 from certeq.numeric.cycles.census import Progress
 from certeq.numeric.cycles.hoisting import ROUNDINGS, Hoisted
@@ -57,7 +57,7 @@ def ties(theory: Theory, pool: Pool) -> Generator[Progress, None, tuple[int, int
         for kind in np.unique(part := kinds[order[start:stop]]):
             seats = start + np.flatnonzero(part == kind)
             with exactly():
-                batch = Batch(pool.numbers, pool.places(shapes[kind], "a", order[seats]))
+                batch = ExactBatch(pool.numbers, pool.places(shapes[kind], "a", order[seats]))
                 column = batch(shape_value(theory, shapes[kind]).expr)
             _, firsts, sizes = np.unique(column.codes, return_index=True, return_counts=True)
             for i, size in zip(firsts.tolist(), sizes.tolist(), strict=True):

@@ -12,7 +12,7 @@ import numpy as np
 
 from certeq.core.limits import TIED_PAIRS
 from certeq.numeric.compilation import compiled
-from certeq.numeric.cycles.dominance import Chains
+from certeq.numeric.cycles.dominance import DominanceChains
 from certeq.numeric.cycles.pool import Indices
 from certeq.numeric.cycles.preferences import FormulaPreferences
 from certeq.numeric.cycles.tiles import Tally
@@ -26,12 +26,12 @@ class Staircase(NamedTuple):
     gaps: Indices  # the pairs with no preference, a lottery and itself among them: row, chain, column, sign
 
 
-def tiles(chains: Chains, kinds: Indices) -> Iterator[tuple[Chains, Chains]]:
+def tiles(chains: DominanceChains, kinds: Indices) -> Iterator[tuple[DominanceChains, DominanceChains]]:
     side = min(max(len(chains.members) // 6, 1 << 13), _SIDE)
     return combinations_with_replacement(list(chains.parts(kinds, side, _CHAINS)), 2)
 
 
-def tally(preferences: FormulaPreferences, rows: Chains, columns: Chains) -> Tally:
+def tally(preferences: FormulaPreferences, rows: DominanceChains, columns: DominanceChains) -> Tally:
     down, across = rows.members, columns.members
     wins, (i, _, j, signs) = _staircase(preferences, rows, columns)
     won, lost = compiled(totals, "(i2[:, ::1], i8[::1])")(wins, columns.starts)
@@ -45,8 +45,8 @@ def tally(preferences: FormulaPreferences, rows: Chains, columns: Chains) -> Tal
 
 
 def neighbourhoods(
-    chains: Chains, kinds: Indices, pairs: Indices
-) -> list[tuple[list[Chains], Indices, Chains]]:
+    chains: DominanceChains, kinds: Indices, pairs: Indices
+) -> list[tuple[list[DominanceChains], Indices, DominanceChains]]:
     """The arguments of `neighbours`, for these tied pairs."""
     if not len(pairs):
         return []
@@ -60,7 +60,7 @@ def neighbourhoods(
 
 
 def neighbours(
-    preferences: FormulaPreferences, tied: Sequence[Chains], pairs: Indices, others: Chains
+    preferences: FormulaPreferences, tied: Sequence[DominanceChains], pairs: Indices, others: DominanceChains
 ) -> Indices:
     """Over the pairs: how many of the others beat both, and how many lose to one and beat the other."""
     below, not_above = [], []
@@ -74,7 +74,7 @@ def neighbours(
     return np.array([len(pairs) * len(others.members) - covered, bridged])
 
 
-def _staircase(preferences: FormulaPreferences, rows: Chains, columns: Chains) -> Staircase:
+def _staircase(preferences: FormulaPreferences, rows: DominanceChains, columns: DominanceChains) -> Staircase:
     """Floats find the wins that are certain. From there, each row goes on exactly to its first loss."""
     down, across, starts = rows.members, columns.members, columns.starts
     g, h = int(preferences.kinds[down[0]]), int(preferences.kinds[across[0]])

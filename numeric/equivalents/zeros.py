@@ -40,26 +40,28 @@ _Zeros = tuple[list[Root | Expr], list[Run], bool]
 
 
 @dataclass(frozen=True)
-class Solution:
+class SolvedEquivalent:
     ce: Number
     polynomial: list[int] | None = None  # minimal, highest power first; `ce` encloses no other root of it
     unique: bool | None = None  # None: not settled
     others: tuple[str, ...] = ()  # amounts, or stretches of them, that are also as good as the lottery
 
 
-def equivalent(theory: Theory, lottery: Lottery, digits: int = DIGITS, *, exact: bool = True) -> Solution:
+def equivalent(
+    theory: Theory, lottery: Lottery, digits: int = DIGITS, *, exact: bool = True
+) -> SolvedEquivalent:
     """Raises `NoEquivalentError` at a jump or a flat stretch. Without `exact`, no polynomial is sought."""
     if (only := long_lotteries.only_equivalent(theory, lottery, digits)) is not None:
         ratio = [only.lower.denominator, -only.lower.numerator]
-        return Solution(only, ratio if exact and only.lower == only.upper else None, unique=True)
+        return SolvedEquivalent(only, ratio if exact and only.lower == only.upper else None, unique=True)
     formula = integrated(_margin(theory, lottery), digits)
     if any(part.has(Binder) for part in (formula.expr, formula.domain)):
         ce, unique = under_integrals(theory, lottery, formula, digits)
-        return Solution(ce, unique=unique)
+        return SolvedEquivalent(ce, unique=unique)
     if (zeros := _inverted(formula)) is None and isinstance(lottery, Finite) and not is_short(lottery):
         with suppress(UndecidedError, UndefinedError):  # a solution set is slow on so many terms
             ce, unique = by_bracketing(lottery, formula, digits)
-            return Solution(ce, unique=unique)
+            return SolvedEquivalent(ce, unique=unique)
     roots, flat, complete = _searched(theory, formula) if zeros is None else (zeros, [], True)
     if not roots:
         raise _failure(theory, formula, lottery, flat, complete)
@@ -75,7 +77,7 @@ def equivalent(theory: Theory, lottery: Lottery, digits: int = DIGITS, *, exact:
     if is_short(lottery):
         replay_equivalent(theory, lottery, ce.decimal)
     rivals = (*(_number(other, digits).decimal for other in others), *map(_stretch, flat))
-    return Solution(ce, polynomial, False if rivals else complete or None, rivals)
+    return SolvedEquivalent(ce, polynomial, False if rivals else complete or None, rivals)
 
 
 def _margin(theory: Theory, lottery: Lottery) -> Formula:

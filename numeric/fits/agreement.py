@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from certeq.core.errors import UndecidedError
-from certeq.numeric.cycles.batch import Batch, exactly
+from certeq.numeric.cycles.batch import ExactBatch, exactly
 from certeq.numeric.cycles.kernel import OPEN
 from certeq.numeric.cycles.pool import Indices, Pool
 from certeq.numeric.cycles.preferences import preferences_for, verdict
@@ -54,7 +54,7 @@ def _never_descends(theory: Theory, pool: Pool, chain: Indices) -> bool:
         a, b = (each[(kinds[later] == g) & (kinds[earlier] == h)] for each in (later, earlier))
         margin = margins.shape_margin(theory, shapes[g], shapes[h])
         with exactly():
-            batch = Batch(pool.numbers, pool.places(shapes[g], "a", a) | pool.places(shapes[h], "b", b))
+            batch = ExactBatch(pool.numbers, pool.places(shapes[g], "a", a) | pool.places(shapes[h], "b", b))
             shown = batch(margin.expr).array(lambda number: side(number) in (0, 1), bool)
             shown &= batch(margin.domain).array(bool, bool)
         if any(

@@ -13,7 +13,7 @@ from certeq.numeric.chains.bounds import Floats
 from certeq.numeric.fits.likelihood import IMPOSSIBLE, SENSITIVITY, TREMBLE, Means, ResponseModel, Shares
 from certeq.numeric.fits.optima import Optimum, Starts
 from certeq.numeric.fits.predictions import Problems, prediction
-from certeq.numeric.fits.uncertainty import Sample, estimates
+from certeq.numeric.fits.uncertainty import RawResponses, estimates
 from certeq.symbolic.terms.algebra import exact
 from certeq.symbolic.theories import margins
 from certeq.symbolic.theories.antisymmetry import check_antisymmetric
@@ -34,10 +34,10 @@ def fit(
 ) -> Iterator[int | dict[str, Any]]:
     """Now and then the number of folds done, and last of all the results.
 
-    A response is a row of a `Sample`. `ranges` names every parameter of the theory.
+    A response is a row of a `RawResponses`. `ranges` names every parameter of the theory.
     """
     with np.errstate(all="ignore"):
-        sample = Sample(*map(np.array, zip(*responses, strict=True)))
+        sample = RawResponses(*map(np.array, zip(*responses, strict=True)))
         data = _pooled(sample, stated=rule == "stated")
         own = {SENSITIVITY: (0.0, np.inf)} if rule not in ("share", "stated") else {}
         own |= {TREMBLE: (0.0, 1.0)} if tremble else {}
@@ -71,7 +71,7 @@ def _best(optima: list[Optimum]) -> Optimum:
     return min(tied, key=lambda optimum: (np.log10(1 + abs(optimum.setting)).round().sum(), optimum.loss))
 
 
-def _pooled(sample: Sample, *, stated: bool) -> Shares:
+def _pooled(sample: RawResponses, *, stated: bool) -> Shares:
     counts = np.bincount(sample.problems, sample.counts).astype(float)
     means = np.bincount(sample.problems, sample.counts * sample.observed) / counts
     if not stated:
@@ -80,7 +80,9 @@ def _pooled(sample: Sample, *, stated: bool) -> Shares:
     return Means(means, counts, np.bincount(sample.problems, squares) / counts)
 
 
-def _summary(model: ResponseModel, data: Shares, sample: Sample, optima: list[Optimum]) -> dict[str, Any]:
+def _summary(
+    model: ResponseModel, data: Shares, sample: RawResponses, optima: list[Optimum]
+) -> dict[str, Any]:
     best = _best(optima)
     found = estimates(model, data, sample, best, optima)
     found = {name: found[name] for name in model.names[model.own :] + model.names[: model.own]}

@@ -20,7 +20,7 @@ _AS_WELL = 1.92  # of the log likelihood: a test at the 5% level cannot tell suc
 _FAR = 6  # standard errors, at which the log likelihood should have fallen by 18
 
 
-class Sample(NamedTuple):
+class RawResponses(NamedTuple):
     """The responses before they are pooled."""
 
     problems: Indices
@@ -36,7 +36,7 @@ class Estimate(NamedTuple):
 
 
 def estimates(
-    model: ResponseModel, data: Shares, sample: Sample, best: Optimum, rivals: list[Optimum]
+    model: ResponseModel, data: Shares, sample: RawResponses, best: Optimum, rivals: list[Optimum]
 ) -> dict[str, Estimate]:
     scale = typical(model.predict(best.setting[np.newaxis, model.own :])).item() if model.sensitive else 1.0
     plain = replace(model, scale=scale)

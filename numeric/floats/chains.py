@@ -5,7 +5,7 @@ from functools import lru_cache, partial
 import numpy as np
 import sympy as sp
 
-from certeq.core.limits import Limit
+from certeq.core.limits import SizeLimit
 from certeq.numeric.chains.bounds import Chains, Floats, Sides
 from certeq.numeric.floats.batches import Batch
 from certeq.numeric.floats.margins import by_shape, shape_groups
@@ -17,7 +17,7 @@ from certeq.symbolic.terms.formula import Formula, record
 from certeq.symbolic.theories.chain import Learner, pulls
 from certeq.symbolic.theories.lambdified import Evaluator, lambdified
 
-FITTED_STATES = Limit(1_400, "in a fit, the number of a chain's states")
+FITTED_STATES = SizeLimit(1_400, "in a fit, the number of a chain's states")
 _SWEEPS = 80
 
 

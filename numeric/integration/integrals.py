@@ -34,7 +34,7 @@ from certeq.numeric.analysis.solution_sets import (
 )
 from certeq.numeric.integration.double import Double, Ranges, Single, holds_within, unsupported
 from certeq.numeric.integration.quadrature import Half
-from certeq.numeric.integration.series import Series
+from certeq.numeric.integration.series import InfiniteSum
 from certeq.numeric.number import bits
 from certeq.symbolic.lotteries.moments import closed_form, elementary
 from certeq.symbolic.terms.algebra import apply, substitute
@@ -51,7 +51,7 @@ class Quadrature(Computed):
     """(method, its arguments, ceiling), where the method is "half", "double" or "series"."""
 
     @property
-    def method(self) -> Half | Double | Series:
+    def method(self) -> Half | Double | InfiniteSum:
         return _method(*self.data[:-1])
 
     def enclose(self) -> arb:
@@ -341,7 +341,7 @@ def _method(kind: str, *arguments: Any) -> Any:
     if kind == "double":
         body, (x, a, b, y, c, d) = arguments
         return Double(body, {x: (a, b), y: (c, d)}, Single(_single_value, _single_pieces))
-    return Half(*arguments) if kind == "half" else Series(*arguments)
+    return Half(*arguments) if kind == "half" else InfiniteSum(*arguments)
 
 
 @lru_cache(maxsize=256)

@@ -21,7 +21,7 @@ _ORDERS = (4, 8, 12)  # of the derivative in the remainder
 _LONGEST = 3000  # operations in that derivative
 
 
-class Series:
+class InfiniteSum:
     """The sum of `body` over the whole n from `first` on."""
 
     def __init__(self, body: Expr, n: sp.Symbol, first: int) -> None:

@@ -9,7 +9,7 @@ from sympy.logic.boolalg import Boolean
 
 from certeq.core.nodes import Held, Less
 from certeq.proofs.outline.certificates import Combination, Factors, certificate
-from certeq.proofs.outline.draft import Ground, Point, because, citing, listed, stating, words
+from certeq.proofs.outline.draft import Assertion, Ground, because, citing, listed, stating, words
 from certeq.proofs.outline.names import Bracketed, size
 from certeq.proofs.outline.routine import goes_without_saying
 from certeq.proofs.outline.trimming import fewest
@@ -74,7 +74,7 @@ class Algebra:
                 continue
             for premise, conclusion in options if own or not isinstance(fact, sp.Or) else ():
                 if (more := algebra.grounds(premise)) is not None:
-                    stated = isinstance(fact, sp.Or) and not any(isinstance(each, Point) for each in own)
+                    stated = isinstance(fact, sp.Or) and not any(isinstance(each, Assertion) for each in own)
                     algebra = algebra.given(
                         conclusion, [self.writer.shown(conclusion)] if stated else [*own, *more]
                     )
@@ -198,7 +198,7 @@ class Algebra:
         added, more = [], []
         for k, fact in parts:
             own = list(self.facts[fact])
-            numbered = len(own) == 1 and isinstance(own[0], Point)
+            numbered = len(own) == 1 and isinstance(own[0], Assertion)
             name = own[0] if numbered else words("({})", shown := self.writer.shown(fact))
             more += [] if numbered else [each for each in own if each != shown]
             added.append(name if k == 1 else words("{} times {}", k, name))

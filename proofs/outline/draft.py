@@ -24,7 +24,7 @@ class Conclusion(NamedTuple):
 
 
 @dataclass(eq=False)
-class Point:
+class Assertion:
     """A numbered statement and its proof. Among a phrase's terms, it stands for its number."""
 
     claim: Any
@@ -36,7 +36,7 @@ class Point:
     serial: int = field(default_factory=count().__next__)
 
 
-Part = Phrase | Aim | Conclusion | Point  # a phrase is a sentence here
+Part = Phrase | Aim | Conclusion | Assertion  # a phrase is a sentence here
 Ground = Any  # a point, a fact or a phrase, which can be cited
 NOTHING = Phrase("", ())
 BY_ALGEBRA = Phrase("by algebra, ", ())
@@ -46,8 +46,8 @@ def words(says: str, *terms: Any) -> Phrase:
     return Phrase(says, terms)
 
 
-def stating(claim: Any, reason: Phrase) -> Point:
-    return Point(claim, [Conclusion(claim, reason)])
+def stating(claim: Any, reason: Phrase) -> Assertion:
+    return Assertion(claim, [Conclusion(claim, reason)])
 
 
 def listed(items: Iterable[Any], last: str = " and ", between: str = ", ") -> Phrase:
@@ -59,7 +59,7 @@ def listed(items: Iterable[Any], last: str = " and ", between: str = ", ") -> Ph
 
 def _in_order(grounds: Iterable[Ground]) -> list[Ground]:
     return sorted(
-        grounds, key=lambda each: (0, each.serial) if isinstance(each, Point) else (1, _is_clause(each))
+        grounds, key=lambda each: (0, each.serial) if isinstance(each, Assertion) else (1, _is_clause(each))
     )
 
 
@@ -78,7 +78,7 @@ def citing(grounds: Iterable[Ground], says: str) -> Phrase:
 def because(grounds: Iterable[Ground], end: str = "") -> Phrase:
     """Such as "by (1) and (2)", or "since x > 0"."""
     grounds = _in_order(grounds)
-    points = [each for each in grounds if isinstance(each, Point)]
+    points = [each for each in grounds if isinstance(each, Assertion)]
     if points and any(map(_is_clause, grounds)):
         return words("by {}, since {}" + end, listed(points), listed(grounds[len(points) :]))
     return words(("by {}" if points else "since {}") + end, listed(grounds)) if grounds else NOTHING

@@ -9,7 +9,7 @@ import sympy as sp
 from certeq.core.nodes import Relation
 from certeq.core.text import only_if
 from certeq.proofs.outline.document import Line, Math, formula
-from certeq.proofs.outline.draft import BY_ALGEBRA, NOTHING, Aim, Conclusion, Part, Point, within, words
+from certeq.proofs.outline.draft import BY_ALGEBRA, NOTHING, Aim, Assertion, Conclusion, Part, within, words
 from certeq.proofs.outline.names import Named, abbreviated
 from certeq.proofs.trusted.kernel import Phrase
 from certeq.symbolic.terms.binders import Constant, Dominates, Exists, Surely
@@ -23,7 +23,7 @@ def arranged(parts: Sequence[Part]) -> list[Part]:
     """Aims that only restate each other are joined, and a point follows those that can stand without it."""
     result: list[Part] = []
     for part in parts:
-        if isinstance(part, Point):
+        if isinstance(part, Assertion):
             part.body = arranged(part.body)
             result += _standing_alone(part)
         elif isinstance(part, Aim) and result and isinstance(last := result[-1], Aim):
@@ -38,17 +38,17 @@ def arranged(parts: Sequence[Part]) -> list[Part]:
 
 
 def _repeats(conclusion: Conclusion, before: Part) -> bool:
-    if not isinstance(before, Point) or before.head:
+    if not isinstance(before, Assertion) or before.head:
         return False
     cited = [term for term in within(conclusion.reason) if not isinstance(term, str)]
     return cited == [before] and text(_tidied(before.claim)) == text(_tidied(conclusion.claim))
 
 
-def _standing_alone(point: Point) -> Iterator[Point]:
+def _standing_alone(point: Assertion) -> Iterator[Assertion]:
     """Take them from the start of its proof."""
     known = set(point.outside)
-    kept: list[Point] = []
-    while point.body and isinstance(first := point.body[0], Point):
+    kept: list[Assertion] = []
+    while point.body and isinstance(first := point.body[0], Assertion):
         del point.body[0]
         free = first.rests_on is not None and first.rests_on <= known and not _cites(first, kept)
         if point.head is None or free:
@@ -59,16 +59,16 @@ def _standing_alone(point: Point) -> Iterator[Point]:
     point.body[:0] = kept
 
 
-def _cites(part: Part, points: list[Point]) -> bool:
-    if isinstance(part, Point):
+def _cites(part: Part, points: list[Assertion]) -> bool:
+    if isinstance(part, Assertion):
         return any(_cites(each, points) for each in part.body)
-    return any(term in points for term in within(part) if isinstance(term, Point))
+    return any(term in points for term in within(part) if isinstance(term, Assertion))
 
 
 def terms_of(parts: Sequence[Part]) -> Iterator[sp.Basic]:
     """Those that will be printed, each as often."""
     for part in parts:
-        if isinstance(part, Point):
+        if isinstance(part, Assertion):
             yield from terms_of([part.head or words("{}", part.claim), *part.body])
         else:
             said = part.reason if isinstance(part, Conclusion) else part
@@ -78,10 +78,10 @@ def terms_of(parts: Sequence[Part]) -> Iterator[sp.Basic]:
 class Layout:
     def __init__(self, abbreviations: Mapping[sp.Expr, Named]) -> None:
         self.abbreviations = dict(abbreviations)
-        self.numbers: dict[Point, int] = {}
+        self.numbers: dict[Assertion, int] = {}
 
     def lines(
-        self, parts: Sequence[Part], aim: Any, depth: int = 0, owner: Point | None = None
+        self, parts: Sequence[Part], aim: Any, depth: int = 0, owner: Assertion | None = None
     ) -> Iterator[Line]:
         """The proof of the `owner`, or else of the claim. Right after a statement, a reason just joins it."""
         line: list[Piece] = []
@@ -99,7 +99,7 @@ class Layout:
                 line += [*reason, "."]
             elif isinstance(part, Conclusion) and owner and line and not list(self.pieces(part.reason)):
                 pass  # the sentence before it says all
-            elif isinstance(part, Point):
+            elif isinstance(part, Assertion):
                 if line:
                     yield Line(depth, (*line, *only_if(stated, ["."])))
                 self.numbers[part] = len(self.numbers) + 1
@@ -151,7 +151,7 @@ class Layout:
                     yield literal
                 if field is not None:
                     yield from self.pieces(term.terms[int(field)] if field else next(terms))
-        elif isinstance(term, Point):
+        elif isinstance(term, Assertion):
             yield f"({self.numbers[term]})"
         elif isinstance(term, sp.Basic) and (said := _in_words(term)):
             yield from self.pieces(said)

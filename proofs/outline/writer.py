@@ -12,10 +12,10 @@ from certeq.core.nodes import If, Less
 from certeq.proofs.outline.draft import (
     NOTHING,
     Aim,
+    Assertion,
     Conclusion,
     Ground,
     Part,
-    Point,
     because,
     listed,
     within,
@@ -37,7 +37,7 @@ from certeq.symbolic.terms.printing import text
 from certeq.symbolic.terms.unknowns import Declared, name_of
 
 Wording = Callable[["Writer", Proof], Iterable[Part]]
-Source = Point | Phrase | None  # of a fact: where it is shown, or why it holds
+Source = Assertion | Phrase | None  # of a fact: where it is shown, or why it holds
 THEOREM, METHOD, CALCULATION = range(3)  # how much an idea says about a proof
 
 
@@ -52,7 +52,7 @@ class Notes:
     functions: Declared
     ideas: dict[Phrase, int] = field(default_factory=dict)
     routine: list[tuple["Writer", Proof]] = field(default_factory=list)
-    points: dict[Goal, Point] = field(default_factory=dict)
+    points: dict[Goal, Assertion] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -83,7 +83,7 @@ class Writer:
             return listed(map(self.shown, term))
         if isinstance(term, sp.Basic):
             return self.notes.names.shown(meant := self.meant(term), self._signs(meant), self.aliases)
-        return term if isinstance(term, Point) else str(term)
+        return term if isinstance(term, Assertion) else str(term)
 
     def unfolded(self, term: Any) -> Any:
         """With the `let` names of its parts, but no name for the whole or for a call."""
@@ -140,7 +140,7 @@ class Writer:
         grounds: list[Ground] = []
         for fact in facts:
             source = self.source(fact)
-            if isinstance(source, Point):
+            if isinstance(source, Assertion):
                 grounds.append(source)
             elif not goes_without_saying(self.meant(fact), terms) and not is_evident(fact, facts):
                 grounds.append(words("{} (as {})", self.shown(fact), source) if source else self.shown(fact))
@@ -153,7 +153,7 @@ class Writer:
         steady = inner.steady - {each for each in varied if isinstance(each, sp.Symbol)}
         parts = list(self.notes.wording(proof)(replace(inner, steady=steady), proof))
         match parts:
-            case [*earlier, Point(claim, body, None) as last, Conclusion(same, reason)] if _only(
+            case [*earlier, Assertion(claim, body, None) as last, Conclusion(same, reason)] if _only(
                 reason, last
             ):
                 given = _by_property(body) if proof.key == "logic.cut" else None
@@ -162,7 +162,7 @@ class Writer:
                     return [*earlier, *([Conclusion(same, given)] if given else body)]
         return parts
 
-    def _forget(self, point: Point) -> None:
+    def _forget(self, point: Assertion) -> None:
         self.notes.points = {goal: other for goal, other in self.notes.points.items() if other is not point}
 
     def supposed(self, parent: Proof, premise: Proof) -> list[Boolean]:
@@ -189,7 +189,7 @@ class Writer:
             yield Aim(opening, claim)
         yield from inner.argue(premise)
 
-    def point(self, premise: Proof, says: str = "", supposed: Sequence[Boolean] = ()) -> Point:
+    def point(self, premise: Proof, says: str = "", supposed: Sequence[Boolean] = ()) -> Assertion:
         """`says` has a `{}` for what is supposed, and one for the claim."""
         goal = premise.goal
         if premise.key == "logic.suppose" and isinstance(goal.claim, sp.Implies) and not supposed:
@@ -197,14 +197,14 @@ class Writer:
         inner = self.entering(goal).knowing(part for each in supposed for part in conjuncts(each))
         claim, body = inner.stated(goal.claim), inner.argue(premise)
         for i, part in enumerate(body):
-            if isinstance(part, Point) and (part.claim, part.head) == (
+            if isinstance(part, Assertion) and (part.claim, part.head) == (
                 claim,
                 None,
             ):  # a step that did nothing
                 self._forget(part)
-                body = [*(each for each in body[:i] if isinstance(each, Point)), *part.body]
+                body = [*(each for each in body[:i] if isinstance(each, Assertion)), *part.body]
                 break
-        point = Point(claim, body, outside=frozenset(self._pointwise_facts()))
+        point = Assertion(claim, body, outside=frozenset(self._pointwise_facts()))
         if supposed:
             point.head = words(says, self.shown(list(supposed)), claim)
         elif not goal.has(If):  # its branch may have been chosen by a fact that it does not use
@@ -238,7 +238,7 @@ class Writer:
             source = writer.source(goal.claim) or self.notes.points.get(meant)
             if goal.claim is sp.true or (folding and writer.is_routine(parent, premise)):
                 writer.fold([premise])
-            elif isinstance(source, Point):
+            elif isinstance(source, Assertion):
                 grounds.append(source)
             elif premise.key == "logic.assumption":
                 grounds += [] if supposed else writer.cited(conjuncts(goal.claim))
@@ -252,7 +252,7 @@ class Writer:
         return writer, list(points), list(dict.fromkeys(grounds))
 
 
-def _only(reason: Phrase, point: Point) -> bool:
+def _only(reason: Phrase, point: Assertion) -> bool:
     return [*within(reason)] == [point] and because([point]) in (reason, *reason.terms)
 
 

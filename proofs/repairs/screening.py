@@ -27,7 +27,7 @@ from certeq.proofs.trusted.problem import Problem, conditions
 from certeq.proofs.trusted.rules.signs import comparison, signs_from
 from certeq.proofs.trusted.witness import laws_of, shortest, states_of
 from certeq.proofs.worksheet.context import Context
-from certeq.proofs.worksheet.lines import Statement
+from certeq.proofs.worksheet.lines import WorksheetLine
 from certeq.symbolic.terms.binders import Constant, Equivalent, ForAll, Surely
 from certeq.symbolic.terms.formula import Formula, Requirement
 from certeq.symbolic.terms.printing import text
@@ -64,7 +64,7 @@ def candidates(problem: Problem, context: Context, claim: str) -> list[Candidate
 def _edited(context: Context, claim: str, sample: Sample) -> Iterator[Candidate]:
     for other in dict.fromkeys(amendments.other_signs(claim, context)):
         with suppress(CerteqError):
-            edited = sp.And(*conditions(context.claim(Statement("claim", 0, other))))
+            edited = sp.And(*conditions(context.claim(WorksheetLine("claim", 0, other))))
             wrong = sample.fails(edited)  # a few clear failures may be the floats' own
             if other != claim and wrong.mean() < 0.1 and not (wrong & (sample.truth(edited) == -1)).any():
                 yield Candidate(Repair(other), np.ones_like(wrong))
@@ -129,7 +129,7 @@ def _additions(
     signs = signs_from(sample.goal.facts)
     for written in dict.fromkeys(texts):
         with suppress(CerteqError):
-            formula = context.claim(Statement("claim", 0, written))
+            formula = context.claim(WorksheetLine("claim", 0, written))
             known = formula.free_symbols <= problem.free_symbols and {*laws_of(formula.expr)} <= {
                 *laws_of(*problem.parts)
             }

@@ -22,7 +22,7 @@ from certeq.proofs.trusted.replay import Counterexample
 from certeq.proofs.trusted.verdict import Verdict
 from certeq.proofs.trusted.witness import on_numbers
 from certeq.proofs.worksheet.context import Context
-from certeq.proofs.worksheet.lines import Statement, statements
+from certeq.proofs.worksheet.lines import WorksheetLine, statements
 from certeq.symbolic.terms.binders import ForAll
 from certeq.symbolic.terms.formula import Formula
 
@@ -44,7 +44,7 @@ class _Budget:
 
 
 def repairs(
-    found: Counterexample, context: Context, statement: Statement, seconds: float
+    found: Counterexample, context: Context, statement: WorksheetLine, seconds: float
 ) -> Iterator[tuple[Repair, ...]]:
     """The best that are proved so far, each time that they change."""
     budget = _Budget(seconds)
@@ -77,7 +77,7 @@ def repairs(
                 failures.append(verdict.counterexample)
 
 
-def _plain_text(problem: Problem, context: Context, statement: Statement) -> str:
+def _plain_text(problem: Problem, context: Context, statement: WorksheetLine) -> str:
     """A link of a chain needs its brackets only if it would read otherwise without them."""
     with suppress(CerteqError):
         if not statement.sides or context.claim(replace(statement, sides=())) == problem.claim:
@@ -116,7 +116,7 @@ def _tried(repair: Repair, context: Context, seconds: float, effort: int) -> Ver
     try:
         for line in statements("\n".join([*repair.declare, *(f"assume {each}" for each in repair.assume)])):
             context = context.after(line)
-        claim = context.claim(statement := Statement("claim", 0, repair.claim))
+        claim = context.claim(statement := WorksheetLine("claim", 0, repair.claim))
         verdict = decide_typed(claim, context, statement, seconds, effort)
         for premises in dict.fromkeys(_premises(claim.expr)) if verdict else ():
             if verdict.problem and premises is not sp.true:

@@ -15,12 +15,12 @@ from certeq.proofs.sampling.bases import family_in
 from certeq.proofs.sampling.floats import Array, Floats, newton
 from certeq.proofs.sampling.ranges import by_name, range_of
 from certeq.proofs.sampling.unknowns import (
-    Combination,
-    Lottery,
-    Number,
-    Payoffs,
     Source,
     States,
+    UnknownCombination,
+    UnknownLottery,
+    UnknownNumber,
+    UnknownPayoffs,
     is_short,
     rounded,
 )
@@ -173,12 +173,12 @@ class Sample:
         if is_state(key):
             return States()
         if not isinstance(key, str):
-            return (Lottery if isinstance(key, RandomVariable) else Number)(*self._range(key))
+            return (UnknownLottery if isinstance(key, RandomVariable) else UnknownNumber)(*self._range(key))
         if state := states_of(*parts).get(key):
-            return Payoffs(*self._range(sp.Function(key)(state)))
+            return UnknownPayoffs(*self._range(sp.Function(key)(state)))
         if (found := family_in(self.goal, key)) is None:
             raise NoSampleError
-        return Combination(found, _landmarks(self.goal, key), _rates(self.goal))
+        return UnknownCombination(found, _landmarks(self.goal, key), _rates(self.goal))
 
     def _range(self, x: Expr) -> tuple[Expr, Expr]:
         """In the numbers that are drawn already."""

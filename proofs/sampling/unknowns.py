@@ -53,7 +53,7 @@ class Source:
 
 
 @dataclass(frozen=True)
-class Number:
+class UnknownNumber:
     low: Expr = -sp.oo
     high: Expr = sp.oo
     solvable: ClassVar[tuple[int, ...]] = (0,)  # the entries for which an equation may be solved
@@ -80,7 +80,7 @@ class Number:
 
 
 @dataclass(frozen=True)
-class Lottery(Number):
+class UnknownLottery(UnknownNumber):
     """Three payoffs; the chance of the first; and that of the second, given not the first."""
 
     solvable = (3, 4)
@@ -119,7 +119,7 @@ class Lottery(Number):
 
 
 @dataclass(frozen=True)
-class States(Lottery):
+class States(UnknownLottery):
     """The law of the state, of which variables with a joint law are functions. The states are 0, 1 and 2."""
 
     def draw(self, source: Source, at: Floats, others: list[Array]) -> Array:
@@ -135,7 +135,7 @@ class States(Lottery):
 
 
 @dataclass(frozen=True)
-class Payoffs(Number):
+class UnknownPayoffs(UnknownNumber):
     """Those of a variable with a joint law, in each state."""
 
     solvable = (0, 1, 2)
@@ -163,7 +163,7 @@ class Payoffs(Number):
 
 
 @dataclass(frozen=True)
-class Combination:
+class UnknownCombination:
     """A function. Its entries are the terms' places in the family, coefficients, knots and rates."""
 
     family: Family

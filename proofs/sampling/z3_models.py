@@ -14,7 +14,7 @@ import sympy as sp
 import z3
 from sympy import Expr
 
-from certeq.core.nodes import Whole
+from certeq.core.nodes import Whole, node_count
 from certeq.proofs.search import Search
 from certeq.proofs.trusted.kernel import Goal
 from certeq.proofs.trusted.rules import lemmas
@@ -97,7 +97,7 @@ class Models:
         return solver
 
     def _offers(self, count: int) -> Iterator[Sequence[Told]]:
-        sizes = dict(enumerate(map(_size, self.goal.facts)))
+        sizes = dict(enumerate(map(node_count, self.goal.facts)))
         simple = [i for i in sizes if sizes[i] < 30]
         yield simple
         for rank in range(lemmas.RANKS):
@@ -136,10 +136,6 @@ class Models:
 def _about(term: Expr, others: list[Expr], rank: int) -> Iterator[Citation]:
     for other in (None, *others):
         yield from (Citation(term, other, rank, i) for i in range(len(lemmas.about(term, other, rank))))
-
-
-def _size(term: Any) -> int:
-    return 1 + sum(map(_size, term.args))
 
 
 def _check(solver: Any, work: int) -> Any:

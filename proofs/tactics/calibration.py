@@ -29,7 +29,7 @@ _MOST_POINTS = 600  # of the grid
 _SHAPES = {"nondecreasing": (-1, 1), "nonincreasing": (1, -1), "convex": (1, -2, 1), "concave": (-1, 2, -1)}
 
 
-class Row(NamedTuple):
+class Inequality(NamedTuple):
     """An inequality, as a sum that is not negative: the coefficient of the value at each distance."""
 
     name: str
@@ -52,7 +52,7 @@ def _conclusion(condition: Boolean) -> Boolean:
     return _conclusion(condition.args[1]) if isinstance(condition, sp.Implies) else condition
 
 
-def _row(claim: Boolean) -> Row | None:
+def _row(claim: Boolean) -> Inequality | None:
     if not isinstance(claim, Less | AtMost):
         return None
     terms = [term.as_coeff_Mul(rational=True) for term in sp.Add.make_args(claim.rhs - claim.lhs)]
@@ -63,10 +63,10 @@ def _row(claim: Boolean) -> Row | None:
     if len(names) > 1 or len(points) > 1 or len(terms) < 2:
         return None
     coefficients = {distance: k for (k, _), (distance, _) in zip(terms, places, strict=True)}
-    return Row(names.pop(), points.pop(), coefficients)
+    return Inequality(names.pop(), points.pop(), coefficients)
 
 
-def _added(goal: Goal, search: Search, fact: ForAll, wanted: Row, known: Row) -> Proof | None:
+def _added(goal: Goal, search: Search, fact: ForAll, wanted: Inequality, known: Inequality) -> Proof | None:
     search.trying("a linear programme over the instances of `forall`")
     shapes = sorted(properties(goal.functions, wanted.name) & _SHAPES.keys())
     step = reduce(sp.gcd, [*wanted.coefficients, *known.coefficients])
@@ -105,7 +105,7 @@ def _detached(search: Search, condition: Boolean, goal: Goal) -> Proof | None:
 
 
 def _chosen(
-    wanted: Row, known: Row, shapes: list[str], step: Expr, beyond: bool
+    wanted: Inequality, known: Inequality, shapes: list[str], step: Expr, beyond: bool
 ) -> Iterator[tuple[str, Expr]]:
     """By Farkas's lemma: where each shape is used, and, with no shape's name, where the fact is."""
     from scipy.optimize import linprog  # slow to load
@@ -132,7 +132,7 @@ def _chosen(
             yield shape, low + i * step - (0 if shape else start)
 
 
-def _weights(wanted: Row, rows: Sequence[Row]) -> list[Fraction] | None:
+def _weights(wanted: Inequality, rows: Sequence[Inequality]) -> list[Fraction] | None:
     """Exactly. The rows of a vertex are independent, so there is at most one solution."""
     distances = sorted({distance for row in (wanted, *rows) for distance in row.coefficients})
     place = {distance: i for i, distance in enumerate(distances)}

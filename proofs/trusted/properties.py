@@ -68,7 +68,7 @@ class Segment(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Graph:
+class FunctionOnInterval:
     """A function on an interval."""
 
     formula: Expr
@@ -76,7 +76,7 @@ class Graph:
     cuts: tuple[Expr, ...]  # the segments' ends that lie in the interval
 
     @classmethod
-    def of(cls, formula: Expr, where: Domain, proves: Callable[[Goal], bool]) -> "Graph":
+    def of(cls, formula: Expr, where: Domain, proves: Callable[[Goal], bool]) -> "FunctionOnInterval":
         need(formula.free_symbols <= {X})
         ends = {where.low, where.high}
         for node in formula.atoms(If, Kink):
@@ -91,7 +91,7 @@ class Graph:
         need(all(part.satisfies(each) for part in segments for each in _analytic(part.formula)))
         return cls(formula, segments, cuts)
 
-    def __neg__(self) -> "Graph":
+    def __neg__(self) -> "FunctionOnInterval":
         segments = tuple(part._replace(formula=-part.formula) for part in self.segments)
         return replace(self, formula=-self.formula, segments=segments)
 
@@ -128,7 +128,7 @@ class Graph:
         )
 
 
-_CHECKS: dict[str, Callable[[Graph], bool]] = {
+_CHECKS: dict[str, Callable[[FunctionOnInterval], bool]] = {
     "increasing": lambda f: f.rises(strictly=True),
     "nondecreasing": lambda f: f.rises(strictly=False),
     "decreasing": lambda f: (-f).rises(strictly=True),
@@ -143,8 +143,8 @@ _CHECKS: dict[str, Callable[[Graph], bool]] = {
     "nonpositive": lambda f: (-f).is_signed(AtMost),
     "smooth": lambda f: len(f.segments) == 1 and f.is_continuous(),
     "weighting": lambda f: all(_holds(Equal(f.formula, X), end) for end in (sp.S.Zero, sp.S.One)),
-    "odd": Graph.is_odd,
-    "continuous": Graph.is_continuous,
+    "odd": FunctionOnInterval.is_odd,
+    "continuous": FunctionOnInterval.is_continuous,
 }
 
 
@@ -153,7 +153,7 @@ def has_properties(
 ) -> bool:
     """Whether it is seen to be defined on the domain, and to have all of these there."""
     try:
-        graph = Graph.of(formula, where, proves)
+        graph = FunctionOnInterval.of(formula, where, proves)
         return all(each in _CHECKS and _CHECKS[each](graph) for each in sorted(properties))
     except (InapplicableError, CerteqError):
         return False

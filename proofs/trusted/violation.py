@@ -55,7 +55,7 @@ class Case(NamedTuple):
         ]
 
 
-class Comparison(NamedTuple):
+class MarginSign(NamedTuple):
     names: tuple[str, str]  # as in the definition
     first: Finite
     second: Finite
@@ -77,7 +77,7 @@ class Violation:
     axiom: Axiom
     payoffs: Payoffs
     case: Case
-    comparisons: tuple[Comparison, ...]
+    comparisons: tuple[MarginSign, ...]
     seal: InitVar[object]
 
     def __post_init__(self, seal: object) -> None:
@@ -136,7 +136,7 @@ def replay(theory: Theory, axiom: Axiom, payoffs: Payoffs, case: Case) -> Violat
         return None
     names = axiom.pairs(NAMES, *axiom.letters, *axiom.parameter)
     rows = zip(names, pairs, signs, strict=True)
-    comparisons = tuple(Comparison(name, *pair, sign) for name, pair, sign in rows)
+    comparisons = tuple(MarginSign(name, *pair, sign) for name, pair, sign in rows)
     return Violation(theory, axiom, payoffs, case, comparisons, _SEAL)
 
 

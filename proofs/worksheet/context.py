@@ -16,7 +16,7 @@ from certeq.core.errors import InputError, NotationError
 from certeq.core.nodes import AtMost, Less
 from certeq.proofs.worksheet import declarations
 from certeq.proofs.worksheet.claims import ClaimReader
-from certeq.proofs.worksheet.lines import Statement
+from certeq.proofs.worksheet.lines import WorksheetLine
 from certeq.symbolic.lotteries.lottery import Lottery
 from certeq.symbolic.notation.calls import ALWAYS_CALLED, NAMES, RESERVED
 from certeq.symbolic.notation.reader import read, read_all
@@ -41,10 +41,10 @@ class Context:
     functions: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     spoilt: Mapping[str, int] = field(default_factory=dict)  # names, each with the bad line that defines it
     doubt: int | None = None  # a bad line on which every claim may depend
-    history: tuple[Statement, ...] = ()  # the declarations that led here
+    history: tuple[WorksheetLine, ...] = ()  # the declarations that led here
     origin: "Context | None" = None  # before them
 
-    def claim(self, statement: Statement) -> Formula:
+    def claim(self, statement: WorksheetLine) -> Formula:
         self._refuse_spoilt(statement.text)
         if self.doubt:
             raise InputError(f"not checked, since it may depend on line {self.doubt}")
@@ -52,7 +52,7 @@ class Context:
             read(side, "any", self.reading_scope)
         return read(statement.whole, "claim", self.reading_scope, ClaimReader)
 
-    def claim_at(self, statement: Statement, values: Mapping[sp.Symbol, sp.Expr | Lottery]) -> Formula:
+    def claim_at(self, statement: WorksheetLine, values: Mapping[sp.Symbol, sp.Expr | Lottery]) -> Formula:
         """Read afresh, with all that it builds on, as if these numbers and lotteries had been typed."""
         typed = {x.name: Formula(value) for x, value in values.items()}
 
@@ -65,7 +65,7 @@ class Context:
             context = context if line.keyword == "assume" else with_values(context.after(line))
         return replace(context, assumptions=self.assumptions).claim(statement)
 
-    def free_names(self, statement: Statement) -> set[sp.Symbol]:
+    def free_names(self, statement: WorksheetLine) -> set[sp.Symbol]:
         """Those of a claim and of the definitions that may stand for numbers, even if they then cancel."""
         texts = [statement.text, *(line.text for line in self.history if line.keyword == "let")]
         tokens = [token for text in texts for token in (*_tokens(text), Token("END", ""))]
@@ -82,7 +82,7 @@ class Context:
         numbers = {name: symbol for name, symbol in assumed.items() if name not in ALWAYS_CALLED}
         return replace(self.scope, names=numbers | {**self.scope.names})
 
-    def after(self, statement: Statement) -> "Context":
+    def after(self, statement: WorksheetLine) -> "Context":
         """With a declaration added."""
         if statement.keyword == "random" and (context := self._made_independent(statement)):
             return context
@@ -93,7 +93,7 @@ class Context:
             context = add(statement.text)
         return replace(context, history=(*self.history, statement), origin=self.origin or self)
 
-    def _made_independent(self, statement: Statement) -> "Context | None":
+    def _made_independent(self, statement: WorksheetLine) -> "Context | None":
         """Of variables that had any joint law. All that was said of them is read again."""
         names, relation = declarations.random_variables(statement.text)
         for old in (line for line in self.history if line.keyword == "random" and relation == "independent"):
@@ -105,7 +105,7 @@ class Context:
                 return replace(context, spoilt=self.spoilt, doubt=self.doubt)
         return None
 
-    def without(self, statement: Statement) -> "Context":
+    def without(self, statement: WorksheetLine) -> "Context":
         """After a declaration that could not be read. A misspelt one may have been a condition."""
         names = [base(name) for name in _names(declarations.declared_names(statement.text))]
         names = names[: 1 if statement.keyword == "let" else None]

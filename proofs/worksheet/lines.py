@@ -25,7 +25,7 @@ _LINK = re.compile(
 
 
 @dataclass(frozen=True)
-class Statement:
+class WorksheetLine:
     keyword: str  # for a line that has none, the one that was most likely meant, if any
     line: int
     text: str
@@ -40,7 +40,7 @@ class Statement:
         return "({}) {} ({})".format(*self.sides) if self.sides else self.text
 
 
-def statements(text: str) -> list[Statement]:
+def statements(text: str) -> list[WorksheetLine]:
     """Each link of a chain is a claim of its own."""
     limits.WORKSHEET_LENGTH.check(len(text))
     found = []
@@ -53,9 +53,9 @@ def statements(text: str) -> list[Statement]:
             found += _chain(number, match[2], rest)
         elif keyword == "claim":
             name, claim = _named(body)
-            found.append(_claim(Statement(keyword, number, claim, name or f"line {number}")))
+            found.append(_claim(WorksheetLine(keyword, number, claim, name or f"line {number}")))
         else:
-            found.append(Statement(keyword, number, body))
+            found.append(WorksheetLine(keyword, number, body))
     return found
 
 
@@ -86,13 +86,13 @@ def _continued(text: str, line: str) -> str:
     return text + (", " if ended and starts else " ") + line
 
 
-def _misspelt(number: int, line: str) -> Statement:
+def _misspelt(number: int, line: str) -> WorksheetLine:
     word, rest = re.split(r"(?![^\W\d])", line, maxsplit=1)
     close = get_close_matches(word.lower(), KEYWORDS, 1, 0.6)
     hint = f"did you mean `{close[0]}`?" if close else f"a line starts with one of {', '.join(KEYWORDS)}"
     if close:
-        return Statement(close[0], number, rest.strip(), error=f"unknown word `{word}`; {hint}")
-    return Statement("", number, line, error=f"this line cannot be read; {hint}")
+        return WorksheetLine(close[0], number, rest.strip(), error=f"unknown word `{word}`; {hint}")
+    return WorksheetLine("", number, line, error=f"this line cannot be read; {hint}")
 
 
 def _named(text: str) -> tuple[str, str]:
@@ -101,7 +101,7 @@ def _named(text: str) -> tuple[str, str]:
     return (match[1][1:-1] if match[1] else match[2] or "").strip(), match[3]
 
 
-def _claim(statement: Statement) -> Statement:
+def _claim(statement: WorksheetLine) -> WorksheetLine:
     text, expected = _expecting(statement.text)
     error = None if expected in NAMES else f"`expect` takes one of {', '.join(NAMES)}"
     return replace(statement, text=text, expected="proved" if error else expected, error=error)
@@ -112,7 +112,7 @@ def _expecting(text: str) -> tuple[str, str]:
     return (match[1], match[2].lower()) if match else (text, "proved")
 
 
-def _chain(number: int, head: str, lines: list[tuple[int, str]]) -> Iterator[Statement]:
+def _chain(number: int, head: str, lines: list[tuple[int, str]]) -> Iterator[WorksheetLine]:
     name, first = _named(head)
     name, terms = name or f"line {number}", [(number, "", first)]
     for at, line in lines:
@@ -125,8 +125,8 @@ def _chain(number: int, head: str, lines: list[tuple[int, str]]) -> Iterator[Sta
             terms[-1] = (*terms[-1][:2], _continued(terms[-1][2], line))
     if len(terms) == 1:
         error = "a chain needs a first term, and then lines that start with a sign such as =, <= or <=>"
-        yield Statement("claim", number, terms[0][2].strip(), name, error=error)
+        yield WorksheetLine("claim", number, terms[0][2].strip(), name, error=error)
     for i, (at, sign, term) in enumerate(terms[1:]):
         before = _expecting(terms[i][2].strip())[0]
-        step = _claim(Statement("claim", at, term.strip(), f"{name}, step {i + 1}"))
+        step = _claim(WorksheetLine("claim", at, term.strip(), f"{name}, step {i + 1}"))
         yield replace(step, text=f"{before} {sign} {step.text}", sides=(before, sign, step.text))

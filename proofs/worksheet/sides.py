@@ -18,7 +18,7 @@ from certeq.proofs.trusted.verdict import CAVEAT, Verdict
 from certeq.proofs.trusted.witness import concrete, laws_of, on_numbers, shortest, template
 from certeq.proofs.worksheet.claims import ClaimReader
 from certeq.proofs.worksheet.context import Context
-from certeq.proofs.worksheet.lines import Statement
+from certeq.proofs.worksheet.lines import WorksheetLine
 from certeq.symbolic.notation.reader import Reader
 from certeq.symbolic.notation.signs import PREFERENCES
 from certeq.symbolic.notation.syntax import Node
@@ -32,7 +32,7 @@ from certeq.symbolic.theories.satisfaction import Complies
 CHOICES = ("prefers", "weakly_prefers", "indifferent")
 
 
-def with_sides(verdict: Verdict, context: Context, statement: Statement) -> Verdict:
+def with_sides(verdict: Verdict, context: Context, statement: WorksheetLine) -> Verdict:
     """With the two sides as its reason, where the claim's text shows what they are."""
     if verdict.problem and verdict.problem.claim.expr.has(Complies):  # its reason is the violation
         return verdict

@@ -16,8 +16,8 @@ from certeq.core.zero import is_zero
 from certeq.symbolic.calculus.assumptions import Assumptions, StuckError, check, regular
 from certeq.symbolic.calculus.series import (
     ONE,
-    Algebra,
     Series,
+    SeriesAlgebra,
     bounded_by,
     constant,
     monomial,
@@ -37,7 +37,7 @@ class NoValueError(StuckError):
     """The formula is defined on no interval that reaches the point from this side."""
 
 
-class Approach(Algebra):
+class Approach(SeriesAlgebra):
     """x tends to a point from the left (-1) or the right (1), as t tends to infinity."""
 
     def __init__(self, assumptions: Assumptions, length: int, x: sp.Symbol, at: Expr, side: int) -> None:

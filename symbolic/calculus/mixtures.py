@@ -32,7 +32,7 @@ def gamma_density(x: Expr, shape: Expr, rate: Expr) -> Expr:
 
 
 @dataclass(frozen=True)
-class Mixture:
+class GammaMixture:
     """Each law is gamma, with a shape and a rate. Every symbol is positive."""
 
     about: str
@@ -78,10 +78,10 @@ class Mixture:
 
 ONE = sp.S.One
 READINGS = {
-    "rate": Mixture("gamma prices whose rate c is exponential", (k, L), (k, c), (ONE, L)),
-    "scale": Mixture("gamma prices whose scale c is exponential", (k, L), (k, 1 / c), (ONE, L)),
-    "mean": Mixture("gamma prices whose mean c is exponential", (k, L), (k, k / c), (ONE, L)),
-    "swapped": Mixture("exponential prices whose rate c is gamma", (a, b), (ONE, c), (a, b)),
+    "rate": GammaMixture("gamma prices whose rate c is exponential", (k, L), (k, c), (ONE, L)),
+    "scale": GammaMixture("gamma prices whose scale c is exponential", (k, L), (k, 1 / c), (ONE, L)),
+    "mean": GammaMixture("gamma prices whose mean c is exponential", (k, L), (k, k / c), (ONE, L)),
+    "swapped": GammaMixture("exponential prices whose rate c is gamma", (a, b), (ONE, c), (a, b)),
 }
 
 

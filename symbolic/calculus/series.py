@@ -59,7 +59,7 @@ def logarithm(scale: Any) -> Monomial:
     return monomial((scale + 1, 1)) if isinstance(scale, int) else scale
 
 
-class Algebra:
+class SeriesAlgebra:
     """Arithmetic on series. A function of a small series keeps `length` of its Taylor terms."""
 
     def __init__(self, assumptions: Assumptions, length: int) -> None:

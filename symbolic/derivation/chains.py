@@ -16,7 +16,7 @@ from certeq.symbolic.derivation.stages import (
     U_A,
     U_B,
     Name,
-    Named,
+    NamedValue,
     P,
     Q,
     Stage,
@@ -34,17 +34,19 @@ _MOST_STATES = 8  # of a transition matrix that is written out
 
 
 def learner_stages(theory: Learner, a: Lottery, b: Lottery, general: bool) -> Iterator[Stage]:
-    priors = (Named(U_A, theory.prior_of(a)), Named(U_B, theory.prior_of(b)))
+    priors = (NamedValue(U_A, theory.prior_of(a)), NamedValue(U_B, theory.prior_of(b)))
     yield Stage("Priors", priors)
     paid = theory.utility(margins.X.variable) if theory.memory == 1 else sp.Symbol("u_mean")
-    stimuli = (Named(S_A, theory.stimulus(U_A, paid)), Named(S_B, theory.stimulus(U_B, sp.S.Zero)))
+    stimuli = (NamedValue(S_A, theory.stimulus(U_A, paid)), NamedValue(S_B, theory.stimulus(U_B, sp.S.Zero)))
     after = (
         "a round of A that paid X"
         if theory.memory == 1
         else f"{theory.memory} rounds of A with mean utility u_mean"
     )
     yield Stage(f"Stimuli after {after}; likewise for B", stimuli)
-    yield Stage("Choice rule: the chance that A is played next", (Named("P_a", theory.choice(S_A, S_B)),))
+    yield Stage(
+        "Choice rule: the chance that A is played next", (NamedValue("P_a", theory.choice(S_A, S_B)),)
+    )
     if isinstance(theory, RPS):
         yield from _two_states(theory, a, b, general)
     elif isinstance(theory, ChainTheory):
@@ -68,7 +70,7 @@ def _two_states(theory: RPS, a: Lottery, b: Lottery, general: bool) -> Iterator[
     formula = margins.margin(theory, a, b)
     if formula.expr == 0 and sum(theory.pull(theory.prior_of(each)) for each in (a, b)) == 0:
         yield Stage(
-            "Neither lottery has any pull, so the learner is indifferent", (Named(MARGIN, formula.expr),)
+            "Neither lottery has any pull, so the learner is indifferent", (NamedValue(MARGIN, formula.expr),)
         )
         return
     leaving = {CHAIN[ALPHA]: named.leaving(a, b), CHAIN[BETA]: named.leaving(b, a)}
@@ -76,16 +78,18 @@ def _two_states(theory: RPS, a: Lottery, b: Lottery, general: bool) -> Iterator[
     numbers = {symbol: leaving[name] if rational else name for symbol, name in CHAIN.items()}
     truth = None if formula.expr.atoms(sp.Symbol) else holds(Less(0, formula.expr))
     here = {True: " (true here)", False: " (false here)", None: ""}[truth]
-    yield Stage("The chances of leaving A, and of leaving B", tuple(Named(*pair) for pair in leaving.items()))
+    yield Stage(
+        "The chances of leaving A, and of leaving B", tuple(NamedValue(*pair) for pair in leaving.items())
+    )
     yield Stage(
         "Transition matrix: column j gives the moves from state j",
-        (Named("T", run.transitions.xreplace(numbers)),),
+        (NamedValue("T", run.transitions.xreplace(numbers)),),
     )
-    law = (Named(name, share.xreplace(numbers)) for name, share in zip((P, Q), run.law, strict=True))
+    law = (NamedValue(name, share.xreplace(numbers)) for name, share in zip((P, Q), run.law, strict=True))
     yield Stage("Stationary law: the shares of A and B that T leaves unchanged", tuple(law))
     yield Stage(
         "A is preferred when its share is the larger, which is when the margin is positive",
-        (Named(MARGIN, run.margin.xreplace(numbers)),),
+        (NamedValue(MARGIN, run.margin.xreplace(numbers)),),
     )
     ratio = theory.phi == RATIO_RULE
     title = "Equation (9): that is," if ratio else "That is,"
@@ -120,15 +124,15 @@ def _many_states(theory: ChainTheory, a: Lottery, b: Lottery, general: bool) -> 
     size = sp.S(sum(len(each.probabilities) for each in sides)) if sides else n
     states = 2 * sp.Pow(size, k - 1, evaluate=k < 30)
     window = ("outcome" if k == 2 else f"{k - 1} outcomes") + ("" if sides else ", each one of n,")
-    yield Stage(f"A state is the last {window} and the lottery played next", (Named("states", states),))
+    yield Stage(f"A state is the last {window} and the lottery played next", (NamedValue("states", states),))
     if sides and states.is_Integer and states <= _MOST_STATES:
         rows = windows.transitions(k, side(theory, a, k), side(theory, b, k))
         matrix = sp.ImmutableMatrix(len(rows), len(rows), lambda i, j: rows[j].get(i, 0))
         yield Stage(
             "Transition matrix: column j gives the moves from state j. Odd states play A",
-            (Named("T", matrix),),
+            (NamedValue("T", matrix),),
         )
     yield Stage(
         "A is preferred when its share under the stationary law is over a half",
-        (Named(MARGIN, 2 * Name("share") - 1),),
+        (NamedValue(MARGIN, 2 * Name("share") - 1),),
     )

@@ -23,7 +23,7 @@ U_A, U_B, S_A, S_B, V_A, V_B, P, Q = sp.symbols("U_a U_b S_a S_b V_a V_b p q", c
 MARGIN, CHAIN = Name("margin"), {ALPHA: Name("alpha"), BETA: Name("beta")}
 
 
-class Named(NamedTuple):
+class NamedValue(NamedTuple):
     name: str | Expr
     value: Any  # an expression or a matrix
 

@@ -15,7 +15,7 @@ from certeq.symbolic.derivation.stages import (
     V_A,
     V_B,
     Name,
-    Named,
+    NamedValue,
     Stage,
     abstract,
     domain_stage,
@@ -40,8 +40,8 @@ def stages(theory: Theory, split: Split, a: Lottery = margins.X, b: Lottery = ma
     taken = {symbol.name for each in (theory, a, b) for symbol in each.free_symbols}
 
     def plain(part: Any) -> Any:
-        if isinstance(part, Named):
-            return Named(
+        if isinstance(part, NamedValue):
+            return NamedValue(
                 plain(Name(part.name) if isinstance(part.name, str) else part.name), plain(part.value)
             )
         return part.xreplace(
@@ -69,8 +69,8 @@ def _stages(theory: Theory, a: Lottery, b: Lottery, split: Split) -> Iterator[St
         yield from _in_general(theory) if general else _for_a_pair(theory, a, b, split)
 
 
-def _definition(name: str, f: Function) -> Named:
-    return Named(sp.Function(name)(f.variable), f.expr)
+def _definition(name: str, f: Function) -> NamedValue:
+    return NamedValue(sp.Function(name)(f.variable), f.expr)
 
 
 def _population(theory: Population, a: Lottery, b: Lottery, general: bool, split: Split) -> Iterator[Stage]:
@@ -82,7 +82,7 @@ def _population(theory: Population, a: Lottery, b: Lottery, general: bool, split
     lead, more, fewer = sp.symbols("lead P_a P_b", cls=Name)
     yield Stage(
         f"The trait is {theory.law}, cut at 0. P_a and P_b are the chances that the margin is > 0 and < 0",
-        (Named(lead, more - fewer), Named("share", chosen(lead, theory.lapse))),
+        (NamedValue(lead, more - fewer), NamedValue("share", chosen(lead, theory.lapse))),
     )
 
 
@@ -93,7 +93,7 @@ def _in_general(theory: Theory, verdict: bool = True) -> Iterator[Stage]:
         found = list(_general_forms(theory))
     yield from found
     if margins.has_value(theory):
-        yield Stage(_PREFERRED, (Named(MARGIN, V_A - V_B),))
+        yield Stage(_PREFERRED, (NamedValue(MARGIN, V_A - V_B),))
     if verdict and not margins.needs_branches(theory):
         yield from domain_stage(margins.margin(theory, margins.X, margins.Y))
 
@@ -103,23 +103,24 @@ def _general_forms(theory: Theory) -> Iterator[Stage]:
     if not margins.needs_branches(theory):
         if valued:
             yield Stage(
-                "The value of a lottery that pays X", (Named("V", margins.value(theory, margins.X).expr),)
+                "The value of a lottery that pays X",
+                (NamedValue("V", margins.value(theory, margins.X).expr),),
             )
         else:
             margin = margins.margin(theory, margins.X, margins.Y).expr
-            yield Stage(f"{_PREFERRED}; A pays X and B pays Y, independently", (Named(MARGIN, margin),))
+            yield Stage(f"{_PREFERRED}; A pays X and B pays Y, independently", (NamedValue(MARGIN, margin),))
     elif valued:
         seen = set()
         for size, losses, order in _SHAPES:
             lottery = _branches("x", "p", size, losses)
             if (value := margins.value(theory, lottery).expr) not in seen:
                 seen.add(value)
-                yield Stage(f"The value of {lottery}, with {order}", (Named("V", value),))
+                yield Stage(f"The value of {lottery}, with {order}", (NamedValue("V", value),))
     else:
         brief = theory.most_branches_by_shape < Theory.most_branches_by_shape  # or it would fill pages
         a, b = _branches("x", "p", 2, 0), _branches("y", "q", 1 if brief else 2, 0)
         title = f"The margin of {a} over {b}, each with gains only, best first"
-        yield Stage(title, (Named(MARGIN, margins.margin(theory, a, b).expr),))
+        yield Stage(title, (NamedValue(MARGIN, margins.margin(theory, a, b).expr),))
 
 
 def _for_a_pair(
@@ -131,18 +132,18 @@ def _for_a_pair(
         title: str, name: Expr, build: Callable[..., Formula], *lotteries: Lottery
     ) -> Iterator[Stage]:
         if not (theory.free_symbols or any(each.free_symbols for each in lotteries)):
-            yield Stage(title, (Named(name, build(theory, *lotteries).expr),))
+            yield Stage(title, (NamedValue(name, build(theory, *lotteries).expr),))
             return
         found, common = split(theory, build, *lotteries)
         provided.extend(common)
         for conditions, value in found:
             where = f", if {text(sp.And(*conditions))}" if conditions else ""
-            yield Stage(title + where, (Named(name, value),))
+            yield Stage(title + where, (NamedValue(name, value),))
 
     if margins.has_value(theory):
         yield from by_cases("The value of A", V_A, margins.value, a)
         yield from by_cases("The value of B", V_B, margins.value, b)
-        yield Stage(_PREFERRED, (Named(MARGIN, V_A - V_B),))
+        yield Stage(_PREFERRED, (NamedValue(MARGIN, V_A - V_B),))
     else:
         yield from by_cases("The margin of A over B", MARGIN, margins.margin, a, b)
     if verdict and provided:

@@ -15,7 +15,7 @@ from sympy.logic.boolalg import Boolean
 
 from certeq.core import balls
 from certeq.core.errors import LimitError, UndefinedError
-from certeq.core.limits import Limit
+from certeq.core.limits import SizeLimit
 from certeq.core.nodes import Equal, Held, If, Less
 from certeq.core.sign import Point, holds
 from certeq.symbolic.lotteries.lottery import Finite, Lottery, NeedsBranchesError, decided_sign
@@ -24,9 +24,9 @@ from certeq.symbolic.terms.formula import Formula, guarded, record, require, req
 from certeq.symbolic.theories.theory import Theory
 
 # A state is a window: there are (outcomes of both lotteries)^k.
-STATES = Limit(1_100_000, "the number of a chain's states")
-EXACT_STATES = Limit(1_300, "in a claim (`compare` goes further), the number of a chain's states")
-FORMULA_STATES = Limit(16, "with symbols in it, the number of a chain's states")
+STATES = SizeLimit(1_100_000, "the number of a chain's states")
+EXACT_STATES = SizeLimit(1_300, "in a claim (`compare` goes further), the number of a chain's states")
+FORMULA_STATES = SizeLimit(16, "with symbols in it, the number of a chain's states")
 _FEW_SYMBOLS = 2
 NO_PULL = "both lotteries can lose all their pull, so the choice is 0/0: use a larger prior, or phi=exp(s/20)"
 

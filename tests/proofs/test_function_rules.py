@@ -10,7 +10,7 @@ from certeq.proofs.trusted.problem import Problem
 from certeq.proofs.trusted.rules import combination, extremes, functions, interchange, mean_value, quantifiers
 from certeq.proofs.trusted.rules.algebra import Bound
 from certeq.proofs.worksheet.context import Context
-from certeq.proofs.worksheet.lines import Statement, statements
+from certeq.proofs.worksheet.lines import WorksheetLine, statements
 from certeq.symbolic.terms.binders import Interchangeable
 from certeq.symbolic.terms.laws import RankMean
 from tests.proofs.twins import claim, term, twins
@@ -25,7 +25,7 @@ def problem(text):
     context = Context()
     for line in statements("\n".join(lines)):
         context = context.after(line)
-    return Problem.of(context.claim(Statement("claim", 1, last)), context.assumptions, context.functions)
+    return Problem.of(context.claim(WorksheetLine("claim", 1, last)), context.assumptions, context.functions)
 
 
 def stated(text):

@@ -15,7 +15,7 @@ from certeq.proofs.trusted.narrowing import narrowed
 from certeq.proofs.trusted.problem import Problem
 from certeq.proofs.trusted.rules.functions import properties
 from certeq.proofs.worksheet.context import Context
-from certeq.proofs.worksheet.lines import Statement, statements
+from certeq.proofs.worksheet.lines import WorksheetLine, statements
 from certeq.symbolic.notation.reader import read, read_all
 from tests.proofs.twins import round_trip
 from tests.proofs.typed import verdict
@@ -30,7 +30,9 @@ def proof_of(lines, claim, effort):
     context = Context()
     for line in statements(lines):
         context = context.after(line)
-    problem = Problem.of(context.claim(Statement("claim", 1, claim)), context.assumptions, context.functions)
+    problem = Problem.of(
+        context.claim(WorksheetLine("claim", 1, claim)), context.assumptions, context.functions
+    )
     return new_search(600).at(effort).prove(problem.goal), problem.goal
 
 

@@ -7,7 +7,7 @@ from sympy.logic.boolalg import Boolean
 from certeq.core.errors import InputError
 from certeq.core.sign import Point
 from certeq.proofs.worksheet.context import Context
-from certeq.proofs.worksheet.lines import Statement, statements
+from certeq.proofs.worksheet.lines import WorksheetLine, statements
 from certeq.symbolic.notation.inputs import as_theory
 from certeq.symbolic.notation.reader import read
 from certeq.symbolic.notation.typesetting import typeset
@@ -24,7 +24,7 @@ def claim(lines):
     context = Context()
     for line in statements("\n".join(part for each in declarations for part in each.split("; "))):
         context = context.after(line)
-    return context.claim(Statement("claim", 1, last))
+    return context.claim(WorksheetLine("claim", 1, last))
 
 
 @pytest.mark.parametrize(

@@ -25,7 +25,7 @@ _PARAMETERS = {
 
 
 @dataclass(frozen=True)
-class Grid:
+class CandidateGrid:
     payoffs: tuple[float, ...]  # rising
     branches: int
     steps: int  # probabilities are multiples of 1/steps
@@ -34,7 +34,7 @@ class Grid:
 
 
 class Sampler:
-    def __init__(self, theory: Theory, grid: Grid, size: int, seed: int) -> None:
+    def __init__(self, theory: Theory, grid: CandidateGrid, size: int, seed: int) -> None:
         self.theory, self.grid, self.size = theory, grid, size
         self.random = np.random.default_rng(seed)
         self.rows = np.arange(size)

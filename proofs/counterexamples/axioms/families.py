@@ -44,7 +44,7 @@ def violation(claim: Complies, effort: int) -> Violation | None:
     return None
 
 
-class Family(NamedTuple):
+class CaseFamily(NamedTuple):
     """A case with formulas in the parameters, the signs of its margins, and the samples where it has them."""
 
     entries: Entries
@@ -52,11 +52,11 @@ class Family(NamedTuple):
     reached: list[Values]
 
 
-def widest(claim: Complies, found: Violation, at: Values, samples: Sequence[Values]) -> Family:
+def widest(claim: Complies, found: Violation, at: Values, samples: Sequence[Values]) -> CaseFamily:
     """The violation, perhaps with one number as a formula, so that it stands at the most samples."""
     plain = tuple(tuple(map(tuple, each.branches)) for each in found.lotteries), found.case.parameter
     reached = [each for each in samples if all(each[x] == at[x] for x in claim.free_symbols)]
-    best = Family(plain, tuple(each.sign for each in found.comparisons), reached)
+    best = CaseFamily(plain, tuple(each.sign for each in found.comparisons), reached)
     for entries, start in chain([(plain, sp.S.Zero)], _freed(plain)) if claim.free_symbols else ():
         with suppress(InapplicableError, CerteqError):
             allowed, margins = compared(claim, case_of(entries))
@@ -65,7 +65,7 @@ def widest(claim: Complies, found: Violation, at: Values, samples: Sequence[Valu
                 if signs and AXIOMS[claim.axiom].holds(*signs) is sp.false:
                     reached = [each for each in samples if _signs(allowed, margins, value, each) == signs]
                     if len(reached) > len(best.reached):
-                        best = Family(_filled(entries, value), signs, reached)
+                        best = CaseFamily(_filled(entries, value), signs, reached)
         if len(best.reached) == len(samples):
             break
     return best

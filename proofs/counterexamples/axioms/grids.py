@@ -11,7 +11,7 @@ import sympy as sp
 
 from certeq.numeric.closed import has_plain_formula
 from certeq.proofs.counterexamples.axioms import batches, estimates
-from certeq.proofs.counterexamples.axioms.candidates import Grid, Sampler
+from certeq.proofs.counterexamples.axioms.candidates import CandidateGrid, Sampler
 from certeq.proofs.counterexamples.axioms.simplest import complexity, rank, simplest
 from certeq.proofs.trusted.axioms import DOMINANCE, MIXTURES, NAMES, TRANSITIVITY, Axiom, Payoffs
 from certeq.proofs.trusted.violation import Case, Violation, replay
@@ -43,7 +43,7 @@ class Hunt:
         self.cases = self.branches = self.in_vain = self.grids = 0
         self.span = (np.inf, -np.inf)
 
-    def through(self, grids: Iterable[Grid]) -> Iterator[None]:
+    def through(self, grids: Iterable[CandidateGrid]) -> Iterator[None]:
         """A pause after each grid, up to the first witness that rests on no tie."""
         for grid in grids:
             if self.witness and not rank(self.witness)[0]:
@@ -73,7 +73,7 @@ class Hunt:
         span = f"payoffs from {self.span[0]:.6g} to {self.span[1]:.6g}"
         return f"no counterexample in {self.cases:,} cases of up to {self.branches} branches, with {span}"
 
-    def _suspects(self, grid: Grid) -> list[Case]:
+    def _suspects(self, grid: CandidateGrid) -> list[Case]:
         self.grids += 1
         drawn = Sampler(
             self.theory, grid, estimates.affordable(self.theory, grid.branches), self.grids
@@ -111,7 +111,7 @@ def _breaks(axiom: Axiom) -> Any:
     return np.reshape(table, (3,) * count)
 
 
-def plain_grids(theory: Theory, axiom: Axiom, payoffs: Payoffs) -> Iterator[Grid]:
+def plain_grids(theory: Theory, axiom: Axiom, payoffs: Payoffs) -> Iterator[CandidateGrid]:
     """Few branches and small whole payoffs first, for the sake of a simple witness."""
     origin = _origin(payoffs)
     if axiom is TRANSITIVITY and has_plain_formula(theory) and not margins.has_value(theory):
@@ -131,7 +131,7 @@ def plain_grids(theory: Theory, axiom: Axiom, payoffs: Payoffs) -> Iterator[Grid
     yield from _within(payoffs, origin + _powers(-1, 6), 2, 100, 90)
 
 
-def far_grids(theory: Theory, axiom: Axiom, payoffs: Payoffs) -> Iterator[Grid]:
+def far_grids(theory: Theory, axiom: Axiom, payoffs: Payoffs) -> Iterator[CandidateGrid]:
     """Every scale of payoffs, rare branches, many branches, and payoffs near the formula's numbers."""
     origin, steps = _origin(payoffs), np.arange(-10, 11)
     pools = [origin + unit * steps for unit in (1, 10, 0.1, 100, 0.01, 1e3, 1e5, 1e-4, 1e8)]
@@ -167,10 +167,12 @@ def _powers(low: int, high: int) -> Any:
     return np.concatenate([-powers, [0], powers])
 
 
-def _within(payoffs: Payoffs, pool: Any, branches: int, steps: int, fineness: int = 1) -> Iterator[Grid]:
+def _within(
+    payoffs: Payoffs, pool: Any, branches: int, steps: int, fineness: int = 1
+) -> Iterator[CandidateGrid]:
     kept = np.unique(np.clip(pool, float(payoffs.low), float(payoffs.high)))
     if len(kept) > 2:
-        yield Grid(tuple(kept.tolist()), branches, steps, fineness)
+        yield CandidateGrid(tuple(kept.tolist()), branches, steps, fineness)
 
 
 def _landmarks(theory: Theory, payoffs: Payoffs) -> list[float]:

@@ -6,7 +6,7 @@ import sympy as sp
 from sympy import Expr
 
 from certeq.core.nodes import Equal, Less, Relation
-from certeq.proofs.outline.draft import NOTHING, Conclusion, Part, Point, because, citing, words
+from certeq.proofs.outline.draft import NOTHING, Assertion, Conclusion, Part, because, citing, words
 from certeq.proofs.outline.names import Curve
 from certeq.proofs.outline.trimming import steps
 from certeq.proofs.outline.wordings.general import any_rule, declared_properties
@@ -88,7 +88,7 @@ def _derivative(writer: Writer, proof: Proof) -> Iterator[Part]:
     curve = writer.notes.names.curve("FGH", writer.meant(x), writer.meant(term))
     yield words("Let {}.", Equal(curve(x), body))
     at = anchor.at if isinstance(anchor, Bound) else anchor
-    first: Point | sp.Basic = writer.point(start)
+    first: Assertion | sp.Basic = writer.point(start)
     if isinstance(anchor, Bound):
         value = substitute(term, {x: at})
         name = curve(writer.shown(at))
@@ -109,13 +109,13 @@ def _derivative(writer: Writer, proof: Proof) -> Iterator[Part]:
     )
     slope.head = words("{}{}", writer.say("For {}, ", inside) if inside else NOTHING, shown)
     slope.rests_on = None
-    yield from (each for each in (first, slope) if isinstance(each, Point))
+    yield from (each for each in (first, slope) if isinstance(each, Assertion))
     yield Conclusion(
         writer.stated(proof.goal.claim), citing([first, slope], "by the mean value theorem, from {}")
     )
 
 
-def _is_factored(point: Point) -> bool:
+def _is_factored(point: Assertion) -> bool:
     """Its reason gives the term in a better form."""
     match point.body:
         case [Conclusion(_, reason)]:

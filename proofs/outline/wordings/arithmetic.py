@@ -15,10 +15,10 @@ from certeq.core.sign_sets import SignSet
 from certeq.proofs.outline.algebra import Algebra
 from certeq.proofs.outline.certificates import in_factors
 from certeq.proofs.outline.draft import (
+    Assertion,
     Conclusion,
     Ground,
     Part,
-    Point,
     because,
     citing,
     listed,
@@ -128,11 +128,11 @@ def _by_machine(algebra: Algebra, writer: Writer, proof: Proof, lemmas: list[Gro
 def _with_points(writer: Writer, proof: Proof, reason: Any) -> Iterator[Part]:
     """The conclusion, after the points of this step that it cites. A lone point may be the whole reason."""
     earlier = {*writer.sources.values()}
-    points: dict[Point, None] = {}
+    points: dict[Assertion, None] = {}
 
     def gather(phrase: Any) -> None:
         for point in within(phrase):
-            if isinstance(point, Point) and point not in earlier and point not in points:
+            if isinstance(point, Assertion) and point not in earlier and point not in points:
                 gather(point.body[0])
                 points[point] = None
 
@@ -272,7 +272,7 @@ def _add_up(writer: Writer, proof: Proof) -> Iterator[Part]:
     for (_, weight), premise in zip(proof.arguments[0], proof.premises, strict=True):
         writer, points, grounds = writer.grounds(proof, [premise], folding=False)
         yield from points
-        numbered = len(grounds) == 1 and isinstance(grounds[0], Point)
+        numbered = len(grounds) == 1 and isinstance(grounds[0], Assertion)
         name = grounds[0] if numbered else writer.say("({})", premise.goal.claim)
         added.append(name if weight == 1 else words("{} times {}", sp.Rational(weight), name))
     yield writer.conclude(proof, "by adding {}", listed(added))

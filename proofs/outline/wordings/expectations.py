@@ -6,7 +6,7 @@ import sympy as sp
 
 from certeq.core.nodes import AtMost
 from certeq.core.text import only_if
-from certeq.proofs.outline.draft import NOTHING, Ground, Part, Point, because, citing, listed, words
+from certeq.proofs.outline.draft import NOTHING, Assertion, Ground, Part, because, citing, listed, words
 from certeq.proofs.outline.routine import is_plain
 from certeq.proofs.outline.wordings.general import declared_properties
 from certeq.proofs.outline.writer import CALCULATION, METHOD, THEOREM, Wording, Writer
@@ -110,7 +110,9 @@ def _jensen(writer: Writer, proof: Proof) -> Iterator[Part]:
     at = NOTHING if g == curve.mean.variable else writer.say(" on {}" if unknown else " with {1} = {0}", g, t)
     grounds += varying
     why = (
-        citing(grounds, ", using {}") if isinstance(grounds[0], Point) else words(", as {}", listed(grounds))
+        citing(grounds, ", using {}")
+        if isinstance(grounds[0], Assertion)
+        else words(", as {}", listed(grounds))
     )
     yield writer.conclude(proof, "by Jensen's inequality{}{}", at, why)
 

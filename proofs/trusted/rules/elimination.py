@@ -63,7 +63,7 @@ class CellWithQuantifiers(CellWithCalculus):
         return replace(self, low=point, high=point)
 
 
-class Part(NamedTuple):
+class SignedPart(NamedTuple):
     """Where a term has one sign: strictly between two ends, or at a point if they are equal."""
 
     start: Expr
@@ -130,10 +130,10 @@ class Section(Cell):
             for part in parts
         ]
 
-    def _parts(self, term: Expr) -> list[Part]:
+    def _parts(self, term: Expr) -> list[SignedPart]:
         """From left to right."""
         if self.start == self.end:
-            return [Part(self.start, self.end, self.sign(substitute(term, {_X: self.start})))]
+            return [SignedPart(self.start, self.end, self.sign(substitute(term, {_X: self.start})))]
         if self.depth > _MOST_DEPTH:
             raise UnsettledError
         terms = {monomial: c for monomial, c in _by_monomial(term).items() if self.sign(c)}
@@ -147,7 +147,7 @@ class Section(Cell):
         quotient = sp.Add(*(c * _merged(monomial / divisor) for monomial, c in terms.items()))
         return deeper._over_sections(terms, divisor, quotient)
 
-    def _over_sections(self, terms: dict[Expr, Expr], divisor: Expr, quotient: Expr) -> list[Part]:
+    def _over_sections(self, terms: dict[Expr, Expr], divisor: Expr, quotient: Expr) -> list[SignedPart]:
         """Of the term divisor * quotient, on sections where the quotient is monotone."""
         if self.inexact:
             raise UnsettledError
@@ -158,7 +158,7 @@ class Section(Cell):
             if all(map(_is_plain, terms)):
                 signs = {self.sign(c) * self.sign(monomial) for monomial, c in terms.items()}
                 if len(signs) == 1:
-                    return [Part(self.start, self.end, signs.pop())]
+                    return [SignedPart(self.start, self.end, signs.pop())]
             if not (side := self.sign(divisor)):
                 raise UnsettledError
             trend = self.sign(_slope(quotient))
@@ -170,29 +170,33 @@ class Section(Cell):
             return [part for each in sections for part in each._over_sections(terms, divisor, quotient)]
         return [part._replace(sign=side * part.sign) for part in self._of_monotone(quotient, trend)]
 
-    def _of_line(self, rise: Expr, level: Expr) -> list[Part]:
+    def _of_line(self, rise: Expr, level: Expr) -> list[SignedPart]:
         if not (trend := self.sign(rise)):
-            return [Part(self.start, self.end, self.sign(level))]
+            return [SignedPart(self.start, self.end, self.sign(level))]
         zero = -level / rise
         if self._compared(zero, self.start) <= 0:
-            return [Part(self.start, self.end, trend)]
+            return [SignedPart(self.start, self.end, trend)]
         if self._compared(zero, self.end) >= 0:
-            return [Part(self.start, self.end, -trend)]
+            return [SignedPart(self.start, self.end, -trend)]
         return self._crossing(zero, trend)
 
-    def _of_monotone(self, term: Expr, trend: int) -> list[Part]:
+    def _of_monotone(self, term: Expr, trend: int) -> list[SignedPart]:
         first = self._compared(self._towards(term, self.start, 1), sp.S.Zero)
         if first != -trend or not trend:
-            return [Part(self.start, self.end, trend or first)]
+            return [SignedPart(self.start, self.end, trend or first)]
         if self._compared(self._towards(term, self.end, -1), sp.S.Zero) != trend:
-            return [Part(self.start, self.end, -trend)]
+            return [SignedPart(self.start, self.end, -trend)]
         if not self.exactly:
-            return [Part(self.start, self.end, sign, inexact=True) for sign in (-trend, 0, trend)]
+            return [SignedPart(self.start, self.end, sign, inexact=True) for sign in (-trend, 0, trend)]
         zero = next(filter(self._contains, self._zeros(term)), None)
         return self._crossing(self._implicit(term, trend) if zero is None else zero, trend)
 
-    def _crossing(self, zero: Expr, trend: int) -> list[Part]:
-        return [Part(self.start, zero, -trend), Part(zero, zero, 0), Part(zero, self.end, trend)]
+    def _crossing(self, zero: Expr, trend: int) -> list[SignedPart]:
+        return [
+            SignedPart(self.start, zero, -trend),
+            SignedPart(zero, zero, 0),
+            SignedPart(zero, self.end, trend),
+        ]
 
     def _implicit(self, term: Expr, trend: int) -> Expr:
         """The zero of a monotone term, if it does not move with the parameter."""
@@ -236,7 +240,7 @@ class Section(Cell):
         except StuckError:
             raise UnsettledError from None
 
-    def _in_other_variable(self, term: Expr) -> list[Part] | None:
+    def _in_other_variable(self, term: Expr) -> list[SignedPart] | None:
         """In -log x, if x occurs in no other way; or in the odds, among powers of both x and 1 - x."""
         bases = _bases(term)
         if not (in_log := term.xreplace({sp.log(_X): sp.Dummy()})).has(_X) and in_log != term:
@@ -258,24 +262,24 @@ class Section(Cell):
             parts.append(part._replace(start=low, end=high))
         return parts
 
-    def _of_product(self, term: Expr) -> list[Part]:
+    def _of_product(self, term: Expr) -> list[SignedPart]:
         try:
-            return [Part(self.start, self.end, self.sign(term), self.inexact)]
+            return [SignedPart(self.start, self.end, self.sign(term), self.inexact)]
         except NeedsSignError as need:
             if _X not in symbols(need.args[0]):
                 raise
             return [part for section in self._cut(need.args[0]) for part in section._of_product(term)]
 
 
-def _joined(parts: list[Part]) -> list[Part]:
+def _joined(parts: list[SignedPart]) -> list[SignedPart]:
     """Without the cuts across which the sign stays the same."""
-    joined: list[Part] = []
+    joined: list[SignedPart] = []
     for part in parts:
         joined.append(part)
         last = joined[-3:]
         alike = len(last) == 3 and all(each.sign == part.sign and not each.inexact for each in last)
         if alike and last[1].start == last[1].end:
-            joined[-3:] = [Part(last[0].start, part.end, part.sign)]
+            joined[-3:] = [SignedPart(last[0].start, part.end, part.sign)]
     return joined
 
 

@@ -12,7 +12,7 @@ from sympy import Expr
 from sympy.logic.boolalg import Boolean
 
 from certeq.core.errors import InputError
-from certeq.core.limits import Limit
+from certeq.core.limits import SizeLimit
 from certeq.core.nodes import AtMost, Equal, If, Less
 from certeq.symbolic.lotteries.lottery import Lottery
 from certeq.symbolic.markov.two_states import ALPHA, BETA, long_run
@@ -21,7 +21,7 @@ from certeq.symbolic.terms.function import LINEAR, Function, s
 from certeq.symbolic.theories.chain import NO_PULL, ChainTheory, Learner
 from certeq.symbolic.theories.theory import Theory
 
-MEMORY = Limit(10_000_000, "the memory k")
+MEMORY = SizeLimit(10_000_000, "the memory k")
 RATIO_RULE = Function(s, Formula(s))
 _NEGATIVE = "the choice rule phi must not be negative: for losses, use one such as phi=exp(s/20)"
 _LOSSES = "the ratio rule needs u >= 0 on both lotteries: for losses, use one such as phi=exp(s/20)"

@@ -15,7 +15,7 @@ from certeq.core.errors import InputError, UndefinedError
 from certeq.numeric.compilation import compiled_source
 from certeq.numeric.cycles import exhaustive, preferences
 from certeq.numeric.cycles.census import Census
-from certeq.numeric.cycles.exhaustive import Search, search, stages
+from certeq.numeric.cycles.exhaustive import ExhaustiveSearch, search, stages
 from certeq.numeric.cycles.kernel import OPEN
 from certeq.numeric.cycles.pool import Pool
 from certeq.numeric.cycles.runners import Runner
@@ -162,7 +162,7 @@ def relations(draw):
 
 
 def census_of(signs, wanted, length=3):
-    *_, census = Search(relation := Table(signs), Runner, wanted, length).stages()
+    *_, census = ExhaustiveSearch(relation := Table(signs), Runner, wanted, length).stages()
     return census, relation.pool
 
 

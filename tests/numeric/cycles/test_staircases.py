@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 import certeq as cq
 from certeq.numeric.cycles import exhaustive, loops, preferences, shortcut, staircases
-from certeq.numeric.cycles.dominance import Dominance
+from certeq.numeric.cycles.dominance import DominanceOrder
 from certeq.numeric.cycles.exhaustive import search, stages
 from certeq.numeric.cycles.kernel import OPEN, Kernel
 from certeq.numeric.cycles.pool import Pool
@@ -117,7 +117,7 @@ def test_the_proof_is_for_the_payoffs_at_hand(small, top, method):
 
 @pytest.mark.parametrize("theory", ["rps(u=1 - exp(-x/20))", "rps(u=sqrt(x), phi=s^2)", "regret(q=tanh(d))"])
 def test_other_margins_are_proved_monotone(theory):
-    dominance = Dominance(preferences.preferences_for(cq.theory(theory), cq.grid("0..30").pool()))
+    dominance = DominanceOrder(preferences.preferences_for(cq.theory(theory), cq.grid("0..30").pool()))
     assert all(map(prover(60), dominance.claims()))
 
 
@@ -134,7 +134,7 @@ def test_a_pair_that_is_undefined_is_not_skipped(small):
 
 @pytest.mark.parametrize("pool", [cq.grid("0..2", 400).pool(), table(2, 3000, 3)], ids=["steps", "table"])
 def test_each_lottery_is_in_one_chain_and_dominates_the_one_before(pool):
-    work = Dominance(preferences.preferences_for(cq.theory("rps"), pool)).chains(len(pool))
+    work = DominanceOrder(preferences.preferences_for(cq.theory("rps"), pool)).chains(len(pool))
     with pytest.raises(StopIteration) as end:
         while True:
             next(work)
@@ -148,7 +148,7 @@ def test_a_grid_falls_into_as_few_chains_as_it_can():
     """(11, p; 0), (10, p; 1), … (6, p; 5) are unordered, at each of three probabilities."""
     pool = cq.grid("0..11", 4).pool()
     with pytest.raises(StopIteration) as end:
-        work = Dominance(preferences.preferences_for(cq.theory("rps"), pool)).chains(len(pool))
+        work = DominanceOrder(preferences.preferences_for(cq.theory("rps"), pool)).chains(len(pool))
         while True:
             next(work)
     assert len(end.value.value.lengths) == 3 * 6 + 2  # and sure 0, and the other sure amounts

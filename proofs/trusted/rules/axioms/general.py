@@ -18,7 +18,7 @@ from certeq.proofs.trusted.axioms import (
 )
 from certeq.proofs.trusted.kernel import Goal, Phrase, Step, need, rule
 from certeq.proofs.trusted.rules.axioms.means import Bounded, Lemma, lemma_step, order_of
-from certeq.proofs.trusted.rules.axioms.moments import Moments, RankExpectation, Weights, stated
+from certeq.proofs.trusted.rules.axioms.moments import Moments, RankExpectation, WeightingFormula, stated
 from certeq.proofs.trusted.rules.axioms.scaling import tidy
 from certeq.proofs.trusted.rules.curves import respects
 from certeq.proofs.trusted.rules.domain import domain
@@ -124,7 +124,7 @@ def by_random_variables(goal: Goal) -> Step:
     for node in sp.ordered(ranked):
         need(not (body := node.body.xreplace({node.variable: x})).has(RandomVariable))
         premises.append(goal.given(moments.payoffs.contain(x)).asking(domain(body)))
-        premises.append(goal.given(Less(0, p), Less(p, 1)).asking(Weights(*node.outer).domain))
+        premises.append(goal.given(Less(0, p), Less(p, 1)).asking(WeightingFormula(*node.outer).domain))
     return Step(dict.fromkeys(premises), "The margin's domain, for any two laws.")
 
 
@@ -140,7 +140,7 @@ def _assembled(
 
 
 def _named(moments: Moments) -> list[Phrase]:
-    def named(j: int, f: Expr, weights: Weights) -> Phrase:
+    def named(j: int, f: Expr, weights: WeightingFormula) -> Phrase:
         ranked = "" if weights.linear else " under the rank-dependent weights {}"
         return Phrase("{} for the mean over A of {}" + ranked, (moments.symbol("a", j), f, weights.inside))
 

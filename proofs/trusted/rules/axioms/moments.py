@@ -28,7 +28,7 @@ from certeq.symbolic.theories import margins
 _P = sp.Symbol("_p")
 
 
-class Weights(NamedTuple):
+class WeightingFormula(NamedTuple):
     """A weighting function: its formula for 0 < p < 1, where that is defined, and its two ends."""
 
     inside: Expr = p
@@ -37,7 +37,7 @@ class Weights(NamedTuple):
     at_one: Expr = sp.S.One
 
     @classmethod
-    def of(cls, w: Curve, *, dual: bool = False) -> "Weights":
+    def of(cls, w: Curve, *, dual: bool = False) -> "WeightingFormula":
         """The dual, 1 - w(1 - p), weights from the best as w does from the worst."""
         places = (1 - _P, sp.S.One, sp.S.Zero) if dual else (_P, sp.S.Zero, sp.S.One)
         parts = [record(lambda: require_defined(w(place))) for place in places]  # noqa: B023
@@ -72,14 +72,14 @@ class Arbitrary(Random):
     within: Payoffs = Payoffs()
 
     def rank_expect(self, u: Curve, w: Curve, w_loss: Curve | None = None) -> Expr:
-        gains = Weights.of(w)
-        losses = gains if w_loss is None or self.within.low >= 0 else Weights.of(w_loss, dual=True)
+        gains = WeightingFormula.of(w)
+        losses = gains if w_loss is None or self.within.low >= 0 else WeightingFormula.of(w_loss, dual=True)
         if gains == losses or self.within.high < 0:
             return self._weighted(u, losses)
         above = self._weighted(lambda x: If(AtMost(0, x), u(x), 0), gains)
         return above + self._weighted(lambda x: If(AtMost(0, x), 0, u(x)), losses)
 
-    def _weighted(self, u: Curve, weights: Weights) -> Expr:
+    def _weighted(self, u: Curve, weights: WeightingFormula) -> Expr:
         if weights.linear and weights.domain is sp.true:
             return self.expect(u)
         return quantified(RankExpectation, Surely, self.variable, lambda draw: u(self._paid(draw)), *weights)
@@ -90,7 +90,7 @@ class _Mixed(Mixture):
         """Only where the weights are the probabilities is it linear in them."""
         parts = [(part.rank_expect(u, w, w_loss), chance) for part, chance in self._parts()]
         for node in (node for part, _ in parts for node in part.atoms(RankExpectation)):
-            if not Weights(*node.outer).linear:
+            if not WeightingFormula(*node.outer).linear:
                 raise NeedsBranchesError("the weights are not linear")
         return sp.Add(*(chance * part for part, chance in parts))
 
@@ -113,7 +113,7 @@ def stated(goal: Goal, *axioms: Axiom | None) -> Statement:
 
 class Moment(NamedTuple):
     f: Expr  # in x
-    weights: Weights
+    weights: WeightingFormula
 
 
 class Moments:
@@ -185,7 +185,7 @@ class Moments:
         if not isinstance(term, Expectation | RankExpectation):
             need(not isinstance(term, Binder | RandomVariable))
             return apply(term.func, *(self._reduced(arg, draws) for arg in term.args))
-        draw, weights = sp.Symbol(f"x{len(draws) + 1}"), Weights(*term.outer)
+        draw, weights = sp.Symbol(f"x{len(draws) + 1}"), WeightingFormula(*term.outer)
         self._draws.add(draw)
         body = self._reduced(term.body.xreplace({term.variable: draw}), (*draws, draw)).xreplace({draw: x})
         known = (self.support.xreplace({x: each}) for each in (x, *draws))
@@ -197,10 +197,10 @@ class Moments:
             total += coefficient * self._moment(term.variable.law.name, f, weights, draws)
         return total
 
-    def _moment(self, letter: str, f: Expr, weights: Weights, draws: tuple[sp.Symbol, ...]) -> Expr:
+    def _moment(self, letter: str, f: Expr, weights: WeightingFormula, draws: tuple[sp.Symbol, ...]) -> Expr:
         if x not in f.free_symbols:
             return f * (weights.at_one - weights.at_zero)
-        kind = Moment(f, Weights() if weights.linear else weights)
+        kind = Moment(f, WeightingFormula() if weights.linear else weights)
         if kind not in self.kinds:
             self.kinds.append(kind)
         symbol, outer = self.symbol(letter, self.kinds.index(kind)), [d for d in draws if f.has(d)]
