@@ -73,7 +73,10 @@ class TableReader:
 
     def __init__(self, data: Any, layout: ColumnLayout, numeric: Iterable[str]) -> None:
         source = table(data)
-        self.formulas = formulas = source.formulas
+        self.formulas = formulas = dict(source.formulas)
+        for side in {"A", "B"} - formulas.keys() if "choice" in formulas else ():
+            # In `pick = A`, the letter is the answer, and not the column of lotteries.
+            formulas["choice"] = re.sub(rf"(?i)(?<=[=≠])\s*({side})$", r" '\1'", formulas["choice"])
         words = {word for option, text in formulas.items() for word in _words(option, text)}
         layout = replace(
             layout,

@@ -273,11 +273,15 @@ class _Translator:
     def _ends_term(self) -> bool:
         return self.ahead in ("", "}", r"\}", "|", r"\rvert") or (self.ahead in SIGNS and self.ahead != "(")
 
-    def _integral(self, word: Token) -> list[Token]:
+    def _ends(self) -> dict[str, list[Token]]:
         ends = {}
         while self.ahead in ("_", "^"):
             mark = str(self.take())
             ends[mark] = self.argument()
+        return ends
+
+    def _integral(self, word: Token) -> list[Token]:
+        ends = self._ends()
         if len(ends) != 2:
             raise _error("an integral needs both of its ends", word)
         comma = _at(word, "_COMMA", ",")
@@ -300,10 +304,7 @@ class _Translator:
 
     def _sum(self, word: Token) -> list[Token]:
         r"""\sum_{n=1}^{m} reaches over one term, up to the next sign that is no product or quotient."""
-        ends = {}
-        while self.ahead in ("_", "^"):
-            mark = str(self.take())
-            ends[mark] = self.argument()
+        ends = self._ends()
         if len(ends) != 2 or ends["_"][1].type != "NAME" or ends["_"][2] != "=":
             raise _error(r"a sum needs its variable and both ends, as in \sum_{n=1}^{\infty}", word)
         _, variable, _, *low, _ = ends["_"]

@@ -66,3 +66,9 @@ def test_theories_are_compared_on_the_people_whom_all_of_them_fit():
 def test_a_claim_with_no_value_is_shown_in_the_notation():
     claim = "prefers(eu(u=crra(3)), x, (100, 0.5; 0))"
     assert "(1/0) - 1/(2*x^2) > 0" in str(cq.solve(claim))
+
+
+@pytest.mark.parametrize("choice", ["pick = A", "pick != b"])
+def test_an_answer_may_be_spelled_as_a_column_of_lotteries(choice):
+    table = pd.DataFrame({"A": "(10, 0.5; 0)", "B": [3, 6], "pick": ["A", "B"]})
+    assert [each.observed for each in read_responses(cq.table(table, choice=choice))] == [1, 0]
