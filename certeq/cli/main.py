@@ -5,6 +5,7 @@ import os
 import signal
 import sys
 import traceback
+from copy import copy
 from importlib import import_module
 from io import TextIOWrapper
 from typing import Annotated
@@ -95,7 +96,7 @@ def _run() -> int:
         if len(sys.argv) > 2 and "--help" not in sys.argv and sys.argv[1] in _PRELOADS:
             worker.warm_up(*_PRELOADS[sys.argv[1]])
         # Given no list, Typer on Windows would expand a formula's * and $ as a shell does.
-        return app(sys.argv[1:] or ["--help"], prog_name="certeq", standalone_mode=False) or 0
+        return _for(sys.argv[1:2])(sys.argv[1:] or ["--help"], prog_name="certeq", standalone_mode=False) or 0
     except typer.TyperException as error:
         return _fail(error.format_message(), 2)
     except CerteqError as error:
@@ -106,6 +107,14 @@ def _run() -> int:
             return _BROKEN_PIPE
         traceback.print_exc()
         return _fail(f"nothing is settled: {crash(error)}", 3)
+
+
+def _for(names: list[str]) -> typer.Typer:
+    """With the named command alone, if there is one, since Typer is slow to prepare each."""
+    chosen = copy(app)
+    commands = zip(COMMANDS.split(), app.registered_commands, strict=True)
+    chosen.registered_commands = [each for name, each in commands if name in names] or app.registered_commands
+    return chosen
 
 
 def _fail(message: str, status: int) -> int:
