@@ -11,6 +11,7 @@ from itertools import islice
 from typing import NamedTuple
 
 import sympy as sp
+from flint import fmpq
 from sympy import Expr
 from sympy.core.function import AppliedUndef
 from sympy.logic.boolalg import Boolean
@@ -60,7 +61,11 @@ def ranked(lottery: Finite) -> Ranked:
     def order(a: Branch, b: Branch) -> int:
         return decided_sign(b.payoff - a.payoff) or decided_sign(b.probability - a.probability)
 
-    items = tuple(sorted(lottery.items, key=cmp_to_key(order)))
+    def fractions(branch: Branch) -> list[fmpq]:
+        return [-fmpq(part.p, part.q) for part in branch]
+
+    rational = all(part.is_Rational for branch in lottery.items for part in branch)
+    items = tuple(sorted(lottery.items, key=fractions if rational else cmp_to_key(order)))
     return Ranked(items, rescaled=lottery.rescaled, loss_count=len(lottery.losses))
 
 
