@@ -10,6 +10,7 @@ from typing import Any, ClassVar
 import sympy as sp
 from sympy import Expr
 from sympy.logic.boolalg import Boolean
+from sympy.printing.printer import Printer
 
 
 class Relation(Boolean):
@@ -32,7 +33,7 @@ class Relation(Boolean):
     def rhs(self) -> Expr:
         return self.args[1]
 
-    def _sympystr(self, printer: Any) -> str:
+    def _sympystr(self, printer: Printer) -> str:
         return f"{printer._print(self.lhs)} {self.sign} {printer._print(self.rhs)}"
 
 
@@ -145,7 +146,7 @@ class Computed(sp.AtomicExpr):
     def _eval_derivative(self, variable: sp.Symbol) -> Expr:
         return sp.S.Zero
 
-    def _sympystr(self, printer: Any) -> str:
+    def _sympystr(self, printer: Printer) -> str:
         return f"{type(self).__name__}{self.data}"
 
     def enclose(self) -> Any:
@@ -194,7 +195,7 @@ def node_count(term: sp.Basic) -> int:
     return sum(1 for _ in sp.preorder_traversal(term))
 
 
-def to_sympy(expr: Any) -> Any:
+def to_sympy(expr: sp.Basic) -> sp.Basic:
     """The expression in SymPy's own nodes: for its proposals and for `lambdify`, never for a decision."""
     if not expr.has(Relation, Whole, If, Kink, Held):
         return expr

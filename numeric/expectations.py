@@ -95,7 +95,7 @@ class Terms:
             return repeat(self.value(node, draws), len(payoffs))
         return self.column(node, variable) if len(symbols(node)) == 1 else self._mapped(node, variable, draws)
 
-    def _value(self, node: Any, draws: Draws) -> Any:
+    def _value(self, node: sp.Basic, draws: Draws) -> Any:
         if node in draws:
             return draws[node]
         if isinstance(node, Integrable):
@@ -110,7 +110,7 @@ class Terms:
             return NAN if isinstance(node, Expr) else None
         return apply(*(self.value(arg, draws) for arg in node.args))
 
-    def _mapped(self, node: Any, variable: RandomVariable, draws: Draws) -> Iterable[Any]:
+    def _mapped(self, node: sp.Basic, variable: RandomVariable, draws: Draws) -> Iterable[Any]:
         """The tree is walked once, and Python's `map` does the rest."""
         if (apply := operation(node)) is None:
             return (self.value(node, {**draws, variable: x}) for x in self.laws[variable.law].payoffs)

@@ -13,6 +13,7 @@ from flint import arb, fmpz
 from sympy import Expr
 
 from certeq.core import limits
+from certeq.core.aliases import JsonObject
 from certeq.core.balls import ends
 from certeq.core.errors import InputError, LimitError, UndecidedError
 from certeq.core.nodes import to_sympy
@@ -44,7 +45,7 @@ class Number:
         with mpmath.workdps(len(self.decimal) + 20):
             return mpmath.mpf(middle.numerator) / middle.denominator
 
-    def to_json(self) -> dict[str, Any]:
+    def to_json(self) -> JsonObject:
         digits = len(self.decimal) + 5
         return {
             "decimal": self.decimal,

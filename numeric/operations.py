@@ -25,7 +25,7 @@ def side(value: Real) -> int | None:
     return 1 if value > 0 else -1 if value < 0 else 0 if value == 0 else None
 
 
-def operation(node: Any) -> Callable[..., Any] | None:
+def operation(node: sp.Basic) -> Callable[..., Any] | None:
     """What the node makes of the values of its arguments, unless it is no plain operation."""
     if node.is_Add or node.is_Mul:
         step = operator.add if node.is_Add else operator.mul

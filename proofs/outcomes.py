@@ -3,8 +3,8 @@
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import Any
 
+from certeq.core.aliases import JsonObject
 from certeq.core.text import only_if
 from certeq.proofs.outline.explained import Explained, Subject
 from certeq.proofs.trusted.replay import Counterexample
@@ -23,7 +23,7 @@ class Repair:
     assume: tuple[str, ...] = ()
     declare: tuple[str, ...] = ()
 
-    def to_json(self) -> dict[str, Any]:
+    def to_json(self) -> JsonObject:
         return {"claim": self.claim, "assume": list(self.assume), "declare": list(self.declare)}
 
     def __str__(self) -> str:
@@ -77,7 +77,7 @@ class Claim(Explained):
             return None
         return Subject(self.result.proof, self.result.problem, self.context, self.text)
 
-    def to_json(self) -> dict[str, Any]:
+    def to_json(self) -> JsonObject:
         unread = {"verdict": None, "witness": None, "proof": None}
         own = {key: getattr(self, key) for key in ("name", "line", "section", "text", "expected", "error")}
         repairs = {"repairs": [each.to_json() for each in self.repairs]} if self.counterexample else {}

@@ -10,6 +10,7 @@ import typer
 from certeq.cli.common import Digits, Json, TheoryText, Timeout, deliver, print_json
 from certeq.cli.tables import First, Second, Single, Where, source
 from certeq.core import limits
+from certeq.core.aliases import Record
 from certeq.core.errors import InputError
 from certeq.core.text import only_if
 
@@ -90,7 +91,7 @@ def ce(
 def _write(out: Path, results: list[Any], others: list[dict[str, str]], file: Path | None) -> None:
     from certeq.tables.writing import beside, write_table
 
-    def flat(row: dict[str, Any]) -> dict[str, Any]:
+    def flat(row: Record) -> Record:
         number = row.get("ce", {})
         polynomial = row.get("polynomial") and str(row["polynomial"])
         extras = {"exact": number.get("exact"), "polynomial": polynomial, "unique": row.get("unique")}

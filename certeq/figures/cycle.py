@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from math import cos, pi, sin
 from typing import Any
 
+from certeq.core.aliases import Axes
 from certeq.figures.panels import COLOURS, Panel, PlottedSeries, Row, literal
 from certeq.figures.sheets import Sheet, Work
 from certeq.numeric import compare
@@ -17,7 +18,7 @@ from certeq.symbolic.theories.theory import Theory
 class CyclePanel(Panel):
     """Lotteries around a ring, with an arrow from the better of two neighbours to the worse."""
 
-    def marks(self, ax: Any) -> dict[str, Any]:
+    def marks(self, ax: Axes) -> dict[str, Any]:
         rows, measure = self.series[0].rows, self.y[0]
         n = len(rows)
         angles = [pi / 2 - 2 * pi * i / n for i in range(n)]

@@ -15,6 +15,7 @@ from typing import Any
 import numpy as np
 import sympy as sp
 
+from certeq.core.aliases import Axes
 from certeq.core.errors import NoEquivalentError, UndecidedError
 from certeq.figures.panels import COLOURS, GUIDE, Panel, PlottedSeries, Row, literal
 from certeq.numeric import compare
@@ -58,7 +59,7 @@ def inner_points(points: int) -> list[Fraction]:
 
 @dataclass(frozen=True)
 class AllaisPanel(Panel):
-    def marks(self, ax: Any) -> dict[str, Any]:
+    def marks(self, ax: Axes) -> dict[str, Any]:
         sure, mixed = (np.array(series.floats("c")) for series in self.series)
         gaps, prize = np.nan_to_num(abs(mixed - sure)), np.ptp(self.axes["xlim"])
         if 1e-4 < gaps.max() / prize < 0.04:  # too thin to see, so magnify its widest part
@@ -74,7 +75,7 @@ class AllaisPanel(Panel):
             ax.indicate_inset_zoom(inset, edgecolor="0.4", alpha=1, linewidth=0.6)
         return self._regions(ax, sure, mixed)
 
-    def _regions(self, ax: Any, sure: Any, mixed: Any) -> dict[str, Any]:
+    def _regions(self, ax: Axes, sure: Any, mixed: Any) -> dict[str, Any]:
         handles = super().marks(ax)
         pairs = [(a["c"], b["c"]) for a, b in zip(*(series.rows for series in self.series), strict=True)]
         apart = np.array(
@@ -133,7 +134,7 @@ def allais_panel(
 class TrianglePanel(Panel):
     """The first series holds the reference lotteries, and each other one is a curve through one of them."""
 
-    def marks(self, ax: Any) -> dict[str, Any]:
+    def marks(self, ax: Axes) -> dict[str, Any]:
         ax.plot([0, 1], [1, 0], color="black", linewidth=0.8)
         ax.spines[["top", "right"]].set_visible(False)
         handles = {}

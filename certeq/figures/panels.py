@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from math import nan
 from typing import Any, Literal
 
+from certeq.core.aliases import Axes
 from certeq.numeric.number import Number
 
 Row = Mapping[str, Number | float | int | str | None]  # None leaves a gap in a curve
@@ -40,7 +41,7 @@ class Panel:
     axes: Mapping[str, Any] = field(default_factory=dict)  # for Matplotlib's `Axes.set`
     legend: Mapping[str, Any] | None = None  # for `Axes.legend`; by default it stands below
 
-    def draw(self, ax: Any) -> None:
+    def draw(self, ax: Axes) -> None:
         handles = self.marks(ax)
         ax.set(xlabel=self.x[1], ylabel=self.y[1], **self.axes)
         ax.set_title(literal(self.title), loc="left")
@@ -52,11 +53,11 @@ class Panel:
             for label, name in zip(legend.get_texts(), names, strict=True):
                 label.set_text(name)  # Matplotlib would drop a name that starts with _
 
-    def marks(self, ax: Any) -> dict[str, Any]:
+    def marks(self, ax: Axes) -> dict[str, Any]:
         """Draw the series, and give what the legend shows for each name."""
         return {series.name: self._mark(ax, series) for series in self.series}
 
-    def _mark(self, ax: Any, series: PlottedSeries) -> Any:
+    def _mark(self, ax: Axes, series: PlottedSeries) -> Any:
         ys, pen = series.floats(self.y[0]), series.pen
         if series.mark == "bars":
             width = 0.8 / len(self.series)

@@ -13,6 +13,7 @@ import numpy as np
 import sympy as sp
 
 from certeq import magnitude
+from certeq.core.aliases import Axes
 from certeq.figures import kinds
 from certeq.figures.indifference import lottery
 from certeq.figures.panels import Panel, PlottedSeries, Row
@@ -166,7 +167,7 @@ PAPERS: dict[str, Callable[[int, int], Work]] = {
 
 @dataclass(frozen=True)
 class _Quadrants(Panel):
-    def marks(self, ax: Any) -> dict[str, Any]:
+    def marks(self, ax: Axes) -> dict[str, Any]:
         for rule in (ax.axhline, ax.axvline):
             rule(0, color="0.75", linewidth=0.6, zorder=1)
         return super().marks(ax)
@@ -176,7 +177,7 @@ class _Quadrants(Panel):
 class _Shares(Panel):
     """A series is a row of cells, shaded by their shares."""
 
-    def marks(self, ax: Any) -> dict[str, Any]:
+    def marks(self, ax: Axes) -> dict[str, Any]:
         shares = np.array([series.floats("share") for series in self.series])
         ax.pcolormesh(shares, cmap="Blues", vmin=0, vmax=1, edgecolors="white", linewidth=1)
         for (i, j), share in np.ndenumerate(shares):

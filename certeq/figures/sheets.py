@@ -8,6 +8,7 @@ from itertools import groupby
 from pathlib import Path
 from typing import Any
 
+from certeq.core.aliases import Axes, JsonObject, Record
 from certeq.core.errors import InputError
 from certeq.core.text import aligned
 from certeq.figures.panels import Panel, PlottedSeries, literal
@@ -68,7 +69,7 @@ class Plot:
         return [note for sheet in self.sheets for note in sheet.notes]
 
     @property
-    def rows(self) -> list[dict[str, Any]]:
+    def rows(self) -> list[Record]:
         """One flat table, a point a row."""
         return [
             place | {column: v.decimal if isinstance(v, Number) else v for column, v in row.items()}
@@ -76,7 +77,7 @@ class Plot:
             for row in series.rows
         ]
 
-    def draw(self, ax: Any = None) -> Any:
+    def draw(self, ax: Axes = None) -> Any:
         """On these axes, one for each panel, or else in a new figure. Gives the axes."""
         import matplotlib.axes
         import numpy as np
@@ -119,7 +120,7 @@ class Plot:
                 pages[0].savefig(draft, metadata=metadata, bbox_inches="tight")
         return axes[0] if len(axes) == 1 else axes
 
-    def to_json(self) -> dict[str, Any]:
+    def to_json(self) -> JsonObject:
         series = [
             place
             | {"x": panel.x[0], "y": panel.y[0], "estimate": series.mark == "intervals"}

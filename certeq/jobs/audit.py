@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from certeq.core import limits, worker
+from certeq.core.aliases import TheoryLike
 from certeq.core.errors import InputError, LimitError, TimeLimitError, UndecidedError
 from certeq.jobs import inputs
 from certeq.jobs.audit_result import Audit, TheoryAudit, payoff_range
@@ -17,7 +18,7 @@ from certeq.symbolic.theories.theory import Theory
 
 
 def audit(
-    *theories: Any,
+    *theories: TheoryLike,
     payoffs: Any = "0..oo",
     axioms: str | Iterable[str] = tuple(AXIOMS),
     timeout: float = limits.SECONDS,

@@ -6,6 +6,7 @@ from html import escape
 from textwrap import indent
 from typing import Any
 
+from certeq.core.aliases import JsonObject
 from certeq.core.errors import InputError
 from certeq.core.text import aligned, only_if
 from certeq.jobs import inputs
@@ -31,7 +32,7 @@ class TheoryAudit:
     def __getitem__(self, axiom: str) -> AxiomVerdict:
         return self.axioms[axiom]
 
-    def to_json(self, explain: bool = False, latex: bool = False) -> dict[str, Any]:
+    def to_json(self, explain: bool = False, latex: bool = False) -> JsonObject:
         cells = {
             name: cell.to_json() | cell.explanation(explain, latex) for name, cell in self.axioms.items()
         }
@@ -73,7 +74,7 @@ class Audit:
     def __len__(self) -> int:
         return len(self.rows)
 
-    def to_json(self, explain: bool = False, latex: bool = False) -> list[dict[str, Any]]:
+    def to_json(self, explain: bool = False, latex: bool = False) -> list[JsonObject]:
         return [row.to_json(explain, latex) for row in self.rows]
 
     def records(self) -> list[dict[str, str]]:

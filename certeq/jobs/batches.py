@@ -13,6 +13,7 @@ from functools import lru_cache
 from typing import Any
 
 from certeq.core import limits, worker
+from certeq.core.aliases import JsonObject, NumberLike, TheoryLike
 from certeq.core.errors import CerteqError, InputError, Interrupted, crash
 from certeq.jobs import inputs
 from certeq.jobs.equivalents import CertaintyEquivalent, at_wealth, solve
@@ -34,17 +35,17 @@ class Failure:
     partial: bool = False  # the run was interrupted before it
     ce = None
 
-    def to_json(self) -> dict[str, Any]:
+    def to_json(self) -> JsonObject:
         return {"lottery": self.name, "error": self.error} | ({"partial": True} if self.partial else {})
 
 
 def certainty_equivalents(
-    theory: Any,
+    theory: TheoryLike,
     lotteries: Any,
     digits: int = DIGITS,
     *,
     exact: bool = False,
-    wealth: Any = None,
+    wealth: NumberLike = None,
     buy: bool = False,
     timeout: float = limits.SECONDS,
     progress: Callable[[int, int], None] = lambda done, total: None,

@@ -7,10 +7,11 @@ from fractions import Fraction
 from typing import Any, Literal
 
 from certeq.core import limits, worker
+from certeq.core.aliases import JsonObject, LotteryLike, TheoryLike
 from certeq.core.errors import InputError, LimitError, TimeLimitError, UndecidedError
 from certeq.core.text import only_if
 from certeq.jobs import inputs
-from certeq.jobs.display import Summary, as_read, number_line
+from certeq.jobs.display import Lines, Summary, as_read, number_line
 from certeq.numeric.number import DIGITS, Number, check_digits
 from certeq.symbolic.lotteries.lottery import Lottery
 from certeq.symbolic.theories.theory import Theory
@@ -33,13 +34,13 @@ class Comparison(Summary):
     margin: Number | None = None  # positive when A is preferred
     note: str | None = None  # why something was not settled, or why the share does not follow the preference
 
-    def to_json(self) -> dict[str, Any]:
+    def to_json(self) -> JsonObject:
         numbers = {name: n and n.to_json() for name, n in (("share", self.share), ("margin", self.margin))}
         read = {"theory": str(self.theory), "A": str(self.a), "B": str(self.b)}
         rescaled = any(getattr(lottery, "rescaled", False) for lottery in (self.a, self.b))
         return {"prefers": self.prefers, **numbers, "note": self.note, **read, "rescaled": rescaled}
 
-    def lines(self) -> Iterator[tuple[str, Any]]:
+    def lines(self) -> Lines:
         yield from as_read(theory=self.theory, A=self.a, B=self.b)
         yield "prefers", self.prefers + only_if(self.prefers == "neither", " (an exact tie)")
         if self.share:
@@ -51,7 +52,12 @@ class Comparison(Summary):
 
 
 def compare(
-    theory: Any, a: Any, b: Any, digits: int = DIGITS, *, timeout: float = limits.SECONDS
+    theory: TheoryLike,
+    a: LotteryLike,
+    b: LotteryLike,
+    digits: int = DIGITS,
+    *,
+    timeout: float = limits.SECONDS,
 ) -> Comparison:
     """Exact where the margin is rational, and otherwise by balls. What is not settled is "undecided"."""
     worker.warm_up()

@@ -12,6 +12,7 @@ from typing import Any
 import sympy as sp
 
 from certeq.core import limits, worker
+from certeq.core.aliases import TheoryLike
 from certeq.core.errors import InputError, Interrupted, LimitError, UndecidedError, crash
 from certeq.core.limits import SizeLimit
 from certeq.jobs import cycles_search, inputs
@@ -54,7 +55,7 @@ def _states(states: int, *, default: bool) -> int:
 
 
 def find_cycles(
-    theory: Any,
+    theory: TheoryLike,
     lotteries: Any,
     *,
     examples: int = 10,
@@ -143,7 +144,7 @@ def find_cycles(
 
 
 def strongest_cycle(
-    theory: Any,
+    theory: TheoryLike,
     payoffs: Any,
     steps: int = 100,
     branches: int = 2,

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+from certeq.core.aliases import JsonObject, Record
 from certeq.core.text import only_if
 from certeq.jobs.display import html_table
 from certeq.jobs.saved_fits import Fitted
@@ -70,7 +71,7 @@ class Cycles(Census):
             self.length > 3 and not self.examples, f"; none of length {self.length} was found"
         )
 
-    def to_json(self) -> dict[str, Any]:
+    def to_json(self) -> JsonObject:
         counts = (
             "lotteries",
             "cycles",
@@ -93,7 +94,7 @@ class Cycles(Census):
             "names": {str(lottery): name for lottery, name in self.names.items()},
         }
 
-    def rows(self, *, indifference: bool = False) -> list[dict[str, Any]]:
+    def rows(self, *, indifference: bool = False) -> list[Record]:
         """A row for each link of each example. A partial result says so, even with no example."""
         scope = {"partial": "yes", "lotteries": self.lotteries, "cycles": self.cycles} if self.partial else {}
         rows = [

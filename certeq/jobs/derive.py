@@ -10,6 +10,7 @@ from typing import Any
 import sympy as sp
 
 from certeq.core import limits, worker
+from certeq.core.aliases import JsonObject, LotteryLike, TheoryLike
 from certeq.core.errors import CerteqError, InputError, UndecidedError
 from certeq.core.nodes import to_sympy
 from certeq.core.sign import holds
@@ -70,7 +71,7 @@ class Derivation:
     def status(self) -> int:
         return 0 if all(step.verdict in (None, "proved") for step in self.steps) else 3
 
-    def to_json(self) -> dict[str, Any]:
+    def to_json(self) -> JsonObject:
         keys = ("title", "formula", "latex", "verdict")
         steps = [{key: getattr(step, key) for key in keys} for step in self.steps]
         return {"steps": steps} | {label: read.text for label, read in self._read()}
@@ -97,7 +98,12 @@ class Derivation:
 
 
 def derive(
-    theory: Any, a: Any = None, b: Any = None, digits: int = DIGITS, *, timeout: float = limits.SECONDS
+    theory: TheoryLike,
+    a: LotteryLike = None,
+    b: LotteryLike = None,
+    digits: int = DIGITS,
+    *,
+    timeout: float = limits.SECONDS,
 ) -> Derivation:
     """In general form, or for two lotteries, which may have symbols."""
     worker.warm_up()

@@ -16,18 +16,21 @@ class Typeset(NamedTuple):
     latex: str  # between dollar signs
 
 
+Lines = Iterator[tuple[str, str | Typeset]]  # each with its label
+
+
 class Summary:
-    def lines(self) -> Iterator[tuple[str, Any]]:
-        """Each label, with plain text or a `Typeset`."""
+    def lines(self) -> Lines:
         raise NotImplementedError
 
     def __repr__(self) -> str:
-        lines = list(self.lines())
+        lines = [(label, each.text if isinstance(each, Typeset) else each) for label, each in self.lines()]
         width = max(len(label) for label, _ in lines) + 2
-        return "\n".join(label.ljust(width) + getattr(value, "text", value) for label, value in lines)
+        return "\n".join(label.ljust(width) + value for label, value in lines)
 
     def _repr_html_(self) -> str:
-        return html_table((label, getattr(value, "latex", value)) for label, value in self.lines())
+        lines = self.lines()
+        return html_table((label, each.latex if isinstance(each, Typeset) else each) for label, each in lines)
 
 
 def html_table(rows: Iterable[Iterable[str]]) -> str:

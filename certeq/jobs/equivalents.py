@@ -1,6 +1,5 @@
 """The certainty equivalent of one lottery, in numbers or in symbols."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,10 +8,11 @@ import sympy as sp
 from sympy import Expr
 
 from certeq.core import limits, worker
+from certeq.core.aliases import JsonObject, LotteryLike, NumberLike, TheoryLike
 from certeq.core.errors import InputError
 from certeq.core.text import only_if
 from certeq.jobs import inputs
-from certeq.jobs.display import Summary, Typeset, as_read, number_line
+from certeq.jobs.display import Lines, Summary, Typeset, as_read, number_line
 from certeq.jobs.symbolic_equivalents import SymbolicEquivalent, sought
 from certeq.numeric.number import DIGITS, Number, check_digits
 from certeq.symbolic.lotteries.lottery import Lottery
@@ -61,7 +61,7 @@ class CertaintyEquivalent(Summary):
     def __float__(self) -> float:
         return float(self.ce)
 
-    def to_json(self) -> dict[str, Any]:
+    def to_json(self) -> JsonObject:
         return {
             "lottery": self.name or str(self.lottery),
             "ce": self.ce.to_json(),
@@ -72,7 +72,7 @@ class CertaintyEquivalent(Summary):
             "rescaled": getattr(self.lottery, "rescaled", False),
         }
 
-    def lines(self) -> Iterator[tuple[str, Any]]:
+    def lines(self) -> Lines:
         yield from as_read(theory=self.theory, lottery=self.lottery)
         yield sought(self.theory), number_line(self.ce)
         if polynomial := self._written_polynomial():
@@ -110,11 +110,11 @@ def _abridged(polynomial: list[int]) -> str:
 
 
 def certainty_equivalent(
-    theory: Any,
-    lottery: Any,
+    theory: TheoryLike,
+    lottery: LotteryLike,
     digits: int = DIGITS,
     *,
-    wealth: Any = None,
+    wealth: NumberLike = None,
     buy: bool = False,
     timeout: float = limits.SECONDS,
 ) -> CertaintyEquivalent | SymbolicEquivalent:
@@ -132,7 +132,7 @@ def certainty_equivalent(
     return CertaintyEquivalent(*given, **worker.call(solve, *given, digits, True, seconds=timeout))
 
 
-def at_wealth(theory: Theory, wealth: Any, buy: bool) -> Theory:
+def at_wealth(theory: Theory, wealth: NumberLike, buy: bool) -> Theory:
     if wealth is None and buy:
         raise InputError("a buying price needs the buyer's wealth, as in --wealth 100")
     return theory if wealth is None else Price(theory, as_number(wealth), bool(buy))

@@ -11,6 +11,7 @@ from typing import Any
 import sympy as sp
 
 from certeq.core import limits, worker
+from certeq.core.aliases import TheoryLike
 from certeq.core.errors import CerteqError, InputError, Interrupted, crash
 from certeq.core.sign import Point
 from certeq.jobs import inputs
@@ -27,7 +28,7 @@ Ranges = dict[str, tuple[float, float]]
 
 
 def fit(
-    theory: Any,
+    theory: TheoryLike,
     table: Any,
     free: Mapping[Any, Any] | Iterable[str] | str | None = None,
     *,

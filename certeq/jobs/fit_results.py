@@ -9,6 +9,7 @@ from math import inf, isfinite, log
 from statistics import fmean, median
 from typing import Any, NamedTuple
 
+from certeq.core.aliases import JsonObject, Record
 from certeq.core.text import aligned
 from certeq.figures.panels import Panel, PlottedSeries
 from certeq.figures.sheets import Plot, Sheet
@@ -50,7 +51,7 @@ class PredictedEquivalent(NamedTuple):
 class _Report:
     """What every result of `fit` can do."""
 
-    def rows(self) -> list[dict[str, Any]]:
+    def rows(self) -> list[Record]:
         raise NotImplementedError
 
     def points(self) -> list[tuple[str, Sequence[Prediction | PredictedEquivalent]]]:
@@ -142,7 +143,7 @@ class Fit(_Report):
     def points(self) -> list[tuple[str, Sequence[Prediction | PredictedEquivalent]]]:
         return [(str(self.theory), self.predictions)]
 
-    def rows(self) -> list[dict[str, Any]]:
+    def rows(self) -> list[Record]:
         """Each problem's prediction. Where the table has other columns, a row for each of its own."""
         if not any(each.others for each in self.responses):
             return [row._asdict() for row in self.predictions]
@@ -154,7 +155,7 @@ class Fit(_Report):
             )
         return rows
 
-    def to_json(self) -> dict[str, Any]:
+    def to_json(self) -> JsonObject:
         names = (
             "rule folds seed parameters standard_errors clustered_by log_likelihood aic bic mse held_out_mse"
         )
@@ -247,7 +248,7 @@ class FitsByPerson(_Report):
     def points(self) -> list[tuple[str, Sequence[Prediction | PredictedEquivalent]]]:
         return [(str(self.theory), [row for each in self.fits for row in each.predictions])]
 
-    def rows(self) -> list[dict[str, Any]]:
+    def rows(self) -> list[Record]:
         """A row for each person, with those of the table's other columns that are constant within people."""
         rows, constant = [], constant_columns(self.responses)
         for group, each in self.groups.items():
@@ -264,8 +265,8 @@ class FitsByPerson(_Report):
             rows.append(beside(row | ({} if isinstance(each, Fit) else {"error": each}), constant[group]))
         return rows
 
-    def to_json(self) -> dict[str, Any]:
-        def group(each: Fit | str) -> dict[str, Any]:
+    def to_json(self) -> JsonObject:
+        def group(each: Fit | str) -> JsonObject:
             names = ("parameters", "standard_errors", "log_likelihood", "held_out_mse", "warnings")
             return {name: getattr(each, name, None) for name in names} | {
                 "error": each if isinstance(each, str) else None
@@ -301,7 +302,7 @@ class FitsByPerson(_Report):
 class Fits(_Report, list[Any]):
     """A result for each theory, on the same responses and the same folds."""
 
-    def rows(self) -> list[dict[str, Any]]:
+    def rows(self) -> list[Record]:
         """A row for each theory's predictions or people."""
         return [{"fit": str(each.theory)} | row for each in self for row in each.rows()]
 
@@ -312,7 +313,7 @@ class Fits(_Report, list[Any]):
             for title, rows in each.points()
         ]
 
-    def to_json(self) -> list[dict[str, Any]]:
+    def to_json(self) -> list[JsonObject]:
         return [each.to_json() | self._scores(each) for each in self]
 
     def _scores(self, result: Fit | FitsByPerson) -> dict[str, float | None]:

@@ -13,6 +13,7 @@ from typing import Any
 import sympy as sp
 
 from certeq.core import limits
+from certeq.core.aliases import LotteryLike, TheoryLike
 from certeq.core.errors import CerteqError, InputError
 from certeq.core.nodes import Less
 from certeq.core.sign import holds
@@ -30,12 +31,12 @@ _IN_FILE = re.compile(r"(?P<path>.+\.py):(?P<call>(?P<name>\w+).*)", re.DOTALL)
 _NAMED = re.compile(r" *(?P<name>\w+) *= *(?P<theory>.+)", re.DOTALL)
 
 
-def lottery(value: Any) -> Lottery:
+def lottery(value: LotteryLike) -> Lottery:
     """From text such as "(200, 1/2; 0)", a sure amount, pairs of payoff and probability, or a dict."""
     return as_lottery(value)
 
 
-def theory(value: Any, timeout: float = limits.SECONDS) -> Theory:
+def theory(value: TheoryLike, timeout: float = limits.SECONDS) -> Theory:
     """From text such as "rps(u=sqrt(x))" or "mine.py:Mine(a=2)", a theory, its class, or a fit."""
     if fitted := as_fitted(value):
         value = fitted.theory

@@ -8,6 +8,7 @@ from itertools import combinations, permutations
 from typing import Any, NamedTuple
 
 from certeq.core import limits, worker
+from certeq.core.aliases import JsonObject, Record, TheoryLike
 from certeq.core.errors import InputError, Interrupted, LimitError, UndecidedError
 from certeq.jobs import inputs
 from certeq.jobs.display import Summary
@@ -26,7 +27,7 @@ class _ByPerson(Summary):
     groups: dict[str | None, Any]  # the key is None where the table does not tell people apart
     responses: list[Response]
 
-    def rows(self) -> list[dict[str, Any]]:
+    def rows(self) -> list[Record]:
         constant = constant_columns(self.responses)
         return [beside({"group": who} | self._row(each), constant[who]) for who, each in self.groups.items()]
 
@@ -38,7 +39,7 @@ class _ByPerson(Summary):
     def notes(self) -> list[str]:
         return counted(self.responses)[1]
 
-    def _row(self, result: Any) -> dict[str, Any]:
+    def _row(self, result: Any) -> Record:
         raise NotImplementedError
 
 
@@ -51,8 +52,8 @@ class Solutions(_ByPerson):
     def status(self) -> int:
         return max(3 if isinstance(each, str) else each.status for each in self.groups.values())
 
-    def to_json(self) -> dict[str, Any]:
-        def group(each: Solution | str) -> dict[str, Any]:
+    def to_json(self) -> JsonObject:
+        def group(each: Solution | str) -> JsonObject:
             if isinstance(each, str):
                 return {"holds": [], "undecided": [[None, None]], "undefined": [], "error": each}
             return {
@@ -71,7 +72,7 @@ class Solutions(_ByPerson):
             yield _title(who), "; ".join(filter(None, [row["holds"], *open_parts, row.get("error")]))
         yield from (("note", note) for note in self.notes)
 
-    def _row(self, result: Solution | str) -> dict[str, Any]:
+    def _row(self, result: Solution | str) -> Record:
         if isinstance(result, str):
             return {"holds": "", "low": None, "high": None, "undecided": "every value", "error": result}
         holds, undecided, undefined = (
@@ -87,7 +88,7 @@ class Solutions(_ByPerson):
 
 
 def solve_choices(
-    theory: Any,
+    theory: TheoryLike,
     table: Any,
     unknown: Any = None,
     *,
@@ -156,7 +157,7 @@ class Majorities(NamedTuple):
 class ObservedCycles(_ByPerson):
     groups: dict[str | None, Majorities]
 
-    def to_json(self) -> dict[str, Any]:
+    def to_json(self) -> JsonObject:
         groups = [
             {"group": who, **self._row(each), "examples": [[*map(str, cycle)] for cycle in each.examples]}
             for who, each in self.groups.items()
@@ -177,7 +178,7 @@ class ObservedCycles(_ByPerson):
             yield from (("", " ≻ ".join(map(str, (*cycle, cycle[0])))) for cycle in each.examples)
         yield from (("note", note) for note in self.notes)
 
-    def _row(self, result: Majorities) -> dict[str, Any]:
+    def _row(self, result: Majorities) -> Record:
         largest = None if result.largest_triangle is None else float(result.largest_triangle)
         examples = " | ".join(" > ".join(map(str, cycle)) for cycle in result.examples)
         return result._asdict() | {"examples": examples, "largest_triangle": largest}

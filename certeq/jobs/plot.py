@@ -12,6 +12,7 @@ from typing import Any
 import sympy as sp
 
 from certeq.core import limits, worker
+from certeq.core.aliases import Axes, LotteryLike, TheoryLike
 from certeq.core.errors import InputError
 from certeq.core.limits import SizeLimit
 from certeq.core.text import only_if
@@ -36,7 +37,7 @@ _LOTTERY = re.compile(rf"\s*([-−(.0-9]|({'|'.join(('mix', *DISTRIBUTIONS))})\(
 
 
 def plot(
-    kind: str, *arguments: Any, ax: Any = None, out: str | os.PathLike[str] | None = None, **options: Any
+    kind: str, *arguments: Any, ax: Axes = None, out: str | os.PathLike[str] | None = None, **options: Any
 ) -> Any:
     """Draw what `plotted` computes, on `ax` or in a new figure, and give the Matplotlib axes."""
     if out is not None:
@@ -72,7 +73,9 @@ def _sheets(works: list[Callable[[int], Work]], digits: int) -> Iterator[Sheet |
         yield (yield from work(digits))
 
 
-def _ce(theory: Any, *others: Any, lottery: Any = None, over: Any = None, points: int = 101) -> Task:
+def _ce(
+    theory: TheoryLike, *others: Any, lottery: LotteryLike = None, over: Any = None, points: int = 101
+) -> Task:
     bets = [
         each
         for each in others
@@ -104,7 +107,7 @@ def _ce(theory: Any, *others: Any, lottery: Any = None, over: Any = None, points
     return read, [partial(kinds.equivalent_curves, cases, title, symbol, values)]
 
 
-def _allais(theory: Any, *, prize: Any = 1, mix: Any = "1/5", points: int = 41) -> Task:
+def _allais(theory: TheoryLike, *, prize: Any = 1, mix: Any = "1/5", points: int = 41) -> Task:
     read, prize, mix = _concrete(theory), _fraction(prize, "the prize"), _fraction(mix, "mix")
     if not (prize and 0 < mix < 1):
         raise InputError("the prize cannot be 0, and mix must lie strictly between 0 and 1")
@@ -112,7 +115,7 @@ def _allais(theory: Any, *, prize: Any = 1, mix: Any = "1/5", points: int = 41) 
     return {"theory": str(read), "prize": _shown(prize), "mix": _shown(mix)}, [work]
 
 
-def _triangle(theory: Any, *, payoffs: Any = (0, 50, 100), curves: int = 7, points: int = 31) -> Task:
+def _triangle(theory: TheoryLike, *, payoffs: Any = (0, 50, 100), curves: int = 7, points: int = 31) -> Task:
     read, amounts = (
         _concrete(theory),
         sorted(sp.S(_fraction(each, "a payoff")) for each in _parts(payoffs, "[,;]")),
@@ -124,7 +127,7 @@ def _triangle(theory: Any, *, payoffs: Any = (0, 50, 100), curves: int = 7, poin
     return {"theory": str(read), "payoffs": ", ".join(map(amount, amounts))}, [work]
 
 
-def _cycle(theory: Any, *lotteries: Any, payoffs: Any = None, steps: int | None = None) -> Task:
+def _cycle(theory: TheoryLike, *lotteries: Any, payoffs: Any = None, steps: int | None = None) -> Task:
     from certeq.jobs.cycles import find_cycles, grid
 
     read = _concrete(theory)
@@ -150,7 +153,7 @@ def _cycle(theory: Any, *lotteries: Any, payoffs: Any = None, steps: int | None 
     ]
 
 
-def _memory(theory: Any, a: Any, b: Any, *, k: Any = "1..8") -> Task:
+def _memory(theory: TheoryLike, a: LotteryLike, b: LotteryLike, *, k: Any = "1..8") -> Task:
     read, first, second = _concrete(theory), inputs.lottery(a), inputs.lottery(b)
     inputs.concrete(first, second)
     if not (isinstance(read, Learner) and isinstance(first, Finite) and isinstance(second, Finite)):
@@ -208,7 +211,7 @@ def _points(points: Any) -> int:
     return count
 
 
-def _concrete(theory: Any) -> Theory:
+def _concrete(theory: TheoryLike) -> Theory:
     inputs.concrete(read := inputs.theory(theory))
     return read
 

@@ -10,6 +10,7 @@ import sympy as sp
 from sympy import Expr
 
 from certeq.core import limits, worker
+from certeq.core.aliases import ClaimLike, JsonObject
 from certeq.core.errors import InputError, TimeLimitError, UndecidedError
 from certeq.core.nodes import AtMost, Equal, Less, Whole
 from certeq.jobs import inputs
@@ -70,7 +71,7 @@ class Decision(Explained, HasVerdict):
         context, typed = (self.typed[0], self.typed[1].text) if self.typed else (None, "")
         return Subject(self.result.proof, self.result.problem, context, typed)
 
-    def to_json(self, explain: bool = False, latex: bool = False) -> dict[str, Any]:
+    def to_json(self, explain: bool = False, latex: bool = False) -> JsonObject:
         keys = ("verdict", "witness", "proof", "reason", "notes", "claim", "assumptions", "domain")
         repairs = {"repairs": [each.to_json() for each in self.repairs]} if self.witness is not None else {}
         typed = {"text": self.typed[1].text if self.typed else self.claim}
@@ -106,7 +107,7 @@ class Decision(Explained, HasVerdict):
 
 
 def prove(
-    claim: Any,
+    claim: ClaimLike,
     assume: Any = (),
     timeout: float = limits.SECONDS,
     theories: Any = None,
@@ -215,7 +216,7 @@ def _reading(
     return read, problem, monotonic() - start
 
 
-def _worksheet(declarations: list[WorksheetLine], claim: Any, assumed: Iterable[Any]) -> str:
+def _worksheet(declarations: list[WorksheetLine], claim: ClaimLike, assumed: Iterable[Any]) -> str:
     lines = [f"{line.keyword} {line.text}" for line in declarations]
     lines += [*(f"assume {each}" for each in assumed), f"claim: {claim}"]
     return "".join(" ".join(line.split()) + "\n" for line in lines)

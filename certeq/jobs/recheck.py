@@ -9,6 +9,7 @@ from functools import partial
 from typing import Any
 
 from certeq.core import limits, worker
+from certeq.core.aliases import JsonObject
 from certeq.core.errors import InputError, UndecidedError
 from certeq.files import read_text
 from certeq.jobs import inputs
@@ -47,7 +48,7 @@ class Recheck:
     def __bool__(self) -> bool:
         return not self.rejected
 
-    def to_json(self, explain: bool = False, latex: bool = False) -> dict[str, Any]:
+    def to_json(self, explain: bool = False, latex: bool = False) -> JsonObject:
         found = self.result.to_json(explain, latex)
         verdicts = found if isinstance(found, dict) else {"audit": found}
         return verdicts | {"stands": bool(self), "rejected": list(self.rejected.values())}

@@ -5,10 +5,11 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from certeq.core import limits, worker
+from certeq.core.aliases import JsonObject
 from certeq.core.errors import UndecidedError
 from certeq.jobs import inputs
 from certeq.jobs.cycles import grid
-from certeq.jobs.display import Summary
+from certeq.jobs.display import Lines, Summary
 from certeq.jobs.saved_fits import as_fitted
 from certeq.numeric.cycles.pool import Grid
 from certeq.numeric.number import DIGITS, Number, check_digits, enclosed, rational_number
@@ -33,7 +34,7 @@ class Separation(Summary):
     def disagree(self) -> bool:
         return self.a is not None
 
-    def to_json(self) -> dict[str, Any]:
+    def to_json(self) -> JsonObject:
         return {
             "disagree": self.disagree,
             "A": self.a and str(self.a),
@@ -46,7 +47,7 @@ class Separation(Summary):
             "searched": self.searched,
         }
 
-    def lines(self) -> Iterator[tuple[str, Any]]:
+    def lines(self) -> Lines:
         yield from ((f"theory {i}", str(theory)) for i, theory in enumerate(self.theories, 1))
         yield "lotteries", self.searched
         if not self.disagree:

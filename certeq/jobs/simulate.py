@@ -7,6 +7,7 @@ from math import floor, log10
 from typing import Any
 
 from certeq.core import limits, worker
+from certeq.core.aliases import JsonObject, LotteryLike, TheoryLike
 from certeq.core.errors import InputError
 from certeq.core.text import only_if
 from certeq.jobs import inputs
@@ -29,7 +30,7 @@ class Simulation:
     warm_up: int  # rounds played first, and not counted
     warning: str | None
 
-    def to_json(self) -> dict[str, Any]:
+    def to_json(self) -> JsonObject:
         read = {"theory": str(self.theory), "A": str(self.a), "B": str(self.b)}
         estimate = {"estimate": True, "interval": list(self.interval)}
         return (
@@ -58,9 +59,9 @@ class Simulation:
 
 
 def simulate(
-    theory: Any,
-    a: Any,
-    b: Any,
+    theory: TheoryLike,
+    a: LotteryLike,
+    b: LotteryLike,
     rounds: float = 10_000_000,
     seed: int = 0,
     *,

@@ -12,6 +12,7 @@ from sympy import Expr
 from sympy.logic.boolalg import Boolean
 
 from certeq.core import limits, worker
+from certeq.core.aliases import ClaimLike, JsonObject
 from certeq.core.errors import InputError, TimeLimitError
 from certeq.core.nodes import Equal, Less
 from certeq.core.sign import holds
@@ -49,7 +50,7 @@ class Interval:
     def is_point(self) -> bool:
         return self.low is not None and self.low is self.high
 
-    def to_json(self) -> list[dict[str, Any] | None]:
+    def to_json(self) -> list[JsonObject | None]:
         return [
             end.to_json() | {"closed": closed} if end else None
             for end, closed in zip(self, self.closed, strict=True)
@@ -85,7 +86,7 @@ class Solution:
     def status(self) -> int:
         return 3 if self.undecided else 0
 
-    def to_json(self) -> dict[str, Any]:
+    def to_json(self) -> JsonObject:
         read = {
             "claim": text(self.formula.expr),
             "for": text(self.unknown),
@@ -113,7 +114,7 @@ class Solution:
 
 
 def solve(
-    claim: Any,
+    claim: ClaimLike,
     unknown: Any = None,
     low: Any = None,
     high: Any = None,
@@ -134,7 +135,7 @@ def solve(
 
 
 def _solve(
-    claim: Any, scope: Scope, unknown: Any, low: Any, high: Any, digits: int, seconds: float
+    claim: ClaimLike, scope: Scope, unknown: Any, low: Any, high: Any, digits: int, seconds: float
 ) -> Solution:
     x = None
     if unknown is not None:
@@ -231,7 +232,7 @@ def _bound(end: Root, outwards: int) -> Expr:
     return (sp.floor(at * outwards * 1000) + 1) * sp.Rational(outwards, 1000)
 
 
-def _mentions(claim: Any, x: sp.Symbol) -> bool:
+def _mentions(claim: ClaimLike, x: sp.Symbol) -> bool:
     """As in x = x, where it has cancelled."""
     return isinstance(claim, str) and x.name in re.findall(r"[^\W\d]\w*", claim)
 

@@ -9,7 +9,6 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from itertools import combinations, permutations, product
 from math import prod
-from typing import Any
 
 import sympy as sp
 from sympy import Expr
@@ -230,7 +229,7 @@ def _essential(facts: Iterable[Boolean]) -> Facts | None:
     return waiting
 
 
-def _resolved(node: Any, signs: Signs) -> Any:
+def _resolved(node: sp.Basic, signs: Signs) -> sp.Basic:
     """With each condition that the signs decide replaced by its truth, and so each `if` by its branch."""
     if isinstance(node, sp.Or | Throughout) and _evident(node, signs):
         return sp.true

@@ -1,15 +1,16 @@
 """The certainty equivalent of a lottery, or under a theory, that has symbols in it."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import sympy as sp
 from sympy import Expr
 from sympy.logic.boolalg import Boolean
 
+from certeq.core.aliases import JsonObject
 from certeq.core.nodes import If, to_sympy
-from certeq.jobs.display import Summary, Typeset, as_read
+from certeq.jobs.display import Lines, Summary, Typeset, as_read
 from certeq.symbolic.lotteries.lottery import Lottery
 from certeq.symbolic.terms.printing import latex, text
 from certeq.symbolic.theories.prices import Price
@@ -53,7 +54,7 @@ class SymbolicEquivalent(Summary):
     def ce(self) -> Expr | None:
         return self.exact
 
-    def to_json(self) -> dict[str, Any]:
+    def to_json(self) -> JsonObject:
         def written(condition: Boolean) -> str | None:
             return None if condition is sp.true else text(condition)
 
@@ -70,7 +71,7 @@ class SymbolicEquivalent(Summary):
             "theory": str(self.theory),
         }
 
-    def lines(self) -> Iterator[tuple[str, Any]]:
+    def lines(self) -> Lines:
         yield from as_read(theory=self.theory, lottery=self.lottery)
         for left, right, condition in self.cases:
             yield (

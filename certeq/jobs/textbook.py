@@ -1,7 +1,6 @@
 """A closed form as a textbook would print it. SymPy proposes, and the exact test for zero decides."""
 
 from collections.abc import Iterator
-from typing import Any
 
 import sympy as sp
 from sympy import Expr
@@ -32,7 +31,7 @@ def tidied(term: Expr, signs: Signs) -> Expr:
 
 
 def tidied_condition(condition: Boolean, signs: Signs) -> Boolean:
-    def tidy(relation: Any) -> Boolean:
+    def tidy(relation: sp.Basic) -> Boolean:
         return relation.func(*(tidied(side, signs) for side in relation.args))
 
     return (

@@ -1,6 +1,6 @@
 """The library, listed. Each formula comes from running the theory's own definition on symbols."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 from inspect import getdoc, signature
 from typing import Any
@@ -8,7 +8,8 @@ from typing import Any
 import sympy as sp
 from sympy import Expr
 
-from certeq.jobs.display import Summary, Typeset
+from certeq.core.aliases import JsonObject
+from certeq.jobs.display import Lines, Summary, Typeset
 from certeq.symbolic.lotteries.acts import act
 from certeq.symbolic.lotteries.lottery import Branch
 from certeq.symbolic.lotteries.shapes import Ranked
@@ -41,7 +42,7 @@ class LibraryEntry:
         written = (name if value is None else f"{name}={value}" for name, value in self.parameters.items())
         return f"{self.name}({', '.join(written)})"
 
-    def to_json(self) -> dict[str, Any]:
+    def to_json(self) -> JsonObject:
         return vars(self) | {"formula": text(self.formula), "latex": latex(self.formula)}
 
 
@@ -49,10 +50,10 @@ class LibraryEntry:
 class Library(Summary):
     entries: tuple[LibraryEntry, ...]
 
-    def to_json(self) -> list[dict[str, Any]]:
+    def to_json(self) -> list[JsonObject]:
         return [entry.to_json() for entry in self.entries]
 
-    def lines(self) -> Iterator[tuple[str, Any]]:
+    def lines(self) -> Lines:
         for entry in self.entries:
             gives, formula = entry.gives, entry.formula
             yield from ((entry.name, entry.source), ("", entry.usage))

@@ -8,6 +8,7 @@ from textwrap import indent
 from typing import Any
 
 from certeq.core import limits, worker
+from certeq.core.aliases import JsonObject
 from certeq.core.errors import InputError, Interrupted, UndecidedError, crash
 from certeq.core.text import only_if
 from certeq.proofs.outcomes import INDENT, Claim, tally
@@ -61,7 +62,7 @@ class Check:
                 notes.setdefault(note, []).append(claim.line)
         return notes
 
-    def to_json(self, explain: bool = False, latex: bool = False) -> dict[str, Any]:
+    def to_json(self, explain: bool = False, latex: bool = False) -> JsonObject:
         claims = [claim.to_json() | claim.explanation(explain, latex) for claim in self.claims]
         return {"source": self.source, "partial": self.partial, "claims": claims}
 

@@ -13,6 +13,7 @@ import sympy as sp
 from flint import arb, ctx, fmpq
 from sympy import Expr
 
+from certeq.core.aliases import NumberLike
 from certeq.core.balls import ends
 from certeq.core.errors import InputError, UndecidedError
 from certeq.core.limits import SizeLimit
@@ -57,7 +58,7 @@ def theory(**parameters: Any) -> Theory:
     return Magnitude.create(**parameters)
 
 
-def psi(labels: Any, wealth: Any = sp.oo) -> Psi:
+def psi(labels: Any, wealth: NumberLike = sp.oo) -> Psi:
     """Equation (7), from p(m). No label above the agent's wealth is ever seen."""
     if isinstance(labels, Iterable) and not (isinstance(labels, str) or hasattr(labels, "items")):
         raise InputError("labels must be {label: chance} or a density; for a sample, use sampled_psi")
@@ -75,7 +76,7 @@ def psi(labels: Any, wealth: Any = sp.oo) -> Psi:
     return Psi(x, formula)
 
 
-def sampled_psi(sample: Iterable[Any], wealth: Any = sp.oo) -> Psi:
+def sampled_psi(sample: Iterable[Any], wealth: NumberLike = sp.oo) -> Psi:
     """Equation (6): psi for an agent who has seen just these labels."""
     if isinstance(sample, str | Mapping) or not isinstance(sample, Iterable):
         raise InputError("a sample is a list of labels")
@@ -84,7 +85,7 @@ def sampled_psi(sample: Iterable[Any], wealth: Any = sp.oo) -> Psi:
 
 
 def sampled_choice(
-    psi: Any, a: Any, b: Any, draws: int, gamma: Any = 1, weights: str = "ranked", digits: int = DIGITS
+    psi: Any, a: Any, b: Any, draws: int, gamma: NumberLike = 1, weights: str = "ranked", digits: int = DIGITS
 ) -> dict[str, Number]:
     """The chances that an agent who draws its labels from the CDF `psi` prefers "A", "neither" or "B".
 

@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
+from certeq.core.aliases import TableLike
 from certeq.core.errors import CerteqError, InputError
 from certeq.core.text import only_if
 from certeq.tables.sheets import WORKBOOKS, RawTable, sheets
@@ -78,7 +78,7 @@ def spelling(name: str) -> str:
     return _NO_PART_OF_A_NAME.sub("", name[:200].casefold())
 
 
-def is_table(source: Any) -> bool:
+def is_table(source: TableLike) -> bool:
     """A DataFrame, a path, text that names a table's file, or any of these with options."""
     if isinstance(source, str):
         return source.lower().endswith((".csv", ".tsv", ".txt", *WORKBOOKS))
@@ -104,7 +104,7 @@ def naming(row: Row, column: str) -> Iterator[None]:
         raise InputError(f"row {row.number}, {column}: {error}") from None
 
 
-def read_table(source: Any, layout: ColumnLayout) -> ParsedTable:
+def read_table(source: TableLike, layout: ColumnLayout) -> ParsedTable:
     name = "the DataFrame" if hasattr(source, "itertuples") else str(source)
     found: list[ParsedTable] = []
     widest: list[str] = []

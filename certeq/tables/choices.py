@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cache
-from typing import Any
 
+from certeq.core.aliases import TableLike
 from certeq.core.errors import InputError
 from certeq.symbolic.lotteries.lottery import Finite, Lottery
 from certeq.symbolic.lotteries.shapes import ranked
@@ -55,7 +55,7 @@ class Response:
         return self.observed if self.lotteries == other.lotteries else 1 - self.observed
 
 
-def read_responses(source: Any, by: str | None = None) -> list[Response]:
+def read_responses(source: TableLike, by: str | None = None) -> list[Response]:
     """`by` names the column that tells people apart, if it is not one such as `subject`."""
     source = table(source, subject=by)
     layout = _LAYOUT

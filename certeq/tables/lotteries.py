@@ -3,10 +3,10 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import Any
 
 from sympy import Expr
 
+from certeq.core.aliases import TableLike
 from certeq.core.errors import CerteqError, InputError
 from certeq.symbolic.lotteries.acts import act
 from certeq.symbolic.lotteries.lottery import Lottery, finite, sure
@@ -41,7 +41,7 @@ class Entry:
     others: dict[str, str] = field(default_factory=dict)  # the cells that have no other use
 
 
-def read_lotteries(source: Any) -> list[Entry]:
+def read_lotteries(source: TableLike) -> list[Entry]:
     built: list[str] = [option for option in ("lottery", "A", "B") if option in table(source).formulas]
     if built:
         return _from_columns(TableReader(source, _BUILT, ()), built)

@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from certeq.core.aliases import TableLike
 from certeq.core.errors import InputError, LimitError
 from certeq.core.limits import SizeLimit
 from certeq.files import read_bytes, read_text
@@ -38,7 +39,7 @@ class RawTable(NamedTuple):
     delimiter: str  # "" unless it came from text
 
 
-def sheets(source: Any) -> Iterator[RawTable]:
+def sheets(source: TableLike) -> Iterator[RawTable]:
     """Each way to see the source as a grid: its sheets, or its text cut at each delimiter."""
     if hasattr(source, "itertuples"):
         levels = [name for name in source.index.names if name and name not in source.columns]

@@ -23,7 +23,7 @@ _ARGUMENT = sp.Dummy()
 
 
 @lru_cache(maxsize=1 << 16)
-def symbols(expr: Any) -> frozenset[sp.Symbol]:
+def symbols(expr: sp.Basic) -> frozenset[sp.Symbol]:
     return frozenset(expr.free_symbols)
 
 
@@ -95,7 +95,7 @@ class Expansion:
                     return quotient * self.of(product / f / factor)
         return None
 
-    def _stays(self, atom: Any) -> bool | None:
+    def _stays(self, atom: sp.Basic) -> bool | None:
         """The truth of a comparison, if it cannot turn within the ball or at its edge."""
         if not atom.free_symbols:
             return Point().holds(atom)

@@ -64,7 +64,7 @@ class ExactBatch:
     def point(self, i: Any) -> Point:
         return Point({symbol: self.numbers[places[i]] for symbol, places in self.places.items()})
 
-    def _evaluate(self, node: Any) -> Column:
+    def _evaluate(self, node: sp.Basic) -> Column:
         if node in self.places:
             used, codes = _distinct(self.places[node])
             return Column(codes, [constant(self.numbers[place]) for place in used.tolist()])
@@ -85,7 +85,7 @@ class ExactBatch:
         inputs = reduce(partial(_apply, lambda *_: None), map(self, node.free_symbols))
         return self._settled(node, Column(inputs.codes, [None] * len(inputs.values)))
 
-    def _settled(self, node: Any, column: Column) -> Column:
+    def _settled(self, node: sp.Basic, column: Column) -> Column:
         """With the gaps filled in, one point at a time."""
         if gaps := [code for code, value in enumerate(column.values) if value is None]:
             points = np.zeros(len(column.values), np.intp)

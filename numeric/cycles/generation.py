@@ -59,7 +59,7 @@ class _Generator:
         self.names: dict[Any, str] = {}
         self.term, self.test, self.owners = cache(self._term), cache(self._test), cache(self._owners)
 
-    def _owners(self, node: Any) -> str:
+    def _owners(self, node: sp.Basic) -> str:
         """ "a", "b", "ab", or "" for a constant."""
         symbols = node.free_symbols
         return "".join(name for name, side in self.sides.items() if not symbols.isdisjoint(side.renaming))
@@ -127,7 +127,7 @@ class _Generator:
                 return product
         return self.code.exp(self.term(argument))
 
-    def _test(self, node: Any) -> Test:
+    def _test(self, node: sp.Basic) -> Test:
         code = self.code
         if not node.free_symbols:
             return {True: TRUE, False: FALSE, None: bounds.OPEN}[holds(node)]
@@ -152,7 +152,7 @@ class _Generator:
             else Test(code.any(yeses), code.all(noes))
         )
 
-    def _hoist(self, node: Any) -> BoundedValue | None:
+    def _hoist(self, node: sp.Basic) -> BoundedValue | None:
         owners = self.owners(node)
         if not owners:
             constant = rounded([ExactBatch((), {FIRST: np.zeros(1)})(node)])
@@ -168,7 +168,7 @@ class _Generator:
         table = self.tables.rounded(formula)
         return self._leaf(table, lambda floats, role: f"{self._name('t', (formula, role), floats)}[{place}]")
 
-    def _entry(self, node: Any) -> tuple[Any, str] | None:
+    def _entry(self, node: sp.Basic) -> tuple[Any, str] | None:
         """For a term in one payoff from each side: the formula of its table, and code for its place there."""
         if self.tables is None or len(node.free_symbols) != 2:
             return None
@@ -207,5 +207,5 @@ class _Generator:
         return name
 
 
-def _whole_power(node: Any) -> bool:
+def _whole_power(node: sp.Basic) -> bool:
     return bool(node.is_Pow and node.exp.is_Integer)

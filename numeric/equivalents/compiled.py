@@ -110,7 +110,7 @@ class _Program:
                     self.derivatives.append(f"d{name} = {slope.replace('@', name).replace(' * ONE', '')}")
         return self.names[node], self.slopes.get(node, "ZERO")
 
-    def surely(self, condition: Any, truth: bool = True) -> str:
+    def surely(self, condition: sp.Basic, truth: bool = True) -> str:
         """Code that is true only if the condition has this truth throughout."""
         if condition in (sp.true, sp.false):
             return str(bool(condition) == truth)

@@ -106,7 +106,7 @@ def _integrand(theory: Theory) -> _Integrand | None:
     )
 
 
-def _inside(node: Any) -> Any:
+def _inside(node: sp.Basic) -> sp.Basic:
     """What a term is the mean of, or what a condition asks of every payoff. Any other binder stays."""
     if isinstance(node, Expectation | Surely) and node.variable.law == Y.variable:
         return node.body.xreplace({node.variable: Y.variable})

@@ -118,7 +118,7 @@ def _by_row(terms: list[tuple[Indices, _Term]]) -> tuple[Indices, Indices]:
     return rows[order], registers[order]
 
 
-def _pattern(node: Any, operands: list[sp.Expr]) -> Any:
+def _pattern(node: sp.Basic, operands: list[sp.Expr]) -> Any:
     """One operation, with the conditions in it, as nested tuples. Its operands are added to the list."""
     if isinstance(node, Binder):
         operands += sorted(node.free_symbols, key=str)

@@ -166,7 +166,7 @@ class _Point(Point):
         return True
 
 
-def _constants(node: Any, ceiling: int) -> Any:
+def _constants(node: sp.Basic, ceiling: int) -> sp.Basic:
     if not node.has(Integral, Equivalent, Sum):
         return node
     if isinstance(node, Equivalent) and not node.free_symbols:

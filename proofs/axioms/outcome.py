@@ -1,8 +1,9 @@
 """What came of one theory against one axiom."""
 
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Literal
 
+from certeq.core.aliases import JsonObject
 from certeq.core.text import only_if
 from certeq.proofs.outline.explained import Explained, Subject, commented
 from certeq.proofs.trusted import transcript
@@ -58,7 +59,7 @@ class AxiomVerdict(Explained):
         comparisons = "\n".join(map(str, self.witness.comparisons))
         return commented(comparisons) if latex else comparisons
 
-    def to_json(self) -> dict[str, Any]:
+    def to_json(self) -> JsonObject:
         witness = self.witness
         return {
             "verdict": self.verdict,

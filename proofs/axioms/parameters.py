@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
+from certeq.core.aliases import JsonObject
 from certeq.core.errors import InputError
 from certeq.proofs.axioms.outcome import AxiomVerdict
 from certeq.proofs.findings import violations
@@ -50,7 +51,7 @@ class ParametricVerdict(AxiomVerdict):
     def subject(self) -> Subject | None:
         return Subject(self.found.proof, self.found.problem) if self.found.proof else None
 
-    def to_json(self) -> dict[str, Any]:
+    def to_json(self) -> JsonObject:
         proof = self.found.proof and transcript.as_json(self.found.proof)
         return super().to_json() | {"proof": proof, "at": self.found.witness}
 

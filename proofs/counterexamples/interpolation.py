@@ -78,7 +78,7 @@ def interpolated(conditions: list[Boolean], name: str, family: Family) -> Iterat
             )
 
 
-def _at_points(term: Any, points: list[Expr]) -> Any:
+def _at_points(term: sp.Basic, points: list[Expr]) -> sp.Basic:
     """A quantifier ranges over these points only. The replay will judge the rest."""
     if isinstance(term, binders.ForAll):
         return sp.And(*(_at_points(substitute(term.body, {term.variable: at}), points) for at in points))
@@ -170,7 +170,7 @@ def _plainest(solver: Any, weights: list[Any]) -> list[Expr]:
     return [*map(value, weights)]
 
 
-def _translated(node: Any, values: Mapping[Expr, Any]) -> Any:
+def _translated(node: sp.Basic, values: Mapping[Expr, Any]) -> Any:
     if node in values:
         return values[node]
     if node in (sp.true, sp.false):

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from typing import Any
 
 import sympy as sp
 from sympy import Expr
@@ -37,7 +36,7 @@ def abbreviations(terms: Sequence[sp.Basic], variables: set[sp.Symbol], names: N
     return {part: Named.of(names.letter("ABCDK")) for part in inner_first}
 
 
-def _parts(term: Any, variables: set[sp.Symbol]) -> Iterator[Expr]:
+def _parts(term: sp.Basic, variables: set[sp.Symbol]) -> Iterator[Expr]:
     """Sums and products are left alone, since the algebra takes them apart."""
     whole_power = term.is_Pow and term.exp.is_Integer
     whole = isinstance(term, Expr) and not (

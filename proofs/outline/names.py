@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import sympy as sp
 from sympy import Expr
 from sympy.core.symbol import Str
+from sympy.printing.printer import Printer
 
 from certeq.core.errors import CerteqError, InputError
 from certeq.core.nodes import If
@@ -41,13 +42,13 @@ class Named(Expr):
     def of(cls, name: str, arguments: Sequence[Expr] = (), mentions: Sequence[Expr] = ()) -> "Named":
         return cls(Str(name), Str(typeset(name)), sp.Integer(len(arguments)), *arguments, *mentions)
 
-    def _arguments(self, printer: Any) -> str:
+    def _arguments(self, printer: Printer) -> str:
         return ", ".join(map(printer._print, self.args[3 : 3 + self.args[2]]))
 
-    def _notation(self, printer: Any) -> str:
+    def _notation(self, printer: Printer) -> str:
         return str(self.args[0].name) + (f"({self._arguments(printer)})" if self.args[2] else "")
 
-    def _latex(self, printer: Any) -> str:
+    def _latex(self, printer: Printer) -> str:
         arguments = rf"\left({self._arguments(printer)}\right)" if self.args[2] else ""
         return f"{{{self.args[1].name}{arguments}}}"
 
@@ -57,10 +58,10 @@ class Bracketed(Expr):
 
     is_commutative, is_number = True, False
 
-    def _notation(self, printer: Any) -> str:
+    def _notation(self, printer: Printer) -> str:
         return f"({printer._print(self.args[0])})"
 
-    def _latex(self, printer: Any) -> str:
+    def _latex(self, printer: Printer) -> str:
         return rf"\left({printer._print(self.args[0])}\right)"
 
 
@@ -150,11 +151,11 @@ class Names:
 
 
 @lru_cache(maxsize=4096)
-def size(term: Any) -> int:
+def size(term: sp.Basic) -> int:
     return 1 if isinstance(term, Named) else 1 + sum(map(size, term.args))
 
 
-def pruned(term: Any, signs: Signs, bound: frozenset[Expr] = frozenset()) -> Any:
+def pruned(term: sp.Basic, signs: Signs, bound: frozenset[Expr] = frozenset()) -> sp.Basic:
     if not term.has(If):
         return term
     if isinstance(term, If) and bound.isdisjoint(term.args[0].free_symbols):
@@ -165,7 +166,7 @@ def pruned(term: Any, signs: Signs, bound: frozenset[Expr] = frozenset()) -> Any
     return term.func(*(pruned(arg, signs, inner) for arg in term.args))
 
 
-def abbreviated(term: Any, table: Mapping[Expr, Named]) -> Any:
+def abbreviated(term: sp.Basic, table: Mapping[Expr, Named]) -> sp.Basic:
     """With the name for each of the table's terms, also where that is only part of a sum or a product."""
     if term in table:
         return table[term]
@@ -196,7 +197,7 @@ def _within(term: Expr, value: Expr) -> tuple[Expr, Expr] | None:
     return ratios.pop(), sp.Add(*(c * part for part, c in terms.items() if part not in parts))
 
 
-def _is_compound(term: Any) -> bool:
+def _is_compound(term: sp.Basic) -> bool:
     return isinstance(term, Expr) and size(term) > 3
 
 

@@ -65,6 +65,6 @@ def is_evident(fact: Boolean, beside: Sequence[Boolean]) -> bool:
 
 
 @lru_cache(maxsize=4096)
-def _needs(term: Any) -> frozenset[Boolean]:
+def _needs(term: sp.Basic) -> frozenset[Boolean]:
     inner = (part for node in term.atoms(Binder) for part in node.inner)
     return frozenset(need for each in (term, *inner) for need in conjuncts(domain(each)))

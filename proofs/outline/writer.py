@@ -64,13 +64,13 @@ class Writer:
     aliases: Mapping[Any, Named] = field(default_factory=dict)  # names that hold only here
     steady: frozenset[sp.Symbol] = frozenset()  # the symbols that keep their meaning in the next premise
 
-    def _signs(self, term: Any) -> Signs:
+    def _signs(self, term: sp.Basic) -> Signs:
         """By which its branches are chosen."""
         calls = sp.ordered(term.atoms(AppliedUndef)) if term.has(If) else ()
         positive = (call for call in calls if "positive" in properties(self.notes.functions, name_of(call)))
         return signs_from((*self.facts, *(Less(0, call) for call in positive)))
 
-    def meant(self, term: Any) -> Any:
+    def meant(self, term: sp.Basic) -> Any:
         for renaming in self.renamings:
             term = term.xreplace(renaming)
         return term

@@ -74,7 +74,7 @@ class Floats:
             self._known[node] = self._value(node, {})
         return self._known[node]
 
-    def _value(self, node: Any, bound: Bound) -> Any:
+    def _value(self, node: sp.Basic, bound: Bound) -> Any:
         if node.is_Symbol:
             return bound[node] if node in bound else self.unknowns.number(node)
         if node.is_Number or node.is_NumberSymbol:
@@ -108,7 +108,7 @@ class Floats:
         key = rest, not _free(rest).isdisjoint(bound)
         return abs(float(coefficient)) * self._sizes[key] if key in self._sizes else size
 
-    def _of_binder(self, node: Any, bound: Bound) -> Array | None:
+    def _of_binder(self, node: sp.Basic, bound: Bound) -> Array | None:
         def body(values: Array, part: int = 0) -> Array:
             found = self.value(node.inner[part], {**bound, node.variable: values})
             return np.broadcast_arrays(found, values)[0]
@@ -149,7 +149,7 @@ class Floats:
         rows = np.array(np.broadcast_arrays(*found, *bound.values(), [0])[: len(found)])
         return (rows[::2], rows[1::2]) if found else None
 
-    def _equivalent(self, node: Any, bound: Bound) -> Array | None:
+    def _equivalent(self, node: sp.Basic, bound: Bound) -> Array | None:
         laws = {variable.law for variable in node.atoms(binders.RandomVariable)}
         payoffs = [self.value(each, bound) for each in node.outer]
         payoffs += [payoff for law in laws for payoff in self.unknowns.law(law)[0]]
@@ -166,7 +166,7 @@ class Floats:
         below, above = (np.sign(at(node.body, found + side * 1e-11 * (abs(found) + 1))) for side in (-1, 1))
         return np.where((below * above < 0) & (at(node.inner[1], found) > 0), found, np.nan)
 
-    def _of_laws(self, node: Any) -> Array | None:
+    def _of_laws(self, node: sp.Basic) -> Array | None:
         if isinstance(node, binders.Constant):
             return np.where(np.ptp(self.unknowns.law(node.args[0])[0], axis=0) == 0, 2, -2)
         if isinstance(node, binders.Dominates):
@@ -234,5 +234,5 @@ def newton(function: Callable[[Array], Array], x: Array) -> Array:
 
 
 @lru_cache(maxsize=1 << 16)
-def _free(node: Any) -> frozenset[Expr]:
+def _free(node: sp.Basic) -> frozenset[Expr]:
     return frozenset(node.free_symbols)

@@ -274,7 +274,7 @@ def _plain_sample(goal: Goal, unit: float) -> Sample:
 
 
 @lru_cache(maxsize=4096)
-def _unknowns(term: Any) -> list[Key]:
+def _unknowns(term: sp.Basic) -> list[Key]:
     names = {base(name_of(call)) for call in term.atoms(AppliedUndef)}
     return [*by_name(term.free_symbols), *laws_of(term), *sorted(names)]
 

@@ -130,7 +130,7 @@ def _is_solvable(base: Expr) -> bool:
     return any(not root.has(sp.Pow) for x in base.free_symbols for root in zeros(base, x))
 
 
-def _bases(term: Any) -> Iterator[Expr]:
+def _bases(term: sp.Basic) -> Iterator[Expr]:
     """Innermost first."""
     if not isinstance(term, Binder | If):
         for arg in term.args:

@@ -45,7 +45,7 @@ _HUGE = sp.Integer(10) ** 150  # above the low moments of any draw whose series 
 _NODES = (Integral, Limit, Sum)
 
 
-def nodes(term: Any) -> list[Any]:
+def nodes(term: sp.Basic) -> list[Any]:
     """The outermost integrals and limits."""
     if isinstance(term, Binder | Exists) or not term.has(*_NODES):
         return [term] if isinstance(term, _NODES) else []

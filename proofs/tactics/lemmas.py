@@ -96,7 +96,7 @@ class Lemmas:
             claim = AtMost(*claim.args)
         return claim is not sp.false and not seems_false(self.goal, claim)
 
-    def beside(self, term: Any) -> Goal:
+    def beside(self, term: sp.Basic) -> Goal:
         """The goal, with the lemmas on what is within the term's expectations, or stands beside them."""
         own = outermost(term, Expectation)
         level = max(map(depth, own), default=9)

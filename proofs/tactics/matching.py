@@ -72,7 +72,7 @@ def _opened(body: Any) -> tuple[Any, set[sp.Symbol]]:
     """Without its inner `forall`s, whose variables become new symbols."""
     inner: set[sp.Symbol] = set()
 
-    def opened(node: Any) -> Any:
+    def opened(node: sp.Basic) -> sp.Basic:
         if isinstance(node, ForAll):
             inner.add(new := sp.Dummy())
             return opened(node.body.xreplace({node.variable: new}))
@@ -83,7 +83,7 @@ def _opened(body: Any) -> tuple[Any, set[sp.Symbol]]:
     return opened(body), inner
 
 
-def _opaque(term: Any) -> Iterator[Any]:
+def _opaque(term: sp.Basic) -> Iterator[Any]:
     """The calls and the expectations that hold no variable which is bound around them."""
     if isinstance(term, Integrable):
         term = Expectation(*term.args)
@@ -94,7 +94,7 @@ def _opaque(term: Any) -> Iterator[Any]:
         yield from (inner for inner in _opaque(arg) if inner.free_symbols.isdisjoint(bound))
 
 
-def matches(pattern: Any, term: Any, x: Expr) -> list[Expr]:
+def matches(pattern: Any, term: sp.Basic, x: Expr) -> list[Expr]:
     """Values of x that may make the pattern the term."""
     if x not in pattern.free_symbols:
         return []

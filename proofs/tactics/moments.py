@@ -61,7 +61,7 @@ def sides(difference: Expr) -> tuple[Expr, Expr]:
     return -sp.Add(*negative), sp.Add(*(part for part in parts if part not in negative))
 
 
-def parted(relation: Any) -> tuple[Expr, Expr]:
+def parted(relation: sp.Basic) -> tuple[Expr, Expr]:
     """Its two sides; those of the difference, if one is 0."""
     return sides(relation.rhs - relation.lhs) if 0 in relation.args else (relation.lhs, relation.rhs)
 

@@ -42,7 +42,7 @@ def outermost(term: Any, *kinds: Any) -> list[Any]:
 
 
 @lru_cache(maxsize=1 << 15)
-def _outermost(term: Any, kinds: tuple[Any, ...]) -> tuple[Any, ...]:
+def _outermost(term: sp.Basic, kinds: tuple[Any, ...]) -> tuple[Any, ...]:
     if isinstance(term, kinds):
         return (term,)
     inner = () if isinstance(term, Binder) else (node for arg in term.args for node in _outermost(arg, kinds))

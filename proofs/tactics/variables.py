@@ -1,7 +1,6 @@
 """Simpler variables: the laws of powers within other functions, t = -log p, and elimination."""
 
 from collections.abc import Iterator
-from typing import Any
 
 import sympy as sp
 from sympy import Expr
@@ -57,11 +56,11 @@ def _inner_law(goal: Goal) -> tuple[Expr, Expr] | None:
     return next(((old, new) for old, new in changes if old != new), None)
 
 
-def _is_transcendental(node: Any) -> bool:
+def _is_transcendental(node: sp.Basic) -> bool:
     return isinstance(node, sp.exp | sp.log) or (node.is_Pow and not node.exp.is_Integer)
 
 
-def _nested(term: Any, within: bool = False) -> Iterator[Expr]:
+def _nested(term: sp.Basic, within: bool = False) -> Iterator[Expr]:
     """The powers and logarithms that stand within others, innermost first."""
     if not isinstance(term, Binder | If):
         for arg in term.args:

@@ -4,7 +4,6 @@ A theory that ranks symbolic payoffs gives a case for every order, of which the 
 """
 
 from collections.abc import Iterable, Iterator
-from typing import Any
 
 import sympy as sp
 from sympy import Expr
@@ -52,7 +51,7 @@ def _narrowed(condition: Boolean, facts: tuple[Boolean, ...]) -> Boolean:
     return condition
 
 
-def _decided(term: Any, signs: Signs) -> Iterator[tuple[Expr, Expr]]:
+def _decided(term: sp.Basic, signs: Signs) -> Iterator[tuple[Expr, Expr]]:
     """The outermost `if`s whose branch is known. Within a binder, a name may mean something else."""
     if isinstance(term, If) and (truth := signs.holds(term.args[0])) is not None:
         yield term, term.args[1 if truth else 2]

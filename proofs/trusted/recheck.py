@@ -10,6 +10,7 @@ from itertools import count
 from pkgutil import walk_packages
 from typing import Any
 
+from certeq.core.aliases import JsonObject
 from certeq.core.errors import CerteqError, TimeLimitError
 from certeq.proofs.trusted import rules
 from certeq.proofs.trusted.arguments import read_arguments, written
@@ -29,13 +30,13 @@ def all_rules() -> dict[str, Rule]:
     return admitted()
 
 
-def proof_data(proof: Proof, goal: Goal) -> dict[str, Any]:
+def proof_data(proof: Proof, goal: Goal) -> JsonObject:
     """The proof of this goal, for JSON. Raises `FormatError` if an argument is not plain data."""
     terms = TermWriter()
     steps: list[dict[str, Any]] = []
     places: dict[Proof, int] = {}
 
-    def reference(node: Proof, asked: Goal) -> dict[str, Any]:
+    def reference(node: Proof, asked: Goal) -> JsonObject:
         if node not in places:
             arguments = written(node.arguments, terms)
             premises = list(map(reference, node.premises, node.step.premises))

@@ -65,7 +65,7 @@ def descendants(kind: type) -> Iterator[type]:
         yield from descendants(child)
 
 
-def has_sort(term: Any, sort: Any) -> bool:
+def has_sort(term: sp.Basic, sort: Any) -> bool:
     """To SymPy a symbol is a proposition too, and a random variable is a symbol."""
     if sort is Symbol:
         return type(term) in (Symbol, sp.Dummy)

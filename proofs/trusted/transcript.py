@@ -6,6 +6,7 @@ from typing import Any
 
 import sympy as sp
 
+from certeq.core.aliases import JsonObject
 from certeq.proofs.trusted.kernel import Goal, Phrase, Proof, conjuncts
 from certeq.symbolic.terms.printing import latex, text
 
@@ -13,11 +14,11 @@ _IN_TURN = ("conjunction", "lemma")  # rules whose premises each add only the cl
 _WIDTH = 400  # characters of a formula in the text; the JSON has it whole
 
 
-def as_json(proof: Proof) -> dict[str, Any]:
+def as_json(proof: Proof) -> JsonObject:
     """A step's `given` lists only the facts that are new in it. A repeated step points back."""
     numbers: dict[Goal, str] = {}
 
-    def visit(node: Proof, number: str, known: tuple[Any, ...]) -> dict[str, Any]:
+    def visit(node: Proof, number: str, known: tuple[Any, ...]) -> JsonObject:
         goal = node.goal
         repeated = bool(node.premises) and numbers.setdefault(goal, number) != number
         premises = [] if repeated else [p for p in node.premises if not _evident(p.goal)]

@@ -6,6 +6,7 @@ from typing import Any, Literal
 
 from sympy import Expr, Symbol
 
+from certeq.core.aliases import JsonObject
 from certeq.core.nodes import to_sympy
 from certeq.proofs.trusted import transcript
 from certeq.proofs.trusted.kernel import Proof
@@ -76,7 +77,7 @@ class Verdict(HasVerdict):
         numbers = self.counterexample.witness.numbers if self.counterexample else {}
         return {x: to_sympy(value) for x, value in numbers.items()}
 
-    def to_json(self) -> dict[str, Any]:
+    def to_json(self) -> JsonObject:
         return {
             "verdict": self.verdict,
             "witness": None if self.witness is None else dict(self.witness),

@@ -145,7 +145,7 @@ def _writing_out(
     laws: Mapping[RandomVariable, Finite], functions: Mapping[str, Expr]
 ) -> Callable[[Any], Any]:
     @cache
-    def visit(node: Any) -> Any:
+    def visit(node: sp.Basic) -> sp.Basic:
         if not node.has(RandomVariable, AppliedUndef):
             return node
         if isinstance(node, Expectation | Surely):

@@ -221,7 +221,7 @@ def in_moments(polynomial: Expr, draw: sp.Symbol) -> Expr:
     return sp.Add(*(factor * Expectation(draw, moment) for factor, moment in parts))
 
 
-def _polynomial_where_fixed(term: Any, draw: sp.Symbol, x: sp.Symbol) -> bool:
+def _polynomial_where_fixed(term: sp.Basic, draw: sp.Symbol, x: sp.Symbol) -> bool:
     """Each part that does not move with x is a polynomial in the draw, and so is bounded."""
     if x not in term.free_symbols and isinstance(term, Expr):
         return bool(term.is_polynomial(draw))

@@ -1,7 +1,5 @@
 """Derivatives, with the conditions under which the rules of calculus give them."""
 
-from typing import Any
-
 import sympy as sp
 from sympy import Expr
 from sympy.logic.boolalg import Boolean
@@ -27,7 +25,7 @@ class _Power(sp.Function):
 
 
 def _slope(expr: Expr, variable: sp.Symbol) -> Expr:
-    def is_plain_power(node: Any) -> bool:
+    def is_plain_power(node: sp.Basic) -> bool:
         if not node.is_Pow or node.exp.is_Integer or (node.exp.is_Rational and node.exp < 1):
             return False
         return variable in node.base.free_symbols - node.exp.free_symbols
@@ -72,7 +70,7 @@ def derivative(formula: Formula, variable: sp.Symbol, functions: Declared = froz
     return record(build)
 
 
-def _moving(term: Any, variable: sp.Symbol) -> list[binders.Binder]:
+def _moving(term: sp.Basic, variable: sp.Symbol) -> list[binders.Binder]:
     """The outermost binders that vary."""
     if variable not in term.free_symbols:
         return []
@@ -85,7 +83,7 @@ def _integrand(mean: Expr) -> Expr:
     return _integrand(mean.body) if isinstance(mean, binders.Expectation) else mean
 
 
-def _of_binder(node: Any, variable: sp.Symbol) -> Expr:
+def _of_binder(node: sp.Basic, variable: sp.Symbol) -> Expr:
     if isinstance(node, binders.Integral):
         return _across_ends(node, variable)
     if isinstance(node, binders.Equivalent):  # the implicit function theorem
@@ -112,7 +110,7 @@ def _continuous(body: Expr, variable: sp.Symbol, functions: Declared) -> Expr:
 
 
 def _require_smooth(
-    node: Any, variable: sp.Symbol, functions: Declared = frozenset(), strictly: bool = False
+    node: sp.Basic, variable: sp.Symbol, functions: Declared = frozenset(), strictly: bool = False
 ) -> None:
     """`strictly` also keeps the base of each fractional power from 0."""
     if variable not in node.free_symbols:
@@ -175,7 +173,7 @@ def _unisolated(formula: Formula, x: sp.Symbol, given: set[Boolean]) -> Boolean:
     """A condition under which a point of the domain has an interval of the domain beside it."""
     edges: set[Expr] = set()  # terms that must not be negative, and may be 0
 
-    def beside(node: Any, side: int, denied: bool = False) -> Boolean:
+    def beside(node: sp.Basic, side: int, denied: bool = False) -> Boolean:
         """If the side is 0, the edges are only collected."""
         here = ~node if denied else node
         if x not in node.free_symbols:

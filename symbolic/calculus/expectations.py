@@ -11,7 +11,7 @@ from certeq.symbolic.terms.binders import Binder, Expectation, Interchangeable, 
 _MOST_DEGREE = 12  # of an integrand that is multiplied out
 
 
-def pulled_out(term: Any, variable: sp.Symbol) -> Any:
+def pulled_out(term: sp.Basic, variable: sp.Symbol) -> sp.Basic:
     """The term with E[c0 + c1*a + …] as E[c0] + E[c1]*a + …, for each integrand that is such a polynomial.
 
     Where the first is finite for every a in an interval, so are the others.

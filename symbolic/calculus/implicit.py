@@ -8,7 +8,7 @@ implicit function theorem gives it: if a guess leaves the residual R, the root i
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import sympy as sp
 from sympy import Expr
@@ -71,7 +71,7 @@ class ApproachWithEquivalents(Approach):
         check(not self.doubts)
         return root
 
-    def _moves(self, node: Any) -> bool:
+    def _moves(self, node: sp.Basic) -> bool:
         return isinstance(node, Equivalent) and self.x in node.free_symbols
 
     def _located(self, node: Equivalent) -> tuple[Expr, Amounts]:

@@ -38,7 +38,7 @@ def reductions(expr: Any, equal: Callable[[Expr, Expr], bool]) -> dict[Expr, Exp
     return {old: new for old, new in found.items() if old != new}
 
 
-def _calls(expr: Any) -> list[Expr]:
+def _calls(expr: sp.Basic) -> list[Expr]:
     """Not those in a branch, which need not be defined."""
     inner = [] if isinstance(expr, Binder | If) else [call for arg in expr.args for call in _calls(arg)]
     return [*inner, expr] if isinstance(expr, sp.gamma | sp.besselk) else inner

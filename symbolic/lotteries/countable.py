@@ -1,6 +1,5 @@
 """Lotteries with a branch for each whole number of a range, such as that of St Petersburg."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,7 +11,7 @@ from certeq.core import limits
 from certeq.core.errors import InputError
 from certeq.core.nodes import AtMost, Equal
 from certeq.core.sign import Point, holds
-from certeq.symbolic.lotteries.lottery import Lottery, finite
+from certeq.symbolic.lotteries.lottery import Curve, Lottery, finite
 from certeq.symbolic.lotteries.sums import count, for_each, summed, sums_as_typed
 from certeq.symbolic.terms.algebra import substitute
 from certeq.symbolic.terms.binders import Binder
@@ -42,7 +41,7 @@ class Countable(Lottery):
         """Its first payoffs, for a search to start from."""
         return tuple(substitute(self.payoff, {self.index: self.low + k}) for k in range(3))
 
-    def expect(self, f: Callable[[Expr], Any] = lambda x: x) -> Expr:
+    def expect(self, f: Curve = lambda x: x) -> Expr:
         n, term = self._branch(f)
         weighted = Formula(term.expr * substitute(self.probability, {self.index: n}), term.requirements)
         return self.total(n, weighted)
@@ -51,13 +50,13 @@ class Countable(Lottery):
         Formula(0, self.needs).use()
         return summed(n, term, self.low, self.high, f"an expectation over {self} diverges")
 
-    def surely(self, condition: Callable[[Expr], Any]) -> Boolean:
+    def surely(self, condition: Curve) -> Boolean:
         n, claim = self._branch(condition)
         for need in (*self.needs, *claim.requirements):
             require(for_each(n, need.condition, self.low, self.high), need.reason)
         return for_each(n, self._absent(n) | claim.expr, self.low, self.high)
 
-    def _branch(self, f: Callable[[Expr], Any]) -> tuple[sp.Symbol, Formula]:
+    def _branch(self, f: Curve) -> tuple[sp.Symbol, Formula]:
         """f of the payoff, at an index that nothing in f can capture."""
         n = sp.Dummy(self.index.name)
 

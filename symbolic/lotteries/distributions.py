@@ -12,7 +12,7 @@ from sympy.logic.boolalg import Boolean
 from certeq.core.nodes import Equal, If, Less
 from certeq.core.zero import is_zero
 from certeq.symbolic.lotteries import moments
-from certeq.symbolic.lotteries.lottery import Lottery
+from certeq.symbolic.lotteries.lottery import Curve, Lottery
 from certeq.symbolic.terms.algebra import apply, power, substitute
 from certeq.symbolic.terms.binders import Exists, Integral, Throughout
 from certeq.symbolic.terms.formula import Requirement, quantified, require
@@ -81,7 +81,7 @@ class Continuous(Lottery):
     def at(self, values: Mapping[sp.Symbol, Expr]) -> "Continuous":
         return DISTRIBUTIONS[self.family](*(substitute(parameter, values) for parameter in self.parameters))
 
-    def expect(self, f: Callable[[Expr], Any] = lambda x: x) -> Expr:
+    def expect(self, f: Curve = lambda x: x) -> Expr:
         plain = self._bind(Integral, f)
         t, body = plain.variable, plain.body
         moment = partial(_MOMENTS[self.family], *self.parameters)
@@ -104,10 +104,10 @@ class Continuous(Lottery):
         central, right, left = (substitute(body, {t: centre + offset}) for offset in (0, t, -t))
         return central if is_zero(left + right - 2 * central) else None
 
-    def surely(self, condition: Callable[[Expr], Any]) -> Boolean:
+    def surely(self, condition: Curve) -> Boolean:
         return self._bind(Throughout, condition)
 
-    def _bind(self, binder: Any, body: Callable[[Expr], Any]) -> Any:
+    def _bind(self, binder: Any, body: Curve) -> Any:
         return quantified(binder, Throughout, sp.Symbol("t"), body, self.low, self.high)
 
     def __str__(self) -> str:

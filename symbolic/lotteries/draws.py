@@ -18,7 +18,7 @@ from certeq.core.nodes import Abs, AtMost, Equal, If, Kink
 from certeq.core.sign import sign
 from certeq.symbolic.lotteries.acts import act
 from certeq.symbolic.lotteries.distributions import Continuous, normal, uniform
-from certeq.symbolic.lotteries.lottery import Branch, Finite, Lottery, Mixture, Random, finite, sure
+from certeq.symbolic.lotteries.lottery import Branch, Curve, Finite, Lottery, Mixture, Random, finite, sure
 from certeq.symbolic.terms.algebra import power, substitute
 from certeq.symbolic.terms.binders import RandomVariable, random_variables
 from certeq.symbolic.terms.formula import Formula, guarded, record, require, switch
@@ -103,10 +103,10 @@ class Derived(Lottery):
         variables = drawn_in(self.payoff)
         return (self.payoff.free_symbols - {*variables}).union(*(law_of(v).free_symbols for v in variables))
 
-    def expect(self, f: Callable[[Expr], Any] = lambda x: x) -> Expr:
+    def expect(self, f: Curve = lambda x: x) -> Expr:
         return _mean_over(drawn_in(self.payoff), lambda draws: f(self.payoff.use(draws)))
 
-    def surely(self, condition: Callable[[Expr], Any]) -> Boolean:
+    def surely(self, condition: Curve) -> Boolean:
         return _surely_over(drawn_in(self.payoff), lambda draws: condition(self.payoff.use(draws)), {})
 
     @property

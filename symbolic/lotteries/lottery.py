@@ -38,11 +38,11 @@ class Lottery(ABC):
     states: tuple[Branch, ...] = ()  # an act's payoff and probability in each state
 
     @abstractmethod
-    def expect(self, f: Callable[[Expr], Any] = lambda x: x) -> Expr:
+    def expect(self, f: Curve = lambda x: x) -> Expr:
         """E[f(payoff)]."""
 
     @abstractmethod
-    def surely(self, condition: Callable[[Expr], Any]) -> Boolean:
+    def surely(self, condition: Curve) -> Boolean:
         """The condition holds for every payoff."""
 
     @property
@@ -127,10 +127,10 @@ class Finite(Lottery):
             s for branch in self.items for part in branch if not part.is_Rational for s in part.free_symbols
         }
 
-    def expect(self, f: Callable[[Expr], Any] = lambda x: x) -> Expr:
+    def expect(self, f: Curve = lambda x: x) -> Expr:
         return sp.Add(*(p * f(x) for x, p in self.items))
 
-    def surely(self, condition: Callable[[Expr], Any]) -> Boolean:
+    def surely(self, condition: Curve) -> Boolean:
         return sp.And(*map(condition, self.payoffs))
 
     def at(self, values: Mapping[sp.Symbol, Expr]) -> "Finite":
@@ -160,10 +160,10 @@ class Random(Lottery):
     def free_symbols(self) -> set[sp.Symbol]:
         return set(self._paid(self.variable).free_symbols)
 
-    def expect(self, f: Callable[[Expr], Any] = lambda x: x) -> Expr:
+    def expect(self, f: Curve = lambda x: x) -> Expr:
         return quantified(Expectation, Surely, self.variable, lambda draw: f(self._paid(draw)))
 
-    def surely(self, condition: Callable[[Expr], Any]) -> Boolean:
+    def surely(self, condition: Curve) -> Boolean:
         return quantified(Surely, Surely, self.variable, lambda draw: condition(self._paid(draw)))
 
     def _paid(self, draw: Expr) -> Expr:
@@ -185,7 +185,7 @@ class Mixture(Lottery):
     def free_symbols(self) -> set[sp.Symbol]:
         return self.first.free_symbols | set(self.chance.free_symbols) | self.second.free_symbols
 
-    def expect(self, f: Callable[[Expr], Any] = lambda x: x) -> Expr:
+    def expect(self, f: Curve = lambda x: x) -> Expr:
         total = sp.S.Zero
         for part, chance in self._possible_parts():
             mean = record(lambda part=part: require_defined(part.expect(f)))  # type: ignore[misc]
@@ -195,7 +195,7 @@ class Mixture(Lottery):
             total += If(Equal(chance, 0), 0, term) if mean.requirements else term
         return total
 
-    def surely(self, condition: Callable[[Expr], Any]) -> Boolean:
+    def surely(self, condition: Curve) -> Boolean:
         conditions = []
         for part, chance in self._possible_parts():
             with guarded(~Equal(chance, 0)):

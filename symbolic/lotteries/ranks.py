@@ -3,7 +3,6 @@
 The value is the integral of u against -w(S), where S is the survival function.
 """
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -35,10 +34,10 @@ class Ranking(Lottery):
     def free_symbols(self) -> set[sp.Symbol]:
         return self.lottery.free_symbols
 
-    def expect(self, f: Callable[[Expr], Any] = lambda x: x) -> Expr:
+    def expect(self, f: Curve = lambda x: x) -> Expr:
         return self.lottery.expect(f)
 
-    def surely(self, condition: Callable[[Expr], Any]) -> Boolean:
+    def surely(self, condition: Curve) -> Boolean:
         return self.lottery.surely(condition)
 
     @property

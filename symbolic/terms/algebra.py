@@ -76,7 +76,7 @@ def apply(head: Any, *args: Any) -> Any:
 
 
 @lru_cache(maxsize=4096)
-def settled(expr: Any) -> Any:
+def settled(expr: sp.Basic) -> sp.Basic:
     """Replace a constant that is exactly 0, and hold one that SymPy's floats could misjudge or choke on."""
     if not isinstance(expr, Expr) or expr.is_Atom or not expr.is_number or expr.has(sp.I, sp.oo, -sp.oo):
         return expr
@@ -95,7 +95,7 @@ def substitute(expr: Any, values: Mapping[Any, Any]) -> Any:
             known[node] = rebuild(node)
         return known[node]
 
-    def rebuild(node: Any) -> Any:
+    def rebuild(node: sp.Basic) -> sp.Basic:
         if isinstance(node, Binder):
             return node.mapped(visit) if node.has(*values) else node
         if isinstance(node, sp.Derivative | sp.Subs):

@@ -11,6 +11,7 @@ from typing import Any, ClassVar
 import sympy as sp
 from sympy import Expr
 from sympy.logic.boolalg import Boolean
+from sympy.printing.printer import Printer
 
 from certeq.core.nodes import Equal
 from certeq.core.text import only_if
@@ -83,7 +84,7 @@ class Binder(sp.Basic):
             *map(change, self.outer),
         )
 
-    def _sympystr(self, printer: Any) -> str:
+    def _sympystr(self, printer: Printer) -> str:
         return f"{type(self).__name__}({printer.stringify(self.args, ', ')})"
 
     def _xreplace(self, rule: Mapping[Any, Any]) -> tuple[Any, bool]:
@@ -197,7 +198,7 @@ class Constant(LawPredicate):
     """(X): the law is that of a sure thing."""
 
 
-def expectations(term: Any) -> list[Expectation]:
+def expectations(term: sp.Basic) -> list[Expectation]:
     """Those that hold no variable that is bound outside them, the inner ones first."""
     if not term.has(Expectation):
         return []

@@ -54,7 +54,7 @@ def refusing_tests(
     """`chances` lie strictly between 0 and 1, so Python is right that they are neither."""
     refusals: list[BranchingError] = []
 
-    def varies(term: Any) -> bool:
+    def varies(term: sp.Basic) -> bool:
         return isinstance(term, Expr | Boolean) and bool(term.has(sp.Dummy, Binder, *unknown))
 
     def fault(test: str, left: Any, right: Any = 0) -> str | None:

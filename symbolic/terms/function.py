@@ -143,7 +143,7 @@ def _run(body: Callable[[Expr], Any], argument: Expr, name: str) -> Formula:
 
 
 @lru_cache(maxsize=4096)
-def _decided(term: Any, facts: frozenset[Boolean]) -> Any:
+def _decided(term: sp.Basic, facts: frozenset[Boolean]) -> sp.Basic:
     """With 0^a written out, and without the tests that constants or the facts settle."""
     if isinstance(term, Binder | sp.Derivative | sp.Subs) or not term.args:
         return term

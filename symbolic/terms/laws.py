@@ -11,6 +11,7 @@ import sympy as sp
 from sympy import Expr
 from sympy.core.function import AppliedUndef
 from sympy.logic.boolalg import Boolean
+from sympy.printing.printer import Printer
 
 from certeq.core.nodes import If, Less
 from certeq.core.text import only_if
@@ -37,11 +38,11 @@ class Dominance(Binder, Boolean):
     def order(self) -> int:
         return int(self.args[3])
 
-    def _notation(self, printer: Any, name: str = "dominates") -> str:
+    def _notation(self, printer: Printer, name: str = "dominates") -> str:
         laws = ", ".join(_law_shown(survival, self.variable, printer) for survival in self.inner)
         return f"{name}({laws}{only_if(self.order == 2, ', 2')})"
 
-    def _latex(self, printer: Any) -> str:
+    def _latex(self, printer: Printer) -> str:
         return self._notation(printer, r"\operatorname{dominates}")
 
 
@@ -64,7 +65,7 @@ class RankMean(Binder, Expr):
         plain = self.inner[1] == self.variable and self.outer == (0, 1)
         return {sp.S.Zero: "worst", sp.S.One: "best"}.get(self.inner[2], "") if plain else ""
 
-    def _notation(self, printer: Any, name: str = "value") -> str:
+    def _notation(self, printer: Printer, name: str = "value") -> str:
         survival, u, w = self.inner
         if self.extreme:
             return f"{name.replace('value', self.extreme)}({_law_shown(survival, self.variable, printer)})"
@@ -72,7 +73,7 @@ class RankMean(Binder, Expr):
         law = _law_shown(survival, self.variable, printer)
         return f"{name}(rdu(u={printer._print(u)}, w={printer._print(w)}), {law})"
 
-    def _latex(self, printer: Any) -> str:
+    def _latex(self, printer: Printer) -> str:
         return self._notation(printer, r"\operatorname{value}")
 
 
@@ -89,13 +90,13 @@ class Conditional(Binder, Expr):
     def taken_finite(self) -> list[Boolean]:
         return [Integrable(self.variable, self.body)]
 
-    def _notation(self, printer: Any, form: str = "E[{} | {}]") -> str:
+    def _notation(self, printer: Printer, form: str = "E[{} | {}]") -> str:
         _, body, given, at = self.args
         return form.format(
             printer._print(body), printer._print(given) + only_if(at != given, f" = {printer._print(at)}")
         )
 
-    def _latex(self, printer: Any) -> str:
+    def _latex(self, printer: Printer) -> str:
         return self._notation(printer, r"\mathbb{{E}}\left[{} \mid {}\right]")
 
 
@@ -130,7 +131,7 @@ def components(survival: Expr, t: sp.Symbol) -> list[Component] | None:
     return [part._replace(chance=chance * part.chance) for part in inner]
 
 
-def _law_shown(survival: Expr, t: sp.Symbol, printer: Any) -> str:
+def _law_shown(survival: Expr, t: sp.Symbol, printer: Printer) -> str:
     parts = components(survival, t)
     if parts is None:
         return f"(the law with P[payoff > {printer._print(t)}] = {printer._print(survival)})"
@@ -150,6 +151,6 @@ def is_state(term: Any) -> bool:
     return isinstance(term, RandomVariable) and term.name.startswith(_STATE)
 
 
-def is_joint(term: Any) -> bool:
+def is_joint(term: sp.Basic) -> bool:
     """Whether it is one of the variables that `jointly` gives, or a copy of one."""
     return isinstance(term, AppliedUndef) and is_state(term.args[0])

@@ -20,7 +20,7 @@ _CONNECTIVES = (sp.Equivalent, sp.Implies, sp.Or, sp.And, sp.Not)  # loosest fir
 _MIRRORED = {"<": ">", "<=": ">=", "=": "="}
 
 
-def text(expr: Any, positive_first: bool = False) -> str:
+def text(expr: sp.Basic, positive_first: bool = False) -> str:
     """With `positive_first`, a sum reads b - a and not -a + b."""
     if isinstance(expr, sp.Rational):  # a long lottery has thousands, and a printer is slow to set up
         return str(fmpz(expr.p)) + only_if(expr.q > 1, f"/{fmpz(expr.q)}")
@@ -34,7 +34,7 @@ def latex(expr: Any, positive_first: bool = False) -> str:
     )
 
 
-def amount(expr: Any) -> str:
+def amount(expr: sp.Basic) -> str:
     """Like `text`, but a short decimal is written as one."""
     if expr.is_Rational and expr.q > 1 and 10**20 % expr.q == 0:
         digits = str(fmpz(abs(expr.p) * 10**20 // expr.q)).rjust(21, "0")
@@ -43,7 +43,7 @@ def amount(expr: Any) -> str:
 
 
 @lru_cache(maxsize=1 << 13)  # a proof repeats its facts at each step
-def _unheld(expr: Any) -> Any:
+def _unheld(expr: sp.Basic) -> sp.Basic:
     """Held constants, in a node that tells the printers when to bracket them."""
     if not _has_held(expr):
         return expr
@@ -51,11 +51,11 @@ def _unheld(expr: Any) -> Any:
 
 
 @lru_cache(maxsize=1 << 14)
-def _has_held(expr: Any) -> bool:
+def _has_held(expr: sp.Basic) -> bool:
     return isinstance(expr, Held) or any(map(_has_held, expr.args))
 
 
-def _member(call: Any) -> str:
+def _member(call: sp.Basic) -> str:
     """X, for the variable of a joint law at its state; X' at a copy of that."""
     return str(call.func.__name__ + "'" * call.args[0].name.count("'"))
 
@@ -72,7 +72,7 @@ class _Shown(sp.Expr):
 
 
 @lru_cache(maxsize=1 << 13)
-def _remembered(printer: Any, expr: Any) -> Any:
+def _remembered(printer: Printer, expr: Any) -> Any:
     """Ordering a sum's terms is slow, and a proof repeats the same sums at each step."""
     return Printer._print(printer(), expr)
 
@@ -82,7 +82,7 @@ class _Logic:
 
     words: dict[Any, str]
 
-    def _print(self, expr: Any, **options: Any) -> Any:
+    def _print(self, expr: sp.Basic, **options: Any) -> Any:
         if isinstance(expr, sp.Add | Relation) and not options:
             kind: type = type(self)
             return _remembered(kind, expr)
@@ -97,7 +97,7 @@ class _Logic:
             lhs, sign, rhs = rhs, _MIRRORED[sign], lhs
         return f"{self._print(lhs)} {self.words.get(sign, sign)} {self._print(rhs)}"
 
-    def _print_Not(self, node: Any) -> str:
+    def _print_Not(self, node: sp.Basic) -> str:
         (negated,) = node.args
         if isinstance(negated, Equal):
             return f" {self.words['!=']} ".join(map(self._print, negated.args))
@@ -105,7 +105,7 @@ class _Logic:
             return self.words["exists"].format(self._print(negated.variable), self._print(~negated.body))
         return f"{self.words[sp.Not]} {self._operand(negated, sp.Not)}"
 
-    def _print_And(self, node: Any) -> str:
+    def _print_And(self, node: sp.Basic) -> str:
         return f" {self.words[node.func]} ".join(self._operand(arg, node.func) for arg in node.args)
 
     _print_Or = _print_Implies = _print_And
@@ -114,7 +114,7 @@ class _Logic:
         loose = arg.func in _CONNECTIVES[: _CONNECTIVES.index(parent) + 1]
         return f"({self._print(arg)})" if loose else str(self._print(arg))
 
-    def _print_Equivalent(self, node: Any) -> str:
+    def _print_Equivalent(self, node: sp.Basic) -> str:
         if isinstance(node, sp.Equivalent):
             return self._print_And(node)
         c, margin = map(self._print, node.args[:2])
@@ -128,17 +128,17 @@ class _Logic:
             return self.words["P"].format(self._print(body.args[0]))
         return self.words[Expectation].format(self._print(body))
 
-    def _print_Integrable(self, node: Any) -> str:
+    def _print_Integrable(self, node: sp.Basic) -> str:
         return self.words["Integrable"].format(self._print(Expectation(*node.args)))
 
-    def _template(self, node: Any) -> str:
+    def _template(self, node: sp.Basic) -> str:
         return self.words[type(node).__name__].format(*map(self._print, node.args))
 
     _print_If = _print_Whole = _print_Surely = _print_Throughout = _template
     _print_ForAll = _print_Interchangeable = _template
     _print_Exists = _print_Dominates = _print_Constant = _print_Integral = _template
 
-    def _print_Limit(self, node: Any) -> str:
+    def _print_Limit(self, node: sp.Basic) -> str:
         x, body, at = node.args
         restricted = isinstance(body, If) and body.args[2] is sp.nan
         parts = sp.And.make_args(body.args[0]) if restricted else ()
@@ -207,7 +207,7 @@ class _Text(_Logic, StrPrinter):
 
     _print_Integer = _print_Rational
 
-    def _print_Function(self, call: Any) -> str:
+    def _print_Function(self, call: sp.Basic) -> str:
         name = call.func.__name__
         if is_joint(call):
             return _member(call)
@@ -258,7 +258,7 @@ class _Latex(_Logic, LatexPrinter):
             rf"\frac{{{top}}}{{{fmpz(number.q)}}}" if number.q > 1 else str(top)
         )
 
-    def _print_Function(self, call: Any, exp: str | None = None) -> str:
+    def _print_Function(self, call: sp.Basic, exp: str | None = None) -> str:
         if is_joint(call):
             return self._print(sp.Symbol(_member(call))) + (f"^{{{exp}}}" if exp else "")
         return str(super()._print_Function(call, exp))

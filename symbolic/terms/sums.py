@@ -4,6 +4,7 @@ from typing import Any, ClassVar
 
 import sympy as sp
 from sympy import Expr
+from sympy.printing.printer import Printer
 
 from certeq.symbolic.terms.binders import Binder
 
@@ -14,8 +15,8 @@ class Sum(Binder, Expr):
     is_commutative = True
     sorts: ClassVar[tuple[Any, ...]] = (sp.Symbol, Expr, Expr, Expr)
 
-    def _notation(self, printer: Any) -> str:
+    def _notation(self, printer: Printer) -> str:
         return "sum({1}, {0}, {2}, {3})".format(*map(printer._print, self.args))
 
-    def _latex(self, printer: Any) -> str:
+    def _latex(self, printer: Printer) -> str:
         return r"\sum_{{{0} = {2}}}^{{{3}}} \left({1}\right)".format(*map(printer._print, self.args))

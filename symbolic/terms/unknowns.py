@@ -101,7 +101,7 @@ class _Call(sp.Function):
 def differentiated(term: Expr, variable: sp.Symbol) -> Expr:
     """`term.diff(variable)`, where the derivative of u is u'. Binders must not hold the variable."""
 
-    def marked(node: Any) -> Any:
+    def marked(node: sp.Basic) -> sp.Basic:
         if variable not in node.free_symbols or not node.has(AppliedUndef):
             return node
         args = [marked(arg) for arg in node.args]

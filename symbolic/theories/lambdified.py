@@ -89,7 +89,7 @@ def uses(roots: Iterable[Any]) -> Counter[Any]:
     """How many nodes use each node, with operands before whatever uses them."""
     counts: Counter[Any] = Counter()
 
-    def visit(node: Any) -> None:
+    def visit(node: sp.Basic) -> None:
         if node not in counts:
             for arg in () if isinstance(node, Binder) else node.args:
                 visit(arg)
@@ -115,7 +115,7 @@ class _Printer:
     def doprint(self, piece: Any) -> str:
         return str(piece.name)
 
-    def code(self, node: Any) -> str:
+    def code(self, node: sp.Basic) -> str:
         if node in self.names:
             return self.names[node]
         if node.is_Rational:

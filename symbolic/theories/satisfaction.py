@@ -143,7 +143,7 @@ def _terms(theory: Theory) -> Iterator[Any]:
 
 
 def _with_functions(theory: Theory, graphs: Mapping[str, Graph]) -> Theory:
-    def filled(term: Any) -> Any:
+    def filled(term: sp.Basic) -> sp.Basic:
         if not term.has(AppliedUndef):
             return term
         if isinstance(term, Binder):

@@ -33,7 +33,7 @@ def instantiate(formula: Formula, laws: dict[RandomVariable, Lottery]) -> Expr:
     """Take each of the formula's expectations over the lottery that its variable stands for."""
     pair = Pair(laws[X], laws[Y]) if Y in laws else None
 
-    def visit(node: Any, draws: dict[sp.Symbol, Expr]) -> Any:
+    def visit(node: sp.Basic, draws: dict[sp.Symbol, Expr]) -> sp.Basic:
         if pair and pair.shared and isinstance(node, Expectation | Surely) and (joint := _joint(node)):
             over = pair.expect if isinstance(node, Expectation) else pair.surely
             return over(lambda x, y: visit(joint.body, {**draws, joint.x: x, joint.y: y}))

@@ -1,7 +1,7 @@
 """Conditional means. What is known, times the deviation from a conditional mean, averages to 0."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import sympy as sp
 from sympy import Expr
@@ -23,7 +23,7 @@ class Noise(NamedTuple):
     mean: Integrand
 
 
-def is_known(term: Any, given: Expr) -> bool:
+def is_known(term: sp.Basic, given: Expr) -> bool:
     """Whether the term depends on the draw through `given` alone."""
     if term == given or not drawn_in(term):
         return True

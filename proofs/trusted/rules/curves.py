@@ -1,10 +1,11 @@
 """That a function of one variable is nondecreasing, or concave, on the set where a condition holds."""
 
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import sympy as sp
 from sympy import Expr
 from sympy.logic.boolalg import Boolean
+from sympy.printing.printer import Printer
 
 from certeq.core.nodes import AtMost, Equal, Less
 from certeq.core.sign import holds
@@ -21,11 +22,11 @@ class CurveClaim(Binder, Boolean):
     scoped = 2
     word: ClassVar[str]
 
-    def _notation(self, printer: Any) -> str:
+    def _notation(self, printer: Printer) -> str:
         x, f, region = map(printer._print, self.args)
         return f"{f} is {self.word} in {x}" + only_if(self.args[2] is not sp.true, f" where {region}")
 
-    def _latex(self, printer: Any) -> str:
+    def _latex(self, printer: Printer) -> str:
         x, f, region = map(printer._print, self.args)
         return rf"{f} \text{{ is {self.word} in }} {x}" + only_if(
             self.args[2] is not sp.true, rf" \text{{ where }} {region}"

@@ -17,7 +17,7 @@ UNREAL = (sp.nan, sp.zoo, sp.I, sp.oo, -sp.oo)
 
 
 @lru_cache(maxsize=1 << 14)
-def domain(term: Any) -> Boolean:
+def domain(term: sp.Basic) -> Boolean:
     """The condition for every operation in a term or a claim to be defined. Only `if` guards."""
     if term in UNREAL:
         return sp.false
@@ -31,7 +31,7 @@ def domain(term: Any) -> Boolean:
 
 
 @lru_cache(maxsize=1 << 14)
-def unreal(term: Any) -> bool:
+def unreal(term: sp.Basic) -> bool:
     """Whether SymPy has put an infinity or a non-number in the term's own arithmetic."""
     return term in UNREAL or (not isinstance(term, If | Binder) and any(map(unreal, term.args)))
 
@@ -42,7 +42,7 @@ def instance(term: Any, values: Mapping[Any, Any]) -> tuple[Any, Boolean]:
     return substitute(term, values), sp.And(*defined, _cancelled(term, values, bound=False))
 
 
-def _cancelled(term: Any, values: Mapping[Any, Any], bound: bool) -> Boolean:
+def _cancelled(term: sp.Basic, values: Mapping[Any, Any], bound: bool) -> Boolean:
     """The domain of what SymPy cancels within the term's binders, as it does y/z when y becomes z."""
     if term in values or not term.has(*values) or not (bound or term.has(Binder)):
         return sp.true
@@ -76,7 +76,7 @@ def _cancelled_under(binder: Binder, values: Mapping[Any, Any]) -> Boolean:
 
 
 @lru_cache(maxsize=1 << 14)
-def _partial(term: Any) -> Counter[Any]:
+def _partial(term: sp.Basic) -> Counter[Any]:
     """Its operations that have a domain."""
     own = record(lambda: require_operands(term.func, *term.args)).domain
     return sum(map(_partial, term.args), Counter([] if own is sp.true else [term]))

@@ -47,7 +47,7 @@ def finite(expectation: Expr) -> Boolean:
 
 
 @lru_cache(maxsize=1 << 14)
-def _names(term: Any) -> frozenset[str]:
+def _names(term: sp.Basic) -> frozenset[str]:
     return frozenset(symbol.name for symbol in term.atoms(sp.Symbol))
 
 

@@ -99,7 +99,7 @@ def _dominated(draws: Draws, expectation: Expr, c: Expr, low: Expr, high: Expr) 
     return bounded & _continuous(body, c, lambda _: sp.false, draws.goal)
 
 
-def _continuous(term: Any, c: Expr, averaged: Callable[[Expr], Boolean], goal: Goal) -> Boolean:
+def _continuous(term: sp.Basic, c: Expr, averaged: Callable[[Expr], Boolean], goal: Goal) -> Boolean:
     """A condition such that the term is continuous in c on any set throughout which it holds."""
 
     def of(part: Any) -> Boolean:

@@ -19,7 +19,7 @@ class Scaled(NamedTuple):
     rest: Any
 
 
-def _scaled(term: Any, k: sp.Symbol) -> Scaled:
+def _scaled(term: sp.Basic, k: sp.Symbol) -> Scaled:
     """For k > 0. The term and the rest are defined at the same points."""
     if k not in term.free_symbols or term == k:
         return Scaled(sp.S.One, sp.S.One) if term == k else Scaled(sp.S.Zero, term)

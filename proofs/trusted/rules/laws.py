@@ -25,7 +25,7 @@ def drawn_in(*terms: Any) -> list[RandomVariable]:
     return sorted(random_variables(*terms), key=str)
 
 
-def over(kind: type[Binder], variables: Sequence[RandomVariable], body: Any) -> Any:
+def over(kind: type[Binder], variables: Sequence[RandomVariable], body: sp.Basic) -> sp.Basic:
     """The body under one binder for each variable, nested and named as the notation would have them."""
     if not variables:
         return body

@@ -21,7 +21,7 @@ class Fork(NamedTuple):
     otherwise: Expr
 
 
-def forks(term: Any) -> Iterator[Fork]:
+def forks(term: sp.Basic) -> Iterator[Fork]:
     """The outermost ones, outside any binder."""
     if isinstance(term, If | Kink):
         yield Fork(term, *branches_of(term))

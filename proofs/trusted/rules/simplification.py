@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from itertools import combinations
-from typing import Any
 
 import sympy as sp
 from sympy import Expr
@@ -36,7 +35,7 @@ def possible_cases(goal: Goal) -> Step:
     return Step([rest], "Leave out the cases that the facts exclude.")
 
 
-def _settled(node: Any, signs: Signs, bound: frozenset[Expr]) -> Any:
+def _settled(node: sp.Basic, signs: Signs, bound: frozenset[Expr]) -> sp.Basic:
     """Only sums are rebuilt, since a product could cancel a factor that is 0."""
     if isinstance(node, Relation) and not node.has(If, Binder):
         truth = None if node.free_symbols & bound else signs.holds(node)

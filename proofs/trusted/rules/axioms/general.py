@@ -1,7 +1,6 @@
 """Arguments for all lotteries, each checked from the theory's formula."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import sympy as sp
 from sympy import Expr
@@ -159,10 +158,10 @@ def _quotient(term: Expr) -> tuple[Expr, Expr]:
     return top, bottom
 
 
-def is_affine(term: Any, law: RandomVariable) -> bool:
+def is_affine(term: sp.Basic, law: RandomVariable) -> bool:
     """Whether the term is one expectation over the law, once sums and factors are taken inside."""
 
-    def draws(part: Any) -> bool:
+    def draws(part: sp.Basic) -> bool:
         return any(node.variable.law == law for node in part.atoms(Expectation))
 
     if not draws(term) or term.is_Add:
@@ -173,7 +172,7 @@ def is_affine(term: Any, law: RandomVariable) -> bool:
     return bool(term.is_Mul) and len(holders) == 1 and is_affine(holders[0], law)
 
 
-def pointwise(term: Any) -> Any:
+def pointwise(term: sp.Basic) -> sp.Basic:
     """The term when A pays x and B pays y."""
     if isinstance(term, Expectation):
         return pointwise(term.body)

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import sympy as sp
 from sympy import Expr
 from sympy.logic.boolalg import Boolean
+from sympy.printing.printer import Printer
 
 from certeq.core.nodes import AtMost, If
 from certeq.proofs.trusted.axioms import INVARIANCES, Axiom, Operations, Payoffs, Satisfies, Statement
@@ -58,10 +59,10 @@ class RankExpectation(Binder, Expr):
 
     is_commutative = True
 
-    def _notation(self, printer: Any) -> str:
+    def _notation(self, printer: Printer) -> str:
         return f"E[{printer._print(self.body)}, weighted by {printer._print(self.outer[0])}]"
 
-    def _latex(self, printer: Any) -> str:
+    def _latex(self, printer: Printer) -> str:
         return rf"\mathbb{{E}}_{{{printer._print(self.outer[0])}}}\left[{printer._print(self.body)}\right]"
 
 
@@ -178,7 +179,7 @@ class Moments:
     def reduced(self, term: Any) -> Any:
         return tidy(self._reduced(term, ()), signs_from(Goal((), sp.true).given(*self.facts).facts))
 
-    def _reduced(self, term: Any, draws: tuple[sp.Symbol, ...]) -> Any:
+    def _reduced(self, term: sp.Basic, draws: tuple[sp.Symbol, ...]) -> sp.Basic:
         """Inside an expectation, a moment may be a function of the outer draws."""
         if not term.has(RandomVariable, Binder):
             return term

@@ -18,7 +18,7 @@ _MOST_TERMS = 400
 Terms = dict[Expr, Expr]  # the sum of each key times its value
 
 
-def degree(term: Any) -> sp.Rational | None:
+def degree(term: sp.Basic) -> sp.Rational | None:
     """The d for which the term is k^d times its value at k = 1. A condition that k cannot change has 0."""
     if term == K or not term.has(K):
         return sp.Integer(term == K)
@@ -36,7 +36,7 @@ def degree(term: Any) -> sp.Rational | None:
     return None if len(set(parts)) != 1 else sp.S.Zero if isinstance(term, Relation) else parts[0]
 
 
-def tidy(term: Any, signs: Signs) -> Any:
+def tidy(term: sp.Basic, signs: Signs) -> sp.Basic:
     """With the branches taken that the signs decide, and k and c as far outside as they go."""
     if not term.args or isinstance(term, Binder):
         return term
