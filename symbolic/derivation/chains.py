@@ -50,7 +50,7 @@ def learner_stages(theory: Learner, a: Lottery, b: Lottery, general: bool) -> It
     if isinstance(theory, RPS):
         yield from _two_states(theory, a, b, general)
     elif isinstance(theory, ChainTheory):
-        yield from _many_states(theory, a, b, general)
+        yield from _many_states(theory, a, b)
 
 
 def _two_states(theory: RPS, a: Lottery, b: Lottery, general: bool) -> Iterator[Stage]:
@@ -113,7 +113,7 @@ def stated(left: Expr, right: Expr) -> Less:
     return sp.Basic.__new__(Less, left, right)
 
 
-def _many_states(theory: ChainTheory, a: Lottery, b: Lottery, general: bool) -> Iterator[Stage]:
+def _many_states(theory: ChainTheory, a: Lottery, b: Lottery) -> Iterator[Stage]:
     k, n = theory.memory, sp.Symbol("n")
     concrete = (
         isinstance(a, Finite)

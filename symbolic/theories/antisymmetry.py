@@ -1,7 +1,7 @@
 """Antisymmetry: margin(A, B) = -margin(B, A).
 
 `check_antisymmetric` refuses a margin that fails on a few small lotteries; passing is no proof.
-`proved_antisymmetric` is one, for all lotteries of two shapes.
+It is proved, for all lotteries of two shapes, when no part of the two margins' difference is `doubtful`.
 """
 
 from collections.abc import Iterator, Mapping
@@ -62,11 +62,6 @@ def reversed_margin(theory: Theory, a: Shape, b: Shape) -> Formula:
 
 def renaming(shape: Shape, old: str, new: str) -> dict[sp.Symbol, Expr]:
     return values(template(shape, new), old)
-
-
-def proved_antisymmetric(theory: Theory, a: Shape, b: Shape) -> bool:
-    """Wherever both margins are defined. False only means "not shown"."""
-    return not doubtful(shape_margin(theory, a, b).expr - reversed_margin(theory, a, b).expr, a, b)
 
 
 def doubtful(difference: Expr, a: Shape, b: Shape) -> list[Expr]:
