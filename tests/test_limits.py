@@ -45,7 +45,7 @@ def test_the_manual_states_every_limit():
     from certeq.core.limits import SizeLimit
 
     sources = [file for top in ("certeq", "core", "numeric", "proofs", "symbolic") for file in _python(top)]
-    modules = [import_module(name) for name, text in sources if re.search(r"= (limits\.)?Limit\(\d", text)]
+    modules = [import_module(name) for name, text in sources if re.search(r"\bSizeLimit\(\d", text)]
     limits = {value for module in modules for value in vars(module).values() if isinstance(value, SizeLimit)}
     page = (ROOT / "docs" / "limits.md").read_text("utf-8")
     assert len(limits) > 10

@@ -54,7 +54,7 @@ def test_a_time_limit_leaves_a_cell_unknown():
         (["eu", "--payoffs", "5..1"], "lower number"),
         (["eu", "--payoffs", "0..pi"], "fraction"),
         (["eu", "--axiom", "continuity"], "unknown axiom"),
-        (["eu(u=a*x)"], "needs a value for a"),
+        (["eu(u=a*x)", "--assume", "a >"], "column"),
         (["eu(u=log)", "--payoffs", "-0.2..-0.1"], "defined for no lottery"),
     ],
 )
