@@ -15,7 +15,7 @@ import pytest
 import certeq as cq
 from certeq.symbolic.theories.theory import Theory
 
-RING = ["(3, 1/2; 0, 1/2)", "(18, 0.1; 0, 0.9)", "(3, 1/5; 1, 4/5)"]
+RING = ["(3, 1/2; 0, 1/2)", "(18, 1/10; 0, 9/10)", "(3, 1/5; 1, 4/5)"]
 SHARES = ["2275/4547", "147552/294895", "728/1453"]
 
 
