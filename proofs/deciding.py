@@ -22,6 +22,7 @@ from certeq.proofs.trusted.witness import Witness, laws_of
 from certeq.proofs.worksheet.context import Context
 from certeq.proofs.worksheet.lines import WorksheetLine
 from certeq.proofs.worksheet.sides import with_sides
+from certeq.symbolic.terms.binders import INDEPENDENCE, JOINT_INTEGRABILITY
 from certeq.symbolic.terms.formula import Formula
 
 _SPARE = (sp.S(2), sp.S.Half, sp.S(-1))  # at each point, for a name that the formula has lost
@@ -39,7 +40,18 @@ def decide_typed(
         outcome = afresh(read, found.witness)
         if outcome not in ("false" if found.failure == "refuted" else "undefined", "undecided"):
             raise MisreadingError(f"the claim was {verdict!r}, but with the numbers typed in it is {outcome}")
-    return with_sides(verdict, context, statement)
+    return with_sides(_without_declared(verdict, context), context, statement)
+
+
+def _without_declared(verdict: Verdict, context: Context) -> Verdict:
+    """Independence needs no note where it is declared, nor does integrability at a finite witness."""
+    if INDEPENDENCE not in verdict.notes or not verdict.problem:
+        return verdict
+    names = {law.name for law in laws_of(*verdict.problem.parts)}
+    if not any(names <= group for group in context.scope.independent):
+        return verdict
+    notes = [JOINT_INTEGRABILITY if note == INDEPENDENCE else note for note in verdict.notes]
+    return replace(verdict, notes=tuple(n for n in notes if verdict.proof or n != JOINT_INTEGRABILITY))
 
 
 def _confirm_proof(

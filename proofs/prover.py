@@ -1,6 +1,8 @@
 """From a claim to its verdict. `vacuous` comes first, then `undefined`, then `refuted`."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
 from time import monotonic
 from typing import Any
 
@@ -23,6 +25,7 @@ from certeq.proofs.trusted.rules.logic import in_turn
 from certeq.proofs.trusted.verdict import Verdict
 from certeq.symbolic.terms.binders import ForAll
 from certeq.symbolic.terms.formula import Formula
+from certeq.symbolic.terms.laws import RankMean, components
 from certeq.symbolic.terms.printing import text
 
 EFFORTS = (0, 1, 2, 3, 5, 8)
@@ -71,7 +74,8 @@ class _Inquiry:
             self.example = example(problem, search)
             self.consistent = self.example is not None
         if not self.consistent and (proof := search.prove(problem.absurdity)):
-            return shown("vacuous", problem, proof)
+            verdict = shown("vacuous", problem, proof)
+            return replace(verdict, reason=_undefined_assumption(problem, search) or verdict.reason)
         *needs, _ = parts = conditions(problem.claim)
         if not self.defined:
             self.defined = bool(_in_turn(problem.goal.asking(sp.And(*needs)), needs, search))
@@ -90,6 +94,9 @@ class _Inquiry:
         if self.counterexample:
             # A point outside the domain would come first, so look a little longer for one.
             return self._refuted(self.counterexample) if self.defined or search.effort >= 2 else None
+        if self.proof and _ranks_infinite_lottery(problem):
+            reason = "the claim follows if its values are finite, but no lottery was found for which they are"
+            return Verdict("unknown", problem, reason=reason)
         if self.proof and self.consistent:
             return shown("proved", problem, self.proof, self.example)
         return None
@@ -108,6 +115,21 @@ class _Inquiry:
     def _refuted(self, found: Counterexample) -> Verdict:
         doubt = () if self.defined else ("The claim may also be undefined at other points.",)
         return failed(found, doubt)
+
+
+def _undefined_assumption(problem: Problem, search: Search) -> str:
+    """Why an assumption can have no value, if that is so."""
+    with suppress(TimeLimitError):
+        for need in (need for assumption in problem.assumptions for need in assumption.requirements):
+            if search.prove(Goal((), sp.false, problem.functions).given(need.condition)):
+                return f"an assumption has no value, as {need.reason}"
+    return ""
+
+
+def _ranks_infinite_lottery(problem: Problem) -> bool:
+    """Values are taken to be finite, as at finite lotteries. But worst(X + normal(0, 1)) never is."""
+    means = (mean for part in problem.parts for mean in part.atoms(RankMean))
+    return any(components(mean.body, mean.variable) is None for mean in means)
 
 
 def _left_open(problem: Problem, search: Search) -> Boolean | None:

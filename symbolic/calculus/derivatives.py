@@ -44,7 +44,7 @@ def derivative(formula: Formula, variable: sp.Symbol, functions: Declared = froz
         calls = {node: sp.Function(f"_{i}")(variable) for i, node in enumerate(moving)}
         back = {call: node for node, call in calls.items()}
         back |= {unknowns.derivative_of(call): _of_binder(node, variable) for node, call in calls.items()}
-        slope = record(lambda: require_defined(_slope(formula.expr.xreplace(calls), variable).xreplace(back)))
+        slope = record(lambda: _in_notation(_slope(formula.expr.xreplace(calls), variable).xreplace(back)))
         rise = slope.use()
         require(_unisolated(smooth, variable, set(sp.And.make_args(slope.domain))), _ISOLATED)
         for mean in moving:
@@ -68,6 +68,12 @@ def derivative(formula: Formula, variable: sp.Symbol, functions: Declared = froz
         ):
             raise InputError("diff cannot pass through a limit, nor under an integral's sign")
     return record(build)
+
+
+def _in_notation(slope: Expr) -> Expr:
+    if slope.has(sp.polygamma):
+        raise InputError("diff cannot pass through Gamma, whose derivative is not in the notation")
+    return require_defined(slope)
 
 
 def _moving(term: sp.Basic, variable: sp.Symbol) -> list[binders.Binder]:

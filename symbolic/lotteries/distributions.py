@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import partial
+from itertools import pairwise
 from typing import Any
 
 import sympy as sp
@@ -12,10 +13,11 @@ from sympy.logic.boolalg import Boolean
 from certeq.core.nodes import Equal, If, Less
 from certeq.core.zero import is_zero
 from certeq.symbolic.lotteries import moments
+from certeq.symbolic.lotteries.gaps import gaps
 from certeq.symbolic.lotteries.lottery import Curve, Lottery
 from certeq.symbolic.terms.algebra import apply, power, substitute
 from certeq.symbolic.terms.binders import Exists, Integral, Throughout
-from certeq.symbolic.terms.formula import Requirement, quantified, require
+from certeq.symbolic.terms.formula import Requirement, record, require
 from certeq.symbolic.terms.printing import amount, latex
 
 PAYOFF = sp.Symbol("_t")
@@ -82,16 +84,23 @@ class Continuous(Lottery):
         return DISTRIBUTIONS[self.family](*(substitute(parameter, values) for parameter in self.parameters))
 
     def expect(self, f: Curve = lambda x: x) -> Expr:
-        plain = self._bind(Integral, f)
+        plain, *others = parts = self._bind(Integral, f)
+        if others:  # the closed forms are for the whole range
+            return sp.Add(*map(self._weighted, parts))
         t, body = plain.variable, plain.body
         moment = partial(_MOMENTS[self.family], *self.parameters)
         if (
             exact := moments.closed_form(body, t, moment, logarithmic=self.family == "lognormal")
         ) is not None:
             return exact
-        mean = Integral.bind(t, lambda v: substitute(body, {t: v}) * self._density_at(v), self.low, self.high)
-        require(Exists(mean), f"an expectation over {self} diverges")
+        mean = self._weighted(plain)
         return central if (central := self._by_symmetry(body, t)) is not None else mean
+
+    def _weighted(self, plain: Integral) -> Expr:
+        t, body = plain.variable, plain.body
+        mean = Integral.bind(t, lambda v: substitute(body, {t: v}) * self._density_at(v), *plain.outer)
+        require(Exists(mean), f"an expectation over {self} diverges")
+        return mean
 
     def _density_at(self, payoff: Expr) -> Expr:
         return substitute(self.density, {PAYOFF: payoff})
@@ -105,10 +114,22 @@ class Continuous(Lottery):
         return central if is_zero(left + right - 2 * central) else None
 
     def surely(self, condition: Curve) -> Boolean:
-        return self._bind(Throughout, condition)
+        return sp.And(*self._bind(Throughout, condition))
 
-    def _bind(self, binder: Any, body: Curve) -> Any:
-        return quantified(binder, Throughout, sp.Symbol("t"), body, self.low, self.high)
+    def _bind(self, binder: Any, body: Curve) -> list[Any]:
+        """Over each part of the range, which is cut at single payoffs where the body is undefined."""
+        t = sp.Dummy("t")
+        inside = record(lambda: sp.S(body(t)))
+        cuts = gaps((need.condition for need in inside.requirements), t, self.low, self.high)
+
+        def over_parts(kind: Any, term: Any) -> list[Any]:
+            ranges = pairwise((self.low, *cuts, self.high))
+            return [kind.bind(sp.Symbol("t"), lambda v: term.xreplace({t: v}), *ends) for ends in ranges]
+
+        for need in inside.requirements:
+            for part in over_parts(Throughout, need.condition):
+                require(part, need.reason)
+        return over_parts(binder, inside.expr)
 
     def __str__(self) -> str:
         return f"{self.family}({', '.join(map(amount, self.parameters))})"

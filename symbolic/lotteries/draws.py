@@ -9,6 +9,7 @@ from typing import Any
 
 import sympy as sp
 from sympy import Expr
+from sympy.core.function import AppliedUndef
 from sympy.logic.boolalg import Boolean
 
 from certeq.core import limits
@@ -20,7 +21,7 @@ from certeq.symbolic.lotteries.acts import act
 from certeq.symbolic.lotteries.distributions import Continuous, normal, uniform
 from certeq.symbolic.lotteries.lottery import Branch, Curve, Finite, Lottery, Mixture, Random, finite, sure
 from certeq.symbolic.terms.algebra import power, substitute
-from certeq.symbolic.terms.binders import RandomVariable, random_variables
+from certeq.symbolic.terms.binders import Binder, RandomVariable, random_variables
 from certeq.symbolic.terms.formula import Formula, guarded, record, require, switch
 from certeq.symbolic.terms.laws import is_state
 from certeq.symbolic.terms.printing import text
@@ -137,10 +138,21 @@ def surely(condition: Formula) -> Boolean:
 
 def almost_surely(condition: Formula) -> Boolean:
     """The same, but a continuous lottery may break a condition at single points, as one breaks X != 0."""
-    closed = all(isinstance(part, AtMost) and not part.has(If) for part in sp.And.make_args(condition.expr))
+    closed = all(
+        isinstance(part, AtMost) and not _may_jump(part) for part in sp.And.make_args(condition.expr)
+    )
     if closed or not any(_is_infinite(each.lottery) for each in written_in(condition)):
         return surely(condition)
     return Equal(mean(Formula(If(condition.expr, 0, 1), condition.requirements)), 0)
+
+
+def _may_jump(term: sp.Basic) -> bool:
+    """As its draws vary. 0^x does so at 0."""
+    if not random_variables(term):
+        return False
+    if term.is_Pow and random_variables(term.exp) and (term.base.free_symbols or sign(term.base) != 1):
+        return True
+    return isinstance(term, If | Binder | AppliedUndef) or any(map(_may_jump, term.args))
 
 
 def _is_infinite(lottery: Lottery) -> bool:

@@ -3,6 +3,7 @@
 The value is the integral of u against -w(S), where S is the survival function.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -19,7 +20,7 @@ from certeq.symbolic.lotteries.ranked_sums import as_countable, of_countable
 from certeq.symbolic.lotteries.survival import above
 from certeq.symbolic.lotteries.weights import PLACE, Weights
 from certeq.symbolic.terms.algebra import substitute
-from certeq.symbolic.terms.binders import RandomVariable
+from certeq.symbolic.terms.binders import Exists, RandomVariable
 from certeq.symbolic.terms.formula import record, require
 from certeq.symbolic.terms.laws import Dominance, RankMean, components
 
@@ -65,10 +66,18 @@ class Ranking(Lottery):
         def scoped(t: sp.Symbol) -> tuple[Expr, ...]:
             return above(self.lottery, t), substitute(utility, {PLACE: t}), weights.within(t)
 
-        return RankMean.bind(sp.Symbol("t"), scoped, weights.first, weights.last)
+        return rank_mean(scoped, weights.first, weights.last)
 
     def __str__(self) -> str:
         return str(self.lottery)
+
+
+def rank_mean(scoped: Callable[[sp.Symbol], Any], first: Expr, last: Expr) -> Expr:
+    """With a written lottery of infinitely many payoffs it may never be finite, even if it then cancels."""
+    mean = RankMean.bind(sp.Symbol("t"), scoped, first, last)
+    if components(mean.body, mean.variable) is None:
+        require(Exists(mean), "a rank-dependent value is not finite")
+    return mean
 
 
 def written_out(node: Dominance | RankMean) -> Any:

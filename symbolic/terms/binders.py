@@ -16,6 +16,9 @@ from sympy.printing.printer import Printer
 from certeq.core.nodes import Equal
 from certeq.core.text import only_if
 
+INDEPENDENCE = "Random variables within one E[…] are taken to be independent, and jointly integrable."
+JOINT_INTEGRABILITY = "Random variables within one E[…] are taken to be jointly integrable."
+
 
 class RandomVariable(sp.Symbol):
     """X. Inside nested expectations X' is an independent draw with the same law."""
@@ -229,6 +232,4 @@ def conventions(*terms: Any) -> tuple[str, ...]:
         notes = ("The claim's expectations are taken to be finite; those within diff, near the point too.",)
     if any(getattr(node, "extreme", "") for term in terms for node in term.atoms(Binder)):
         notes = (" ".join((*notes, "So are worst(…) and best(…).")),)
-    return notes + only_if(
-        joint, ("Random variables within one E[…] are taken to be independent, and jointly integrable.",)
-    )
+    return notes + only_if(joint, (INDEPENDENCE,))

@@ -1,7 +1,7 @@
 """Python that branches on a symbol is refused at the moment that it does so.
 
-A user's code runs on symbols. There `<` raises, but `==`, `in`, `if x` and `x.is_positive` quietly give one
-answer for every number, and the formula is then not the one that was meant.
+A user's code runs on symbols. There `<` raises, but `==`, `in`, `if x`, `str(x)` and `x.is_positive` quietly
+give one answer for every number, and the formula is then not the one that was meant.
 """
 
 import sys
@@ -23,6 +23,8 @@ _EQUATIONS = {"__eq__", "__ne__", "equals"}
 _OTHER_TESTS = {
     "__hash__": "looks up a symbol in a set or a dict",
     "__bool__": "takes a symbol for true or false",
+    "__str__": "turns a symbol into text",  # `repr` is the same function
+    "__format__": "turns a symbol into text",
     "ask": "asks SymPy about a symbol",
     "getit": "asks a question such as `.is_positive` of a symbol",  # SymPy's name for all those properties
 }
@@ -63,7 +65,7 @@ def refusing_tests(
         if (
             isinstance(left, Expr)
             and left in chances
-            and test not in ("__hash__", "ask", "getit")
+            and test in (*_EQUATIONS, "__bool__")
             and right in (0, 1)
         ):
             return None

@@ -40,6 +40,14 @@ class Zero(cq.ValueTheory):
     def value(self, lottery):
         return lottery.expect(lambda x: -5 if x == 0 else x)
 
+class Text(cq.ValueTheory):
+    def value(self, lottery):
+        return lottery.expect(lambda x: 60 if str(x) == "100" else x)
+
+class Formatted(cq.ValueTheory):
+    def value(self, lottery):
+        return lottery.expect(lambda x: 60 if f"{x}" == "100" else x)
+
 class Distinct(cq.ValueTheory):
     def value(self, lottery):
         return lottery.expect() - len(set(lottery.payoffs))
@@ -142,6 +150,8 @@ def test_a_fit_recovers_the_parameter(run, file, name, tmp_path):
     ("which", "complaint"),
     [
         ("Zero", "`== 0`, which is never true of a symbol"),
+        ("Text", "turns a symbol into text"),
+        ("Formatted", "turns a symbol into text"),
         ("Distinct", "in a set or a dict"),
         ("Fallback", "every kind of lottery alike"),
         ("Jackpot", "`== 77`, which is never true of a symbol"),
@@ -268,7 +278,7 @@ def test_a_weighting_may_treat_its_ends_apart():
 
 
 def unseen(x):
-    return 60 if str(x) == "100" else x
+    return 60 if isinstance(x, sp.Integer) and x == 100 else x
 
 
 @pytest.mark.parametrize("make", [expecting, lambda u: THEORIES["eu"](u=u)])

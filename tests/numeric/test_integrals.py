@@ -88,7 +88,7 @@ def test_an_equivalent_under_an_integral_brackets_the_zero(rate, d):
         ("eu(u=exp(x))", "exponential(1)", "diverges"),
         ("eu(u=-1/x)", "uniform(0, 1)", "diverges"),
         ("regret(q=d^3)", "lomax(3, 1)", "diverges"),
-        ("eu(u=1/x)", "uniform(-1, 2)", "division by zero"),  # mp.quad gives a number
+        ("eu(u=1/x)", "uniform(-1, 2)", "diverges"),  # mp.quad gives a number
         ("eu(u=log(x))", "normal(100, 1)", "log"),
         ("rps", "normal(100, 1)", "phi"),
         ("tax", "uniform(0, 1)", "needs finite lotteries"),

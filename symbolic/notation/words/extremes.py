@@ -11,20 +11,20 @@ from certeq.symbolic.lotteries.distributions import Continuous
 from certeq.symbolic.lotteries.draws import Derived, affine, drawn_in, is_abstract, law_of
 from certeq.symbolic.lotteries.lottery import Finite, Lottery
 from certeq.symbolic.lotteries.ranked_sums import as_countable
+from certeq.symbolic.lotteries.ranks import rank_mean
 from certeq.symbolic.lotteries.sums import geometric_ratio, rises
 from certeq.symbolic.lotteries.survival import above, parts
 from certeq.symbolic.notation.reading import Reading, Word
 from certeq.symbolic.notation.syntax import Node
 from certeq.symbolic.terms.algebra import substitute
 from certeq.symbolic.terms.formula import require
-from certeq.symbolic.terms.laws import RankMean
 
 
 def _extreme(best: bool, reader: Reading, L: Node) -> Expr:
     """Of the payoffs that can occur; for a lottery with infinitely many, their bound."""
     lottery = reader.read_lottery(L)
     if is_abstract(lottery):  # the rank-dependent mean with all weight at one end
-        return RankMean.bind(sp.Symbol("t"), lambda t: (above(lottery, t), t, int(best)), sp.S.Zero, sp.S.One)
+        return rank_mean(lambda t: (above(lottery, t), t, int(best)), sp.S.Zero, sp.S.One)
     if isinstance(lottery, Finite):
         for need in lottery.requirements:
             require(need.condition, need.reason)

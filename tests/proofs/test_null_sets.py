@@ -1,0 +1,50 @@
+"""What has probability 0 does not count, and what a verdict takes for granted must be able to hold."""
+
+import pytest
+
+from certeq.core.errors import InputError
+from tests.proofs.typed import verdict
+
+UNIFORM = "let U = uniform(0, 1) | "
+PETERSBURG = "value(dual(w=p^2), X + lottery(2^n, 2^-n, n, 1, oo))"
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("0^abs(normal(0, 1)) <= 0", "proved"),
+        ("0^max(normal(0, 1), 0) <= 0", "refuted"),
+        (UNIFORM + "E[log(abs(U - 1/2))] = -1 - log(2)", "proved"),
+        (UNIFORM + "E[1/sqrt(abs(U - 1/2))] = 2*sqrt(2)", "proved"),
+        (UNIFORM + "E[(U^2 - U + 1/5)/(U^2 - U + 1/5)] = 1", "proved"),
+        (UNIFORM + "log(abs(U - 1/2)) <= 0", "proved"),
+        (UNIFORM + "E[1/(U - 1/2)] = 0", "undefined"),
+        (UNIFORM + "E[1/(U - 1/2)^2] = -4", "undefined"),
+        (UNIFORM + "E[log(U - 1/2)] < 0", "undefined"),
+        (UNIFORM + "E[log(abs(mix(U, 1/2, 1/2) - 1/2))] < 0", "undefined"),
+    ],
+)
+def test_single_payoffs_of_a_continuous_lottery_do_not_count(text, expected):
+    assert verdict(text, 2).verdict == expected
+
+
+def test_an_undefined_assumption_is_named():
+    assert "division by zero" in verdict("assume exists(x, 1/x > 0) | 1 = 2").reason
+    assert "contradict" in verdict("assume x > 0, x < 0, 1/x > 1 | 1 = 2").reason
+
+
+@pytest.mark.parametrize("value", ["worst(X + normal(0, 1))", PETERSBURG])
+@pytest.mark.parametrize("claim", ["{0} = {0}", "{0} < {0} + 1"])
+def test_a_value_that_is_never_finite_proves_nothing(value, claim):
+    assert verdict(f"random X | {claim.format(value)}", 1).verdict == "unknown"
+
+
+def test_declared_independence_is_not_noted():
+    notes = verdict("random X, Y: independent | E[X*Y] = E[X]*E[Y]").notes
+    assert [note for note in notes if "independent" in note] == []
+    assert any("jointly integrable" in note for note in notes)
+
+
+def test_the_derivative_of_gamma_is_refused_in_the_users_words():
+    with pytest.raises(InputError, match="cannot pass through Gamma"):
+        verdict("diff(Gamma(x), x) > 0")
