@@ -21,7 +21,7 @@ from certeq.symbolic.lotteries.acts import act
 from certeq.symbolic.lotteries.distributions import Continuous, normal, uniform
 from certeq.symbolic.lotteries.lottery import Branch, Curve, Finite, Lottery, Mixture, Random, finite, sure
 from certeq.symbolic.terms.algebra import power, substitute
-from certeq.symbolic.terms.binders import Binder, RandomVariable, random_variables
+from certeq.symbolic.terms.binders import Binder, Expectation, RandomVariable, random_variables
 from certeq.symbolic.terms.formula import Formula, guarded, record, require, switch
 from certeq.symbolic.terms.laws import is_state
 from certeq.symbolic.terms.printing import text
@@ -201,6 +201,20 @@ def _require_absolute(variables: Sequence[RandomVariable], body: Body) -> None:
             _mean_over(outer, partial(_renamed, coefficient, values))
     elif not _is_size(whole.expr):
         _iterated(variables, lambda draws: Abs(body(draws)))
+
+
+def refuse_iterated(formula: Formula) -> None:
+    """Its mean would be taken for a joint one, which is the same only if the integrand keeps one sign."""
+    inner = formula.expr
+    if not (isinstance(inner, Expectation) and any(is_abstract(law_of(v)) for v in drawn_in(inner))):
+        return
+    while isinstance(inner, Expectation):
+        inner = inner.body
+    if not (_is_size(inner) or _is_size(-inner)):
+        raise InputError(
+            "a mean of a mean may depend on the order of averaging; "
+            f"write one E[…] in all the variables, as in {text(formula.expr)}"
+        )
 
 
 def _renamed(term: Expr, names: dict[Any, Expr], draws: dict[Expr, Expr]) -> Expr:

@@ -38,7 +38,11 @@ def gaps(needs: Iterable[Boolean], t: sp.Symbol, low: Expr, high: Expr) -> list[
                 moving.add(above if high is sp.oo else Min(high, above))
     if len(moving) == 1 and not fixed:
         return [*moving]
-    return sorted(sp.ordered(fixed), key=cmp_to_key(lambda a, b: sign(a - b) or 0))
+    return sorted(sp.ordered(fixed), key=cmp_to_key(_compared))
+
+
+def _compared(first: Expr, second: Expr) -> int:
+    return sign(first - second) or 0
 
 
 def _turns(need: Boolean, t: sp.Symbol) -> set[Expr]:

@@ -39,6 +39,18 @@ def test_a_value_that_is_never_finite_proves_nothing(value, claim):
     assert verdict(f"random X | {claim.format(value)}", 1).verdict == "unknown"
 
 
+def test_a_mean_of_a_mean_is_joint_only_if_it_keeps_one_sign():
+    """For uniform X and Y the first pair is pi/4 and -pi/4."""
+    mirrored = (
+        "random X, Y: independent | assume X > 0, Y > 0 | "
+        "let g(x) = E[(x^2 - Y^2)^{0}/(x^2 + Y^2)^2] | let h(y) = E[(X^2 - y^2)^{0}/(X^2 + y^2)^2] | "
+        "E[g(X)] = E[h(Y)]"
+    )
+    with pytest.raises(InputError, match="order of averaging"):
+        verdict(mirrored.format(1))
+    assert verdict(mirrored.format(2), 2).verdict == "proved"
+
+
 def test_declared_independence_is_not_noted():
     notes = verdict("random X, Y: independent | E[X*Y] = E[X]*E[Y]").notes
     assert [note for note in notes if "independent" in note] == []

@@ -48,6 +48,8 @@ def mean_of(reader: Reading, inside: Formula, given: Sequence[Formula] = ()) -> 
         require_joint_law(reader, inside, *given)
     if reader.scope.in_theory:
         _refuse_in_theory(inside, *given)
+    else:
+        draws.refuse_iterated(inside)
     mean = conditional_mean(inside, given) if given else draws.mean(inside)
     if reader.scope.in_theory and isinstance(mean, Expectation):  # it may yet cancel
         require(Integrable(*mean.args), f"{text(mean)} diverges")
