@@ -3,11 +3,12 @@
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from itertools import islice
 
 import sympy as sp
 from sympy.logic.boolalg import Boolean
 
-from certeq.core.nodes import Held, Less
+from certeq.core.nodes import AtMost, Equal, Held, Less
 from certeq.proofs.outline.certificates import Combination, Factors, certificate
 from certeq.proofs.outline.draft import Assertion, Ground, because, citing, listed, stating, words
 from certeq.proofs.outline.names import Bracketed, size
@@ -19,6 +20,7 @@ from certeq.proofs.trusted.rules import signs
 from certeq.proofs.trusted.rules.arithmetic import by_arithmetic
 from certeq.proofs.trusted.rules.pruning import Fork, forks
 from certeq.symbolic.terms.algebra import substitute
+from certeq.symbolic.terms.printing import text
 
 _WORK = 20_000  # for z3, on the premise of a lemma
 _LONGEST = 150  # nodes of a term whose calls are worth writing out
@@ -92,6 +94,24 @@ class Algebra:
             return self._plain(claim) or self._by_branch(claim, fork)
         return self._plain(claim)
 
+    def by_sign(self, claim: Boolean) -> Phrase | None:
+        """In the three cases of a comparison on which one of the facts is conditional."""
+        conditions = (fact.args[0] for fact in self.facts if isinstance(fact, sp.Implies))
+        parts = (part for each in conditions for part in conjuncts(each) if isinstance(part, Less | AtMost))
+        undecided = (part for part in parts if self.grounds(part) is None)
+        return next(filter(None, (self._in_cases(claim, *each.args) for each in islice(undecided, 3))), None)
+
+    def _in_cases(self, claim: Boolean, a: sp.Expr, b: sp.Expr) -> Phrase | None:
+        inner, said = replace(self, cases=_MOST_CASES), []
+        for case in (Less(a, b), Equal(a, b), Less(b, a)):
+            if (grounds := self.grounds(negation(case))) is not None:
+                said.append(words("{} is excluded{}", self.writer.shown(case), citing(grounds, ", by {}")))
+            elif reason := inner.given(case, ()).reason(claim):
+                said.append(words("if {}, {}", self.writer.shown(case), reason))
+            else:
+                return None
+        return words("in each case: {}", listed(said, "; ", "; "))
+
     def _by_branch(self, claim: Boolean, fork: Fork) -> Phrase | None:
         branches = [(fork.test, fork.then), (negation(fork.test), fork.otherwise)]
 
@@ -139,6 +159,7 @@ class Algebra:
                 *(Bracketed(*part.args) if isinstance(part, Held) else part for part in signed.args)
             )
         written = writer.unfolded(signed) if size(signed) <= _LONGEST else writer.shown(signed)
+        written = written.xreplace({Held(sp.S.Zero): 0, Bracketed(0): 0})  # a branch was chosen in it
         if isinstance(found, Combination) and found.scale:
             subject = "it" if 0 in sides else "the difference of the sides"
             return words(
@@ -152,7 +173,7 @@ class Algebra:
             )
         if 0 not in sides:
             return words("as the sides differ by {}{}", written, using)
-        if str(writer.shown(written.replace(Held, lambda x: x))) in map(str, map(writer.shown, sides)):
+        if text(writer.shown(written.replace(Held, lambda x: x))) in map(text, map(writer.shown, sides)):
             return words("by the signs of its parts{}", using)
         return words("as it equals {}{}", written, using)
 
@@ -175,6 +196,8 @@ class Algebra:
     def _used(self, found: Combination) -> list[Ground]:
         grounds = self.cite(fact for _, each in found.parts for fact in each.facts)
         grounds += self.cite(found.scale.facts if found.scale else ())
+        if found.scale and not found.scale.facts:
+            grounds += self._signed(Less(0, found.scale.factors[0]))
         known = signs.signs_from(tuple(self.facts))
         for _, each in found.parts:
             scale = sp.Mul(*each.factors[: len(each.factors) - len(each.facts)])
@@ -193,7 +216,8 @@ class Algebra:
         parts = [(k, each.facts[0]) for k, each in found.parts if each.facts]
         if len(parts) < 2:
             self.writer.idea(CALCULATION, "direct calculation")
-            return because(grounds) if (grounds := self._used(found)) else words("by algebra")
+            otherwise = words("by that condition" if parts and self.cases else "by algebra")
+            return because(grounds) if (grounds := self._used(found)) else otherwise
         self.writer.idea(CALCULATION, "a linear combination")
         added, more = [], []
         for k, fact in parts:

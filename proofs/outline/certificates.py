@@ -12,6 +12,7 @@ import sympy as sp
 import z3
 from flint import fmpq
 from sympy import Expr
+from sympy.core.function import AppliedUndef
 from sympy.logic.boolalg import Boolean
 
 from certeq.core.nodes import Held
@@ -129,10 +130,18 @@ class _Search:
         positive = [
             each for each in self.known if each.signs == POSITIVE and len(self._quotient(each)[0]) < 4
         ]
-        for scale in positive[:_MOST_SCALES]:
+        for scale in (*positive[:_MOST_SCALES], *islice(dict.fromkeys(self._coefficients()), _MOST_SCALES)):
             if found := self.polynomial(sp.Mul(*scale.factors, term), allowed):
                 return found._replace(scale=scale)
         return None
+
+    def _coefficients(self) -> Iterator[Summand]:
+        """The positive ones that the facts give to values of unknown functions, as a chord does."""
+        for (fact,) in (each.factors for each in self.known):
+            for part in sp.Add.make_args(fact):
+                factor, call = part.as_independent(AppliedUndef, as_Add=False)
+                if isinstance(call, AppliedUndef) and factor.free_symbols:
+                    yield from (Summand((k,), POSITIVE) for k in (factor, -factor) if self.signs.positive(k))
 
     def multiple(self, term: Expr, allowed: SignSet, fact: Summand) -> Factors | None:
         """The term as a fact's own difference, times factors of known signs."""
@@ -193,6 +202,7 @@ class _Search:
         products = [
             Summand(a.factors + b.factors, product_of(a.signs, b.signs), a.facts + b.facts) for a, b in pairs
         ]
+        equations = [self._quotient(each)[0] for each in self.known if each.signs == ZERO]
         yield Summand((), POSITIVE)
         for base in (Summand((), POSITIVE), *self.known, *self._squares(target), *products):
             top, bottom = self._quotient(base)
@@ -208,6 +218,12 @@ class _Search:
                     signs = product_of(self.signs.of(scale), base.signs)
                     if rest.is_zero() and scale != 1 and signs <= _NOT_NEGATIVE:
                         yield Summand((scale, *base.factors), signs, base.facts)
+        for equation in equations:  # what is left of it may have a sign
+            for exponents in equation.monoms():
+                term = self.ring.term(self.ring.context.term(1, exponents))
+                if (signs := self.signs.of(term)) <= _NOT_NEGATIVE:
+                    yield Summand((term,), signs)
+            yield from (*self._squares(equation), *self._squares(-equation))
 
     def _squares(self, target: Any) -> Iterator[Summand]:
         """Of binomials, and those that complete the square in each variable in turn."""

@@ -46,6 +46,13 @@ def words(says: str, *terms: Any) -> Phrase:
     return Phrase(says, terms)
 
 
+def as_clause(sentence: Phrase) -> Phrase:
+    says = sentence.says.format(*sentence.terms) if sentence.says == "{}." else sentence.says
+    if sentence.says == "{}.":
+        return words("{}", says[0].lower() + says[1:].removesuffix("."))
+    return Phrase(says[0].lower() + says[1:].removesuffix("."), sentence.terms)
+
+
 def stating(claim: Any, reason: Phrase) -> Assertion:
     return Assertion(claim, [Conclusion(claim, reason)])
 

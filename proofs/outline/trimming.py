@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import cache
+from functools import cache, lru_cache
 from itertools import combinations
 from typing import Any, TypeVar
 
@@ -66,20 +66,22 @@ def plain_lemmas(claim: Boolean) -> list[Citation]:
     return [Citation(a, b, 0, i) for a, b in pairs for i in range(len(about(a, b, 0)))]
 
 
+@lru_cache(maxsize=1024)
+def never_equal(test: Boolean, facts: tuple[Boolean, ...]) -> bool:
+    """Whether the kernel finds that the trends of the known functions rule the equation out."""
+    return bool(_by_trends(Goal(facts, ~test), test))
+
+
+def _by_trends(goal: Goal, relation: Boolean) -> Proof | None:
+    if not isinstance(relation, Relation) or relation.has(Binder) or not (lemmas := plain_lemmas(relation)):
+        return None
+    told = [i for i, fact in enumerate(goal.facts) if isinstance(fact, Relation) and not fact.has(Binder)]
+    return infer(by_arithmetic, goal, False, [*told, *lemmas], _MOST_WORK // 3, by=())
+
+
 def _without_detour(proof: Proof) -> Proof:
     """One step of arithmetic in its place, if the kernel finds that the trends of the functions suffice."""
-    goal = proof.goal
-    if (
-        not isinstance(goal.claim, Relation)
-        or goal.claim.has(Binder)
-        or not (lemmas := plain_lemmas(goal.claim))
-    ):
-        return proof
-    told = [
-        *(i for i, fact in enumerate(goal.facts) if isinstance(fact, Relation) and not fact.has(Binder)),
-        *lemmas,
-    ]
-    return infer(by_arithmetic, goal, False, told, _MOST_WORK // 3, by=()) or proof
+    return _by_trends(proof.goal, proof.goal.claim) or proof
 
 
 def _with_least(proof: Proof, premises: list[Proof]) -> Proof:

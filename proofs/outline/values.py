@@ -1,50 +1,116 @@
 """The numbers that a claim compares, which its reading has worked out before the proof starts."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Callable, Iterator
 from contextlib import suppress
+from functools import partial
 from itertools import pairwise
 
 import sympy as sp
+from sympy.core.function import AppliedUndef
 
 from certeq.core.errors import CerteqError
 from certeq.core.sign import Point
 from certeq.proofs.findings import decimals
-from certeq.proofs.outline.draft import words
+from certeq.proofs.outline.draft import listed, words
 from certeq.proofs.outline.names import Named, calls
 from certeq.proofs.trusted.kernel import Phrase
 from certeq.proofs.worksheet.sides import CHOICES
-from certeq.symbolic.notation.reader import read
+from certeq.symbolic.lotteries.lottery import Finite, Lottery
+from certeq.symbolic.lotteries.survival import above, capped
+from certeq.symbolic.notation.reader import Reader, read
 from certeq.symbolic.notation.scope import Scope
 from certeq.symbolic.terms.binders import Binder
+from certeq.symbolic.terms.formula import record
 from certeq.symbolic.terms.printing import text
+from certeq.symbolic.theories.margins import margin
 
 _LONGEST = 24  # characters of an exact value that is clearer than its decimal
+_MOST_LEVELS = 12
 
 
 def values(typed: str, scope: Scope) -> Iterator[Phrase]:
-    """Of each outermost call that is a constant; for a choice, of its share or its two values."""
+    """Of each outermost call that is a constant; for a choice, of its two values, its share or its margin."""
     done = ""
     for name, call in calls(typed):
-        asked = _behind(call) if name in CHOICES and name not in scope.names else [[call]]
-        for group in asked if call not in done else ():
+        for attempt in (
+            _attempts("" if name in scope.names else name, call, scope) if call not in done else ()
+        ):
             with suppress(CerteqError):
-                if said := _evaluated(group, scope):
+                if said := attempt():
                     done = call
                     yield from said
                     break
 
 
-def _behind(choice: str) -> list[list[str]]:
-    inside = choice[choice.index("(") + 1 : -1]
+def _attempts(name: str, call: str, scope: Scope) -> Iterator[Callable[[], list[Phrase]]]:
+    first, *others = arguments = _arguments(call)
+    if name in CHOICES:
+        yield partial(_evaluated, [f"value({first}, {each})" for each in others], scope)
+        yield partial(_evaluated, [f"share({', '.join(arguments)})"], scope)
+        yield partial(_margin, arguments, scope)
+    elif name == "dominates":
+        yield partial(_levels, arguments, scope)
+    else:
+        yield partial(_evaluated, [call], scope)
+    if name == "ce":
+        yield partial(_evaluated, [f"value({', '.join(arguments)})"], scope)
+
+
+def _arguments(call: str) -> list[str]:
+    inside = re.split(r"[(\[]", call, maxsplit=1)[1][:-1]
     depths = [sum((c in "([") - (c in ")]") for c in inside[:i]) for i in range(len(inside))]
     cuts = [-1, *(i for i, c in enumerate(inside) if c == "," and not depths[i]), len(inside)]
-    theory, *lotteries = (inside[a + 1 : b].strip() for a, b in pairwise(cuts))
-    return [[f"value({theory}, {each})" for each in lotteries], [f"share({inside})"]]
+    return [inside[a + 1 : b].strip() for a, b in pairwise(cuts)]
+
+
+def _lotteries(texts: list[str], scope: Scope) -> list[Lottery]:
+    reader = Reader(scope)
+    return [record(partial(reader.read_lottery, *reader.parse(each))).expr for each in texts]
+
+
+def _is_constant(term: sp.Expr) -> bool:
+    return not (term.free_symbols or term.has(Binder, AppliedUndef))
+
+
+def _margin(arguments: list[str], scope: Scope) -> list[Phrase]:
+    reader = Reader(scope)
+    theory = record(partial(reader.read_theory, *reader.parse(arguments[0]))).expr
+    term = margin(theory, *_lotteries(arguments[1:], scope)).expr
+    if not (_is_constant(term) and (rounded := decimals(term, sp.S.Zero, Point()))):
+        return []
+    amount = term if len(text(term)) <= _LONGEST else words("about {}", rounded[0])
+    return [words("a margin of {} for {} over {}", amount, *map(Named.of, arguments[1:]))]
+
+
+def _levels(arguments: list[str], scope: Scope) -> list[Phrase]:
+    """What dominance compares at each payoff of the second lottery, which are the only levels that matter."""
+    first, second = lotteries = _lotteries(arguments[:2], scope)
+    if not isinstance(second, Finite) or first.free_symbols or second.free_symbols:
+        return []
+    if arguments[2:] in ([], ["1"]):
+        what, measure = "chance of t or more", partial(above, inclusive=True)
+    elif arguments[2:] == ["2"]:
+        what, measure = "mean of min(payoff, t)", partial(capped)
+    else:
+        return []
+    rows = [(*(measure(each, t) for each in lotteries), t) for t in second.payoffs]
+    if len(rows) > _MOST_LEVELS or not all(_is_constant(term) for row in rows for term in row):
+        return []
+    table = listed((words("{} against {} at t = {}", *row) for row in rows), "; ", "; ")
+    return [
+        words(
+            "the {} in {} and in {}, at each payoff t of the second: {}",
+            what,
+            *map(Named.of, arguments[:2]),
+            table,
+        )
+    ]
 
 
 def _evaluated(group: list[str], scope: Scope) -> list[Phrase]:
     terms = [read(call, "number", scope).expr for call in group]
-    if any(term.free_symbols or term.has(Binder, sp.core.function.AppliedUndef) for term in terms):
+    if not all(map(_is_constant, terms)):
         return []
     if all(len(text(term)) <= _LONGEST for term in terms):
         pairs = zip(group, terms, strict=True)

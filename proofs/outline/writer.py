@@ -8,7 +8,7 @@ import sympy as sp
 from sympy.core.function import AppliedUndef
 from sympy.logic.boolalg import Boolean
 
-from certeq.core.nodes import If, Less
+from certeq.core.nodes import Equal, If, Less
 from certeq.proofs.outline.draft import (
     NOTHING,
     Aim,
@@ -30,6 +30,7 @@ from certeq.proofs.outline.routine import (
     is_side_condition,
     pointwise,
 )
+from certeq.proofs.outline.trimming import never_equal
 from certeq.proofs.trusted.kernel import Goal, Phrase, Proof, conjuncts
 from certeq.proofs.trusted.rules.functions import properties
 from certeq.proofs.trusted.rules.signs import Signs, signs_from
@@ -68,7 +69,10 @@ class Writer:
         """By which its branches are chosen."""
         calls = sp.ordered(term.atoms(AppliedUndef)) if term.has(If) else ()
         positive = (call for call in calls if "positive" in properties(self.notes.functions, name_of(call)))
-        return signs_from((*self.facts, *(Less(0, call) for call in positive)))
+        facts = (*self.facts, *(Less(0, call) for call in positive))
+        tests = (fork.args[0] for fork in sp.ordered(term.atoms(If)))
+        open_ = (test for test in tests if isinstance(test, Equal) and signs_from(facts).holds(test) is None)
+        return signs_from((*facts, *(~test for test in open_ if never_equal(test, facts))))
 
     def meant(self, term: sp.Basic) -> Any:
         for renaming in self.renamings:
@@ -126,6 +130,18 @@ class Writer:
         parts = list(conjuncts(fact))
         sources = {**self.sources, **{self.meant(part): source for part in parts if source}}
         return replace(self.knowing(parts), sources=sources)
+
+    def recalling(self, claim: Boolean) -> "Writer":
+        """With the earlier points whose own facts all hold here, and that need no other symbols."""
+        writer, symbols = self, {x for each in (claim, *self.facts) for x in each.free_symbols}
+        for point in self.notes.points.values():
+            if point.rests_on is not None and point.rests_on <= {*self.facts} and point.head is None:
+                new = (
+                    fact for fact in sp.ordered(point.gives - {*self.facts}) if fact.free_symbols <= symbols
+                )
+                for fact in (fact for fact in new if self.shown(fact) == point.claim):
+                    writer = writer.having(fact, point)
+        return writer
 
     def renaming(self, meanings: Mapping[Any, Any]) -> "Writer":
         return replace(self, renamings=(meanings, *self.renamings))

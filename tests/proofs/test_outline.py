@@ -88,6 +88,28 @@ def test_it_speaks_in_the_users_terms(worksheet, wanted):
     assert wanted in told(worksheet)
 
 
+@pytest.mark.parametrize(
+    ("worksheet", "wanted"),
+    [
+        ("claim: limit((exp(x) - 1)/x, x, 0) = 1", "As x tends to 0, exp(x) = x + 1 + O(x^2)"),
+        ("claim: limit(log(1 + 1/t)*t, t, oo) = 1", "log(1 + 1/t) = 1/t + O("),
+        (  # the equivalent is sqrt(z^2 - h^2)
+            "assume z > 0\nclaim: limit((z - ce(eu(u=log(x)), (z + h, 1/2; z - h)))/h^2, h, 0) = 1/(2*z)",
+            "= z - h^2/(2*z) + O(h^4)",
+        ),
+        ("claim: dominates((3, 1/2; 1), (2, 1/4; 0))", "1/2 against 1/4 at t = 2; 1 against 1 at t = 0"),
+        ("claim: prefers(regret(q=d^3), act(3; 2; 1), act(1; 3; 2))", "a margin of 2 for"),  # (8 - 1 - 1)/3
+        ("function u: increasing\nrandom X\nclaim: Cov[X, u(X)] >= 0", "; if X"),
+        ("random X, Y: joint\nclaim: Cov[X, Y]^2 <= Var[X]*Var[Y]", "Let primes mark"),
+        ("assume b >= 0\nclaim: satisfies(gul(beta=b), betweenness)", "b*max(v - x, 0)"),
+    ],
+)
+def test_it_shows_what_a_reader_must_check(worksheet, wanted):
+    said = told(worksheet)
+    assert wanted in said
+    assert not re.search("z3|_θ|ω_|0/0", said)
+
+
 def test_a_branch_that_the_facts_exclude_is_not_shown():
     said = told("assume a > 0, x > 0\nclaim: prefers(eu(u=cara(a)), x, (2*x, 1/2; 0))")
     assert "exp(" in said or "cara(a)" in said

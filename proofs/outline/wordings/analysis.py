@@ -5,15 +5,19 @@ from collections.abc import Iterator
 import sympy as sp
 from sympy import Expr
 
-from certeq.core.nodes import Equal, Less, Relation
+from certeq.core.nodes import AtMost, Equal, Less, Relation
+from certeq.core.sign import Point, holds
+from certeq.proofs.findings import decimals
 from certeq.proofs.outline.draft import NOTHING, Assertion, Conclusion, Part, because, citing, words
+from certeq.proofs.outline.layout import terms_of
 from certeq.proofs.outline.names import Curve
 from certeq.proofs.outline.trimming import steps
 from certeq.proofs.outline.wordings.general import any_rule, declared_properties
 from certeq.proofs.outline.writer import METHOD, THEOREM, Wording, Writer
 from certeq.proofs.trusted.kernel import Goal, Proof, conjuncts
 from certeq.proofs.trusted.rules.algebra import Bound
-from certeq.proofs.trusted.rules.mean_value import between
+from certeq.proofs.trusted.rules.curves import Rising
+from certeq.proofs.trusted.rules.mean_value import between, slope
 from certeq.proofs.trusted.rules.signs import stating
 from certeq.symbolic.terms.algebra import substitute
 
@@ -33,7 +37,7 @@ def _margin(writer: Writer, root: Expr) -> tuple[Curve, list[Part]]:
     c, domain = root.variable, list(conjuncts(root.inner[1]))
     body, name = writer.entering(Goal(tuple(domain), root.inner[1])).shown(root.body), writer.shown(root)
     where = citing(
-        (writer.shown(each) for each in domain if isinstance(each, Relation) and c in each.args), ", where {}"
+        (writer.shown(each) for each in domain if isinstance(each, Relation) and each.has(c)), ", where {}"
     )
     curve = names.curve("MN", meant.variable, meant.body)
     return curve, [words("By definition, {} is the zero of {}{}.", name, Equal(curve(c), body), where)]
@@ -48,10 +52,7 @@ def _across(writer: Writer, proof: Proof) -> Iterator[Part]:
     for argument in (*order.args, writer.meant(amount)):
         writer.notes.names.evaluate(curve, argument)
     if (point := writer.notes.points.get(rising.goal)) is None:
-        bounded = any(
-            isinstance(fact, Relation) and fact != order and fact.has(*order.args)
-            for fact in rising.goal.facts
-        )
+        bounded = root.variable in root.inner[1].free_symbols
         says = "If {} in the domain, then {}" if bounded else "If {}, then {}"
         point = writer.notes.points[rising.goal] = writer.point(rising, says, [order])
         said.append(point)
@@ -60,11 +61,28 @@ def _across(writer: Writer, proof: Proof) -> Iterator[Part]:
     value = writer.entering(last.goal).unfolded(substitute(root.body, {root.variable: amount}))
     if value.is_Rational and writer.entering(last.goal).shown(last.goal.claim) is sp.true:
         yield writer.conclude(proof, "as {}, and {}", Equal(curve(writer.shown(amount)), value), trend)
+    elif (there := _at_number(root, amount, last.goal)) is not None:
+        number, margin = there
+        sign = Less(curve(number), 0) if margin < 0 else Less(0, curve(number))
+        said = words("{} (it is about {})", sign, decimals(margin, sp.S.Zero, Point())[0])
+        yield writer.conclude(proof, "as {}, while {}, and {}", said, Equal(curve(amount), 0), trend)
     elif new := writer.supposed(proof, last):
         yield words("As {}, we have {}.", trend, writer.shown(new))
         yield from writer.then(proof, last)
     else:
         yield from writer.then(proof, last, words("As {}, ", trend))
+
+
+def _at_number(root: Expr, amount: Expr, goal: Goal) -> tuple[Expr, Expr] | None:
+    """The number with which the claim compares the margin's zero, and the margin there, if that is exact."""
+    claim, zero = goal.claim, Equal(substitute(root.body, {root.variable: amount}), 0)
+    if not (isinstance(claim, Less | AtMost) and amount in claim.args and root.free_symbols == set()):
+        return None
+    number = claim.lhs if claim.rhs == amount else claim.rhs
+    if not number.is_Rational or not {zero, Equal(0, zero.lhs)} & {*goal.facts}:
+        return None
+    margin, allowed = (substitute(part, {root.variable: number}) for part in root.inner)
+    return (number, margin) if margin.is_Rational and margin != 0 and holds(allowed) else None
 
 
 def _name_root(writer: Writer, proof: Proof) -> Iterator[Part]:
@@ -74,9 +92,11 @@ def _name_root(writer: Writer, proof: Proof) -> Iterator[Part]:
     ):
         yield from writer.argue(premise)
         return
-    zero = Equal(root.body.xreplace({root.variable: c}), 0)
-    yield writer.say("Write {} for {}, so that {}.", c, root, zero)
-    yield from writer.argue(premise)
+    zero, parts = Equal(root.body.xreplace({root.variable: c}), 0), writer.argue(premise)
+    claims = (part.claim for part in parts if isinstance(part, Conclusion))
+    if any(term.has(c) for term in (*terms_of(parts), *claims)):
+        yield writer.say("Write {} for {}, so that by its definition {}.", c, root, zero)
+    yield from parts
 
 
 def _derivative(writer: Writer, proof: Proof) -> Iterator[Part]:
@@ -86,7 +106,8 @@ def _derivative(writer: Writer, proof: Proof) -> Iterator[Part]:
     writer.fold(conditions)
     body = writer.unfolded(term)
     curve = writer.notes.names.curve("FGH", writer.meant(x), writer.meant(term))
-    yield words("Let {}.", Equal(curve(x), body))
+    argument = writer.meant(x)  # a draw goes by its random variable
+    yield words("Let {}.", Equal(curve(argument), body))
     at = anchor.at if isinstance(anchor, Bound) else anchor
     first: Assertion | sp.Basic = writer.point(start)
     if isinstance(anchor, Bound):
@@ -101,7 +122,7 @@ def _derivative(writer: Writer, proof: Proof) -> Iterator[Part]:
         for each in between(x, side, Bound(at, True), [Bound(end.at, True) for end in far])
         if each is not sp.true
     ]
-    slope, derivative = writer.point(rise, "{}{}", inside), curve._replace(name=curve.name + "'")(x)
+    slope, derivative = writer.point(rise, "{}{}", inside), curve._replace(name=curve.name + "'")(argument)
     shown = (
         stating(derivative, rise_signs)
         if slope.claim is sp.true or _is_factored(slope)
@@ -132,6 +153,31 @@ def _by_points(writer: Writer, proof: Proof) -> Iterator[Part]:
         yield from any_rule(writer, proof)
 
 
+def _by_derivative(writer: Writer, proof: Proof) -> Iterator[Part]:
+    *conditions, last = proof.premises
+    writer.fold(conditions)
+    x, f, _ = proof.goal.claim.args
+    rising = isinstance(proof.goal.claim, Rising)
+    derivative = slope(f, x) if rising else slope(slope(f, x), x)
+    which = writer.say("as its {} is {}", "derivative" if rising else "second derivative", derivative)
+    _, points, grounds = writer.grounds(proof, [last], folding=False)
+    yield from (*points, writer.conclude(proof, "{}{}", which, citing(grounds, ", using {}")))
+
+
+def _logarithm(writer: Writer, proof: Proof) -> Iterator[Part]:
+    """With a value, the rule names nothing: it puts that value for the logarithm."""
+    base, unit, value = proof.arguments
+    if value is None:
+        yield from any_rule(writer, proof)
+        return
+    inner, points, grounds = writer.grounds(proof, proof.premises[:-1])
+    how = writer.say("putting {} for {}", sp.exp(unit * value, evaluate=False), base)
+    yield from (
+        *points,
+        *inner.then(proof, proof.premises[-1], words("{}{}, ", how, citing(grounds, ", by {}"))),
+    )
+
+
 def _reshape(writer: Writer, proof: Proof) -> Iterator[Part]:
     inner, points, grounds = writer.grounds(proof, proof.premises[:-1])
     doing = writer.say(_DOING[proof.key], *proof.step.terms)
@@ -141,7 +187,9 @@ def _reshape(writer: Writer, proof: Proof) -> Iterator[Part]:
 
 
 WORDINGS: dict[str, Wording] = {
+    "curves.by_derivative": _by_derivative,
     "curves.by_points": _by_points,
+    "simplification.name_logarithm": _logarithm,
     "equivalents.across": _across,
     "equivalents.name_root": _name_root,
     "mean_value.from_anchor": _derivative,

@@ -19,6 +19,7 @@ from certeq.proofs.outline.draft import (
     Conclusion,
     Ground,
     Part,
+    as_clause,
     because,
     citing,
     listed,
@@ -50,10 +51,14 @@ def _arithmetic(writer: Writer, proof: Proof) -> Iterator[Part]:
         plain, claim, given, [each for each in lemmas if not isinstance(each.term, If | Kink)]
     )
     if not all(reasons := [own.reason(part) for part in parts]):
+        writer = writer.recalling(claim)
+        plain = replace(writer, renamings=())
         known = [fact for fact in writer.facts if isinstance(fact, Relation) and size(fact) < _LONGEST]
         simple = [_Lemma.of(plain, each) for each in plain_lemmas(claim)]
         wider, _ = _applied(plain, claim, [*given, *known[:_MOST_FACTS]], [*simple, *lemmas])
         reasons = [reason or wider.reason(part) for part, reason in zip(parts, reasons, strict=True)]
+    if not all(reasons):
+        reasons = [reason or own.by_sign(part) for part, reason in zip(parts, reasons, strict=True)]
     if len(parts) > 1 and all(reasons):
         reasons = [because(stating(plain.shown(p), r) for p, r in zip(parts, reasons, strict=True) if r)]
     yield from _with_points(
@@ -113,7 +118,7 @@ def _by_machine(algebra: Algebra, writer: Writer, proof: Proof, lemmas: list[Gro
     grounds = citing([*lemmas, *algebra.cite(algebra.facts)], ", from {}")
     if proof.key == "algebra.by_coefficients":
         writer.idea(CALCULATION, "the signs of coefficients")
-        return words("by expansion{}: {}", grounds, _as_clause(writer.sentence(proof)))
+        return words("by expansion{}: {}", grounds, as_clause(writer.sentence(proof)))
     method = "real arithmetic (z3)" if proof.key == "arithmetic.by_arithmetic" else "the signs of its parts"
     writer.idea(CALCULATION, method)
     claim, factors = proof.goal.claim, None
@@ -187,6 +192,8 @@ def _lemma(algebra: Algebra, lemma: _Lemma) -> tuple[Boolean, list[Ground]] | No
 
 def _unapplied(writer: Writer, lemma: _Lemma) -> Ground:
     left, right, guard, term, source = lemma
+    if left == right == 0:  # SymPy has already applied it, as in sqrt(x)^2 = x
+        return writer.say("the definition of {}", term)
     said = writer.shown(Lemma(guard, left, right).wording)
     return stating(said, words("by {}", source)) if source else _trend(term) if right != 0 else said
 
@@ -203,13 +210,6 @@ def _trend(term: Expr) -> Phrase:
         return words("powers are monotone")
     known = KNOWN[term.func]
     return words("{} is {}", known.name, "increasing" if known.trend > 0 else "decreasing")
-
-
-def _as_clause(sentence: Phrase) -> Phrase:
-    says = sentence.says.format(*sentence.terms) if sentence.says == "{}." else sentence.says
-    if sentence.says == "{}.":
-        return words("{}", says[0].lower() + says[1:].removesuffix("."))
-    return Phrase(says[0].lower() + says[1:].removesuffix("."), sentence.terms)
 
 
 def _assumption(writer: Writer, proof: Proof) -> Iterator[Part]:
@@ -251,7 +251,10 @@ def _restates(proof: Proof) -> bool:
     """Whether the claim is one of the facts, with terms moved across."""
     own = signs.comparison(proof.goal.claim)
     others = filter(None, map(signs.comparison, proof.goal.facts))
-    return bool(own and any((own[0] - other[0]).is_Rational for other in others))
+    if not own:
+        return False
+    ways = (1, -1) if isinstance(proof.goal.claim, Equal) else (1,)
+    return any((own[0] - way * other[0]).is_Rational for other in others for way in ways)
 
 
 def _identity(writer: Writer, proof: Proof) -> Iterator[Part]:
@@ -301,14 +304,6 @@ def _factors(writer: Writer, proof: Proof) -> Iterator[Part]:
     yield from (*points, writer.conclude(proof, "as {} {}{}", says, written, citing(grounds, ", using {}")))
 
 
-def _calculation(writer: Writer, proof: Proof) -> Iterator[Part]:
-    """The conditions of the method are left to the full proof, but not the facts that give them."""
-    how = _as_clause(writer.sentence(proof))
-    writer.idea(METHOD, "{}", f"the {type(proof.arguments[0]).__name__.lower()} in closed form")
-    writer.fold(proof.premises)
-    yield writer.conclude(proof, "{}{}", how, citing(writer.cited(proof.goal.facts), ", which applies as {}"))
-
-
 WORDINGS: dict[str, Wording] = {
     "logic.assumption": _assumption,
     "signs.by_signs": _signs,
@@ -319,5 +314,4 @@ WORDINGS: dict[str, Wording] = {
     "algebra.by_factors": _factors,
     "bisection.by_bisection": _computation,
     "variables.by_elimination": _computation,
-    "calculus.by_calculation": _calculation,
 }

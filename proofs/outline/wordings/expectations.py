@@ -13,6 +13,9 @@ from certeq.proofs.outline.writer import CALCULATION, METHOD, THEOREM, Wording, 
 from certeq.proofs.trusted.kernel import Proof
 from certeq.proofs.trusted.rules.draws import Draws, integrand
 from certeq.symbolic.terms.binders import Constant, Expectation, RandomVariable, Surely
+from certeq.symbolic.terms.laws import is_state
+
+_NOISE = "in the deviation from the conditional mean, which averages to 0"
 
 
 def _drawing(writer: Writer, proof: Proof) -> tuple[Writer, list[Part]]:
@@ -28,7 +31,10 @@ def _drawing(writer: Writer, proof: Proof) -> tuple[Writer, list[Part]]:
         writer.idea(THEOREM, "a coupling")
         said.append(words("By dominance, draw the variables at one quantile, so that {}.", listed(orders)))
     for copy in (x for x in names.values() if x != x.law):
-        said.append(words("Let {} be an independent copy of {}.", copy, copy.law))
+        if is_state(copy):
+            said.append(words("Let primes mark an independent copy of the variables with a joint law."))
+        else:
+            said.append(words("Let {} be an independent copy of {}.", copy, copy.law))
     sure = [fact for fact in writer.facts if isinstance(fact, Surely) and not fact.body.has(Surely)]
     at_draws = [
         fact.body.xreplace({fact.variable: x})
@@ -64,6 +70,10 @@ def _take_expectations(writer: Writer, proof: Proof) -> Iterator[Part]:
             proof, "by linearity, as the integrands agree" + only_if(products, ", over independent draws")
         )
         return
+    if all(map(_is_identity, compared)):
+        writer.idea(METHOD, "iterated expectations")
+        yield writer.conclude(proof, "as the integrands agree but for a term {}", _NOISE)
+        return
     writer.idea(METHOD, "symmetry in two copies" if manner.swapped else "a pointwise comparison, averaged")
     plainly_strict = event is not None and _is_evident(compared[-1])
     _, points, grounds = inner.grounds(proof, compared[:1] if plainly_strict else compared, folding=False)
@@ -73,7 +83,7 @@ def _take_expectations(writer: Writer, proof: Proof) -> Iterator[Part]:
         strict = words(says, inner.shown(event), because(writer.cited([evidence])))
     twice = ", which doubles each side" if manner.swapped else ""
     if manner.noise:
-        twice += ", where the term in the deviation from the conditional mean averages to 0"
+        twice += f", where there is a term {_NOISE}"
     grounds = grounds or [inner.shown(compared[0].goal.claim)]
     yield from (*said, *points)
     yield writer.conclude(

@@ -7,7 +7,7 @@ import sympy as sp
 from sympy.core.function import AppliedUndef
 
 from certeq.core.nodes import Less
-from certeq.proofs.outline.draft import BY_ALGEBRA, Part, because, listed, words
+from certeq.proofs.outline.draft import BY_ALGEBRA, Part, because, listed, stating, words
 from certeq.proofs.outline.names import Named
 from certeq.proofs.outline.routine import is_plain
 from certeq.proofs.outline.trimming import steps
@@ -141,14 +141,26 @@ def _instantiate(writer: Writer, proof: Proof) -> Iterator[Part]:
     yield from writer.argue(*proof.premises)
 
 
+def _detach(writer: Writer, proof: Proof) -> Iterator[Part]:
+    (fact,), (premise, rest) = proof.arguments, proof.premises
+    inner, points, grounds = writer.grounds(proof, [premise])
+    reason, conclusion = because([writer.source(fact) or writer.shown(fact), *grounds]), fact.args[1]
+    yield from points
+    if rest.key == "logic.assumption" and proof.goal.claim == conclusion:
+        yield writer.conclude(proof, "{}", reason)
+    else:
+        yield (point := stating(writer.shown(conclusion), reason))
+        yield from inner.having(conclusion, point).argue(rest)
+
+
 def _established(writer: Writer, proof: Proof) -> Iterator[Part]:
     (name, each), (first, rest) = proof.arguments, proof.premises
     meanings = {x: sp.Dummy(x.name.lstrip("_")) for x in first.goal.claim.free_symbols if x.name[0] == "_"}
     calls = (call for step in steps(rest) for call in step.goal.claim.atoms(AppliedUndef))
-    if base(name) not in {base(name_of(call)) for call in calls}:
+    if first.goal in writer.notes.points or base(name) not in {base(name_of(call)) for call in calls}:
         yield from writer.argue(rest)
         return
-    point = writer.renaming(meanings).point(first)
+    point = writer.notes.points[first.goal] = writer.renaming(meanings).point(first)
     point.head = words("{} is {}: {}", sp.Symbol(name), each, point.claim)
     yield from (point, *writer.argue(rest))
 
@@ -168,5 +180,6 @@ WORDINGS: dict[str, Wording] = {
     "draws.as_numbers": _as_numbers,
     "functions.declared": _declared,
     "functions.established": _established,
+    "quantifiers.detach": _detach,
     "quantifiers.instantiate": _instantiate,
 }

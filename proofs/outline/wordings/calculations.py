@@ -1,0 +1,135 @@
+"""Integrals and limits in closed form. A limit shows the series from which it was read."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+
+import sympy as sp
+from sympy import Expr
+
+from certeq.core.nodes import If
+from certeq.core.text import only_if
+from certeq.proofs.outline.draft import NOTHING, Part, as_clause, citing, listed, words
+from certeq.proofs.outline.names import Named
+from certeq.proofs.outline.writer import METHOD, Wording, Writer
+from certeq.proofs.trusted.kernel import Phrase, Proof
+from certeq.proofs.trusted.rules.signs import signs_from
+from certeq.symbolic.calculus.approach import Approach, NoValueError
+from certeq.symbolic.calculus.assumptions import Assumptions, StuckError
+from certeq.symbolic.calculus.limits import approaching
+from certeq.symbolic.calculus.series import Monomial, Series, bounded_by, constant
+from certeq.symbolic.terms.binders import Equivalent, Limit
+
+_SIDES = {1: " from above", -1: " from below"}
+
+
+def _calculation(writer: Writer, proof: Proof) -> Iterator[Part]:
+    """The conditions of the method are left to the full proof, but not the facts that give them."""
+    node, how = proof.arguments[0], as_clause(writer.sentence(proof))
+    writer.fold(proof.premises)
+    series: list[Phrase] = []
+    if isinstance(node, Limit):
+        with suppress(StuckError):
+            series = list(_expansions(writer, proof))
+    writer.idea(
+        METHOD, "asymptotic series" if series else f"the {type(node).__name__.lower()} in closed form"
+    )
+    facts = writer.cited(proof.goal.facts)
+    yield from series
+    if series:
+        yield writer.conclude(proof, "by these expansions{}", citing(facts, ", which hold as {}"))
+    else:
+        says = "as {}{}" if isinstance(node, Equivalent) else "{}{}"
+        yield writer.conclude(proof, says, how, citing(facts, ", which applies as {}"))
+
+
+def _expansions(writer: Writer, proof: Proof) -> Iterator[Phrase]:
+    """A sentence for each side on which the formula has values, or one for both."""
+    node, assumed, guess = proof.arguments[:3]
+    (x, body, at), known = node.args, signs_from(proof.goal.facts)
+    assumptions = Assumptions(lambda c: c in assumed or known.holds(c), guess, functions=proof.goal.functions)
+    sides = {}
+    for side in (-1,) if at is sp.oo else (1,) if at is -sp.oo else (1, -1):
+        with suppress(NoValueError):
+            sides[side] = approaching(lambda near: _expanded(writer, near, body), assumptions, x, at, side)
+    alike = at in (sp.oo, -sp.oo) or (len(sides) == 2 and sides[1] == sides[-1])
+    for side, said in list(sides.items())[: 1 if alike else 2]:
+        yield words("As {} tends to {}{}, {}.", x, writer.shown(at), "" if alike else _SIDES[side], said)
+
+
+def _expanded(writer: Writer, near: Approach, body: Expr) -> Phrase:
+    """The series of the formula's parts, and then its own as far as the limit needs."""
+    whole = _shortened(near, near.of(body))
+    if near.doubts:
+        raise StuckError
+    body, parts = _near(near, body), []
+    for part in dict.fromkeys(_moving_parts(near, body)):
+        series, solved = near.of(part), isinstance(part, Equivalent)
+        if part != body and (series.errors or solved):
+            aside = " (from its defining equation)" if solved else ""
+            parts.append(words("{} = {}{}", writer.shown(part), _written(writer, near, series), aside))
+    if not (parts or whole.errors) and _sum(near, whole) == body:
+        return words("the formula is exactly {}", writer.shown(body))
+    own = words("{} = {}", writer.shown(body), _written(writer, near, whole))
+    return words("{}{}", words("{}, and so ", listed(parts)) if parts else NOTHING, own)
+
+
+def _shortened(near: Approach, series: Series) -> Series:
+    """Its limit, or else its leading term, and a bound on the rest."""
+    limit = near.limit(series)
+    if limit in (0, sp.oo, -sp.oo):
+        with suppress(StuckError):
+            if lead := near.lead(series):
+                c, m, rest = lead
+                return near.times(Series({m: c}), near.add(constant(1), bounded_by(*rest.monomials)))
+    _, level, small = near.parts(series)
+    if limit in (sp.oo, -sp.oo):
+        raise StuckError
+    return near.add(constant(level), bounded_by(*small.monomials))
+
+
+def _near(near: Approach, term: Expr) -> Expr:
+    """On the branch that holds near the point."""
+    while isinstance(term, If):
+        term = term.args[1 if near.holds(term.args[0]) else 2]
+    return term
+
+
+def _moving_parts(near: Approach, term: Expr) -> Iterator[Expr]:
+    """The largest that are more than arithmetic."""
+    if near.x not in (term := _near(near, term)).free_symbols:
+        return
+    if term.is_Add or term.is_Mul or (term.is_Pow and term.exp.is_Integer):
+        yield from (part for arg in term.args for part in _moving_parts(near, arg))
+    else:
+        yield term
+
+
+def _sum(near: Approach, series: Series) -> Expr:
+    terms = series.terms.items()
+    return sp.Add(*(sp.Mul(sp.factor_terms(c), *_factors(near, m)) for m, c in terms))
+
+
+def _written(writer: Writer, near: Approach, series: Series) -> Phrase:
+    errors = (sp.Mul(*(f for f in _factors(near, m) if f != -1)) for m in series.errors)
+    bounds = [Named.of("O", [writer.shown(each)]) for each in sp.ordered(errors)]
+    return listed(
+        [*only_if(series.terms or not bounds, [writer.shown(_sum(near, series))]), *bounds], " + ", " + "
+    )
+
+
+def _factors(near: Approach, monomial: Monomial) -> Iterator[Expr]:
+    """In the limit's own variable. A sign stands apart, so that the two sides of a point read alike."""
+    for scale, exponent in monomial:
+        if not isinstance(scale, int):
+            yield sp.exp(sp.Mul(exponent, *_factors(near, scale)))
+        elif near.finite and scale == 0 and exponent.is_Integer:
+            yield from (sp.Integer(near.side) ** exponent, (near.x - near.at) ** -exponent)
+        else:
+            base = near.side * (near.x - near.at) if near.finite else -near.side * near.x
+            way = -1 if near.finite else 1  # the scale is the base to this power
+            for _ in range(scale):
+                base, way = way * sp.log(base), 1
+            yield base ** (way * exponent)
+
+
+WORDINGS: dict[str, Wording] = {"calculus.by_calculation": _calculation}
