@@ -64,8 +64,8 @@ def _across(writer: Writer, proof: Proof) -> Iterator[Part]:
     elif (there := _at_number(root, amount, last.goal)) is not None:
         number, margin = there
         sign = Less(curve(number), 0) if margin < 0 else Less(0, curve(number))
-        said = words("{} (it is about {})", sign, decimals(margin, sp.S.Zero, Point())[0])
-        yield writer.conclude(proof, "as {}, while {}, and {}", said, Equal(curve(amount), 0), trend)
+        known = words("{} (it is about {})", sign, decimals(margin, sp.S.Zero, Point())[0])
+        yield writer.conclude(proof, "as {}, while {}, and {}", known, Equal(curve(amount), 0), trend)
     elif new := writer.supposed(proof, last):
         yield words("As {}, we have {}.", trend, writer.shown(new))
         yield from writer.then(proof, last)

@@ -8,7 +8,7 @@ from certeq.proofs.outline.wordings.general import any_rule
 from certeq.proofs.outline.writer import THEOREM, Wording, Writer
 from certeq.proofs.trusted.axioms import Satisfies
 from certeq.proofs.trusted.kernel import Proof
-from certeq.proofs.trusted.rules.dominance import compared_laws
+from certeq.proofs.trusted.rules.laws import compared_laws
 
 
 def _dominance(writer: Writer, proof: Proof) -> Iterator[Part]:
