@@ -115,15 +115,10 @@ def against_floats():
 def growth():
     for theory in (REGRET, EQUATION_5):
         on_grid(theory, 56)
-        start, small, large = (on_grid(theory, top) for top in (25, 56, 179))
+        small, large = (on_grid(theory, top) for top in (79, 252))
         yield from ((named(theory, each), "", each.wall, None, "") for each in (small, large))
         times = large.found["lotteries"] / small.found["lotteries"]
-        whole = log(large.cpu / small.cpu, times)
-        net = log((large.cpu - start.cpu) / max(small.cpu - start.cpu, 0.01), times)
-        yield (
-            f"`{theory}`: the CPU time grows as n^{whole:.2f}, and as n^{net:.2f} without that of a search "
-            f"of {start.found['lotteries']:,} lotteries. The target is near n^1.5."
-        )
+        yield f"`{theory}`: the CPU time grows as n^{log(large.cpu / small.cpu, times):.2f}."
     value = on_grid("cpt", 323)
     yield named("cpt", value), "", value.wall, None, "time n log n"
     acts = ours(REGRET, "--states", 3, "--payoffs", "0..35")

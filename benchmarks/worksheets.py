@@ -92,8 +92,7 @@ def rows():
     with TemporaryDirectory() as folder:
         yield from rps_audit(folder)
         yield *row("`check magnitude`", "check", "magnitude"), "30 s"
-        for claims in (100, 1000):
-            (file := Path(folder, "long.ceq")).write_text(derivation(claims))
-            yield *row(f"`check` of {claims:,} short claims", "check", str(file)), None
+        (file := Path(folder, "long.ceq")).write_text(derivation(100))
+        yield *row("`check` of 100 short claims", "check", str(file)), None
     for theory in AUDITED:
         yield *row(f"`axioms {theory}`", "axioms", theory), "30 s"

@@ -25,6 +25,9 @@ from certeq.symbolic.terms.binders import Binder, Expectation, RandomVariable, r
 from certeq.symbolic.terms.formula import Formula, guarded, record, require, switch
 from certeq.symbolic.terms.laws import is_state
 from certeq.symbolic.terms.printing import text
+from certeq.symbolic.terms.unknowns import Declared, name_of
+
+_CURVED = ("concave", "strictly concave", "convex", "strictly convex")
 
 _serial = count()
 _STATE = "the state"  # the one draw that all acts share
@@ -203,18 +206,42 @@ def _require_absolute(variables: Sequence[RandomVariable], body: Body) -> None:
         _iterated(variables, lambda draws: Abs(body(draws)))
 
 
-def refuse_iterated(formula: Formula) -> None:
-    """Its mean would be taken for a joint one, which is the same only if the integrand keeps one sign."""
-    inner = formula.expr
-    if not (isinstance(inner, Expectation) and any(is_abstract(law_of(v)) for v in drawn_in(inner))):
-        return
-    while isinstance(inner, Expectation):
-        inner = inner.body
-    if not (_is_size(inner) or _is_size(-inner)):
-        raise InputError(
-            "a mean of a mean may depend on the order of averaging; "
-            f"write one E[…] in all the variables, as in {text(formula.expr)}"
-        )
+def refuse_iterated(formula: Formula, functions: Declared, *payoffs: sp.Symbol) -> None:
+    """A mean within it varies with a draw, or with a payoff, that is averaged later.
+
+    The two would be taken for one joint mean, so the order of averaging must be known not to matter.
+    """
+    later = [*payoffs, *(v for v in drawn_in(formula.expr) if is_abstract(law_of(v)))]
+    for mean in _varying_means(formula.expr, later):
+        inner = mean.body
+        while isinstance(inner, Expectation):
+            inner = inner.body
+        variables = {*inner.atoms(RandomVariable), *payoffs}
+        is_plain = _is_size(inner) or _is_size(-inner) or inner.is_polynomial(*variables)
+        if not (is_plain or _is_derived_utility(inner, functions, variables)):
+            raise InputError(
+                "a mean of a mean may depend on the order of averaging; "
+                f"write one E[…] in all the variables, as in {text(mean)}"
+            )
+
+
+def _varying_means(term: sp.Basic, variables: Sequence[sp.Symbol]) -> list[Expectation]:
+    """The outermost means that depend on these variables."""
+    if term.free_symbols.isdisjoint(variables):
+        return []
+    if isinstance(term, Expectation):
+        return [term]
+    return [mean for part in term.args for mean in _varying_means(part, variables)]
+
+
+def _is_derived_utility(integrand: Expr, functions: Declared, variables: set[sp.Symbol]) -> bool:
+    """A concave or convex function of a sum of draws. If its iterated mean is finite, so is the joint one."""
+    curved = {name for name, shape in functions if shape in _CURVED}
+    is_declared = isinstance(integrand, AppliedUndef) and name_of(integrand) in curved
+    if not (is_declared or isinstance(integrand, sp.log)):
+        return False
+    terms = sp.Add.make_args(sp.expand_mul(integrand.args[0]))
+    return all(term.as_independent(*variables, as_Add=False)[1] in (1, *variables) for term in terms)
 
 
 def _renamed(term: Expr, names: dict[Any, Expr], draws: dict[Expr, Expr]) -> Expr:

@@ -2,6 +2,7 @@
 
 import pytest
 
+import certeq as cq
 from certeq.core.errors import InputError
 from tests.proofs.typed import verdict
 
@@ -48,7 +49,23 @@ def test_a_mean_of_a_mean_is_joint_only_if_it_keeps_one_sign():
     )
     with pytest.raises(InputError, match="order of averaging"):
         verdict(mirrored.format(1))
+    for pair in ("E[2*g(X)] = E[2*h(Y)]", "value(eu(u=g(x)), X) = value(eu(u=h(x)), Y)"):
+        with pytest.raises(InputError, match="order of averaging"):
+            verdict(mirrored.format(1).replace("E[g(X)] = E[h(Y)]", pair))
     assert verdict(mirrored.format(2), 2).verdict == "proved"
+
+
+def test_a_derived_utility_may_be_averaged_if_it_is_concave():
+    lines = "random X, Y: independent | function u: {} | let v(x) = E[u(x + {})] | E[v(X)] = E[u(X + {})]"
+    assert verdict(lines.format("concave", "Y", "Y")).verdict == "proved"
+    for shape, risk in (("increasing", "Y"), ("concave", "x*Y")):
+        with pytest.raises(InputError, match="order of averaging"):
+            verdict(lines.format(shape, risk, "Y"))
+
+
+@pytest.mark.parametrize("claim", ["Var[X + Y] = Var[X] + Var[Y]", "E[E[X + Y | X]] = E[X + Y]"])
+def test_means_of_polynomials_may_be_nested(claim):
+    assert cq.prove(claim, declare="random X, Y: independent").verdict == "proved"
 
 
 def test_declared_independence_is_not_noted():

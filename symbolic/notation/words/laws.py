@@ -49,7 +49,7 @@ def mean_of(reader: Reading, inside: Formula, given: Sequence[Formula] = ()) -> 
     if reader.scope.in_theory:
         _refuse_in_theory(inside, *given)
     else:
-        draws.refuse_iterated(inside)
+        draws.refuse_iterated(inside, reader.scope.functions)
     mean = conditional_mean(inside, given) if given else draws.mean(inside)
     if reader.scope.in_theory and isinstance(mean, Expectation):  # it may yet cancel
         require(Integrable(*mean.args), f"{text(mean)} diverges")

@@ -7,7 +7,7 @@ from typing import Any
 import sympy as sp
 
 from certeq.core.errors import InputError
-from certeq.symbolic.lotteries.draws import written_in
+from certeq.symbolic.lotteries.draws import refuse_iterated, written_in
 from certeq.symbolic.lotteries.lottery import Lottery
 from certeq.symbolic.notation.reading import Reading
 from certeq.symbolic.notation.signs import token
@@ -76,6 +76,7 @@ def parameter(reader: Reading, owner: type[Theory], key: str, node: Node) -> Any
     formula = record(lambda: inside.read_number(node))
     if drawn := written_in(formula):
         raise InputError(f"{key} cannot depend on a draw of {drawn[0]}; take its mean with E[…]")
+    refuse_iterated(formula, reader.scope.functions, variable)
     if not any(node.scan_values(lambda word: word == variable.name or word in FAMILIES)):
         refuse_constant(key, variable, formula)
     return kind(variable, formula)
