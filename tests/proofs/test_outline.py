@@ -21,7 +21,7 @@ from certeq.proofs.worksheet.context import Context
 from certeq.proofs.worksheet.lines import statements
 from tests.proofs.twins import round_trip
 
-PRATT = """function u: increasing, concave
+PRATT = """function u: increasing, continuous
 function g: increasing, concave
 random X
 claim: ce(eu(u=g(u(x))), X) <= ce(eu(u=u(x)), X)"""
