@@ -18,6 +18,7 @@ from certeq.proofs.tactics.arithmetic import by_z3
 from certeq.proofs.tactics.moments import averaged, laws
 from certeq.proofs.tactics.numbers import covering, outermost
 from certeq.proofs.tactics.pruning import seems_false
+from certeq.proofs.tactics.trends import monotone
 from certeq.proofs.trusted.evaluation import solved
 from certeq.proofs.trusted.kernel import Goal, Proof, Prover
 from certeq.proofs.trusted.rules.draws import Draws, as_numbers, either_side, finite, fresh, straddling
@@ -269,7 +270,8 @@ def _rising(goal: Goal, search: Search) -> Proof | None:
         ]
         return search.apply(cut, goal, *lemmas, by=by)
 
-    proof = (isinstance(goal.claim, Less) and by_terms(goal)) or search.prove(goal)
+    rises = isinstance(goal.claim, Less) and (monotone(goal, *order.args, search) or by_terms(goal))
+    proof = rises or search.prove(goal)
     if proof:
         search.proofs[goal] = proof
     return proof
