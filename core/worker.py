@@ -255,11 +255,14 @@ def _serve() -> None:
     threading.Thread(target=_relay, args=arguments, daemon=True).start()
     sys.set_int_max_str_digits(0)  # we have limits of our own, on digits and on time
     tune_for_sympy()
+    gc.disable()  # what modules make is there to stay
     import sympy  # noqa: F401 (all work needs it)
 
     with contextlib.suppress(Exception):  # the work will meet the same error, and report it
         if load := pickle.loads(requests.get()):
             load()
+    gc.freeze()
+    gc.enable()
     while True:
         for reply in _replies(requests.get()):
             _write(out, cloudpickle.dumps(reply))

@@ -15,9 +15,10 @@ from typing import Any
 from certeq.core import limits, worker
 from certeq.core.aliases import JsonObject, NumberLike, TheoryLike
 from certeq.core.errors import CerteqError, InputError, Interrupted, crash
-from certeq.jobs import inputs
+from certeq.jobs import inputs, preloads
+from certeq.jobs.blocks import in_blocks
 from certeq.jobs.equivalents import CertaintyEquivalent, at_wealth, solve
-from certeq.numeric.equivalents.plain import Found, Plain, number, plain, uncollected
+from certeq.numeric.equivalents.plain import Found, number, plain, uncollected
 from certeq.numeric.number import DIGITS, check_digits
 from certeq.symbolic.lotteries.lottery import Lottery
 from certeq.symbolic.theories.theory import Theory
@@ -57,7 +58,7 @@ def certainty_equivalents(
     With `wealth` they are the selling prices at that wealth, or with `buy` the buying prices.
     """
     many = isinstance(lotteries, Sized) and not isinstance(lotteries, str) and len(lotteries) > _BATCH
-    worker.warm_up(_preload, 2 if many else 1)
+    worker.warm_up(preloads.batches, 2 if many else 1)
     check_digits(digits)
     worker.check_seconds(timeout)
     inputs.concrete(theory := at_wealth(inputs.theory(theory, timeout), wealth, buy))
@@ -119,7 +120,7 @@ class _Job:
         quick = [plain(waiting[i]) if i in waiting else None for i in range(len(rows))]
         if any(quick) and not self.exact:
             with suppress(Exception):  # what is left over is tried one by one
-                for block in self._stream(_in_blocks, quick):
+                for block in self._stream(in_blocks, quick):
                     for i, found in block.items():
                         rows[i] = self._result(rows[i][0], waiting.pop(i), found)
                     self._count(len(block))
@@ -158,15 +159,6 @@ class _Job:
         self.report(self.done)
 
 
-def _in_blocks(
-    theory: Theory, digits: int, lotteries: list[Plain | None]
-) -> Iterator[dict[int, Found | str]]:
-    from certeq.numeric.equivalents import newton  # NumPy loads in the worker alone
-
-    for block in newton.solve(theory, lotteries, digits):  # a failure is tried again, to name its payoff
-        yield {i: found for i, found in block.items() if not isinstance(found, str)}
-
-
 def _one_by_one(
     theory: Theory, digits: int, lotteries: list[Lottery], exact: bool
 ) -> Iterator[dict[str, Any] | str]:
@@ -179,7 +171,3 @@ def _one_by_one(
             return str(error)
 
     return map(outcome, lotteries)
-
-
-def _preload() -> None:
-    import certeq.numeric.equivalents.newton  # noqa: F401 (a worker imports it while the caller reads)

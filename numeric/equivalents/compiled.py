@@ -4,7 +4,7 @@ Constants are exact. A comparison counts only where it holds throughout its ball
 that the formula is defined, and keeps to one smooth branch, on the whole ball of the variable.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -69,6 +69,22 @@ def compiled(
     ]
     exec("\n".join(source), program.namespace)  # every name in it is ours
     return program.namespace["bind"]
+
+
+def compiled_test(
+    conditions: Iterable[sp.Basic], parameters: Sequence[sp.Symbol], precision: int
+) -> Callable[..., bool]:
+    """Whether the conditions surely hold at the parameters' balls."""
+    program = _Program(sp.Dummy(), parameters, precision)
+    program.run(condition := sp.And(*conditions))
+    test = program.surely(condition)
+    source = [
+        f"def holds({', '.join(program.names[symbol] for symbol in parameters)}):",
+        *(f"    {line}" for line in program.fixed),
+        f"    return {test}",
+    ]
+    exec("\n".join(source), program.namespace)
+    return program.namespace["holds"]
 
 
 class _Program:
@@ -159,7 +175,7 @@ class _Program:
         if divisors and len(node.args) > 1:
             rest = [arg for arg in node.args if not (arg.is_Pow and arg.args == (divisors[0], -1))]
             (top, rising), (bottom, falling) = self._combined(rest, " * "), self.emit(divisors[0])
-            return f"{top} / {bottom}", f"({rising or 'ZERO'} - @ * {falling}) / {bottom}"
+            return f"{top} / {bottom}", f"({rising} - @ * {falling}) / {bottom}"
         return self._combined(node.args, " + " if node.is_Add else " * ")
 
     def _folded(self, operands: list[str], sign: str) -> str:

@@ -1,13 +1,13 @@
 """Certainty equivalents of many lotteries at once.
 
-Floats scan the margin f of a sure amount over all lotteries of one shape, and bisect where it changes sign.
+Floats guess where the margin f of a sure amount changes sign, for all lotteries of one shape together.
 The interval Newton step then decides: if x - f(x)/f'(X) lies in a ball X around x, it holds the only zero
 in X. If f is monotone too, it has no other zero. A lottery that this does not settle is left to the slower,
 complete search.
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from functools import lru_cache
 from itertools import chain
@@ -16,11 +16,11 @@ from typing import Any
 import numpy as np
 import sympy as sp
 from flint import arb, ctx
-from numpy.typing import NDArray
 
 from certeq.core.balls import ends
 from certeq.core.sign import Point
 from certeq.numeric.equivalents.compiled import Compiled, compiled
+from certeq.numeric.equivalents.guesses import Floats, Rows, by_halving, by_secants
 from certeq.numeric.equivalents.plain import Found, Plain, uncollected
 from certeq.numeric.equivalents.uniqueness import Monotone
 from certeq.numeric.number import bits, boundary, rounded, settled, writable
@@ -32,14 +32,9 @@ from certeq.symbolic.theories.indifference import SURE, shape_indifference
 from certeq.symbolic.theories.lambdified import lambdified
 from certeq.symbolic.theories.theory import Theory
 
-Floats = NDArray[np.float64]
-Signs = Callable[[NDArray[np.intp], Floats], Floats]  # for each lottery and sure amount; NaN if undefined
-
-# Where to look, from 0 at the worst payoff to 1 at the best.
-_BEYOND = np.array([1e-9, 1 / 4, 1, 4, 32, 1e3, 1e6])
-_SCAN = np.concatenate([-_BEYOND, np.linspace(0, 1, 17), 1 + _BEYOND])
-_HALVINGS, _ROUGH_HALVINGS = 50, 22  # with signs alone, and with values to interpolate between
-_TRUST = 1e-13  # the relative error that a guess is first taken to have
+_TRUST = 1e-14  # the relative error that a guess is first taken to have
+_FEW_DIGITS = 22  # which one interval step from a guess settles
+_UNIT = arb(0, 1)
 _WORK = 300_000  # digits times branches, in one block
 
 
@@ -48,14 +43,14 @@ def solve(theory: Theory, lotteries: Sequence[Plain | None], digits: int) -> Ite
     if not theory.closed:
         return
     ranks = margins.needs_branches(theory)
-    groups: dict[Shape, list[tuple[int, Plain]]] = defaultdict(list)
+    groups: dict[tuple[int, int], list[tuple[int, Plain]]] = defaultdict(list)
     for index, lottery in enumerate(lotteries):
         if lottery:
             losses = sum(top < 0 for top, _ in lottery[::2]) if ranks else 0
-            groups[Shape(len(lottery) // 2, losses)].append((index, _ranked(lottery) if ranks else lottery))
-    for shape, members in groups.items():
-        family = _family(theory, shape, digits)
-        size = 1 + _WORK // (max(digits, 50) * shape.branches)
+            groups[len(lottery) // 2, losses].append((index, _ranked(lottery) if ranks else lottery))
+    for (branches, losses), members in groups.items():
+        family = _family(theory, Shape(branches, losses), digits)
+        size = 1 + _WORK // (max(digits, 50) * branches)
         for start in range(0, len(members), size):
             indices, block = zip(*members[start : start + size], strict=True)
             with ctx.workprec(family.precision), uncollected():
@@ -88,57 +83,59 @@ class _Family:
         self.bind = compiled(self.formula, SURE, self.symbols, self.precision)
         self.monotone = Monotone(self.formula, self.symbols, self.precision)
         self.ball = lru_cache(1 << 14)(lambda ratio: arb(ratio[0]) / ratio[1])
-        self.steps = 0 if digits <= 25 else 1 if digits <= 40 else 2  # each gains about 15 digits
         self.float = lru_cache(1 << 14)(_float)
         self.blur, self.enough = arb(2) ** -self.precision, digits * 10 // 3 + 20
 
     def solve(self, block: Sequence[Plain]) -> dict[int, Found | str]:
         floats = np.fromiter(map(self.float, chain.from_iterable(block)), float)
         columns = floats.reshape(len(block), -1).T.copy()
-        widths = np.abs(columns[::2]).max(axis=0).tolist()
-        curves = list(map(self._curve, block))
+        payoffs = columns[::2]
+        widths = np.abs(payoffs).max(axis=0).tolist()
+        found: dict[int, Found | str] = {}
+        missed: dict[int, Compiled] = {}
 
-        def estimated(rows: NDArray[np.intp], amounts: Floats) -> Floats:
+        def estimated(rows: Rows, amounts: Floats) -> Floats:
             return self.estimate(amounts, *columns.take(rows, axis=1))
 
         def enclosed(row: int, amount: float) -> float:
-            value = curves[row].value(arb(amount))
+            value = missed[row].value(arb(amount))
             return float((value > 0) - (value < 0)) if value.is_finite() else np.nan
 
-        found: dict[int, Found | str] = {row: why for row, why in enumerate(curves) if isinstance(why, str)}
-        ways = (estimated, _ROUGH_HALVINGS), (np.vectorize(enclosed, otypes=[float]), _HALVINGS)
-        for signs, halvings in ways:  # floats may underflow or cancel
-            rows = np.array([r for r, curve in enumerate(curves) if curve and r not in found], np.intp)
-            for row, guess in _guesses(signs, rows, columns[::2, rows], halvings).items():
-                if root := self._certify(curves[row], guess, widths[row], block[row]):
+        guesses = by_secants(estimated, np.arange(len(block)), payoffs)
+        for row, lottery in enumerate(block):
+            curve = self.bind(*(balls := tuple(map(self.ball, lottery))))
+            if isinstance(curve, str):
+                found[row] = curve
+            elif curve and self.monotone(lottery, balls):
+                if row in guesses and (root := self._certify(curve, guesses[row], widths[row], lottery)):
                     found[row] = root
+                else:
+                    missed[row] = curve
+        rows = np.array(list(missed), np.intp)  # floats may underflow or cancel
+        signs = np.vectorize(enclosed, otypes=[float])
+        for row, guess in by_halving(signs, rows, payoffs[:, rows]).items():
+            if root := self._certify(missed[row], guess, widths[row], block[row]):
+                found[row] = root
         return found
 
-    def _curve(self, lottery: Plain) -> Any:
-        """The margin, if it is shown to be monotone; or why it is undefined; or None."""
-        balls = tuple(map(self.ball, lottery))
-        curve = self.bind(*balls)
-        return curve if isinstance(curve, str) or (curve and self.monotone(lottery, balls)) else None
-
     def _certify(self, curve: Compiled, guess: float, width: float, lottery: Plain) -> Found | None:
-        """As `settled` gives it. One enclosure of the slope serves several steps."""
-        near = arb(guess, _TRUST * (abs(guess) + width / 64))
+        """As `settled` gives it."""
+        x, error = arb(guess), _TRUST * (abs(guess) + width / 64)
+        if self.digits > _FEW_DIGITS:  # a plain step doubles a guess's digits, and the interval step again
+            value, slope = curve.slope(x)
+            x, error = (x - value / slope).mid(), error * _TRUST
+        radius = arb(error)
         for _ in range(2 + self.digits.bit_length()):
-            value, slope = curve.slope(near)
-            step = (1 / slope).mid()
-            x = (near.mid() - value.mid() * step).mid()
-            for _ in range(self.steps):
-                x = (x - curve.value(x) * step).mid()
-            root = x - curve.value(x) / slope
-            if not root.is_finite():
+            step = curve.value(x) / curve.slope(x + radius * _UNIT)[1]
+            if not (root := x - step).is_finite():
                 return None
-            if near.contains(x) and near.contains(root):
+            if (size := abs(step)) < radius:
                 sharp = root.rel_accuracy_bits() > self.enough
                 if found := sharp and settled(root, self.digits):
                     return found
                 if (sharp or root.contains(0)) and (edge := self._on_edge(root, lottery)):
                     return edge
-            near = arb(root.mid(), 4 * abs(root - x) + self.blur * (abs(x) + self.blur))
+            x, radius = root.mid(), (4 * size + self.blur * (abs(x) + self.blur)).upper()
         return None
 
     def _on_edge(self, root: arb, lottery: Plain) -> Found | None:
@@ -159,29 +156,3 @@ _family = lru_cache(maxsize=256)(_Family)
 
 def _float(ratio: tuple[int, int]) -> float:
     return ratio[0] / ratio[1] if ratio[0].bit_length() - ratio[1].bit_length() < 900 else np.nan
-
-
-def _guesses(signs: Signs, rows: NDArray[np.intp], payoffs: Floats, halvings: int) -> dict[int, float]:
-    """Where each margin changes sign. If rounding gives several places, any may be tried."""
-    if not len(rows):
-        return {}
-    worst, best = payoffs.min(axis=0), payoffs.max(axis=0)
-    width = np.where(best > worst, best - worst, np.abs(best) + 1)
-    grid = np.sort(np.vstack([worst + width * _SCAN[:, None], np.zeros(len(rows))]), axis=0)
-    values = signs(rows, grid)
-    positive, known = values > 0, ~np.isnan(values)
-    step, place = np.nonzero((positive[1:] != positive[:-1]) & known[1:] & known[:-1])
-    low, high, rising, chosen = (
-        grid[step, place],
-        grid[step + 1, place],
-        positive[step + 1, place],
-        rows[place],
-    )
-    for _ in range(halvings):
-        middle = (low + high) / 2
-        past = (signs(chosen, middle) > 0) == rising
-        low, high = np.where(past, low, middle), np.where(past, middle, high)
-    before, after = signs(chosen, low), signs(chosen, high)
-    with np.errstate(all="ignore"):
-        part = np.nan_to_num(before / (before - after)).clip(0, 1)
-    return dict(zip(chosen.tolist(), (low + part * (high - low)).tolist(), strict=True))

@@ -4,6 +4,7 @@ import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
 from fractions import Fraction
+from functools import cached_property
 
 import sympy as sp
 
@@ -26,8 +27,26 @@ def plain(lottery: Lottery) -> Plain | None:
 
 def number(found: Found) -> Number:
     decimal, lower, upper, bottom = found
-    form = sp.Rational(lower, bottom) if lower == upper else None
-    return Number(decimal, Fraction(lower, bottom), Fraction(upper, bottom), form)
+    if lower < upper:
+        return _Unreduced(found)
+    return Number(decimal, Fraction(lower, bottom), Fraction(lower, bottom), sp.Rational(lower, bottom))
+
+
+class _Unreduced(Number):
+    """Its ends are put in lowest terms only when they are asked for, which is seldom."""
+
+    _found: Found
+
+    def __init__(self, found: Found) -> None:
+        self.__dict__.update(decimal=found[0], _found=found)
+
+    @cached_property
+    def lower(self) -> Fraction:  # type: ignore[override]
+        return Fraction(self._found[1], self._found[3])
+
+    @cached_property
+    def upper(self) -> Fraction:  # type: ignore[override]
+        return Fraction(self._found[2], self._found[3])
 
 
 @contextmanager

@@ -5,7 +5,6 @@ the lottery's own numbers, such as its mean. Only those are checked for each lot
 """
 
 from collections.abc import Callable, Sequence
-from typing import Any
 
 import sympy as sp
 from flint import arb
@@ -15,9 +14,9 @@ from certeq.core.nodes import Equal, Less
 from certeq.core.sign import Point
 from certeq.core.sign_sets import ANY, POSITIVE, SignSet
 from certeq.numeric.analysis.monotonicity import Monotonicity, known_signs
-from certeq.numeric.equivalents.compiled import compiled
+from certeq.numeric.equivalents.compiled import compiled_test
 from certeq.numeric.equivalents.plain import Plain
-from certeq.symbolic.terms.formula import Formula, Requirement
+from certeq.symbolic.terms.formula import Formula
 from certeq.symbolic.theories.indifference import SURE
 
 _ATTEMPTS = 32  # each serves all lotteries with the same signs
@@ -30,28 +29,25 @@ class Monotone:
         self.margin, self.symbols, self.precision = margin, symbols, precision
         self.known = known_signs(need.condition for need in margin.requirements)
         self.known |= dict.fromkeys(symbols[1::2], POSITIVE)
-        self.attempts: list[
-            tuple[Callable[..., Any] | None, bool]
-        ] = []  # where each applies, and its outcome
+        self.attempts: list[tuple[Callable[..., bool], bool]] = []  # where each applies, and its outcome
 
     def __call__(self, lottery: Plain, balls: Sequence[arb]) -> bool:
-        for check, proved in self.attempts:
-            if check is None or isinstance(check(*balls), tuple):
+        for applies, proved in self.attempts:
+            if applies(*balls):
                 return proved
         return len(self.attempts) < _ATTEMPTS and self._attempt(lottery)
 
     def _attempt(self, lottery: Plain) -> bool:
         point = Point({s: sp.Rational(*ratio) for s, ratio in zip(self.symbols, lottery, strict=True)})
-        used: dict[Requirement, None] = {}
+        used: list[sp.Basic] = []
 
         def ask(term: Expr) -> SignSet:
             if (side := point.sign(term)) is None:
                 return ANY
             if term.free_symbols:
-                used[Requirement(Less(0, side * term) if side else Equal(term, 0), "")] = None
+                used.append(Less(0, side * term) if side else Equal(term, 0))
             return frozenset({side})
 
         proved = Monotonicity(SURE, self.known, ask).trend(self.margin.expr) is not None
-        check = compiled(Formula(SURE, tuple(used)), SURE, self.symbols, self.precision) if used else None
-        self.attempts.append((check, proved))
+        self.attempts.append((compiled_test(used, self.symbols, self.precision), proved))
         return proved

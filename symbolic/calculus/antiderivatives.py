@@ -9,7 +9,6 @@ from typing import Any
 
 import sympy as sp
 from sympy import Expr
-from sympy.integrals.manualintegrate import manualintegrate
 
 from certeq.core.functions import KNOWN
 from certeq.core.nodes import adopt, to_sympy
@@ -35,6 +34,8 @@ class _OverBudget(BaseException):
 
 def antiderivatives(body: Expr, x: sp.Symbol, positive: frozenset[sp.Symbol]) -> Iterator[Expr]:
     """They may hold atan, which the notation lacks, and logarithms of negative terms."""
+    from sympy.integrals.manualintegrate import manualintegrate  # slow to load
+
     for method in (manualintegrate, _integrate):
         yield from _proposed(method, body, x, positive)
 
