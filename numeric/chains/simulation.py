@@ -38,7 +38,6 @@ _MEMORIES_IN_A_BATCH = 4
 _FEWEST_SWITCHES, _FEWEST_DRAWS = 200, 10
 _ROUNDING = 1e-7  # of a chance, well within any interval that a run can give
 _FREE = -1.0  # no chance at all: the learner chooses
-_DRAWS = 512  # rounds whose random numbers are drawn together
 _STRIDE = 1 << 22  # rounds between reports of progress
 
 
@@ -173,53 +172,39 @@ def _play(
     k, place, older, last = len(block) - 1, int(state[0]), state[1], state[2]
     head_a, head_b, head_plays, mean_a, mean_b = state[3], state[4], state[5], state[6], state[7]
     low_a, high_a, low_b, high_b = utilities[0, 0], utilities[0, -1], utilities[1, 0], utilities[1, -1]
-    prior_a, prior_b, drawn = priors[0], priors[1], np.empty((4, _DRAWS))
+    prior_a, prior_b = priors[0], priors[1]
     plays = switches = 0.0
-    for start in range(0, rounds, _DRAWS):
-        size = min(_DRAWS, rounds - start)
-        _draw(random, utilities, thresholds, drawn, size)
-        for i in range(size):
-            chance = rule(prior_a, mean_a, prior_b, mean_b) if fixed == _FREE else fixed
-            if not 0 <= chance <= 1:
-                return -1, -1
-            # The next means are found for either choice, so that the processor need not wait for this one.
-            here, after = numba.uint64(place), numba.uint64(place + 1)
-            paid_a, paid_b, tail_a, tail_b = drawn[0, i], drawn[1, i], block[after, 0], block[after, 1]
-            n = head_plays + block[after, 2]
-            others = (k - 1 if older else place) - n
-            played_a = _mean(head_a + paid_a + tail_a, n + 1, low_a, high_a)
-            played_b = _mean(head_b + paid_b + tail_b, others + 1, low_b, high_b)
-            left_a = _mean(head_a + tail_a, max(n, 1.0), low_a, high_a) * min(n, 1.0)
-            left_b = _mean(head_b + tail_b, max(others, 1.0), low_b, high_b) * min(others, 1.0)
-            first = 0.5 - math.copysign(0.5, drawn[2, i] - chance)  # 1 or 0, with no jump to mispredict
-            second = 1 - first
-            mean_a, mean_b = first * played_a + second * left_a, first * left_b + second * played_b
-            paid_a, paid_b = first * paid_a, second * paid_b
-            block[here, 0], block[here, 1], block[here, 2] = paid_a, paid_b, first
-            head_a, head_b, head_plays = head_a + paid_a, head_b + paid_b, head_plays + first
-            plays, switches, last, place = plays + first, switches + abs(first - last), first, place + 1
-            if place == k:
-                _sum_tails(block)
-                place, older, head_a, head_b, head_plays = 0, 1.0, 0.0, 0.0, 0.0
+    for _ in range(rounds):
+        luck, choice = random.random(), random.random()  # drawn here, while the last round still divides
+        chance = rule(prior_a, mean_a, prior_b, mean_b) if fixed == _FREE else fixed
+        if not 0 <= chance <= 1:
+            return -1, -1
+        a = b = 0
+        for outcome in range(thresholds.shape[1]):
+            a, b = a + (thresholds[0, outcome] <= luck), b + (thresholds[1, outcome] <= luck)
+        paid_a, paid_b = utilities[0, numba.uint64(a)], utilities[1, numba.uint64(b)]
+        # The next means are found for either choice, so that the processor need not wait for this one.
+        here, after = numba.uint64(place), numba.uint64(place + 1)
+        tail_a, tail_b = block[after, 0], block[after, 1]
+        n = head_plays + block[after, 2]
+        others = (k - 1 if older else place) - n
+        played_a = _mean(head_a + paid_a + tail_a, n + 1, low_a, high_a)
+        played_b = _mean(head_b + paid_b + tail_b, others + 1, low_b, high_b)
+        left_a = _mean(head_a + tail_a, max(n, 1.0), low_a, high_a) * min(n, 1.0)
+        left_b = _mean(head_b + tail_b, max(others, 1.0), low_b, high_b) * min(others, 1.0)
+        first = 0.5 - math.copysign(0.5, choice - chance)  # 1 or 0, with no jump to mispredict
+        second = 1 - first
+        mean_a, mean_b = first * played_a + second * left_a, first * left_b + second * played_b
+        paid_a, paid_b = first * paid_a, second * paid_b
+        block[here, 0], block[here, 1], block[here, 2] = paid_a, paid_b, first
+        head_a, head_b, head_plays = head_a + paid_a, head_b + paid_b, head_plays + first
+        plays, switches, last, place = plays + first, switches + abs(first - last), first, place + 1
+        if place == k:
+            _sum_tails(block)
+            place, older, head_a, head_b, head_plays = 0, 1.0, 0.0, 0.0, 0.0
     state[0], state[1], state[2] = place, older, last
     state[3], state[4], state[5], state[6], state[7] = head_a, head_b, head_plays, mean_a, mean_b
     return int(plays), int(switches)
-
-
-@numba.njit
-def _draw(
-    random: np.random.Generator, utilities: Floats, thresholds: Floats, drawn: Floats, size: int
-) -> None:
-    """For so many rounds: what each lottery would pay, and the numbers that make the choice and the draw."""
-    for i in range(size):
-        drawn[3, i], drawn[2, i] = random.random(), random.random()
-    for lottery in range(2):
-        for i in range(size):
-            drawn[lottery, i] = utilities[lottery, 0]
-        for outcome in range(thresholds.shape[1]):
-            threshold, utility = thresholds[lottery, outcome], utilities[lottery, outcome + 1]
-            for i in range(size):
-                drawn[lottery, i] = utility if threshold <= drawn[3, i] else drawn[lottery, i]
 
 
 @numba.njit(inline="always")
