@@ -10,7 +10,7 @@ import sympy as sp
 from sympy import Expr
 from sympy.logic.boolalg import Boolean
 
-from certeq.core.nodes import Abs, Less, Max, Min, Relation
+from certeq.core.nodes import Abs, Equal, Less, Max, Min, Relation
 from certeq.core.sign import holds, sign
 from certeq.symbolic.terms.algebra import substitute
 from certeq.symbolic.terms.binders import Binder
@@ -18,7 +18,7 @@ from certeq.symbolic.terms.inversion import preimages
 
 
 def gaps(needs: Iterable[Boolean], t: sp.Symbol, low: Expr, high: Expr) -> list[Expr]:
-    """Those that have a closed form, in rising order. With symbols, a single one, kept within the range."""
+    """Those that have a closed form, in rising order. Those with symbols are kept within the range."""
     fixed: set[Expr] = set()
     moving: set[Expr] = set()
     for need in needs:
@@ -33,12 +33,20 @@ def gaps(needs: Iterable[Boolean], t: sp.Symbol, low: Expr, high: Expr) -> list[
                 continue
             if not any(part.free_symbols for part in (point, *inside)):
                 fixed.add(point)
-            elif _excludes_zero(need) and point.is_polynomial():
+            elif _is_positive_size(need) and point.is_polynomial():
                 above = point if low is -sp.oo else Max(low, point)
                 moving.add(above if high is sp.oo else Min(high, above))
-    if len(moving) == 1 and not fixed:
-        return [*moving]
-    return sorted(sp.ordered(fixed), key=cmp_to_key(_compared))
+    cuts = sorted(sp.ordered(fixed), key=cmp_to_key(_compared))
+    for point in sp.ordered(moving):
+        cuts = _inserted(point, cuts)
+    return cuts
+
+
+def _inserted(point: Expr, cuts: list[Expr]) -> list[Expr]:
+    """In rising order at every value of the symbols."""
+    if not cuts:
+        return [point]
+    return [Min(point, cuts[0]), *_inserted(Max(point, cuts[0]), cuts[1:])]
 
 
 def _compared(first: Expr, second: Expr) -> int:
@@ -62,8 +70,19 @@ def _zeros(term: Expr, t: sp.Symbol) -> list[Expr]:
     return [zero for zero in sp.roots(polynomial, cubics=False, quartics=False) if zero.is_real]
 
 
-def _excludes_zero(need: Boolean) -> bool:
-    """Whether it asks that a size or a square be positive."""
+def excludes_zero(need: Boolean) -> bool:
+    """Whether it asks only that some term not be 0."""
+    return _is_divisor(need) or _is_positive_size(need)
+
+
+def _is_divisor(need: Boolean) -> bool:
+    return isinstance(need, sp.Not) and isinstance(need.args[0], Equal)
+
+
+def _is_positive_size(need: Boolean) -> bool:
+    """Whether it asks that a size or a square be positive, or that a size not be 0."""
+    if _is_divisor(need):
+        return 0 in (sides := need.args[0].args) and any(isinstance(side, Abs) for side in sides)
     if not (isinstance(need, Less) and need.lhs == 0):
         return False
     return isinstance(need.rhs, Abs) or bool(need.rhs.is_Pow and need.rhs.exp.is_even)

@@ -18,6 +18,7 @@ from certeq.core.sign import decided
 from certeq.core.zero import is_zero
 from certeq.symbolic.lotteries.distributions import Continuous
 from certeq.symbolic.lotteries.draws import affine
+from certeq.symbolic.lotteries.gaps import excludes_zero, gaps
 from certeq.symbolic.lotteries.lottery import Lottery, NeedsBranchesError, decided_sign
 from certeq.symbolic.lotteries.moments import closed_form, elementary
 from certeq.symbolic.lotteries.survival import Part, above, parts
@@ -35,6 +36,9 @@ def of_continuous(lottery: Lottery, u: Formula, gains: Weights, losses: Weights 
         )
     if any(term.has(AppliedUndef) for term in (u.expr, *gains, *(losses or ()))):
         raise InputError("to rank a continuous lottery, the theory's functions must be given by formulas")
+    needs = [need.condition for need in u.requirements if excludes_zero(need.condition)]
+    if any(gap.is_number for part in found if part.law for gap in gaps(needs, PLACE, *part.ends)):
+        raise InputError("to rank a continuous lottery, the utility must have no gap in the lottery's range")
     if losses is None and (exact := _of_normal(lottery, u.expr, gains)) is not None:
         return exact
     return _ByParts(lottery, _pieces(found), u).value(gains, losses)

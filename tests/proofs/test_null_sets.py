@@ -1,10 +1,12 @@
 """What has probability 0 does not count, and what a verdict takes for granted must be able to hold."""
 
 import pytest
+import sympy as sp
 
 import certeq as cq
 from certeq.core.errors import InputError
-from tests.proofs.typed import verdict
+from certeq.numeric.calculus import truth
+from tests.proofs.typed import problem, verdict
 
 UNIFORM = "let U = uniform(0, 1) | "
 PETERSBURG = "value(dual(w=p^2), X + lottery(2^n, 2^-n, n, 1, oo))"
@@ -27,6 +29,20 @@ PETERSBURG = "value(dual(w=p^2), X + lottery(2^n, 2^-n, n, 1, oo))"
 )
 def test_single_payoffs_of_a_continuous_lottery_do_not_count(text, expected):
     assert verdict(text, 2).verdict == expected
+
+
+@pytest.mark.parametrize("body", ["log(abs(U - a)) + log(abs(U - b))", "(U - a)/abs(U - a) + b"])
+def test_single_payoffs_that_move_with_symbols_do_not_count_either(body):
+    """At a = 1/2 and b = 1/4 each integrand is bounded, or has a logarithm's integrable pole."""
+    formula = problem(f"{UNIFORM}E[{body}] < 9").claim
+    values = {sp.Symbol("a"): sp.S.Half, sp.Symbol("b"): sp.S.One / 4}
+    assert truth(formula.at(values).domain) is True
+
+
+def test_a_gap_in_a_ranked_utility_is_refused_and_not_called_undefined():
+    with pytest.raises(InputError, match="no gap"):
+        verdict("value(rdu(u=x^3/abs(x), w=p^2), uniform(-1, 2)) > 0")
+    assert verdict("value(rdu(u=log(x), w=p^2), uniform(-1, 2)) > 0", 2).verdict == "undefined"
 
 
 def test_an_undefined_assumption_is_named():
