@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from itertools import chain
+from typing import Any
 
 import sympy as sp
 from sympy.logic.boolalg import Boolean
@@ -9,13 +10,13 @@ from sympy.logic.boolalg import Boolean
 from certeq.core.nodes import Equal
 from certeq.proofs.outline.abbreviations import abbreviations
 from certeq.proofs.outline.document import Outline
-from certeq.proofs.outline.draft import Aim, Part, listed, words
+from certeq.proofs.outline.draft import Aim, Part, listed, within, words
 from certeq.proofs.outline.layout import Layout, arranged, terms_of
 from certeq.proofs.outline.names import Named, Names, abbreviated, calls
 from certeq.proofs.outline.trimming import steps, trimmed
 from certeq.proofs.outline.values import values
 from certeq.proofs.outline.wordings import wording
-from certeq.proofs.outline.writer import CALCULATION, Notes, Writer
+from certeq.proofs.outline.writer import ASIDE, CALCULATION, Notes, Writer
 from certeq.proofs.trusted.kernel import Phrase, Proof, conjuncts
 from certeq.proofs.trusted.problem import Problem
 from certeq.proofs.worksheet.context import Context
@@ -34,7 +35,7 @@ def outline(proof: Proof, problem: Problem | None, context: Context | None, type
     wanted = list(_wanted(claim))
     notes = Notes(wording, names, {*needs, *chain(*map(conjuncts, needs))}, {*wanted}, proof.goal.functions)
     writer = Writer(notes, steady=frozenset(proof.goal.free_symbols)).knowing(proof.goal.facts)
-    aim, written_out = writer.shown(claim), _written_out(writer, claim)
+    aim, written_out = writer.shown(claim), _written_out(writer.foreseeing(short), claim)
     argument = writer.argue(short)
     if numbers := list(values(typed, context.reading_scope)):
         argument = [
@@ -43,7 +44,7 @@ def outline(proof: Proof, problem: Problem | None, context: Context | None, type
         ]
     if any(name in CHOICES for name, _ in calls(typed)) and not numbers and not claim.is_Atom:
         argument.insert(isinstance(claim, sp.Implies) and isinstance(argument[0], Phrase), written_out)
-    argument = arranged(argument)
+    argument = arranged([*_hypotheses(writer, short, problem), *argument])
     variables = proof.goal.free_symbols - {curve.variable for curve in names.own.values()}
     letters = abbreviations(list(terms_of(argument)), variables, names)
     plain = Layout({})
@@ -55,6 +56,13 @@ def outline(proof: Proof, problem: Problem | None, context: Context | None, type
             *plain.lines(list(_routine(notes, bool(needs))), aim),
         )
     )
+
+
+def _hypotheses(writer: Writer, short: Proof, problem: Problem | None) -> list[Part]:
+    """The assumptions that the proof uses."""
+    assumed = {part for each in problem.assumptions for part in conjuncts(each.expr)} if problem else ()
+    used = [fact for fact in short.goal.facts if fact in assumed]
+    return [writer.say("By assumption, {}.", used)] if used else []
 
 
 def _written_out(writer: Writer, claim: Boolean) -> Aim:
@@ -79,12 +87,20 @@ def _wanted(claim: Boolean) -> Iterator[Boolean]:
 
 def _idea(notes: Notes) -> Phrase:
     ranked = sorted(notes.ideas, key=notes.ideas.__getitem__)
+    kinds = {idea.says if idea.says != "{}" else _subject(idea): idea for idea in reversed(ranked)}
+    ranked = [idea for idea in ranked if idea in kinds.values()]
     chosen = (
         [idea for idea in ranked if notes.ideas[idea] < CALCULATION]
-        or ranked[:2]
+        or [idea for idea in ranked if notes.ideas[idea] < ASIDE][:2]
+        or ranked[:1]
         or [words("direct calculation")]
     )
     return words("Idea: {}.", listed(chosen[:_MOST_IDEAS], "; ", "; "))
+
+
+def _subject(idea: Phrase) -> Any:
+    """The function, if the idea is one of its properties."""
+    return next(within(idea))
 
 
 def _routine(notes: Notes, has_needs: bool) -> Iterator[Part]:

@@ -13,7 +13,7 @@ from certeq.proofs.outline.draft import BY_ALGEBRA, NOTHING, Aim, Assertion, Con
 from certeq.proofs.outline.names import Named, abbreviated
 from certeq.proofs.trusted.kernel import Phrase
 from certeq.symbolic.terms.binders import Constant, Dominates, Exists, Surely
-from certeq.symbolic.terms.printing import amount, latex, text
+from certeq.symbolic.terms.printing import latex, text
 
 Piece = str | Math
 _SHORT = 50  # characters of a claim that is worth repeating at the end of its proof
@@ -189,8 +189,7 @@ def _tidied(term: sp.Basic) -> sp.Basic:
         and len((left + right).args) == 2
     ):
         return term.func(-right, -left)
-    long = {x: Named.of(amount(x)) for x in term.args if x.is_Rational and x.q >= 1000 and "." in amount(x)}
-    return term.func(*(long.get(x, x) for x in term.args))
+    return term.func(*(Named.amount(x) if x.is_Rational else x for x in term.args))
 
 
 def _capitalised(pieces: list[Piece]) -> list[Piece]:

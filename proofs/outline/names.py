@@ -24,7 +24,7 @@ from certeq.symbolic.terms.algebra import substitute
 from certeq.symbolic.terms.binders import Binder, Equivalent
 from certeq.symbolic.terms.families import FAMILIES
 from certeq.symbolic.terms.formula import Formula
-from certeq.symbolic.terms.printing import text
+from certeq.symbolic.terms.printing import amount, text
 
 _WORD = re.compile(r"[^\W\d]\w*'*")
 _CALL = re.compile(rf"({_WORD.pattern})[(\[]")
@@ -41,6 +41,11 @@ class Named(Expr):
     @classmethod
     def of(cls, name: str, arguments: Sequence[Expr] = (), mentions: Sequence[Expr] = ()) -> "Named":
         return cls(Str(name), Str(typeset(name)), sp.Integer(len(arguments)), *arguments, *mentions)
+
+    @classmethod
+    def amount(cls, number: sp.Rational) -> Expr:
+        """A decimal rather than a long fraction."""
+        return cls.of(amount(number)) if number.q >= 1000 and "." in amount(number) else number
 
     def _arguments(self, printer: Printer) -> str:
         return ", ".join(map(printer._print, self.args[3 : 3 + self.args[2]]))
@@ -85,6 +90,7 @@ class Names:
         self.calls: dict[Expr, Named] = {}
         self.curves: list[Curve] = []
         self.own: dict[tuple[Expr, Expr], Curve] = {}  # the functions that the outline names
+        self.amounts: dict[Expr, sp.Symbol] = {}
         texts = [typed, *(line.text for line in context.history if line.keyword == "assume")]
         for line in (line.text for line in reversed(context.history) if line.keyword == "let"):
             name = _WORD.findall(line)[0]
@@ -113,11 +119,24 @@ class Names:
             if text(value) != call:
                 self.calls.setdefault(value, Named.of(call, (), mentions))
 
-    def letter(self, letters: str) -> str:
+    def letter(self, letters: Sequence[str]) -> str:
         """Take the first that is free."""
-        names = (letter + (f"_{i}" if i else "") for i in count() for letter in letters)
-        self.taken.add(name := next(each for each in names if each not in self.taken))
+        self.taken.add(name := next(self._free(letters)))
         return name
+
+    def variable(self, letters: str) -> sp.Symbol:
+        """One that is free, for use within a sentence."""
+        return sp.Symbol(next(self._free(letters)))
+
+    def amount(self, root: Expr) -> sp.Symbol:
+        """A letter for an equivalent, the same each time."""
+        if root not in self.amounts:
+            self.amounts[root] = sp.Symbol(self.letter([f"c_{i}" for i in range(10)]))
+        return self.amounts[root]
+
+    def _free(self, letters: Sequence[str]) -> Iterator[str]:
+        names = (letter + (f"_{i}" if i else "") for i in count() for letter in letters)
+        return (name for name in names if name not in self.taken)
 
     def curve(self, letters: str, variable: Expr, body: Expr) -> Curve:
         curve = self.own[variable, body] = Curve(self.letter(letters), variable, body)

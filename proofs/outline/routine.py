@@ -11,7 +11,15 @@ from certeq.core.nodes import Equal, Relation, Whole
 from certeq.proofs.trusted.kernel import Proof, conjuncts
 from certeq.proofs.trusted.rules.domain import domain
 from certeq.proofs.trusted.rules.signs import signs_from
-from certeq.symbolic.terms.binders import Binder, Exists, Integrable, Interchangeable, Surely, Throughout
+from certeq.symbolic.terms.binders import (
+    Binder,
+    Exists,
+    Expectation,
+    Integrable,
+    Interchangeable,
+    Surely,
+    Throughout,
+)
 
 _PLAIN = (
     "logic.assumption",
@@ -40,6 +48,12 @@ def is_side_condition(condition: Boolean) -> bool:
     if isinstance(condition, sp.And | sp.Or):
         return any(map(is_side_condition, condition.args))
     return isinstance(condition, Whole) or (condition.is_Not and isinstance(condition.args[0], Equal))
+
+
+def is_sign_of_means(claim: Boolean) -> bool:
+    """It compares a sum of expectations with 0."""
+    terms = sp.Add.make_args(claim.lhs + claim.rhs) if isinstance(claim, Relation) and 0 in claim.args else ()
+    return bool(terms) and all(isinstance(term, Expectation) for term in terms)
 
 
 def is_definedness(condition: Boolean, terms: Sequence[Any]) -> bool:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
 from itertools import combinations
 from typing import Any, TypeVar
 
@@ -11,11 +11,13 @@ from sympy.logic.boolalg import Boolean
 
 from certeq.core.errors import CerteqError
 from certeq.core.functions import MONOTONE
-from certeq.core.nodes import Relation
+from certeq.core.nodes import AtMost, Kink, Less, Relation
 from certeq.proofs.trusted.kernel import Goal, Proof, infer
 from certeq.proofs.trusted.recheck import all_rules
 from certeq.proofs.trusted.rules.arithmetic import by_arithmetic
 from certeq.proofs.trusted.rules.lemmas import Citation, about
+from certeq.proofs.trusted.rules.signs import by_signs
+from certeq.proofs.trusted.rules.trends import by_parts
 from certeq.symbolic.terms.binders import Binder
 
 T = TypeVar("T")
@@ -48,6 +50,7 @@ def trimmed(proof: Proof) -> Proof:
     @cache
     def visit(node: Proof) -> Proof:
         node = _without_detour(node) if node.key in _DETOURS else node
+        node = _by_monotonicity(node) or node
         premises = [visit(premise) for premise in node.premises]
         direct = (premise for premise in premises if premise.goal.covers(node.goal))
         return next(direct, None) or _with_least(node, premises)
@@ -82,6 +85,17 @@ def _by_trends(goal: Goal, relation: Boolean) -> Proof | None:
 def _without_detour(proof: Proof) -> Proof:
     """One step of arithmetic in its place, if the kernel finds that the trends of the functions suffice."""
     return _by_trends(proof.goal, proof.goal.claim) or proof
+
+
+def _by_monotonicity(proof: Proof) -> Proof | None:
+    """In place of the cases of a `min` or a `max`, where the claim compares one term at two points."""
+    claim = proof.goal.claim
+    if not (isinstance(claim, Less | AtMost) and claim.has(Kink)) or proof.key == "trends.by_parts":
+        return None
+    left, right = (side.free_symbols for side in claim.args)
+    if not len(left - right) == len(right - left) == 1:
+        return None
+    return infer(by_parts, proof.goal, *(left - right), *(right - left), {}, by=partial(infer, by_signs, by=()))
 
 
 def _with_least(proof: Proof, premises: list[Proof]) -> Proof:

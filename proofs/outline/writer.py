@@ -8,7 +8,7 @@ import sympy as sp
 from sympy.core.function import AppliedUndef
 from sympy.logic.boolalg import Boolean
 
-from certeq.core.nodes import Equal, If, Less
+from certeq.core.nodes import AtMost, Equal, If, Less
 from certeq.proofs.outline.draft import (
     NOTHING,
     Aim,
@@ -18,18 +18,21 @@ from certeq.proofs.outline.draft import (
     Part,
     because,
     listed,
+    stating,
     within,
     words,
 )
-from certeq.proofs.outline.names import Named, Names
+from certeq.proofs.outline.names import Named, Names, pruned
 from certeq.proofs.outline.routine import (
     goes_without_saying,
     is_definedness,
     is_evident,
     is_plain,
     is_side_condition,
+    is_sign_of_means,
     pointwise,
 )
+from certeq.proofs.outline.symmetry import exchange
 from certeq.proofs.outline.trimming import never_equal
 from certeq.proofs.trusted.kernel import Goal, Phrase, Proof, conjuncts
 from certeq.proofs.trusted.rules.functions import properties
@@ -39,7 +42,7 @@ from certeq.symbolic.terms.unknowns import Declared, name_of
 
 Wording = Callable[["Writer", Proof], Iterable[Part]]
 Source = Assertion | Phrase | None  # of a fact: where it is shown, or why it holds
-THEOREM, METHOD, CALCULATION = range(3)  # how much an idea says about a proof
+THEOREM, METHOD, CALCULATION, ASIDE = range(4)  # how much an idea says about a proof
 
 
 @dataclass
@@ -64,15 +67,19 @@ class Writer:
     renamings: tuple[Mapping[Any, Any], ...] = ()  # of the proof's own symbols, the latest first
     aliases: Mapping[Any, Named] = field(default_factory=dict)  # names that hold only here
     steady: frozenset[sp.Symbol] = frozenset()  # the symbols that keep their meaning in the next premise
+    aside: bool = False  # within a lemma that gives only the sign of a mean
 
     def _signs(self, term: sp.Basic) -> Signs:
         """By which its branches are chosen."""
-        calls = sp.ordered(term.atoms(AppliedUndef)) if term.has(If) else ()
-        positive = (call for call in calls if "positive" in properties(self.notes.functions, name_of(call)))
-        facts = (*self.facts, *(Less(0, call) for call in positive))
+        facts = (*self.facts, *(self.positive(term) if term.has(If) else ()))
         tests = (fork.args[0] for fork in sp.ordered(term.atoms(If)))
         open_ = (test for test in tests if isinstance(test, Equal) and signs_from(facts).holds(test) is None)
         return signs_from((*facts, *(~test for test in open_ if never_equal(test, facts))))
+
+    def positive(self, term: sp.Basic) -> list[Boolean]:
+        """That its calls are positive, where their functions are declared so."""
+        calls = sp.ordered(term.atoms(AppliedUndef))
+        return [Less(0, f) for f in calls if "positive" in properties(self.notes.functions, name_of(f))]
 
     def meant(self, term: sp.Basic) -> Any:
         for renaming in self.renamings:
@@ -88,6 +95,10 @@ class Writer:
         if isinstance(term, sp.Basic):
             return self.notes.names.shown(meant := self.meant(term), self._signs(meant), self.aliases)
         return term if isinstance(term, Assertion) else str(term)
+
+    def pruned(self, term: sp.Basic) -> Any:
+        """On the branches that the facts decide."""
+        return pruned(meant := self.meant(term), self._signs(meant))
 
     def unfolded(self, term: Any) -> Any:
         """With the `let` names of its parts, but no name for the whole or for a call."""
@@ -112,7 +123,8 @@ class Writer:
         return [part for part in main if self.meant(part) not in self.facts] or main or parts
 
     def idea(self, rank: int, says: str, *terms: Any) -> None:
-        self.notes.ideas.setdefault(self.say(says, *terms), rank)
+        idea, rank = self.say(says, *terms), ASIDE if self.aside else rank
+        self.notes.ideas[idea] = min(rank, self.notes.ideas.get(idea, rank))
 
     def fold(self, premises: Iterable[Proof]) -> None:
         self.notes.routine += ((self, premise) for premise in premises)
@@ -173,7 +185,7 @@ class Writer:
                 reason, last
             ):
                 given = _by_property(body) if proof.key == "logic.cut" else None
-                if claim == same or given:  # the point was the claim, or all but
+                if _alike(claim, same) or given:  # the point was the claim, or all but
                     self._forget(last)
                     return [*earlier, *([Conclusion(same, given)] if given else body)]
         return parts
@@ -197,11 +209,21 @@ class Writer:
     def _pointwise_facts(self) -> tuple[Boolean, ...]:
         return (*self.facts, *(part for fact in self.facts for part in conjuncts(pointwise(fact))))
 
+    def foreseeing(self, proof: Proof) -> "Writer":
+        """With the lemmas that the proof is about to show, which may rule out a branch of its claim."""
+        writer = self
+        while proof.key in ("logic.cut", "logic.in_turn", "logic.suppose") and proof.goal.claim.has(If):
+            if isinstance(proof.goal.claim, sp.Equivalent):
+                break
+            *lemmas, proof = proof.premises
+            writer = writer.knowing(part for each in lemmas for part in conjuncts(each.goal.claim))
+        return writer
+
     def then(self, parent: Proof, premise: Proof, opening: Phrase = NOTHING) -> Iterator[Part]:
         """Go on to the premise to which a step has reduced its claim."""
         inner = self.entering(premise.goal)
-        claim = inner.stated(premise.goal.claim)
-        if text(claim) != text(inner.stated(parent.goal.claim)) and claim not in (sp.true, sp.false):
+        claim = inner.foreseeing(premise).stated(premise.goal.claim)
+        if text(claim) != text(inner.foreseeing(premise).stated(parent.goal.claim)) and claim not in (sp.true, sp.false):
             yield Aim(opening, claim)
         yield from inner.argue(premise)
 
@@ -209,8 +231,12 @@ class Writer:
         """`says` has a `{}` for what is supposed, and one for the claim."""
         goal = premise.goal
         if premise.key == "logic.suppose" and isinstance(goal.claim, sp.Implies) and not supposed:
-            return self.point(premise.premises[0], "If {}, then {}", list(conjuncts(goal.claim.args[0])))
+            known = signs_from((*self.facts, *self.positive(self.meant(goal.claim))))
+            open_ = [part for part in conjuncts(goal.claim.args[0]) if not known.holds(self.meant(part))]
+            return self.point(premise.premises[0], "If {}, then {}", open_)
         inner = self.entering(goal).knowing(part for each in supposed for part in conjuncts(each))
+        if is_sign_of_means(goal.claim) and goal.claim not in self.notes.wanted:
+            inner = replace(inner, aside=True)
         claim, body = inner.stated(goal.claim), inner.argue(premise)
         for i, part in enumerate(body):
             if isinstance(part, Assertion) and (part.claim, part.head) == (
@@ -261,11 +287,41 @@ class Writer:
             elif is_plain(premise) and not supposed and not any(map(writer.source, goal.facts)):
                 grounds += writer.cited(writer.substance(goal.claim))
             else:
-                self.notes.points[meant] = source = writer.point(premise, "If {}, then {}", supposed)
+                source = (not supposed and writer._likewise(meant)) or writer.point(
+                    premise, "If {}, then {}", supposed
+                )
+                if points and _joined(points[-1], source):
+                    source = points.pop()
+                self.notes.points[meant] = source
                 points.append(source)
                 grounds.append(source)
             writer = writer if supposed else writer.having(goal.claim, source)
         return writer, list(points), list(dict.fromkeys(grounds))
+
+    def _likewise(self, goal: Goal) -> Assertion | None:
+        """A point that has the proof of an earlier one, if that took more than a line."""
+        facts, plain = {*self.facts, *goal.facts}, replace(self, renamings=())
+        for earlier, point in self.notes.points.items():
+            if point.body[1:] and not point.head and (pair := exchange(earlier, goal.claim, facts)):
+                reason = words("as in {} with {} and {} exchanged", point, *pair)
+                return stating(plain.stated(goal.claim), reason)
+        return None
+
+
+def _joined(first: Part, second: Assertion) -> bool:
+    """Make the first an equation, if the two give a <= b and b <= a for one reason."""
+    match first, second:
+        case Assertion(AtMost() as a, [Conclusion(_, why)], None), Assertion(b, [Conclusion(_, same)], None):
+            if b == AtMost(a.rhs, a.lhs) and why == same:
+                first.claim = Equal(*a.args)
+                first.body = [Conclusion(first.claim, why)]
+                return True
+    return False
+
+
+def _alike(a: Any, b: Any) -> bool:
+    """They are one comparison, with terms moved across."""
+    return a == b or (isinstance(a, Less | AtMost) and a.func is b.func and a.rhs - a.lhs == b.rhs - b.lhs)
 
 
 def _only(reason: Phrase, point: Assertion) -> bool:

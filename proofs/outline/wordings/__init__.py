@@ -1,12 +1,21 @@
 """How each rule is told. One that has no wording is told from its own sentence."""
 
-from certeq.proofs.outline.wordings import analysis, arithmetic, calculations, expectations, logic, orders
+from certeq.proofs.outline.wordings import (
+    analysis,
+    arithmetic,
+    calculations,
+    equivalents,
+    expectations,
+    functions,
+    logic,
+    orders,
+)
 from certeq.proofs.outline.wordings.general import any_rule
 from certeq.proofs.outline.writer import Wording
 from certeq.proofs.trusted.kernel import Proof
 
 WORDINGS = logic.WORDINGS | arithmetic.WORDINGS | expectations.WORDINGS | analysis.WORDINGS
-WORDINGS |= calculations.WORDINGS | orders.WORDINGS
+WORDINGS |= calculations.WORDINGS | orders.WORDINGS | equivalents.WORDINGS | functions.WORDINGS
 
 
 def wording(proof: Proof) -> Wording:

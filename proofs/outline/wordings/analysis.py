@@ -1,20 +1,14 @@
-"""Equivalents, the sign of a derivative, and doing the same to both sides."""
+"""The sign of a derivative, the shape of a function, and doing the same to both sides."""
 
 from collections.abc import Iterator
 
 import sympy as sp
-from sympy import Expr
 
-from certeq.core.nodes import AtMost, Equal, Less, Relation
-from certeq.core.sign import Point, holds
-from certeq.proofs.findings import decimals
+from certeq.core.nodes import Equal
 from certeq.proofs.outline.draft import NOTHING, Assertion, Conclusion, Part, because, citing, words
-from certeq.proofs.outline.layout import terms_of
-from certeq.proofs.outline.names import Curve
-from certeq.proofs.outline.trimming import steps
 from certeq.proofs.outline.wordings.general import any_rule, declared_properties
 from certeq.proofs.outline.writer import METHOD, THEOREM, Wording, Writer
-from certeq.proofs.trusted.kernel import Goal, Proof, conjuncts
+from certeq.proofs.trusted.kernel import Proof
 from certeq.proofs.trusted.rules.algebra import Bound
 from certeq.proofs.trusted.rules.curves import Rising
 from certeq.proofs.trusted.rules.mean_value import between, slope
@@ -27,76 +21,6 @@ _DOING = {
     "reshaping.by_division": "dividing by {}",
     "reshaping.by_squares": "squaring both sides",
 }
-
-
-def _margin(writer: Writer, root: Expr) -> tuple[Curve, list[Part]]:
-    """The function whose zero the equivalent is, and its definition if that is new."""
-    names, meant = writer.notes.names, writer.meant(root)
-    if known := names.own.get((meant.variable, meant.body)):
-        return known, []
-    c, domain = root.variable, list(conjuncts(root.inner[1]))
-    body, name = writer.entering(Goal(tuple(domain), root.inner[1])).shown(root.body), writer.shown(root)
-    where = citing(
-        (writer.shown(each) for each in domain if isinstance(each, Relation) and each.has(c)), ", where {}"
-    )
-    curve = names.curve("MN", meant.variable, meant.body)
-    return curve, [words("By definition, {} is the zero of {}{}.", name, Equal(curve(c), body), where)]
-
-
-def _across(writer: Writer, proof: Proof) -> Iterator[Part]:
-    (root, amount, *side), (allowed, last, rising) = proof.arguments, proof.premises
-    writer.fold([allowed])
-    writer.idea(METHOD, "the sign of the equivalent's margin")
-    curve, said = _margin(writer, root)
-    order = next(fact for fact in reversed(proof.step.premises[2].facts) if isinstance(fact, Less))
-    for argument in (*order.args, writer.meant(amount)):
-        writer.notes.names.evaluate(curve, argument)
-    if (point := writer.notes.points.get(rising.goal)) is None:
-        bounded = root.variable in root.inner[1].free_symbols
-        says = "If {} in the domain, then {}" if bounded else "If {}, then {}"
-        point = writer.notes.points[rising.goal] = writer.point(rising, says, [order])
-        said.append(point)
-    yield from said
-    trend = words("{} {}, by {}", sp.Symbol(curve.name), "decreases" if side == [-1] else "increases", point)
-    value = writer.entering(last.goal).unfolded(substitute(root.body, {root.variable: amount}))
-    if value.is_Rational and writer.entering(last.goal).shown(last.goal.claim) is sp.true:
-        yield writer.conclude(proof, "as {}, and {}", Equal(curve(writer.shown(amount)), value), trend)
-    elif (there := _at_number(root, amount, last.goal)) is not None:
-        number, margin = there
-        sign = Less(curve(number), 0) if margin < 0 else Less(0, curve(number))
-        known = words("{} (it is about {})", sign, decimals(margin, sp.S.Zero, Point())[0])
-        yield writer.conclude(proof, "as {}, while {}, and {}", known, Equal(curve(amount), 0), trend)
-    elif new := writer.supposed(proof, last):
-        yield words("As {}, we have {}.", trend, writer.shown(new))
-        yield from writer.then(proof, last)
-    else:
-        yield from writer.then(proof, last, words("As {}, ", trend))
-
-
-def _at_number(root: Expr, amount: Expr, goal: Goal) -> tuple[Expr, Expr] | None:
-    """The number with which the claim compares the margin's zero, and the margin there, if that is exact."""
-    claim, zero = goal.claim, Equal(substitute(root.body, {root.variable: amount}), 0)
-    if not (isinstance(claim, Less | AtMost) and amount in claim.args and root.free_symbols == set()):
-        return None
-    number = claim.lhs if claim.rhs == amount else claim.rhs
-    if not number.is_Rational or not {zero, Equal(0, zero.lhs)} & {*goal.facts}:
-        return None
-    margin, allowed = (substitute(part, {root.variable: number}) for part in root.inner)
-    return (number, margin) if margin.is_Rational and margin != 0 and holds(allowed) else None
-
-
-def _name_root(writer: Writer, proof: Proof) -> Iterator[Part]:
-    (root,), (c,), (premise,) = proof.arguments, proof.step.terms, proof.premises
-    if not (
-        premise.goal.claim.has(c) or any(step.goal.has(c) for step in steps(premise) if not step.premises)
-    ):
-        yield from writer.argue(premise)
-        return
-    zero, parts = Equal(root.body.xreplace({root.variable: c}), 0), writer.argue(premise)
-    claims = (part.claim for part in parts if isinstance(part, Conclusion))
-    if any(term.has(c) for term in (*terms_of(parts), *claims)):
-        yield writer.say("Write {} for {}, so that by its definition {}.", c, root, zero)
-    yield from parts
 
 
 def _derivative(writer: Writer, proof: Proof) -> Iterator[Part]:
@@ -190,8 +114,6 @@ WORDINGS: dict[str, Wording] = {
     "curves.by_derivative": _by_derivative,
     "curves.by_points": _by_points,
     "simplification.name_logarithm": _logarithm,
-    "equivalents.across": _across,
-    "equivalents.name_root": _name_root,
     "mean_value.from_anchor": _derivative,
     "mean_value.from_limit": _derivative,
     **dict.fromkeys(_DOING, _reshape),

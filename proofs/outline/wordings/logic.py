@@ -4,27 +4,19 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 import sympy as sp
-from sympy.core.function import AppliedUndef
 
 from certeq.core.nodes import Less
 from certeq.proofs.outline.draft import BY_ALGEBRA, Part, because, listed, stating, words
 from certeq.proofs.outline.names import Named
 from certeq.proofs.outline.routine import is_plain
-from certeq.proofs.outline.trimming import steps
+from certeq.proofs.outline.wordings.equivalences import by_one_identity
 from certeq.proofs.outline.wordings.general import reduction
-from certeq.proofs.outline.writer import CALCULATION, METHOD, Wording, Writer
+from certeq.proofs.outline.writer import CALCULATION, Wording, Writer
 from certeq.proofs.trusted.kernel import InapplicableError, Proof, conjuncts, negation
-from certeq.proofs.trusted.rules.functions import stated
 from certeq.proofs.trusted.rules.quantifiers import specialised
 from certeq.proofs.trusted.rules.simplification import possible_cases
 from certeq.symbolic.terms.algebra import substitute
-from certeq.symbolic.terms.binders import Equivalent
-from certeq.symbolic.terms.unknowns import base, name_of
-
-_PROPERTIES = {
-    "weighting": "a weighting function",
-    "constant": "constant, being concave and bounded below, or convex and bounded above",
-}
+from certeq.symbolic.terms.binders import Equivalent, ForAll
 
 
 def _in_turn(writer: Writer, proof: Proof) -> Iterator[Part]:
@@ -69,6 +61,11 @@ def _replace(writer: Writer, proof: Proof) -> Iterator[Part]:
         writer.fold(others)
         yield from writer.then(proof, last, BY_ALGEBRA)
         return
+    if proof.key == "logic.eliminate" and not writer.shown(proof.goal.claim).has(proof.arguments[0]):
+        if writer.stated(last.goal.claim) == writer.stated(proof.goal.claim) and _is_declared(others[0]):
+            writer.fold(others)
+            yield from writer.argue(last)
+            return
     inner, points, grounds = writer.grounds(proof, others)
     yield from points
     if is_plain(last) and proof.key != "logic.branch":
@@ -78,6 +75,10 @@ def _replace(writer: Writer, proof: Proof) -> Iterator[Part]:
         yield from inner.then(proof, last, because(grounds, end=", "))
 
 
+def _is_declared(proof: Proof) -> bool:
+    return proof.key == "functions.declared" and not proof.goal.facts
+
+
 def _as_numbers(writer: Writer, proof: Proof) -> Iterator[Part]:
     meanings = {symbol: term for term, symbol in proof.arguments[0].items()}
     yield from writer.renaming(meanings).argue(*proof.premises)
@@ -85,7 +86,9 @@ def _as_numbers(writer: Writer, proof: Proof) -> Iterator[Part]:
 
 def _suppose(writer: Writer, proof: Proof) -> Iterator[Part]:
     claim, first = proof.goal.claim, proof.premises[0]
-    if isinstance(claim, sp.Equivalent):
+    if isinstance(claim, sp.Equivalent) and (both := by_one_identity(writer, proof)):
+        yield from both
+    elif isinstance(claim, sp.Equivalent):
         pairs = zip(claim.args, proof.premises, strict=True)
         points = [writer.point(premise, "If {}, then {}", [side]) for side, premise in pairs]
         yield from points
@@ -121,21 +124,11 @@ def _contradiction(writer: Writer, proof: Proof) -> Iterator[Part]:
         )
 
 
-def _declared(writer: Writer, proof: Proof) -> Iterator[Part]:
-    for instance in proof.arguments[0]:
-        name, each, _ = instance
-        source = words("{} is {}", sp.Symbol(name), _PROPERTIES.get(each, each))
-        writer = writer.having(stated(proof.goal.functions, instance), source)
-        curved = any(word in each for word in ("concave", "convex", "tangents"))
-        if each != "a function":
-            writer.idea(METHOD if curved else CALCULATION, "{}", source)
-    yield from writer.argue(*proof.premises)
-
-
 def _instantiate(writer: Writer, proof: Proof) -> Iterator[Part]:
     writer.idea(CALCULATION, "instances of what holds for all values")
     for fact, values in proof.arguments[0]:
-        general = listed(writer.cited([fact]) or [writer.shown(fact)])
+        lone = [each for each in writer.facts if each.has(ForAll)] == [fact] and not writer.source(fact)
+        general = words("the hypothesis") if lone else listed(writer.cited([fact]) or [writer.shown(fact)])
         source = words("{} holds at {}", general, writer.shown(list(values)))
         writer = writer.having(specialised(fact, values), source)
     yield from writer.argue(*proof.premises)
@@ -153,18 +146,6 @@ def _detach(writer: Writer, proof: Proof) -> Iterator[Part]:
         yield from inner.having(conclusion, point).argue(rest)
 
 
-def _established(writer: Writer, proof: Proof) -> Iterator[Part]:
-    (name, each), (first, rest) = proof.arguments, proof.premises
-    meanings = {x: sp.Dummy(x.name.lstrip("_")) for x in first.goal.claim.free_symbols if x.name[0] == "_"}
-    calls = (call for step in steps(rest) for call in step.goal.claim.atoms(AppliedUndef))
-    if first.goal in writer.notes.points or base(name) not in {base(name_of(call)) for call in calls}:
-        yield from writer.argue(rest)
-        return
-    point = writer.notes.points[first.goal] = writer.renaming(meanings).point(first)
-    point.head = words("{} is {}: {}", sp.Symbol(name), each, point.claim)
-    yield from (point, *writer.argue(rest))
-
-
 WORDINGS: dict[str, Wording] = {
     "logic.in_turn": _in_turn,
     "logic.cut": _quietly,
@@ -178,8 +159,6 @@ WORDINGS: dict[str, Wording] = {
     "pruning.prune": _quietly,
     "simplification.possible_cases": _possible_cases,
     "draws.as_numbers": _as_numbers,
-    "functions.declared": _declared,
-    "functions.established": _established,
     "quantifiers.detach": _detach,
     "quantifiers.instantiate": _instantiate,
 }

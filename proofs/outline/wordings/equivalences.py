@@ -1,0 +1,104 @@
+"""Two comparisons are equivalent if the sides of one differ by a positive multiple of the other's difference.
+
+The lemmas come from the checked proof. The identity is worked out exactly, and the kernel checks the signs.
+"""
+
+from collections.abc import Iterator, Sequence
+
+import sympy as sp
+from sympy import Expr
+from sympy.logic.boolalg import Boolean
+
+from certeq.core.nodes import Equal, Held, If, Kink, Less, Relation
+from certeq.proofs.outline.algebra import follows
+from certeq.proofs.outline.certificates import in_factors
+from certeq.proofs.outline.draft import Part, citing, listed, words
+from certeq.proofs.outline.names import Bracketed, size
+from certeq.proofs.outline.trimming import steps
+from certeq.proofs.outline.writer import METHOD, Writer
+from certeq.proofs.trusted.kernel import InapplicableError, Proof
+from certeq.symbolic.terms.binders import Expectation, expectations
+
+_LARGEST = 600  # nodes of the claim
+
+
+def by_one_identity(writer: Writer, proof: Proof) -> list[Part] | None:
+    sides = [writer.pruned(side) for side in proof.goal.claim.args]
+    if writer.renamings or len(sides) != 2 or size(proof.goal.claim) > _LARGEST:
+        return None
+    if not all(isinstance(side, Relation) and side.func is sides[0].func for side in sides):
+        return None
+    if any(side.has(If, Kink) for side in sides):
+        return None
+    lemmas = _lemmas(writer, proof)
+    simple, hard = sorted(sides, key=size)
+    gap, equations = _in_terms_of(hard.rhs - hard.lhs, simple, [each for each in lemmas if isinstance(each, Equal)])
+    facts = [*(f for f in writer.facts if not f.has(If)), *lemmas, *writer.positive(proof.goal.claim)]
+    try:
+        ratio = _released(in_factors(gap / (simple.rhs - simple.lhs), ()))
+    except InapplicableError:
+        return None
+    if (signed := _signed(ratio, facts, isinstance(simple, Equal))) is None:
+        return None
+    needed = {*_with_their_lemmas([*equations, *(f for used in signed.values() for f in used)], lemmas)}
+    writer.idea(METHOD, "one identity gives both directions")
+    inner, points, _ = writer.grounds(proof, [lemmas[each] for each in lemmas if each in needed], False)
+    differences = [writer.shown(side.rhs) - writer.shown(side.lhs) for side in (hard, simple)]
+    multiple = differences[1] if ratio == 1 or not differences[1].is_Add else Bracketed(differences[1])
+    identity = words("{} = {}", differences[0], writer.shown(ratio) * multiple)
+    signs = [
+        words("{}{}", writer.shown(sign), citing(inner.cited(f for f in used if f != sign or f in lemmas), " (by {})"))
+        for sign, used in signed.items()
+    ]
+    said = words("{}{}", identity, citing(inner.cited(equations), " (by {})"))
+    return [*points, writer.conclude(proof, "since {}", listed([said, *signs]))]
+
+
+def _lemmas(writer: Writer, proof: Proof) -> dict[Boolean, Proof]:
+    """The comparisons that are shown on the way and that hold here, each from those before it."""
+    found: dict[Boolean, Proof] = {}
+    for step in (step for each in (*(p for _, p in writer.notes.routine), proof) for step in steps(each)):
+        for lemma in step.premises[:-1] if step.key == "logic.cut" else ():
+            claim = lemma.goal.claim
+            if isinstance(claim, Relation) and {*lemma.goal.facts} <= {*writer.facts, *found}:
+                found.setdefault(claim, lemma)
+    return found
+
+
+def _in_terms_of(term: Expr, other: Boolean, equations: Sequence[Equal]) -> tuple[Expr, list[Equal]]:
+    """With the means that the other lacks put in from the equations; and the equations that did so."""
+    used = []
+    for equation in equations:
+        zero, x = equation.lhs - equation.rhs, sp.Dummy()
+        for mean in expectations(zero):
+            rest, own = zero.xreplace({mean: x}).as_independent(x, as_Add=True)
+            if term.has(mean) and not other.has(mean) and own != 0 and not (own / x).has(x, Expectation):
+                term = term.xreplace({mean: -rest * x / own})
+                used.append(equation)
+                break
+    return term, used
+
+
+def _released(term: Expr) -> Expr:
+    return term.replace(lambda node: isinstance(node, Held | Bracketed), lambda node: node.args[0])
+
+
+def _signed(ratio: Expr, facts: list[Boolean], either: bool) -> dict[Boolean, list[Boolean]] | None:
+    """The sign of each factor and the facts that give it, if the ratio is positive; with `either`, not 0."""
+    sign, signed = 1, {}
+    for base, power in (factor.as_base_exp() for factor in sp.Mul.make_args(ratio)):
+        options = [(1, Less(0, base)), (-1, Less(base, 0))]
+        if either or power.is_even:
+            options.append((1, ~Equal(base, 0)))
+        found = ((s, claim, used) for s, claim in options if (used := follows(claim, facts)) is not None)
+        if not (first := next(found, None)) or (first[0] < 0 and not power.is_Integer):
+            return None
+        sign *= first[0] if power.is_odd else 1
+        signed |= {} if base.is_Rational else {first[1]: first[2]}
+    return signed if either or sign > 0 else None
+
+
+def _with_their_lemmas(facts: Sequence[Boolean], lemmas: dict[Boolean, Proof]) -> Iterator[Boolean]:
+    for fact in (fact for fact in facts if fact in lemmas):
+        yield fact
+        yield from _with_their_lemmas([each for each in lemmas[fact].goal.facts if each != fact], lemmas)
