@@ -8,20 +8,26 @@ import sympy as sp
 from sympy.logic.boolalg import Boolean
 
 from certeq.core.nodes import Equal
+from certeq.core.text import only_if
 from certeq.proofs.outline.abbreviations import abbreviations
 from certeq.proofs.outline.document import Outline
-from certeq.proofs.outline.draft import Aim, Part, listed, within, words
+from certeq.proofs.outline.draft import Aim, Conclusion, Part, listed, within, words
+from certeq.proofs.outline.formulas import written_out
 from certeq.proofs.outline.layout import Layout, arranged, terms_of
 from certeq.proofs.outline.names import Named, Names, abbreviated, calls
+from certeq.proofs.outline.routine import is_trivial
 from certeq.proofs.outline.trimming import steps, trimmed
 from certeq.proofs.outline.values import values
 from certeq.proofs.outline.wordings import wording
+from certeq.proofs.outline.wordings.axioms import introduction
 from certeq.proofs.outline.writer import ASIDE, CALCULATION, Notes, Writer
+from certeq.proofs.trusted.axioms import Satisfies
 from certeq.proofs.trusted.kernel import Phrase, Proof, conjuncts
 from certeq.proofs.trusted.problem import Problem
 from certeq.proofs.worksheet.context import Context
 from certeq.proofs.worksheet.sides import CHOICES
-from certeq.symbolic.terms.binders import Equivalent, Exists, Interchangeable
+from certeq.symbolic.terms.binders import Equivalent, Exists, Integral, Interchangeable
+from certeq.symbolic.terms.sums import Sum
 
 _MOST_IDEAS = 3
 
@@ -33,18 +39,31 @@ def outline(proof: Proof, problem: Problem | None, context: Context | None, type
     needs = [need.condition for need in problem.claim.requirements] if problem else []
     names = Names(context, typed, {x.name for step in steps(short) for x in step.goal.claim.atoms(sp.Symbol)})
     wanted = list(_wanted(claim))
-    notes = Notes(wording, names, {*needs, *chain(*map(conjuncts, needs))}, {*wanted}, proof.goal.functions)
+    requirements, ends = {*needs, *chain(*map(conjuncts, needs))}, _ends_of_weights(short)
+    notes = Notes(wording, names, requirements, {*wanted}, proof.goal.functions, ends)
     writer = Writer(notes, steady=frozenset(proof.goal.free_symbols)).knowing(proof.goal.facts)
-    aim, written_out = writer.shown(claim), _written_out(writer.foreseeing(short), claim)
-    argument = writer.argue(short)
+    hypotheses = _hypotheses(writer, short, problem)
+    aim, margin = writer.shown(claim), _as_margins(writer, claim, short)
+    argument = _worked_out(writer, short) if claim is sp.true else writer.argue(short)
+    supposing = isinstance(claim, sp.Implies) and isinstance(argument[0], Phrase)
     if numbers := list(values(typed, context.reading_scope)):
-        argument = [
-            words("Calculation gives {}.", listed(numbers)),
-            *argument * (short.goal.claim is not sp.true),
-        ]
-    if any(name in CHOICES for name, _ in calls(typed)) and not numbers and not claim.is_Atom:
-        argument.insert(isinstance(claim, sp.Implies) and isinstance(argument[0], Phrase), written_out)
-    argument = arranged([*_hypotheses(writer, short, problem), *argument])
+        worked_out = words("Calculation gives {}.", listed(numbers))
+        argument = [worked_out, *only_if(claim is not sp.true, argument)]
+    elif any(name in CHOICES for name, _ in calls(typed)) and not claim.is_Atom:
+        argument.insert(supposing, margin)
+    else:
+        calculation = all(idea.terms == () and idea.says == "direct calculation" for idea in notes.ideas)
+        inner = writer.knowing(conjuncts(claim.args[0])) if supposing else writer
+        argument[supposing:supposing] = formulas = written_out(inner, calculation)
+        if formulas and isinstance(last := argument[-1], Conclusion) and len(argument) == supposing + 2:
+            argument[-1] = last._replace(claim=sp.true)  # in the calls' own names it would say nothing
+    if "oo" in typed and any(isinstance(part, sp.Not) and part.has(Sum, Integral) for part in wanted):
+        argument.insert(supposing, _infinite(wanted))
+    if isinstance(claim, Satisfies):
+        hypotheses += introduction(claim.statement)
+    if ends:
+        hypotheses.append(words("Any weighting function has {}.", listed(words("{} = {}", *end) for end in ends.items())))
+    argument = arranged([*hypotheses, *argument])
     variables = proof.goal.free_symbols - {curve.variable for curve in names.own.values()}
     letters = abbreviations(list(terms_of(argument)), variables, names)
     plain = Layout({})
@@ -58,6 +77,26 @@ def outline(proof: Proof, problem: Problem | None, context: Context | None, type
     )
 
 
+def _worked_out(writer: Writer, proof: Proof) -> list[Part]:
+    """Reading the claim has already made its two sides the same."""
+    writer.fold([proof])
+    return [Conclusion(sp.true, words("by direct calculation of both sides"))]
+
+
+def _ends_of_weights(proof: Proof) -> dict[sp.Expr, sp.Expr]:
+    """w(0) and w(1), for each weighting function, if the proof has them."""
+    names = sorted(name for name, each in proof.goal.functions if each == "weighting")
+    ends = {sp.Function(name)(end): end for name in names for end in (sp.S.Zero, sp.S.One)}
+    return ends if any(step.goal.has(*ends) for step in steps(proof)) else {}
+
+
+def _infinite(wanted: list[Boolean]) -> Phrase:
+    """What it takes for a sum or an integral to be infinite."""
+    if any(map(is_trivial, wanted)):
+        return words("What is added up has one sign, so it is infinite if it diverges.")
+    return words("It is infinite if it diverges, while its part of the other sign converges.")
+
+
 def _hypotheses(writer: Writer, short: Proof, problem: Problem | None) -> list[Part]:
     """The assumptions that the proof uses."""
     assumed = {part for each in problem.assumptions for part in conjuncts(each.expr)} if problem else ()
@@ -65,11 +104,11 @@ def _hypotheses(writer: Writer, short: Proof, problem: Problem | None) -> list[P
     return [writer.say("By assumption, {}.", used)] if used else []
 
 
-def _written_out(writer: Writer, claim: Boolean) -> Aim:
+def _as_margins(writer: Writer, claim: Boolean, proof: Proof) -> Aim:
     """A preference is read as the sign of a margin, which the reader has not seen."""
     if isinstance(claim, sp.Implies):
         writer, claim = writer.knowing(conjuncts(claim.args[0])), claim.args[1]
-    return Aim(words("writing out the preference, "), writer.shown(sp.And(*conjuncts(claim))))
+    return Aim(words("writing out the preference, "), writer.foreseeing(proof).shown(sp.And(*conjuncts(claim))))
 
 
 def _definitions(letters: dict[sp.Expr, Named]) -> list[Part]:

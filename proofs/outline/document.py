@@ -11,6 +11,7 @@ from certeq.symbolic.notation.signs import GREEK
 _LONGEST = 2_000  # characters of LaTeX, past which a formula is set as text
 _LETTERS = {
     "…": r"\ldots",
+    "≥": r"\geq",
     "≈": r"\approx",
     "∞": r"\infty",
     "≻": r"\succ",

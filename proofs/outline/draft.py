@@ -7,6 +7,8 @@ from typing import Any, NamedTuple
 
 from sympy.logic.boolalg import Boolean
 
+from certeq.core.nodes import Equal, Relation
+from certeq.core.text import only_if
 from certeq.proofs.trusted.kernel import Phrase
 from certeq.symbolic.terms.binders import LawPredicate
 
@@ -16,6 +18,10 @@ class Aim(NamedTuple):
 
     opening: Phrase  # such as "Taking logarithms, "
     claim: Any
+
+
+class Definition(Phrase):
+    """A sentence that holds beyond the point in which it first comes up."""
 
 
 class Conclusion(NamedTuple):
@@ -89,6 +95,13 @@ def because(grounds: Iterable[Ground], end: str = "") -> Phrase:
     if points and any(map(_is_clause, grounds)):
         return words("by {}, since {}" + end, listed(points), listed(grounds[len(points) :]))
     return words(("by {}" if points else "since {}") + end, listed(grounds)) if grounds else NOTHING
+
+
+def alike(a: Any, b: Any) -> bool:
+    """They are one comparison, with terms moved across."""
+    if not (isinstance(a, Relation) and a.func is b.func):
+        return bool(a == b)
+    return a.rhs - a.lhs in (b.rhs - b.lhs, *only_if(isinstance(a, Equal), [b.lhs - b.rhs]))
 
 
 def within(part: Any) -> Iterator[Any]:

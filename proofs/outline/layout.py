@@ -6,13 +6,24 @@ from typing import Any
 
 import sympy as sp
 
-from certeq.core.nodes import Relation
+from certeq.core.nodes import If, Kink, Relation
 from certeq.core.text import only_if
 from certeq.proofs.outline.document import Line, Math, formula
-from certeq.proofs.outline.draft import BY_ALGEBRA, NOTHING, Aim, Assertion, Conclusion, Part, within, words
+from certeq.proofs.outline.draft import (
+    BY_ALGEBRA,
+    NOTHING,
+    Aim,
+    Assertion,
+    Conclusion,
+    Definition,
+    Part,
+    alike,
+    within,
+    words,
+)
 from certeq.proofs.outline.names import Named, abbreviated
 from certeq.proofs.trusted.kernel import Phrase
-from certeq.symbolic.terms.binders import Constant, Dominates, Exists, Surely
+from certeq.symbolic.terms.binders import Binder, Constant, Dominates, Exists, ForAll, Surely
 from certeq.symbolic.terms.printing import latex, text
 
 Piece = str | Math
@@ -41,13 +52,19 @@ def _repeats(conclusion: Conclusion, before: Part) -> bool:
     if not isinstance(before, Assertion) or before.head:
         return False
     cited = [term for term in within(conclusion.reason) if not isinstance(term, str)]
-    return cited == [before] and text(_tidied(before.claim)) == text(_tidied(conclusion.claim))
+    return cited == [before] and _same(before.claim, conclusion.claim)
 
 
-def _standing_alone(point: Assertion) -> Iterator[Assertion]:
+def _same(a: Any, b: Any) -> bool:
+    return alike(a, b) or (isinstance(b, sp.Basic) and text(_tidied(a)) == text(_tidied(b)))
+
+
+def _standing_alone(point: Assertion) -> Iterator[Part]:
     """Take them from the start of its proof."""
     known = set(point.outside)
     kept: list[Assertion] = []
+    while point.head is None and point.body and isinstance(point.body[0], Definition):
+        yield point.body.pop(0)
     while point.body and isinstance(first := point.body[0], Assertion):
         del point.body[0]
         free = first.rests_on is not None and first.rests_on <= known and not _cites(first, kept)
@@ -91,8 +108,11 @@ class Layout:
         previous: Part | None = owner
         subject = words("{}", owner) if owner else words("the claim")
         for part in parts:
+            if isinstance(part, Assertion) and (twin := self._told(part)):
+                self.numbers[part] = self.numbers[twin]
+                continue
             stated = line and (previous is owner or isinstance(previous, Aim))
-            if isinstance(part, Conclusion) and stated and part.claim in (aim, sp.true):
+            if isinstance(part, Conclusion) and stated and (part.claim is sp.true or _same(part.claim, aim)):
                 reason = list(self.pieces(part.reason))
                 if reason:
                     line.append(". That holds " if isinstance(previous, Aim) else ", ")
@@ -102,7 +122,7 @@ class Layout:
             elif isinstance(part, Assertion):
                 if line:
                     yield Line(depth, (*line, *only_if(stated, ["."])))
-                self.numbers[part] = len(self.numbers) + 1
+                self.numbers[part] = max(self.numbers.values(), default=0) + 1
                 yield from self.lines(part.body, part.claim, inner, part)
                 line, depth = [], inner
             else:
@@ -123,6 +143,13 @@ class Layout:
         ends = ["."] if isinstance(previous, Aim) or previous is owner else []
         if line:
             yield Line(depth, (*line, *ends))
+
+    def _told(self, point: Assertion) -> Assertion | None:
+        """An earlier point with the same statement and, in one line, the same reason."""
+        if point.head or len(point.body) != 1 or any(isinstance(each, Assertion) for each in within(point.body[0])):
+            return None
+        same = (each for each in self.numbers if (each.claim, each.body) == (point.claim, point.body))
+        return next((each for each in same if not each.head), None)
 
     def _closing(self, conclusion: Conclusion, subject: Phrase | None, previous: Any) -> Phrase:
         claim, reason = conclusion
@@ -170,26 +197,36 @@ def _in_words(term: sp.Basic) -> Phrase | None:
         return words("{}" if isinstance(term.body, Surely) else "{} almost surely", term.body)
     if isinstance(term, Constant) or isinstance(denied, Constant):
         return words("{} is constant" if denied is None else "{} is not constant", *(denied or term).args)
+    if isinstance(term, Exists) and _is_total(*term.args):
+        return words("{} converges", *term.args)
+    if isinstance(denied, Exists) and _is_total(*denied.args):
+        return words("{} diverges", *denied.args)
     if isinstance(denied, Exists):
         return words("{} does not exist", *denied.args)
+    if isinstance(term, ForAll):
+        return words("{} for all {}", term.body, term.variable)
     if isinstance(term, Dominates):
         return words("{} dominates {}", *term.args)
     return None
 
 
+def _is_total(term: sp.Basic) -> bool:
+    return text(term).startswith(("sum(", "integral("))
+
+
 def _tidied(term: sp.Basic) -> sp.Basic:
-    """x > 0 rather than -x < 0, and a decimal rather than a long fraction."""
+    """A decimal rather than a long fraction, and fractions in lower terms. Each side keeps its value."""
     if not isinstance(term, Relation):
         return term
-    left, right = term.args
-    if (
-        0 in term.args
-        and (left + right).is_Mul
-        and (left + right).args[0] == -1
-        and len((left + right).args) == 2
-    ):
-        return term.func(-right, -left)
-    return term.func(*(Named.amount(x) if x.is_Rational else x for x in term.args))
+    return term.func(*(Named.amount(side) if side.is_Rational else _cancelled(side) for side in term.args))
+
+
+def _cancelled(side: sp.Expr) -> sp.Expr:
+    """Without a factor that stands in every term of a fraction's top and bottom."""
+    if side.has(Binder, If, Kink) or not any(power.exp == -1 and power.base.is_Add for power in side.atoms(sp.Pow)):
+        return side
+    plain = sp.Add(*(sp.factor_terms(term) for term in sp.Add.make_args(side)))
+    return plain if plain.free_symbols < side.free_symbols else side
 
 
 def _capitalised(pieces: list[Piece]) -> list[Piece]:

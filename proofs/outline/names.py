@@ -4,19 +4,21 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import lru_cache
-from itertools import count, product
+from itertools import count, pairwise, product
 from typing import Any, NamedTuple
 
 import sympy as sp
 from sympy import Expr
 from sympy.core.symbol import Str
+from sympy.logic.boolalg import Boolean
 from sympy.printing.printer import Printer
 
 from certeq.core.errors import CerteqError, InputError
-from certeq.core.nodes import If
+from certeq.core.nodes import Held, If
 from certeq.proofs.trusted.rules.domain import unreal
 from certeq.proofs.trusted.rules.signs import Signs
 from certeq.proofs.worksheet.context import Context
+from certeq.proofs.worksheet.sides import CHOICES
 from certeq.symbolic.notation.reader import read
 from certeq.symbolic.notation.scope import Definition, Scope
 from certeq.symbolic.notation.typesetting import typeset
@@ -25,6 +27,7 @@ from certeq.symbolic.terms.binders import Binder, Equivalent
 from certeq.symbolic.terms.families import FAMILIES
 from certeq.symbolic.terms.formula import Formula
 from certeq.symbolic.terms.printing import amount, text
+from certeq.symbolic.theories.satisfaction import Complies
 
 _WORD = re.compile(r"[^\W\d]\w*'*")
 _CALL = re.compile(rf"({_WORD.pattern})[(\[]")
@@ -58,6 +61,16 @@ class Named(Expr):
         return f"{{{self.args[1].name}{arguments}}}"
 
 
+class Typed(Boolean):
+    """A condition, by the text in which it was typed."""
+
+    def _notation(self, _: Printer) -> str:
+        return str(self.args[0].name)
+
+    def _latex(self, _: Printer) -> str:
+        return typeset(self.args[0].name)
+
+
 class Bracketed(Expr):
     """A summand that keeps its brackets, so that the reader sees which fact it is."""
 
@@ -88,6 +101,8 @@ class Names:
         scope = context.reading_scope
         self.lets: dict[Expr, Named] = {}
         self.calls: dict[Expr, Named] = {}
+        self.conditions: dict[Boolean, Typed] = {}
+        self.typed: dict[str, Expr] = {}  # each call that stands for a formula
         self.curves: list[Curve] = []
         self.own: dict[tuple[Expr, Expr], Curve] = {}  # the functions that the outline names
         self.amounts: dict[Expr, sp.Symbol] = {}
@@ -113,11 +128,23 @@ class Names:
         if name in FAMILIES and name not in scope.names:
             x = sp.Symbol("_x")
             self.curves.append(Curve(call, x, read(call, "number", scope.varying(x)).expr, _FAMILY))
-        elif name not in _PRINTED_WELL and _is_compound(value := read(call, "number", scope).expr):
-            words = _WORD.findall(call)
-            mentions = [x for x in sp.ordered(value.free_symbols) if x.name in words]
-            if text(value) != call:
-                self.calls.setdefault(value, Named.of(call, (), mentions))
+        elif name == "satisfies":
+            self.conditions[read(call, "claim", scope).expr] = Typed(Str(call))
+        elif name not in _PRINTED_WELL and name not in CHOICES:
+            self.typed[call] = value = read(call, "number", scope).expr
+            self._call(call, value)
+            if name == "diff" and "diff(" in (operand := arguments(call)[0]):
+                self.typed[operand] = read(operand, "number", scope).expr
+        if name in (*CHOICES, "ce"):  # a value that is defined implicitly has no formula to show
+            theory, *lotteries = arguments(call)
+            for each in (f"value({theory}, {lottery})" for lottery in lotteries):
+                if isinstance(value := read(each, "number", scope).expr, Equivalent):
+                    self._call(each, value)
+
+    def _call(self, call: str, value: Expr) -> None:
+        mentions = [x for x in sp.ordered(value.free_symbols) if x.name in _WORD.findall(call)]
+        if _is_compound(value) and text(value) != call:
+            self.calls.setdefault(value, Named.of(call, (), mentions))
 
     def letter(self, letters: Sequence[str]) -> str:
         """Take the first that is free."""
@@ -148,6 +175,7 @@ class Names:
         self.calls.setdefault(_at(curve, argument), curve(argument))
 
     def shown(self, term: Any, signs: Signs, aliases: Mapping[Any, Named]) -> Any:
+        term = term.xreplace(self.conditions) if term.has(Complies) else term
         return self._named(pruned(term, signs), signs, {**aliases, **self.calls, **self.lets})
 
     def unfolded(self, term: Any, signs: Signs, aliases: Mapping[Any, Named]) -> Any:
@@ -172,6 +200,18 @@ class Names:
 @lru_cache(maxsize=4096)
 def size(term: sp.Basic) -> int:
     return 1 if isinstance(term, Named) else 1 + sum(map(size, term.args))
+
+
+def outside_binders(term: sp.Basic, values: Mapping[Expr, Expr]) -> sp.Basic:
+    """With these values put in, but not within a binder, whose name would then be lost."""
+    if term in values or isinstance(term, Binder) or not (values and term.has(*values)):
+        return values.get(term, term)
+    return term.func(*(outside_binders(arg, values) for arg in term.args))
+
+
+def released(term: Expr) -> Expr:
+    """Without the brackets that were kept for the reader."""
+    return term.replace(lambda node: isinstance(node, Held | Bracketed), lambda node: node.args[0])
 
 
 def pruned(term: sp.Basic, signs: Signs, bound: frozenset[Expr] = frozenset()) -> sp.Basic:
@@ -237,3 +277,10 @@ def calls(typed: str) -> Iterator[tuple[str, str]]:
             if not depth:
                 yield match[1], " ".join(typed[match.start() : end + 1].split())
                 break
+
+
+def arguments(call: str) -> list[str]:
+    inside = re.split(r"[(\[]", call, maxsplit=1)[1][:-1]
+    depths = [sum((c in "([") - (c in ")]") for c in inside[:i]) for i in range(len(inside))]
+    cuts = [-1, *(i for i, c in enumerate(inside) if c == "," and not depths[i]), len(inside)]
+    return [inside[a + 1 : b].strip() for a, b in pairwise(cuts)]

@@ -9,6 +9,7 @@ from sympy.logic.boolalg import Boolean
 
 from certeq.core.nodes import Equal, Relation, Whole
 from certeq.proofs.trusted.kernel import Proof, conjuncts
+from certeq.proofs.trusted.rules.curves import CurveClaim
 from certeq.proofs.trusted.rules.domain import domain
 from certeq.proofs.trusted.rules.signs import signs_from
 from certeq.symbolic.terms.binders import (
@@ -16,10 +17,12 @@ from certeq.symbolic.terms.binders import (
     Exists,
     Expectation,
     Integrable,
+    Integral,
     Interchangeable,
     Surely,
     Throughout,
 )
+from certeq.symbolic.terms.sums import Sum
 
 _PLAIN = (
     "logic.assumption",
@@ -36,6 +39,17 @@ def is_plain(proof: Proof) -> bool:
     return proof.key in _PLAIN and all(map(is_plain, proof.premises))
 
 
+def is_identity(proof: Proof) -> bool:
+    if proof.key == "draws.as_numbers":
+        return is_identity(*proof.premises)
+    return proof.goal.claim is sp.true or proof.key == "algebra.identity"
+
+
+def is_linearity(proof: Proof) -> bool:
+    """It takes expectations in an identity."""
+    return proof.key == "expectation.take_expectations" and all(map(is_identity, proof.premises[2:]))
+
+
 def pointwise(condition: Boolean) -> Boolean:
     """As it is said of a draw."""
     return condition.replace(lambda node: isinstance(node, Surely), lambda node: node.body)
@@ -48,6 +62,13 @@ def is_side_condition(condition: Boolean) -> bool:
     if isinstance(condition, sp.And | sp.Or):
         return any(map(is_side_condition, condition.args))
     return isinstance(condition, Whole) or (condition.is_Not and isinstance(condition.args[0], Equal))
+
+
+def is_trivial(claim: Boolean) -> bool:
+    """That a numerical multiple of x is nondecreasing or concave, or that a sum of zeros converges."""
+    if isinstance(claim, Exists):
+        return isinstance(node := claim.args[0], Sum | Integral) and node.body == 0
+    return isinstance(claim, CurveClaim) and claim.body.as_coeff_Mul()[1] == claim.variable
 
 
 def is_sign_of_means(claim: Boolean) -> bool:

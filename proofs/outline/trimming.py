@@ -23,7 +23,7 @@ from certeq.symbolic.terms.binders import Binder
 T = TypeVar("T")
 Arguments = tuple[Any, ...]
 _LISTS = {"functions.declared": 0, "quantifiers.instantiate": 0, "arithmetic.by_arithmetic": 1}  # the place
-_DETOURS = ("mean_value.from_anchor", "logic.eliminate")
+_DETOURS = ("mean_value.from_anchor", "logic.eliminate", "reshaping.by_logarithms")
 _MOST_TERMS = 5  # among which every pair gets its lemmas
 _MOST_WORK = 60_000  # for z3, which may labour long at a step that has lost a fact
 

@@ -1,10 +1,8 @@
 """The numbers that a claim compares, which its reading has worked out before the proof starts."""
 
-import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import partial
-from itertools import pairwise
 
 import sympy as sp
 from sympy.core.function import AppliedUndef
@@ -12,18 +10,24 @@ from sympy.core.function import AppliedUndef
 from certeq.core.errors import CerteqError
 from certeq.core.sign import Point
 from certeq.proofs.findings import decimals
-from certeq.proofs.outline.draft import listed, words
+from certeq.proofs.outline import names
+from certeq.proofs.outline.draft import NOTHING, listed, words
 from certeq.proofs.outline.names import Named, calls
 from certeq.proofs.trusted.kernel import Phrase
 from certeq.proofs.worksheet.sides import CHOICES
-from certeq.symbolic.lotteries.lottery import Finite, Lottery
+from certeq.symbolic.lotteries.acts import Pair
+from certeq.symbolic.lotteries.lottery import Finite, Lottery, sure
+from certeq.symbolic.lotteries.sums import sums_as_typed
 from certeq.symbolic.lotteries.survival import above, capped
 from certeq.symbolic.notation.reader import Reader, read
 from certeq.symbolic.notation.scope import Scope
 from certeq.symbolic.terms.binders import Binder
 from certeq.symbolic.terms.formula import record
 from certeq.symbolic.terms.printing import text
+from certeq.symbolic.terms.sums import Sum
+from certeq.symbolic.theories.library.salience import Salience
 from certeq.symbolic.theories.margins import margin
+from certeq.symbolic.theories.theory import Theory
 
 _LONGEST = 24  # characters of an exact value that is clearer than its decimal
 _MOST_LEVELS = 12
@@ -44,7 +48,7 @@ def values(typed: str, scope: Scope) -> Iterator[Phrase]:
 
 
 def _attempts(name: str, call: str, scope: Scope) -> Iterator[Callable[[], list[Phrase]]]:
-    first, *others = arguments = _arguments(call)
+    first, *others = arguments = names.arguments(call)
     if name in CHOICES:
         yield partial(_evaluated, [f"value({first}, {each})" for each in others], scope)
         yield partial(_evaluated, [f"share({', '.join(arguments)})"], scope)
@@ -55,13 +59,6 @@ def _attempts(name: str, call: str, scope: Scope) -> Iterator[Callable[[], list[
         yield partial(_evaluated, [call], scope)
     if name == "ce":
         yield partial(_evaluated, [f"value({', '.join(arguments)})"], scope)
-
-
-def _arguments(call: str) -> list[str]:
-    inside = re.split(r"[(\[]", call, maxsplit=1)[1][:-1]
-    depths = [sum((c in "([") - (c in ")]") for c in inside[:i]) for i in range(len(inside))]
-    cuts = [-1, *(i for i, c in enumerate(inside) if c == "," and not depths[i]), len(inside)]
-    return [inside[a + 1 : b].strip() for a, b in pairwise(cuts)]
 
 
 def _lotteries(texts: list[str], scope: Scope) -> list[Lottery]:
@@ -80,7 +77,29 @@ def _margin(arguments: list[str], scope: Scope) -> list[Phrase]:
     if not (_is_constant(term) and (rounded := decimals(term, sp.S.Zero, Point()))):
         return []
     amount = term if len(text(term)) <= _LONGEST else words("about {}", rounded[0])
-    return [words("a margin of {} for {} over {}", amount, *map(Named.of, arguments[1:]))]
+    said = words("a margin of {} for {} over {}", amount, *map(Named.of, arguments[1:]))
+    return [words("{}{}", said, _by_states(theory, *_lotteries(arguments[1:], scope), term))]
+
+
+def _by_states(theory: Theory, a: Lottery, b: Lottery, total: sp.Expr) -> Phrase:
+    """What each state adds to the margin, if the two lotteries have few."""
+    if not (isinstance(a, Finite) and isinstance(b, Finite)):
+        return NOTHING
+    if len(states := [state for state in Pair(a, b).states if state[2] != 0]) > _MOST_LEVELS:
+        return NOTHING
+    if isinstance(theory, Salience):
+        states.sort(key=lambda state: -theory.salience(*state[:2]))
+        rows = (words("{} against {} (chance {}, salience {})", *s, theory.salience(*s[:2])) for s in states)
+        says = (
+            " (the states are {}; the margin is the mean gain in utility, "
+            "with each chance times {} for each greater salience, and rescaled)"
+        )
+        return words(says, listed(rows), theory.delta)
+    parts = [margin(theory, sure(x), sure(y)).expr for x, y, _ in states]
+    if sp.Add(*(part * state[2] for part, state in zip(parts, states, strict=True))) != total:
+        return NOTHING
+    rows = (words("{} at {} against {} (chance {})", part, *s) for part, s in zip(parts, states, strict=True))
+    return words(" (the mean of {})", listed(rows))
 
 
 def _levels(arguments: list[str], scope: Scope) -> list[Phrase]:
@@ -108,12 +127,20 @@ def _levels(arguments: list[str], scope: Scope) -> list[Phrase]:
     ]
 
 
+def as_series(call: str, scope: Scope) -> Phrase:
+    """The call, and the infinite sum that it stands for if that has been put in closed form."""
+    with suppress(CerteqError), sums_as_typed():
+        if "oo" in call and not call.startswith("sum(") and (term := read(call, "number", scope).expr).has(Sum):
+            return words("{} = {}", Named.of(call), term)
+    return words("{}", Named.of(call))
+
+
 def _evaluated(group: list[str], scope: Scope) -> list[Phrase]:
     terms = [read(call, "number", scope).expr for call in group]
     if not all(map(_is_constant, terms)):
         return []
     if all(len(text(term)) <= _LONGEST for term in terms):
         pairs = zip(group, terms, strict=True)
-        return [words("{} = {}", Named.of(call), term) for call, term in pairs if text(term) != call]
+        return [words("{} = {}", as_series(call, scope), term) for call, term in pairs if text(term) != call]
     rounded = decimals(terms[0], terms[1] if terms[1:] else sp.S.Half, Point())
-    return [words("{} ≈ {}", Named.of(call), each) for call, each in zip(group, rounded, strict=False)]
+    return [words("{} ≈ {}", as_series(call, scope), each) for call, each in zip(group, rounded, strict=False)]

@@ -16,13 +16,14 @@ from certeq.proofs.outline.draft import (
     Conclusion,
     Ground,
     Part,
+    alike,
     because,
     listed,
     stating,
     within,
     words,
 )
-from certeq.proofs.outline.names import Named, Names, pruned
+from certeq.proofs.outline.names import Named, Names, outside_binders, pruned
 from certeq.proofs.outline.routine import (
     goes_without_saying,
     is_definedness,
@@ -30,10 +31,11 @@ from certeq.proofs.outline.routine import (
     is_plain,
     is_side_condition,
     is_sign_of_means,
+    is_trivial,
     pointwise,
 )
 from certeq.proofs.outline.symmetry import exchange
-from certeq.proofs.outline.trimming import never_equal
+from certeq.proofs.outline.trimming import never_equal, steps
 from certeq.proofs.trusted.kernel import Goal, Phrase, Proof, conjuncts
 from certeq.proofs.trusted.rules.functions import properties
 from certeq.proofs.trusted.rules.signs import Signs, signs_from
@@ -54,6 +56,7 @@ class Notes:
     requirements: set[Boolean]  # for the claim to be defined
     wanted: set[Boolean]  # the parts of the claim, which are never routine
     functions: Declared
+    values: Mapping[sp.Expr, sp.Expr]  # that are put in throughout, as 0 for w(0)
     ideas: dict[Phrase, int] = field(default_factory=dict)
     routine: list[tuple["Writer", Proof]] = field(default_factory=list)
     points: dict[Goal, Assertion] = field(default_factory=dict)
@@ -67,24 +70,30 @@ class Writer:
     renamings: tuple[Mapping[Any, Any], ...] = ()  # of the proof's own symbols, the latest first
     aliases: Mapping[Any, Named] = field(default_factory=dict)  # names that hold only here
     steady: frozenset[sp.Symbol] = frozenset()  # the symbols that keep their meaning in the next premise
+    functions: Declared = frozenset()  # with the properties that have been shown
     aside: bool = False  # within a lemma that gives only the sign of a mean
 
     def _signs(self, term: sp.Basic) -> Signs:
         """By which its branches are chosen."""
-        facts = (*self.facts, *(self.positive(term) if term.has(If) else ()))
+        facts = (*self.facts, *(self.signed(term) if term.has(If) else ()))
         tests = (fork.args[0] for fork in sp.ordered(term.atoms(If)))
         open_ = (test for test in tests if isinstance(test, Equal) and signs_from(facts).holds(test) is None)
         return signs_from((*facts, *(~test for test in open_ if never_equal(test, facts))))
 
-    def positive(self, term: sp.Basic) -> list[Boolean]:
-        """That its calls are positive, where their functions are declared so."""
-        calls = sp.ordered(term.atoms(AppliedUndef))
-        return [Less(0, f) for f in calls if "positive" in properties(self.notes.functions, name_of(f))]
+    def signed(self, term: sp.Basic) -> list[Boolean]:
+        """The signs of its calls, where their functions are positive or negative."""
+        functions, calls = self.functions | self.notes.functions, sp.ordered(term.atoms(AppliedUndef))
+        known = ((call, properties(functions, name_of(call))) for call in calls)
+        return [
+            Less(0, call) if "positive" in own else Less(call, 0)
+            for call, own in known
+            if own & {"positive", "negative"}
+        ]
 
     def meant(self, term: sp.Basic) -> Any:
         for renaming in self.renamings:
             term = term.xreplace(renaming)
-        return term
+        return outside_binders(term, self.notes.values)
 
     def shown(self, term: Any) -> Any:
         """A term, a phrase or a list of the proof, as the reader sees it."""
@@ -136,7 +145,7 @@ class Writer:
         """Without what was known of a symbol that the step uses anew, as for a point on the way to x."""
         symbols = {x for part in (goal.claim, *goal.facts) for x in self.meant(part).free_symbols}
         kept = tuple(fact for fact in self.facts if fact.free_symbols.isdisjoint(symbols - self.steady))
-        return replace(self, facts=kept, steady=frozenset(symbols)).knowing(goal.facts)
+        return replace(self, facts=kept, steady=frozenset(symbols), functions=goal.functions).knowing(goal.facts)
 
     def having(self, fact: Boolean, source: Source) -> "Writer":
         parts = list(conjuncts(fact))
@@ -161,13 +170,19 @@ class Writer:
     def source(self, fact: Boolean) -> Source:
         return self.sources.get(self.meant(fact))
 
+    def _showing(self, fact: Boolean) -> Assertion | None:
+        """The point that reads the same, as when branches have been taken since."""
+        points = [each for each in self.sources.values() if isinstance(each, Assertion) and not each.head]
+        shown = self.shown(fact) if points and isinstance(fact, Equal) else None
+        return next((point for point in points if point.claim == shown), None)
+
     def cited(self, facts: Iterable[Boolean], beside: Sequence[Any] = ()) -> list[Ground]:
         """Each by its number or in full, but for those that only make the terms beside them defined."""
         facts = list(facts)
         terms = [self.meant(each) for each in (*beside, *facts)]
         grounds: list[Ground] = []
         for fact in facts:
-            source = self.source(fact)
+            source = self.source(fact) or self._showing(fact)
             if isinstance(source, Assertion):
                 grounds.append(source)
             elif not goes_without_saying(self.meant(fact), terms) and not is_evident(fact, facts):
@@ -180,17 +195,25 @@ class Writer:
         varied = () if proof.key.startswith(("logic.", "draws.", "equivalents.")) else proof.arguments
         steady = inner.steady - {each for each in varied if isinstance(each, sp.Symbol)}
         parts = list(self.notes.wording(proof)(replace(inner, steady=steady), proof))
+        match parts:  # a step that only restates one of the points that it cites
+            case [*earlier, Conclusion(claim, reason)] if not proof.premises or proof.key == "logic.cut":
+                cited = (each for each in within(reason) if isinstance(each, Assertion) and not each.head)
+                if point := next((each for each in cited if alike(each.claim, claim)), None):
+                    kept = earlier[: earlier.index(point) + 1] if point in earlier else earlier
+                    for dropped in earlier[len(kept) :]:
+                        self._forget(dropped)
+                    parts = [*kept, Conclusion(claim, because([point]))]
         match parts:
             case [*earlier, Assertion(claim, body, None) as last, Conclusion(same, reason)] if _only(
                 reason, last
             ):
                 given = _by_property(body) if proof.key == "logic.cut" else None
-                if _alike(claim, same) or given:  # the point was the claim, or all but
+                if alike(claim, same) or given:  # the point was the claim, or all but
                     self._forget(last)
                     return [*earlier, *([Conclusion(same, given)] if given else body)]
         return parts
 
-    def _forget(self, point: Assertion) -> None:
+    def _forget(self, point: Part) -> None:
         self.notes.points = {goal: other for goal, other in self.notes.points.items() if other is not point}
 
     def supposed(self, parent: Proof, premise: Proof) -> list[Boolean]:
@@ -211,13 +234,15 @@ class Writer:
 
     def foreseeing(self, proof: Proof) -> "Writer":
         """With the lemmas that the proof is about to show, which may rule out a branch of its claim."""
-        writer = self
-        while proof.key in ("logic.cut", "logic.in_turn", "logic.suppose") and proof.goal.claim.has(If):
-            if isinstance(proof.goal.claim, sp.Equivalent):
-                break
-            *lemmas, proof = proof.premises
-            writer = writer.knowing(part for each in lemmas for part in conjuncts(each.goal.claim))
-        return writer
+        if not proof.goal.claim.has(If):
+            return self
+        facts = {*self.facts, *proof.goal.facts}
+        for step in steps(proof):
+            lemmas = step.premises[:-1] if step.key == "logic.cut" else ()
+            for lemma in step.premises if step.key == "calculus.by_calculation" else lemmas:
+                if {*lemma.goal.facts} <= facts:
+                    facts |= {*conjuncts(lemma.goal.claim)}
+        return self.knowing(sp.ordered(facts - {*self.facts}))
 
     def then(self, parent: Proof, premise: Proof, opening: Phrase = NOTHING) -> Iterator[Part]:
         """Go on to the premise to which a step has reduced its claim."""
@@ -231,13 +256,13 @@ class Writer:
         """`says` has a `{}` for what is supposed, and one for the claim."""
         goal = premise.goal
         if premise.key == "logic.suppose" and isinstance(goal.claim, sp.Implies) and not supposed:
-            known = signs_from((*self.facts, *self.positive(self.meant(goal.claim))))
+            known = signs_from((*self.facts, *self.signed(self.meant(goal.claim))))
             open_ = [part for part in conjuncts(goal.claim.args[0]) if not known.holds(self.meant(part))]
             return self.point(premise.premises[0], "If {}, then {}", open_)
         inner = self.entering(goal).knowing(part for each in supposed for part in conjuncts(each))
         if is_sign_of_means(goal.claim) and goal.claim not in self.notes.wanted:
             inner = replace(inner, aside=True)
-        claim, body = inner.stated(goal.claim), inner.argue(premise)
+        claim, body = inner.foreseeing(premise).stated(goal.claim), inner.argue(premise)
         for i, part in enumerate(body):
             if isinstance(part, Assertion) and (part.claim, part.head) == (
                 claim,
@@ -274,11 +299,11 @@ class Writer:
     ) -> tuple["Writer", list[Part], list[Ground]]:
         """The writer who knows these premises, the points that show them, and how to cite them."""
         writer, points, grounds = self, [], []
-        for premise in (part for each in premises for part in _parts(each)):
+        for premise in (part for each in premises for part in parts_of(each)):
             goal, supposed = premise.goal, writer.supposed(parent, premise)
             meant = Goal(tuple(map(writer.meant, goal.facts)), writer.meant(goal.claim), goal.functions)
             source = writer.source(goal.claim) or self.notes.points.get(meant)
-            if goal.claim is sp.true or (folding and writer.is_routine(parent, premise)):
+            if meant.claim is sp.true or is_trivial(goal.claim) or (folding and writer.is_routine(parent, premise)):
                 writer.fold([premise])
             elif isinstance(source, Assertion):
                 grounds.append(source)
@@ -319,11 +344,6 @@ def _joined(first: Part, second: Assertion) -> bool:
     return False
 
 
-def _alike(a: Any, b: Any) -> bool:
-    """They are one comparison, with terms moved across."""
-    return a == b or (isinstance(a, Less | AtMost) and a.func is b.func and a.rhs - a.lhs == b.rhs - b.lhs)
-
-
 def _only(reason: Phrase, point: Assertion) -> bool:
     return [*within(reason)] == [point] and because([point]) in (reason, *reason.terms)
 
@@ -336,8 +356,8 @@ def _by_property(body: list[Part]) -> Phrase | None:
     return None
 
 
-def _parts(proof: Proof) -> Iterator[Proof]:
+def parts_of(proof: Proof) -> Iterator[Proof]:
     if proof.key == "logic.in_turn":
-        yield from (part for premise in proof.premises for part in _parts(premise))
+        yield from (part for premise in proof.premises for part in parts_of(premise))
     else:
         yield proof

@@ -3,6 +3,7 @@
 from certeq.proofs.outline.wordings import (
     analysis,
     arithmetic,
+    axioms,
     calculations,
     equivalents,
     expectations,
@@ -16,6 +17,7 @@ from certeq.proofs.trusted.kernel import Proof
 
 WORDINGS = logic.WORDINGS | arithmetic.WORDINGS | expectations.WORDINGS | analysis.WORDINGS
 WORDINGS |= calculations.WORDINGS | orders.WORDINGS | equivalents.WORDINGS | functions.WORDINGS
+WORDINGS |= axioms.WORDINGS
 
 
 def wording(proof: Proof) -> Wording:

@@ -83,9 +83,17 @@ def _by_derivative(writer: Writer, proof: Proof) -> Iterator[Part]:
     x, f, _ = proof.goal.claim.args
     rising = isinstance(proof.goal.claim, Rising)
     derivative = slope(f, x) if rising else slope(slope(f, x), x)
-    which = writer.say("as its {} is {}", "derivative" if rising else "second derivative", derivative)
-    _, points, grounds = writer.grounds(proof, [last], folding=False)
-    yield from (*points, writer.conclude(proof, "{}{}", which, citing(grounds, ", using {}")))
+    which = "derivative" if rising else "second derivative"
+    if derivative.is_Rational:
+        yield writer.conclude(proof, "as its {} is {}", which, derivative)
+        return
+    *points, end = writer.entering(last.goal).argue(last)
+    if isinstance(end, Conclusion) and all(isinstance(each, Assertion) for each in points):
+        sign = writer.shown(last.goal.claim)
+        yield from (*points, writer.conclude(proof, "since its {} {}, {}", which, sign, end.reason))
+    else:
+        point = Assertion(writer.shown(last.goal.claim), [*points, end])
+        yield from (point, writer.conclude(proof, "as its {} is {}, by {}", which, writer.shown(derivative), point))
 
 
 def _logarithm(writer: Writer, proof: Proof) -> Iterator[Part]:

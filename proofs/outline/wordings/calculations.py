@@ -6,18 +6,20 @@ from contextlib import suppress
 import sympy as sp
 from sympy import Expr
 
-from certeq.core.nodes import If
+from certeq.core.nodes import Equal, If, Kink
 from certeq.core.text import only_if
 from certeq.proofs.outline.draft import NOTHING, Part, as_clause, citing, listed, words
 from certeq.proofs.outline.names import Named
-from certeq.proofs.outline.writer import METHOD, Wording, Writer
-from certeq.proofs.trusted.kernel import Phrase, Proof
+from certeq.proofs.outline.wordings.equivalents import solved
+from certeq.proofs.outline.writer import METHOD, Wording, Writer, parts_of
+from certeq.proofs.trusted.kernel import Phrase, Proof, negation
 from certeq.proofs.trusted.rules.signs import signs_from
 from certeq.symbolic.calculus.approach import Approach, NoValueError
 from certeq.symbolic.calculus.assumptions import Assumptions, StuckError
 from certeq.symbolic.calculus.limits import approaching
 from certeq.symbolic.calculus.series import Monomial, Series, bounded_by, constant
 from certeq.symbolic.terms.binders import Equivalent, Limit
+from certeq.symbolic.terms.sums import Sum
 
 _SIDES = {1: " from above", -1: " from below"}
 
@@ -25,11 +27,17 @@ _SIDES = {1: " from above", -1: " from below"}
 def _calculation(writer: Writer, proof: Proof) -> Iterator[Part]:
     """The conditions of the method are left to the full proof, but not the facts that give them."""
     node, how = proof.arguments[0], as_clause(writer.sentence(proof))
+    if isinstance(node, Equivalent) and isinstance(proof.goal.claim, Equal):
+        yield from _on_a_branch(writer, proof)
+        return
     writer.fold(proof.premises)
+    if isinstance(node, Sum):
+        yield from _convergence(writer, proof)
+        return
     series: list[Phrase] = []
     if isinstance(node, Limit):
         with suppress(StuckError):
-            series = list(_expansions(writer, proof))
+            series = list(_expansions(writer, proof, node.args))
     writer.idea(
         METHOD, "asymptotic series" if series else f"the {type(node).__name__.lower()} in closed form"
     )
@@ -42,10 +50,44 @@ def _calculation(writer: Writer, proof: Proof) -> Iterator[Part]:
         yield writer.conclude(proof, says, how, citing(facts, ", which applies as {}"))
 
 
-def _expansions(writer: Writer, proof: Proof) -> Iterator[Phrase]:
+def _convergence(writer: Writer, proof: Proof) -> Iterator[Part]:
+    n, term, *_ = proof.arguments[0].args
+    writer.idea(METHOD, "the size of the terms")
+    if n not in term.free_symbols:
+        yield writer.conclude(proof, "as every term is {}", writer.shown(term))
+        return
+    with suppress(StuckError):
+        yield from list(_expansions(writer, proof, (n, term, sp.oo)))
+    yield writer.conclude(proof, "by the integral test{}", citing(writer.cited(proof.goal.facts), ", as {}"))
+
+
+def _on_a_branch(writer: Writer, proof: Proof) -> Iterator[Part]:
+    """The premises tell on which side of each kink the root lies."""
+    root, tests = proof.arguments[0], {fork.args[0] for fork in proof.goal.claim.atoms(If)}
+    writer.idea(METHOD, "the equivalent in closed form")
+    parts = [part for each in proof.premises for part in parts_of(each)]
+    deciding = [each for each in parts if {each.goal.claim, ~each.goal.claim, negation(each.goal.claim)} & tests]
+    writer.fold(each for each in parts if each not in deciding)
+    _, points, grounds = writer.grounds(proof, map(_past_branches, deciding), folding=False)
+    writer = writer.foreseeing(proof)
+    margin, branch = writer.shown(root.body), citing(grounds, ", on the branch given by {}")
+    if solved(root) is not None:
+        reason = words("by the theory's formula{}", branch)
+    elif margin.has(If, Kink):
+        reason = words("as {} is monotone in {} on each branch, and has a zero on just one", margin, root.variable)
+    else:
+        reason = words("by solving {} for {}", Equal(margin, 0), root.variable)
+    yield from (*points, writer.conclude(proof, "{}", reason))
+
+
+def _past_branches(proof: Proof) -> Proof:
+    return _past_branches(proof.premises[-1]) if proof.key in ("pruning.prune", "logic.suppose") else proof
+
+
+def _expansions(writer: Writer, proof: Proof, limit: tuple[Expr, ...]) -> Iterator[Phrase]:
     """A sentence for each side on which the formula has values, or one for both."""
-    node, assumed, guess = proof.arguments[:3]
-    (x, body, at), known = node.args, signs_from(proof.goal.facts)
+    assumed, guess = proof.arguments[1:3]
+    (x, body, at), known = limit, signs_from(proof.goal.facts)
     assumptions = Assumptions(lambda c: c in assumed or known.holds(c), guess, functions=proof.goal.functions)
     sides = {}
     for side in (-1,) if at is sp.oo else (1,) if at is -sp.oo else (1, -1):

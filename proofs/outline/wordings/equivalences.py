@@ -4,27 +4,29 @@ The lemmas come from the checked proof. The identity is worked out exactly, and 
 """
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import sympy as sp
 from sympy import Expr
 from sympy.logic.boolalg import Boolean
 
-from certeq.core.nodes import Equal, Held, If, Kink, Less, Relation
+from certeq.core.nodes import Equal, If, Kink, Less, Relation
 from certeq.proofs.outline.algebra import follows
 from certeq.proofs.outline.certificates import in_factors
-from certeq.proofs.outline.draft import Part, citing, listed, words
-from certeq.proofs.outline.names import Bracketed, size
+from certeq.proofs.outline.draft import NOTHING, Ground, Part, because, listed, words
+from certeq.proofs.outline.names import Bracketed, released, size
 from certeq.proofs.outline.trimming import steps
 from certeq.proofs.outline.writer import METHOD, Writer
-from certeq.proofs.trusted.kernel import InapplicableError, Proof
+from certeq.proofs.trusted.kernel import InapplicableError, Phrase, Proof, conjuncts
+from certeq.proofs.trusted.rules.domain import domain
 from certeq.symbolic.terms.binders import Expectation, expectations
 
-_LARGEST = 600  # nodes of the claim
+_LARGEST = 1500  # nodes of the claim
 
 
 def by_one_identity(writer: Writer, proof: Proof) -> list[Part] | None:
     sides = [writer.pruned(side) for side in proof.goal.claim.args]
-    if writer.renamings or len(sides) != 2 or size(proof.goal.claim) > _LARGEST:
+    if len(sides) != 2 or size(proof.goal.claim) > _LARGEST:
         return None
     if not all(isinstance(side, Relation) and side.func is sides[0].func for side in sides):
         return None
@@ -33,9 +35,10 @@ def by_one_identity(writer: Writer, proof: Proof) -> list[Part] | None:
     lemmas = _lemmas(writer, proof)
     simple, hard = sorted(sides, key=size)
     gap, equations = _in_terms_of(hard.rhs - hard.lhs, simple, [each for each in lemmas if isinstance(each, Equal)])
-    facts = [*(f for f in writer.facts if not f.has(If)), *lemmas, *writer.positive(proof.goal.claim)]
+    facts = [*(f for f in writer.facts if not f.has(If)), *lemmas, *_with_properties(writer, proof).signed(proof.goal.claim)]
+    facts += conjuncts(domain(hard))
     try:
-        ratio = _released(in_factors(gap / (simple.rhs - simple.lhs), ()))
+        ratio = released(in_factors(gap / (simple.rhs - simple.lhs), writer.facts))
     except InapplicableError:
         return None
     if (signed := _signed(ratio, facts, isinstance(simple, Equal))) is None:
@@ -47,11 +50,22 @@ def by_one_identity(writer: Writer, proof: Proof) -> list[Part] | None:
     multiple = differences[1] if ratio == 1 or not differences[1].is_Add else Bracketed(differences[1])
     identity = words("{} = {}", differences[0], writer.shown(ratio) * multiple)
     signs = [
-        words("{}{}", writer.shown(sign), citing(inner.cited(f for f in used if f != sign or f in lemmas), " (by {})"))
+        words("{}{}", writer.shown(sign), _aside(inner.cited(f for f in used if f != sign or f in lemmas)))
         for sign, used in signed.items()
     ]
-    said = words("{}{}", identity, citing(inner.cited(equations), " (by {})"))
+    said = words("{}{}", identity, _aside(inner.cited(equations)))
     return [*points, writer.conclude(proof, "since {}", listed([said, *signs]))]
+
+
+def _with_properties(writer: Writer, proof: Proof) -> Writer:
+    """Those of the functions that the proof draws from the facts that hold here."""
+    shown = (step for step in steps(proof) if step.key == "functions.established")
+    held = {step.arguments for step in shown if {*step.premises[0].goal.facts} <= {*writer.facts}}
+    return replace(writer, functions=writer.functions | held)
+
+
+def _aside(grounds: list[Ground]) -> Phrase:
+    return words(" ({})", because(grounds)) if grounds else NOTHING
 
 
 def _lemmas(writer: Writer, proof: Proof) -> dict[Boolean, Proof]:
@@ -60,7 +74,7 @@ def _lemmas(writer: Writer, proof: Proof) -> dict[Boolean, Proof]:
     for step in (step for each in (*(p for _, p in writer.notes.routine), proof) for step in steps(each)):
         for lemma in step.premises[:-1] if step.key == "logic.cut" else ():
             claim = lemma.goal.claim
-            if isinstance(claim, Relation) and {*lemma.goal.facts} <= {*writer.facts, *found}:
+            if isinstance(claim, Relation) and writer.meant(claim) == claim and {*lemma.goal.facts} <= {*writer.facts, *found}:
                 found.setdefault(claim, lemma)
     return found
 
@@ -79,10 +93,6 @@ def _in_terms_of(term: Expr, other: Boolean, equations: Sequence[Equal]) -> tupl
     return term, used
 
 
-def _released(term: Expr) -> Expr:
-    return term.replace(lambda node: isinstance(node, Held | Bracketed), lambda node: node.args[0])
-
-
 def _signed(ratio: Expr, facts: list[Boolean], either: bool) -> dict[Boolean, list[Boolean]] | None:
     """The sign of each factor and the facts that give it, if the ratio is positive; with `either`, not 0."""
     sign, signed = 1, {}
@@ -94,7 +104,7 @@ def _signed(ratio: Expr, facts: list[Boolean], either: bool) -> dict[Boolean, li
         if not (first := next(found, None)) or (first[0] < 0 and not power.is_Integer):
             return None
         sign *= first[0] if power.is_odd else 1
-        signed |= {} if base.is_Rational else {first[1]: first[2]}
+        signed |= {} if base.is_Rational or base is sp.E else {first[1]: first[2]}
     return signed if either or sign > 0 else None
 
 

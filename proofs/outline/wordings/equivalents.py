@@ -9,7 +9,7 @@ from certeq.core.nodes import AtMost, Equal, Less, Relation
 from certeq.core.sign import Point, holds
 from certeq.core.sign_sets import ANY, POSITIVE
 from certeq.proofs.findings import decimals
-from certeq.proofs.outline.draft import Conclusion, Part, because, citing, words
+from certeq.proofs.outline.draft import Conclusion, Definition, Part, because, citing, words
 from certeq.proofs.outline.layout import terms_of
 from certeq.proofs.outline.names import Curve, Named, pruned, size
 from certeq.proofs.outline.trimming import steps
@@ -18,12 +18,9 @@ from certeq.proofs.trusted.kernel import Goal, Phrase, Proof, conjuncts
 from certeq.proofs.trusted.rules.signs import signs_from
 from certeq.proofs.trusted.rules.trends import Change
 from certeq.symbolic.terms.algebra import substitute
-from certeq.symbolic.terms.printing import text
-
-_SHORT = 16  # characters of an equivalent's name that needs no letter
 
 
-def _solved(root: Expr) -> Expr | None:
+def solved(root: Expr) -> Expr | None:
     """The zero of a margin that is the sure amount less a value."""
     value = root.variable - root.body
     return None if root.variable in value.free_symbols else value
@@ -32,7 +29,7 @@ def _solved(root: Expr) -> Expr | None:
 def _across(writer: Writer, proof: Proof) -> Iterator[Part]:
     (root, amount, *side), (allowed, last, rising) = proof.arguments, proof.premises
     writer.fold([allowed])
-    if (value := _solved(root)) is not None:
+    if (value := solved(root)) is not None:
         yield from _by_definition(writer, proof, Equal(root, value), last)
         return
     writer.idea(METHOD, "the sign of the equivalent's margin")
@@ -40,7 +37,7 @@ def _across(writer: Writer, proof: Proof) -> Iterator[Part]:
     writer.notes.names.evaluate(curve, writer.meant(amount))
     trend = words("{} {}", sp.Symbol(curve.name), "decreases" if side == [-1] else "increases")
     if rising.key == "trends.by_parts":
-        said += [words("{}, {}.", trend, _why_monotone(writer, rising, root.variable))] * bool(said)
+        said += [Definition("{}, {}.", (trend, _why_monotone(writer, rising, root.variable)))] * bool(said)
     else:
         order = next(fact for fact in reversed(proof.step.premises[2].facts) if isinstance(fact, Less))
         for argument in order.args:
@@ -90,7 +87,7 @@ def _margin(writer: Writer, root: Expr, rising: Proof) -> tuple[Curve, list[Part
         (writer.shown(each) for each in domain if isinstance(each, Relation) and each.has(c)), ", where {}"
     )
     curve = names.curve("MN", meant.variable, meant.body)
-    return curve, [words("By definition, {} is the zero of {}{}.", name, Equal(curve(c), body), where)]
+    return curve, [Definition("By definition, {} is the zero of {}{}.", (name, Equal(curve(c), body), where))]
 
 
 def _throughout(rising: Proof, c: sp.Symbol) -> list[Relation]:
@@ -110,7 +107,7 @@ def _why_monotone(writer: Writer, rising: Proof, c: sp.Symbol) -> Phrase:
     strict = [term for term in terms if change.of(term, goal) <= POSITIVE]
     inner = _common_part(whole, old)
     if len(terms) == 1:
-        why = words("as its form shows")
+        why = writer.say("since {} does", terms[0].xreplace({old: c}))
     elif strict != terms:
         why = writer.say("since {} does and no term goes the other way", strict[0].xreplace({old: c}))
     elif inner is not None and change.of(inner, goal) == change.of(old, goal) == POSITIVE:
@@ -158,21 +155,20 @@ def _name_root(writer: Writer, proof: Proof) -> Iterator[Part]:
     ):
         yield from writer.argue(premise)
         return
-    name, value = writer.shown(root), _solved(root)
+    name, value = writer.shown(root), solved(root)
     if value is not None and {*proof.goal.claim.args} == {root, value}:
         yield from _by_definition(writer, proof, Equal(root, value), premise)
         return
-    keeps_name = isinstance(name, Named) and len(text(name)) <= _SHORT and value is not None
+    keeps_name = isinstance(name, Named) and value is not None
     letter = writer.meant(root) if keeps_name else writer.notes.names.amount(writer.meant(root))
     zero = Equal(root.body.xreplace({root.variable: c}), 0)
     inner = writer.renaming({c: letter})
+    equation = inner.shown(zero if value is None else Equal(c, value))  # before the proof names its parts
     parts = inner.argue(premise)
     claims = (part.claim for part in parts if isinstance(part, Conclusion))
-    equation = zero if value is None else Equal(c, value)
-    if keeps_name:
-        yield inner.say("By definition, {}.", equation)
-    elif any(term.has(letter) for term in (*terms_of(parts), *claims)):
-        yield words("Write {} for {}, so that {}.", letter, name, inner.shown(equation))
+    if any(term.has(name if keeps_name else letter) for term in (*terms_of(parts), *claims)):
+        opening = words("By definition,") if keeps_name else words("Write {} for {}, so that", letter, name)
+        yield words("{} {}.", opening, equation)
     yield from parts
 
 

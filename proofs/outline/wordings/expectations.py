@@ -1,16 +1,21 @@
 """Draws, couplings, the taking of expectations, and Jensen's inequality."""
 
 from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
 
 import sympy as sp
+from sympy.logic.boolalg import Boolean
 
 from certeq.core.nodes import AtMost
 from certeq.core.text import only_if
+from certeq.proofs.outline.certificates import in_factors
 from certeq.proofs.outline.draft import NOTHING, Assertion, Ground, Part, because, citing, listed, words
-from certeq.proofs.outline.routine import is_plain
+from certeq.proofs.outline.names import released, size
+from certeq.proofs.outline.routine import is_identity, is_plain
 from certeq.proofs.outline.wordings.general import declared_properties
 from certeq.proofs.outline.writer import CALCULATION, METHOD, THEOREM, Wording, Writer
-from certeq.proofs.trusted.kernel import Proof
+from certeq.proofs.trusted.kernel import InapplicableError, Proof
 from certeq.proofs.trusted.rules.draws import Draws, integrand
 from certeq.symbolic.terms.binders import Constant, Expectation, RandomVariable, Surely
 from certeq.symbolic.terms.laws import is_state
@@ -50,12 +55,6 @@ def _almost_surely(writer: Writer, proof: Proof) -> Iterator[Part]:
     yield from (*said, *inner.argue(*proof.premises))
 
 
-def _is_identity(proof: Proof) -> bool:
-    if proof.key == "draws.as_numbers":
-        return _is_identity(*proof.premises)
-    return proof.goal.claim is sp.true or proof.key == "algebra.identity"
-
-
 def _take_expectations(writer: Writer, proof: Proof) -> Iterator[Part]:
     (left, right, manner), (draws, event, evidence) = proof.arguments, proof.step.terms
     inner, said = _drawing(writer, proof)
@@ -64,24 +63,26 @@ def _take_expectations(writer: Writer, proof: Proof) -> Iterator[Part]:
     products = any(sum(len(integrand(e)[0]) for e in term.factors) > 1 for term in (*left, *right))
     several = len({draws.level(law, 0) for law, _ in draws.made}) > 1
     independent = ", with the variables independent" if products and several else ""
-    if all(map(_is_identity, compared)) and not manner.noise:
+    if all(map(is_identity, compared)) and not manner.noise:
         writer.idea(CALCULATION, "linearity of the expectation")
         yield writer.conclude(
             proof, "by linearity, as the integrands agree" + only_if(products, ", over independent draws")
         )
         return
-    if all(map(_is_identity, compared)):
+    if all(map(is_identity, compared)):
         writer.idea(METHOD, "iterated expectations")
         yield writer.conclude(proof, "as the integrands agree but for a term {}", _NOISE)
         return
     writer.idea(METHOD, "symmetry in two copies" if manner.swapped else "a pointwise comparison, averaged")
     plainly_strict = event is not None and _is_evident(compared[-1])
+    if manner.swapped and event is None:
+        inner = _as_a_product(inner, compared[0].goal.claim)
     _, points, grounds = inner.grounds(proof, compared[:1] if plainly_strict else compared, folding=False)
     strict = NOTHING
     if event is not None:
         says = "; it is strict where {}, which has positive probability {}"
         strict = words(says, inner.shown(event), because(writer.cited([evidence])))
-    twice = ", which doubles each side" if manner.swapped else ""
+    twice = ", which gives twice the claim" if manner.swapped else ""
     if manner.noise:
         twice += f", where there is a term {_NOISE}"
     grounds = grounds or [inner.shown(compared[0].goal.claim)]
@@ -89,6 +90,16 @@ def _take_expectations(writer: Writer, proof: Proof) -> Iterator[Part]:
     yield writer.conclude(
         proof, "by taking expectations in {}{}{}", listed(grounds), independent + twice, strict
     )
+
+
+def _as_a_product(writer: Writer, claim: Boolean) -> Writer:
+    """To whom the comparison is that of its factored difference with 0, if that is much shorter."""
+    meant = writer.meant(claim)
+    with suppress(InapplicableError):
+        product = released(in_factors(meant.rhs - meant.lhs, ()))
+        if 3 * size(product) < size(meant):
+            return replace(writer, renamings=(*writer.renamings, {meant: meant.func(0, product)}))
+    return writer
 
 
 def _is_evident(proof: Proof) -> bool:

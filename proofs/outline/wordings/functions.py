@@ -1,18 +1,20 @@
 """The declared properties of unknown functions."""
 
 from collections.abc import Iterator
+from itertools import chain
 
 import sympy as sp
 from sympy import Expr
 from sympy.core.function import AppliedUndef
 
-from certeq.core.nodes import AtMost, Equal, Less
+from certeq.core.nodes import AtMost, Equal, If, Kink, Less
 from certeq.proofs.outline.algebra import follows
 from certeq.proofs.outline.draft import Part, citing, words
 from certeq.proofs.outline.trimming import steps
 from certeq.proofs.outline.writer import CALCULATION, METHOD, Wording, Writer
 from certeq.proofs.trusted.kernel import Phrase, Proof
 from certeq.proofs.trusted.rules.functions import stated
+from certeq.symbolic.terms.binders import Binder
 from certeq.symbolic.terms.unknowns import base, name_of
 
 _PROPERTIES = {
@@ -40,22 +42,37 @@ def _spread(writer: Writer, proof: Proof, name: str, shape: str) -> Phrase | Non
     claim = proof.goal.claim
     if not isinstance(claim, Less | AtMost) or (isinstance(claim, Less) and "strictly" not in shape):
         return None
-    gap = sp.expand_mul(claim.rhs - claim.lhs, deep=False) * (1 if shape.endswith("concave") else -1)
-    calls = {call: gap.coeff(call) for call in sp.ordered(gap.atoms(AppliedUndef)) if name_of(call) == name}
-    if gap != sp.Add(*(k * call for call, k in calls.items())) or not all(k.is_Rational for k in calls.values()):
+    gap = (claim.rhs - claim.lhs) * (1 if shape.endswith("concave") else -1)
+    if (weights := _weights(gap, name)) is None:
         return None
-    weights = {call.args[0]: k for call, k in calls.items()}
-    ends, inner = ([t for t, k in weights.items() if side * k > 0] for side in (-1, 1))
-    if len(ends) != 2 or sum(weights.values()) or sp.expand(sum(k * t for t, k in weights.items())) != 0:
+    facts = proof.goal.facts
+    ends = {t: used for t, k in weights.items() if (used := follows(AtMost(k, 0), facts)) is not None}
+    inner = {t: used for t, k in weights.items() if (used := follows(AtMost(0, k), facts)) is not None}
+    if len(ends) != 2 or len(inner) + 2 != len(weights) or {*ends} & {*inner}:
         return None
-    if (used := _between(inner, *ends, isinstance(claim, Less), proof)) is None:
+    if isinstance(claim, Less) and not all(k.is_Rational for k in weights.values()):
         return None
-    grounds = citing(writer.cited(used), " (as {})")
-    even = len({abs(k) for t, k in weights.items() if t in ends}) == len({weights[t] for t in inner}) == 1
+    if (used := _between([*inner], *ends, isinstance(claim, Less), proof)) is None:
+        return None
+    grounds = citing(writer.cited(chain(used, *ends.values(), *inner.values())), " (as {})")
+    mean = "mean" if all(len({weights[t] for t in each}) == 1 for each in (ends, inner)) else "weighted mean"
+    points = writer.shown([*inner]), writer.shown([*ends])
     if len(inner) == 1:
-        return words("{}{}", writer.say("{} is the {}mean of {}", inner, "" if even else "weighted ", ends), grounds)
-    mean = "mean" if even else "weighted mean"
-    return words("{}{} and have the same {}", writer.say("{} lie between {}", inner, ends), grounds, mean)
+        return words("{} is {} {} of {}{}", points[0], "the" if mean == "mean" else "a", mean, points[1], grounds)
+    return words("{} lie between {}{} and have the same {}", *points, grounds, mean)
+
+
+def _weights(gap: Expr, name: str) -> dict[Expr, Expr] | None:
+    """That of each point, if the gap is a sum of the function's values which is 0 for any affine function."""
+    calls = {call: sp.Dummy() for call in sp.ordered(gap.atoms(AppliedUndef)) if name_of(call) == name}
+    line = gap.xreplace(calls)
+    if gap.has(Binder, If, Kink) or not line.is_polynomial(*calls.values()):
+        return None
+    weights = {call.args[0]: line.diff(x) for call, x in calls.items()}
+    rest = line - sp.Add(*(x * k for x, k in zip(calls.values(), weights.values(), strict=True)))
+    moments = (rest, sp.Add(*weights.values()), sp.Add(*(k * t for t, k in weights.items())))
+    linear = not any(k.has(*calls.values()) for k in weights.values())
+    return weights if linear and all(sp.expand(each) == 0 for each in moments) else None
 
 
 def _between(inner: list[Expr], a: Expr, b: Expr, strictly: bool, proof: Proof) -> list[Expr] | None:

@@ -1,13 +1,17 @@
 """Any rule, from its own sentence and its premises."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import sympy as sp
+from sympy.core.function import AppliedUndef
+from sympy.logic.boolalg import Boolean
 
-from certeq.proofs.outline.draft import Part, because, words
+from certeq.core.text import only_if
+from certeq.proofs.outline.draft import Ground, Part, because, listed, words
 from certeq.proofs.outline.routine import is_plain
 from certeq.proofs.outline.writer import CALCULATION, METHOD, Writer
 from certeq.proofs.trusted.kernel import Phrase, Proof
+from certeq.proofs.trusted.rules.curves import CurveClaim
 
 
 def any_rule(writer: Writer, proof: Proof) -> Iterator[Part]:
@@ -51,6 +55,25 @@ def reduction(writer: Writer, proof: Proof, says: Phrase | None) -> Iterator[Par
     else:
         yield from points
     yield from inner.then(proof, last)
+
+
+def hypotheses(writer: Writer, proof: Proof, premises: Iterable[Proof]) -> tuple[list[Part], list[Ground]]:
+    """Those of a theorem. One that is about an unknown function alone is cited by that function's properties."""
+    premises = list(premises)
+    declared = [each for each in premises if _is_about_a_function(writer.meant(each.goal.claim))]
+    declared = [each for each in declared if any(declared_properties(each))]
+    _, points, grounds = writer.grounds(proof, [each for each in premises if each not in declared])
+    owners: dict[sp.Symbol, list[str]] = {}
+    for said in (said for each in declared for said in declared_properties(each)):
+        owners.setdefault(said.terms[0], []).extend(only_if(said.terms[1] != "weighting", [said.terms[1]]))
+    return points, [*grounds, *(words("{} is {}", name, listed(own)) for name, own in owners.items() if own)]
+
+
+def _is_about_a_function(claim: Boolean) -> bool:
+    """It gives the shape of u(x), or compares it with a number."""
+    terms = [claim.body] if isinstance(claim, CurveClaim) else [t for t in claim.args if not t.is_Rational]
+    calls = [term.as_coeff_Mul()[1] for term in terms if isinstance(term, sp.Expr)]
+    return len(terms) == len(calls) == 1 and isinstance(calls[0], AppliedUndef) and calls[0].args[0].is_Atom
 
 
 def declared_properties(proof: Proof) -> Iterator[Phrase]:

@@ -4,23 +4,26 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 import sympy as sp
+from sympy.logic.boolalg import Boolean
 
-from certeq.core.nodes import Less
+from certeq.core.nodes import Equal, Less
 from certeq.proofs.outline.draft import BY_ALGEBRA, Part, because, listed, stating, words
-from certeq.proofs.outline.names import Named
-from certeq.proofs.outline.routine import is_plain
+from certeq.proofs.outline.names import Named, outside_binders, size
+from certeq.proofs.outline.routine import is_linearity, is_plain, is_trivial
 from certeq.proofs.outline.wordings.equivalences import by_one_identity
 from certeq.proofs.outline.wordings.general import reduction
 from certeq.proofs.outline.writer import CALCULATION, Wording, Writer
 from certeq.proofs.trusted.kernel import InapplicableError, Proof, conjuncts, negation
+from certeq.proofs.trusted.rules.draws import finite
 from certeq.proofs.trusted.rules.quantifiers import specialised
 from certeq.proofs.trusted.rules.simplification import possible_cases
 from certeq.symbolic.terms.algebra import substitute
-from certeq.symbolic.terms.binders import Equivalent, ForAll
+from certeq.symbolic.terms.binders import Equivalent, Expectation, ForAll, Integrable, Surely
 
 
 def _in_turn(writer: Writer, proof: Proof) -> Iterator[Part]:
-    main = [each for each in proof.premises if not writer.is_routine(proof, each)] or [proof.premises[-1]]
+    stated = (each for each in proof.premises if not is_trivial(each.goal.claim))
+    main = [each for each in stated if not writer.is_routine(proof, each)] or [proof.premises[-1]]
     inner, points, grounds = writer.grounds(proof, [each for each in proof.premises if main != [each]])
     yield from points
     if len(main) == 1:
@@ -32,6 +35,42 @@ def _in_turn(writer: Writer, proof: Proof) -> Iterator[Part]:
 
 def _quietly(writer: Writer, proof: Proof) -> Iterator[Part]:
     yield from reduction(writer, proof, None)
+
+
+def _cut(writer: Writer, proof: Proof) -> Iterator[Part]:
+    """An identity between means is stated without the terms that cancel."""
+    lemmas = [each.goal.claim for each in proof.premises[:-1] if is_linearity(each)]
+    identities = [claim for claim in lemmas if isinstance(claim, Equal)]
+    others = [each for each in (*proof.goal.facts, *(p.goal.claim for p in proof.premises)) if each not in identities]
+    used = {mean for each in others if not each.has(Integrable) for mean in _means(each)}
+    known = {mean for each in identities for mean in _means(each)}
+    sums = {mean: total for mean in known - used if (total := _by_linearity(mean, known)) is not None}
+    plain = {claim: _without_cancelling(claim, sums) for claim in identities}
+    if identities and not writer.renamings and (sums or size(sp.Tuple(*plain.values())) < size(sp.Tuple(*plain))):
+        writer = writer.renaming(plain)
+    yield from _quietly(writer, proof)
+
+
+def _by_linearity(mean: sp.Expr, known: set[sp.Expr]) -> sp.Expr | None:
+    """The mean of a sum, in the means of its terms, if those are among the known."""
+    if not mean.body.is_Add:
+        return None
+    terms = [term.as_independent(mean.variable, as_Add=False) for term in mean.body.args]
+    parts = [(k, Expectation(mean.variable, rest)) for k, rest in terms]
+    return sp.Add(*(k * part for k, part in parts)) if all(part in {1, *known} for _, part in parts) else None
+
+
+def _without_cancelling(identity: Equal, sums: dict[sp.Expr, sp.Expr]) -> Boolean:
+    gap = outside_binders(identity.lhs - identity.rhs, sums)
+    means = {mean: sp.Dummy() for mean in _means(gap)}
+    terms = sp.Add.make_args(sp.expand(gap.xreplace(means)).xreplace({x: mean for mean, x in means.items()}))
+    below = sp.Add(*(-term for term in terms if term.could_extract_minus_sign()))
+    return Equal(sp.Add(*terms) + below, below)
+
+
+def _means(term: sp.Basic) -> list[sp.Expr]:
+    """The outermost."""
+    return [term] if isinstance(term, Expectation) else [mean for arg in term.args for mean in _means(arg)]
 
 
 def _possible_cases(writer: Writer, proof: Proof) -> Iterator[Part]:
@@ -61,11 +100,6 @@ def _replace(writer: Writer, proof: Proof) -> Iterator[Part]:
         writer.fold(others)
         yield from writer.then(proof, last, BY_ALGEBRA)
         return
-    if proof.key == "logic.eliminate" and not writer.shown(proof.goal.claim).has(proof.arguments[0]):
-        if writer.stated(last.goal.claim) == writer.stated(proof.goal.claim) and _is_declared(others[0]):
-            writer.fold(others)
-            yield from writer.argue(last)
-            return
     inner, points, grounds = writer.grounds(proof, others)
     yield from points
     if is_plain(last) and proof.key != "logic.branch":
@@ -73,10 +107,6 @@ def _replace(writer: Writer, proof: Proof) -> Iterator[Part]:
         yield writer.conclude(proof, "{}", because(grounds))
     else:
         yield from inner.then(proof, last, because(grounds, end=", "))
-
-
-def _is_declared(proof: Proof) -> bool:
-    return proof.key == "functions.declared" and not proof.goal.facts
 
 
 def _as_numbers(writer: Writer, proof: Proof) -> Iterator[Part]:
@@ -105,12 +135,30 @@ def _suppose(writer: Writer, proof: Proof) -> Iterator[Part]:
 def _cases(writer: Writer, proof: Proof) -> Iterator[Part]:
     (condition,) = proof.arguments
     either = proof.key == "logic.cases"
+    if either and _beyond_its_mean(condition, proof):
+        reason = words("since nothing lies always on one side of its own mean")
+        yield (point := stating(writer.shown(denial := negation(condition)), reason))
+        yield from writer.having(denial, point).argue(proof.premises[1])
+        return
     pairs = zip((condition, negation(condition)) if either else condition.args, proof.premises, strict=True)
     points = [writer.point(premise, "If {}, then {}", [case]) for case, premise in pairs]
     writer.idea(CALCULATION, "cases")
     exhaustive = [] if either else writer.cited([condition])
     yield from points
     yield writer.conclude(proof, "in every case, {}", because([*points, *exhaustive]))
+
+
+def _beyond_its_mean(condition: Boolean, proof: Proof) -> bool:
+    """It says that something is almost surely below its finite mean, or above it."""
+    if not (isinstance(condition, Surely) and isinstance(condition.body, Less)):
+        return False
+    pairs = (condition.body.args, condition.body.args[::-1])
+    means = (mean for own, mean in pairs if isinstance(mean, Expectation) and _averaged(condition, own) == mean)
+    return any(finite(mean) in proof.goal.facts for mean in means)
+
+
+def _averaged(condition: Surely, term: sp.Expr) -> sp.Expr:
+    return Expectation.bind(condition.variable, lambda x: term.xreplace({condition.variable: x}))
 
 
 def _contradiction(writer: Writer, proof: Proof) -> Iterator[Part]:
@@ -148,7 +196,7 @@ def _detach(writer: Writer, proof: Proof) -> Iterator[Part]:
 
 WORDINGS: dict[str, Wording] = {
     "logic.in_turn": _in_turn,
-    "logic.cut": _quietly,
+    "logic.cut": _cut,
     "logic.rewrite": _replace,
     "logic.eliminate": _replace,
     "logic.branch": _replace,

@@ -1,12 +1,13 @@
-"""Stochastic dominance, ranks and axioms: the theorem that each step applies."""
+"""Stochastic dominance and ranks: the theorem that each step applies."""
 
 from collections.abc import Iterator
 
-from certeq.proofs.outline.draft import Part, because, words
-from certeq.proofs.outline.trimming import steps
-from certeq.proofs.outline.wordings.general import any_rule
-from certeq.proofs.outline.writer import THEOREM, Wording, Writer
-from certeq.proofs.trusted.axioms import Satisfies
+import sympy as sp
+
+from certeq.proofs.outline.draft import Part, because, listed, words
+from certeq.proofs.outline.names import Named
+from certeq.proofs.outline.wordings.general import any_rule, hypotheses
+from certeq.proofs.outline.writer import METHOD, THEOREM, Wording, Writer
 from certeq.proofs.trusted.kernel import Proof
 from certeq.proofs.trusted.rules.laws import compared_laws
 
@@ -24,7 +25,7 @@ def _dominance(writer: Writer, proof: Proof) -> Iterator[Part]:
         "nondecreasing concave" if second else "nondecreasing",
         weighted if weights else "",
     )
-    _, points, grounds = writer.grounds(proof, proof.premises)
+    points, grounds = hypotheses(writer, proof, proof.premises)
     yield from (theorem, writer.say("Take the utility {}.", u.formula), *points)
     yield writer.conclude(proof, "{}", because(dict.fromkeys([*grounds, *writer.cited([fact])])))
 
@@ -42,31 +43,21 @@ def _copies(writer: Writer, proof: Proof) -> Iterator[Part]:
         writer.fold(proof.premises)
         yield writer.conclude(proof, "as a mean is a rank-dependent mean with linear weights")
         return
+    writer.idea(METHOD, "order statistics")
+    x, numbered = proof.arguments[0].x, [Named.of(f"y_{k + 1}") for k in range(len(shares))]
+    ranked = sp.Add(*(share * writer.shown(f).xreplace({x: y}) for share, y in zip(shares, numbered, strict=True)))
     says = (
-        "Sort {} independent draws of {} from the best down. On average over their order, the integrand is "
-        "the sum of {} at each, times {} in turn. The k-th best exceeds an amount just when k or more do, "
-        "which gives the weights."
+        "Sort {} independent draws of {} as {}. Averaged over their orders, the integrand is {}. "
+        "And the k-th best exceeds an amount just when k or more draws do, which gives the weights."
     )
-    _, *rest = any_rule(writer, proof)
-    yield from (
-        writer.say(says, len(shares), core, f, words(", ".join(["{}"] * len(shares)), *shares)),
-        *rest,
-    )
-
-
-def _audit(writer: Writer, proof: Proof) -> Iterator[Part]:
-    """The rule renames the claim's symbols, which the reader need not know."""
-    (equations,), (defined, premise) = proof.step.terms, proof.premises
-    writer.fold([defined])
-    claims = (step.goal.claim for step in steps(premise))
-    whole = {claim: claim for claim in claims if isinstance(claim, Satisfies)}  # it cannot be taken apart
-    meanings = {each.lhs: each.rhs for each in equations} | whole | {premise.goal.claim: proof.goal.claim}
-    yield from writer.renaming(meanings).argue(premise)
+    writer.fold(proof.premises[:-1])
+    points, grounds = hypotheses(writer, proof, proof.premises[-1:])
+    yield words(says, str(len(shares)), writer.shown(core), listed(numbered, " ≥ ", " ≥ "), ranked)
+    yield from (*points, writer.conclude(proof, "{}", because(grounds)))
 
 
 WORDINGS: dict[str, Wording] = {
     "dominance.by_dominance": _dominance,
     "dominance.by_spread": _spread,
     "ranks.by_copies": _copies,
-    "claims.by_audit": _audit,
 }

@@ -1,0 +1,57 @@
+"""The formulas behind the calls of a claim, where the argument rests on them without showing them."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+
+import sympy as sp
+from sympy import Expr
+
+from certeq.proofs.outline.certificates import in_factors
+from certeq.proofs.outline.draft import Part, listed, words
+from certeq.proofs.outline.names import Named, size
+from certeq.proofs.outline.wordings.equivalents import solved
+from certeq.proofs.outline.writer import Writer
+from certeq.proofs.trusted.kernel import InapplicableError, Phrase
+from certeq.symbolic.terms.binders import Binder, Equivalent, Integral, Limit
+from certeq.symbolic.terms.printing import text
+from certeq.symbolic.terms.sums import Sum
+
+_LONGEST = 140  # characters
+_LARGEST = 400  # nodes of a formula that may still simplify
+
+
+def written_out(writer: Writer, all_calls: bool) -> list[Part]:
+    """That of each share and of calls that are one term; with `all_calls`, for a calculation, of each call."""
+    typed = writer.notes.names.typed
+    twins = [value for value in typed.values() if [*typed.values()].count(value) > 1]
+    wanted = {
+        call: value
+        for call, value in sorted(typed.items(), key=lambda pair: pair[0].count("diff("))
+        if (value.free_symbols or value.has(Binder))
+        and (call.startswith("share(") or value in twins or (all_calls and _is_operation(call)))
+    }
+    equations = [each for call, value in wanted.items() for each in _equation(writer, call, value)]
+    return [words("Written out, {}.", listed(equations))] if equations else []
+
+
+def _is_operation(call: str) -> bool:
+    return "diff(" in call or call.startswith(("value(", "sum(", "ce(", "wtp(", "wta("))
+
+
+def _equation(writer: Writer, call: str, value: Expr) -> Iterator[Phrase]:
+    if isinstance(value, Integral | Limit | Sum) or size(value) > _LARGEST:
+        return
+    name = writer.notes.names.lets.get(value) or Named.of(call)
+    if isinstance(value, Equivalent):
+        if (rest := solved(value)) is None:
+            yield words("{} is the zero in {} of {}", name, value.variable, writer.pruned(value.body))
+        else:
+            yield words("{} = {}", name, writer.pruned(rest))
+        return
+    forms = [writer.pruned(value) if isinstance(value, Binder) else writer.unfolded(value)]
+    with suppress(InapplicableError):
+        forms += [] if value.has(Binder) else [writer.unfolded(in_factors(value, writer.facts))]
+    best = min(forms, key=lambda form: len(text(form)))
+    if len(text(best)) <= _LONGEST and not isinstance(best, sp.Symbol | Named) and text(best) != call:
+        series = ", by the table of power series" if call.startswith("sum(") else ""
+        yield words("{} = {}{}", name, best, series)

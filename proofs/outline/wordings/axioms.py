@@ -1,0 +1,111 @@
+"""That a theory satisfies an axiom, or fails it at some lotteries."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from typing import Any
+
+import sympy as sp
+
+from certeq.core.errors import CerteqError
+from certeq.core.nodes import Relation
+from certeq.proofs.outline.draft import Assertion, Conclusion, Part, citing, listed, words
+from certeq.proofs.outline.names import Named
+from certeq.proofs.outline.trimming import steps
+from certeq.proofs.outline.wordings.general import any_rule, hypotheses
+from certeq.proofs.outline.writer import METHOD, THEOREM, Wording, Writer
+from certeq.proofs.trusted.axioms import AXIOMS, DOMINANCE, NAMES, Axiom, Satisfies, Statement
+from certeq.proofs.trusted.kernel import InapplicableError, Phrase, Proof
+from certeq.proofs.trusted.rules.axioms.claims import case_of, compared
+from certeq.proofs.trusted.rules.axioms.means import Ordered, lemma_step
+from certeq.proofs.trusted.rules.axioms.moments import Moments
+
+
+def introduction(statement: Statement) -> list[Part]:
+    """What the axiom says, which also gives the lotteries their letters."""
+    axiom = statement.axiom
+    return [words("The axiom, for {}, says: {}.", statement.scope, axiom.definition)] if axiom else []
+
+
+def _margins(axiom: Axiom, margins: Iterable[Any]) -> Phrase:
+    pairs = axiom.pairs(NAMES, *axiom.letters, *axiom.parameter)
+    said = (words("of {} over {} is {}", *map(Named.of, pair), m) for pair, m in zip(pairs, margins, strict=True))
+    return words("The margin {}.", listed(said, ", and that ", ", that "))
+
+
+def _audit(writer: Writer, proof: Proof) -> Iterator[Part]:
+    """The rule renames the claim's symbols, which the reader need not know."""
+    (equations,), (defined, premise) = proof.step.terms, proof.premises
+    writer.fold([defined])
+    claims = (step.goal.claim for step in steps(premise))
+    whole = {claim: claim for claim in claims if isinstance(claim, Satisfies)}  # it cannot be taken apart
+    meanings = {each.lhs: each.rhs for each in equations} | whole | {premise.goal.claim: proof.goal.claim}
+    yield from introduction(premise.goal.claim.statement)
+    yield from writer.renaming(meanings).argue(premise)
+
+
+def _by_moments(writer: Writer, proof: Proof) -> Iterator[Part]:
+    """Each lemma is a point, and the axiom follows from them by arithmetic."""
+    (lemmas, case), (named, margins) = proof.arguments, proof.step.terms
+    moments, premises, known = Moments(proof.goal.claim.statement), iter(proof.premises), []
+    assert moments.axiom and moments.compared  # which numbers the moments
+    writer.idea(METHOD, "the margin as a formula in means")
+    others = [words("{} for {}", moments.symbol(x, 0), sp.Symbol(x)) for x in moments.axiom.letters[1:]]
+    if moments.kinds:
+        yield writer.say("Write {}; and likewise {}.", named, others)
+    yield _margins(moments.axiom, map(writer.shown, margins))
+    for lemma in lemmas:
+        asked, facts = lemma_step(proof.goal, moments, lemma, known, case)
+        own, known = [next(premises) for _ in asked], known + facts
+        points, grounds = hypotheses(writer, proof, own)
+        if isinstance(lemma, Ordered):
+            writer.idea(THEOREM, "stochastic dominance")
+            reason = words("as {}{}", _respects(moments, lemma), citing(grounds, ", using {}"))
+        else:
+            reason = words("by taking means in {}", listed(grounds or [writer.shown(own[0].goal.claim)]))
+        claim = writer.shown(sp.And(*facts))
+        yield (point := Assertion(claim, [*points, Conclusion(claim, reason)]))
+        writer = writer.having(sp.And(*facts), point)
+    last = next(premises)
+    if last.goal.claim is sp.true:
+        yield writer.conclude(proof, "at once")
+    elif isinstance(last.goal.claim, Relation):
+        yield from writer.argue(last)
+    else:
+        yield from writer.then(proof, last)
+
+
+def _respects(moments: Moments, lemma: Ordered) -> str:
+    first, ranked = moments.axiom is DOMINANCE, not moments.kinds[lemma.moment].weights.linear
+    shape = "nondecreasing" if first else "nondecreasing concave"
+    weights = f" under {'nondecreasing' if first else 'nondecreasing convex'} weights" if ranked else ""
+    return f"A has the greater mean of any {shape} function{weights}"
+
+
+def _by_random_variables(writer: Writer, proof: Proof) -> Iterator[Part]:
+    if not proof.goal.claim.statement.axiom:
+        yield from any_rule(writer, proof)
+    else:
+        yield from writer.then(proof, *proof.premises, words("writing out the margin of A over B, "))
+
+
+def _at_case(writer: Writer, proof: Proof) -> Iterator[Part]:
+    fact, entries, _ = proof.arguments
+    axiom = AXIOMS[fact.axiom]
+    writer.idea(METHOD, "a case in which the axiom fails")
+    allowed, signed = proof.premises[:1], proof.premises[1:]
+    writer.fold(allowed)
+    given = citing(writer.cited(fact for each in allowed for fact in each.goal.facts), ", as {}")
+    yield words("The axiom applies to {}{}.", writer.shown(*proof.step.terms), given)
+    inner, points, grounds = writer.grounds(proof, signed, folding=False)
+    with suppress(InapplicableError, CerteqError):  # a case in numbers may have no formula
+        yield _margins(axiom, map(inner.unfolded, compared(fact, case_of(entries))[1]))
+    yield from points
+    yield writer.conclude(proof, "as it breaks the axiom{}", citing(grounds, ", by {}"))
+
+
+WORDINGS: dict[str, Wording] = {
+    "claims.at_case": _at_case,
+    "claims.by_audit": _audit,
+    "general.by_moments": _by_moments,
+    "general.by_random_variables": _by_random_variables,
+}
