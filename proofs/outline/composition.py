@@ -1,7 +1,7 @@
 """From a checked proof to its outline: the idea, the argument, and a clause for what is routine."""
 
 from collections.abc import Iterator
-from itertools import chain
+from itertools import chain, takewhile
 from typing import Any
 
 import sympy as sp
@@ -11,7 +11,7 @@ from certeq.core.nodes import Equal
 from certeq.core.text import only_if
 from certeq.proofs.outline.abbreviations import abbreviations
 from certeq.proofs.outline.document import Outline
-from certeq.proofs.outline.draft import Aim, Conclusion, Part, listed, within, words
+from certeq.proofs.outline.draft import Aim, Assertion, Conclusion, Part, listed, within, words
 from certeq.proofs.outline.formulas import written_out
 from certeq.proofs.outline.layout import Layout, arranged, terms_of
 from certeq.proofs.outline.names import Named, Names, abbreviated, calls
@@ -45,7 +45,7 @@ def outline(proof: Proof, problem: Problem | None, context: Context | None, type
     hypotheses = _hypotheses(writer, short, problem)
     aim, margin = writer.shown(claim), _as_margins(writer, claim, short)
     argument = _worked_out(writer, short) if claim is sp.true else writer.argue(short)
-    supposing = isinstance(claim, sp.Implies) and isinstance(argument[0], Phrase)
+    supposing = len(list(takewhile(_is_supposition, argument)))
     if numbers := list(values(typed, context.reading_scope)):
         worked_out = words("Calculation gives {}.", listed(numbers))
         argument = [worked_out, *only_if(claim is not sp.true, argument)]
@@ -53,7 +53,7 @@ def outline(proof: Proof, problem: Problem | None, context: Context | None, type
         argument.insert(supposing, margin)
     else:
         calculation = all(idea.terms == () and idea.says == "direct calculation" for idea in notes.ideas)
-        inner = writer.knowing(conjuncts(claim.args[0])) if supposing else writer
+        inner = writer.knowing(conjuncts(claim.args[0])) if isinstance(claim, sp.Implies) else writer
         argument[supposing:supposing] = formulas = written_out(inner, calculation)
         if formulas and isinstance(last := argument[-1], Conclusion) and len(argument) == supposing + 2:
             argument[-1] = last._replace(claim=sp.true)  # in the calls' own names it would say nothing
@@ -62,7 +62,9 @@ def outline(proof: Proof, problem: Problem | None, context: Context | None, type
     if isinstance(claim, Satisfies):
         hypotheses += introduction(claim.statement)
     if ends:
-        hypotheses.append(words("Any weighting function has {}.", listed(words("{} = {}", *end) for end in ends.items())))
+        hypotheses.append(
+            words("Any weighting function has {}.", listed(words("{} = {}", *end) for end in ends.items()))
+        )
     argument = arranged([*hypotheses, *argument])
     variables = proof.goal.free_symbols - {curve.variable for curve in names.own.values()}
     letters = abbreviations(list(terms_of(argument)), variables, names)
@@ -75,6 +77,11 @@ def outline(proof: Proof, problem: Problem | None, context: Context | None, type
             *plain.lines(list(_routine(notes, bool(needs))), aim),
         )
     )
+
+
+def _is_supposition(part: Part) -> bool:
+    said = part.head if isinstance(part, Assertion) else part
+    return isinstance(said, Phrase) and said.says.startswith("Suppose that")
 
 
 def _worked_out(writer: Writer, proof: Proof) -> list[Part]:
@@ -108,7 +115,9 @@ def _as_margins(writer: Writer, claim: Boolean, proof: Proof) -> Aim:
     """A preference is read as the sign of a margin, which the reader has not seen."""
     if isinstance(claim, sp.Implies):
         writer, claim = writer.knowing(conjuncts(claim.args[0])), claim.args[1]
-    return Aim(words("writing out the preference, "), writer.foreseeing(proof).shown(sp.And(*conjuncts(claim))))
+    return Aim(
+        words("writing out the preference, "), writer.foreseeing(proof).shown(sp.And(*conjuncts(claim)))
+    )
 
 
 def _definitions(letters: dict[sp.Expr, Named]) -> list[Part]:

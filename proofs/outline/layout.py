@@ -146,7 +146,11 @@ class Layout:
 
     def _told(self, point: Assertion) -> Assertion | None:
         """An earlier point with the same statement and, in one line, the same reason."""
-        if point.head or len(point.body) != 1 or any(isinstance(each, Assertion) for each in within(point.body[0])):
+        if (
+            point.head
+            or len(point.body) != 1
+            or any(isinstance(each, Assertion) for each in within(point.body[0]))
+        ):
             return None
         same = (each for each in self.numbers if (each.claim, each.body) == (point.claim, point.body))
         return next((each for each in same if not each.head), None)
@@ -223,7 +227,9 @@ def _tidied(term: sp.Basic) -> sp.Basic:
 
 def _cancelled(side: sp.Expr) -> sp.Expr:
     """Without a factor that stands in every term of a fraction's top and bottom."""
-    if side.has(Binder, If, Kink) or not any(power.exp == -1 and power.base.is_Add for power in side.atoms(sp.Pow)):
+    if side.has(Binder, If, Kink) or not any(
+        power.exp == -1 and power.base.is_Add for power in side.atoms(sp.Pow)
+    ):
         return side
     plain = sp.Add(*(sp.factor_terms(term) for term in sp.Add.make_args(side)))
     return plain if plain.free_symbols < side.free_symbols else side

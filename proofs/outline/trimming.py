@@ -95,7 +95,9 @@ def _by_monotonicity(proof: Proof) -> Proof | None:
     left, right = (side.free_symbols for side in claim.args)
     if not len(left - right) == len(right - left) == 1:
         return None
-    return infer(by_parts, proof.goal, *(left - right), *(right - left), {}, by=partial(infer, by_signs, by=()))
+    return infer(
+        by_parts, proof.goal, *(left - right), *(right - left), {}, by=partial(infer, by_signs, by=())
+    )
 
 
 def _with_least(proof: Proof, premises: list[Proof]) -> Proof:

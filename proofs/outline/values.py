@@ -130,7 +130,11 @@ def _levels(arguments: list[str], scope: Scope) -> list[Phrase]:
 def as_series(call: str, scope: Scope) -> Phrase:
     """The call, and the infinite sum that it stands for if that has been put in closed form."""
     with suppress(CerteqError), sums_as_typed():
-        if "oo" in call and not call.startswith("sum(") and (term := read(call, "number", scope).expr).has(Sum):
+        if (
+            "oo" in call
+            and not call.startswith("sum(")
+            and (term := read(call, "number", scope).expr).has(Sum)
+        ):
             return words("{} = {}", Named.of(call), term)
     return words("{}", Named.of(call))
 
@@ -143,4 +147,6 @@ def _evaluated(group: list[str], scope: Scope) -> list[Phrase]:
         pairs = zip(group, terms, strict=True)
         return [words("{} = {}", as_series(call, scope), term) for call, term in pairs if text(term) != call]
     rounded = decimals(terms[0], terms[1] if terms[1:] else sp.S.Half, Point())
-    return [words("{} ≈ {}", as_series(call, scope), each) for call, each in zip(group, rounded, strict=False)]
+    return [
+        words("{} ≈ {}", as_series(call, scope), each) for call, each in zip(group, rounded, strict=False)
+    ]

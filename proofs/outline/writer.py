@@ -145,7 +145,9 @@ class Writer:
         """Without what was known of a symbol that the step uses anew, as for a point on the way to x."""
         symbols = {x for part in (goal.claim, *goal.facts) for x in self.meant(part).free_symbols}
         kept = tuple(fact for fact in self.facts if fact.free_symbols.isdisjoint(symbols - self.steady))
-        return replace(self, facts=kept, steady=frozenset(symbols), functions=goal.functions).knowing(goal.facts)
+        return replace(self, facts=kept, steady=frozenset(symbols), functions=goal.functions).knowing(
+            goal.facts
+        )
 
     def having(self, fact: Boolean, source: Source) -> "Writer":
         parts = list(conjuncts(fact))
@@ -248,7 +250,10 @@ class Writer:
         """Go on to the premise to which a step has reduced its claim."""
         inner = self.entering(premise.goal)
         claim = inner.foreseeing(premise).stated(premise.goal.claim)
-        if text(claim) != text(inner.foreseeing(premise).stated(parent.goal.claim)) and claim not in (sp.true, sp.false):
+        if text(claim) != text(inner.foreseeing(premise).stated(parent.goal.claim)) and claim not in (
+            sp.true,
+            sp.false,
+        ):
             yield Aim(opening, claim)
         yield from inner.argue(premise)
 
@@ -303,7 +308,11 @@ class Writer:
             goal, supposed = premise.goal, writer.supposed(parent, premise)
             meant = Goal(tuple(map(writer.meant, goal.facts)), writer.meant(goal.claim), goal.functions)
             source = writer.source(goal.claim) or self.notes.points.get(meant)
-            if meant.claim is sp.true or is_trivial(goal.claim) or (folding and writer.is_routine(parent, premise)):
+            if (
+                meant.claim is sp.true
+                or is_trivial(goal.claim)
+                or (folding and writer.is_routine(parent, premise))
+            ):
                 writer.fold([premise])
             elif isinstance(source, Assertion):
                 grounds.append(source)

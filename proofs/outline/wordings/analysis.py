@@ -93,7 +93,10 @@ def _by_derivative(writer: Writer, proof: Proof) -> Iterator[Part]:
         yield from (*points, writer.conclude(proof, "since its {} {}, {}", which, sign, end.reason))
     else:
         point = Assertion(writer.shown(last.goal.claim), [*points, end])
-        yield from (point, writer.conclude(proof, "as its {} is {}, by {}", which, writer.shown(derivative), point))
+        yield from (
+            point,
+            writer.conclude(proof, "as its {} is {}, by {}", which, writer.shown(derivative), point),
+        )
 
 
 def _logarithm(writer: Writer, proof: Proof) -> Iterator[Part]:

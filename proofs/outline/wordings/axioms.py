@@ -28,7 +28,9 @@ def introduction(statement: Statement) -> list[Part]:
 
 def _margins(axiom: Axiom, margins: Iterable[Any]) -> Phrase:
     pairs = axiom.pairs(NAMES, *axiom.letters, *axiom.parameter)
-    said = (words("of {} over {} is {}", *map(Named.of, pair), m) for pair, m in zip(pairs, margins, strict=True))
+    said = (
+        words("of {} over {} is {}", *map(Named.of, pair), m) for pair, m in zip(pairs, margins, strict=True)
+    )
     return words("The margin {}.", listed(said, ", and that ", ", that "))
 
 

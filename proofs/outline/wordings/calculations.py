@@ -57,7 +57,7 @@ def _convergence(writer: Writer, proof: Proof) -> Iterator[Part]:
         yield writer.conclude(proof, "as every term is {}", writer.shown(term))
         return
     with suppress(StuckError):
-        yield from list(_expansions(writer, proof, (n, term, sp.oo)))
+        yield from [] if term.is_Pow else list(_expansions(writer, proof, (n, term, sp.oo)))
     yield writer.conclude(proof, "by the integral test{}", citing(writer.cited(proof.goal.facts), ", as {}"))
 
 
@@ -66,7 +66,9 @@ def _on_a_branch(writer: Writer, proof: Proof) -> Iterator[Part]:
     root, tests = proof.arguments[0], {fork.args[0] for fork in proof.goal.claim.atoms(If)}
     writer.idea(METHOD, "the equivalent in closed form")
     parts = [part for each in proof.premises for part in parts_of(each)]
-    deciding = [each for each in parts if {each.goal.claim, ~each.goal.claim, negation(each.goal.claim)} & tests]
+    deciding = [
+        each for each in parts if {each.goal.claim, ~each.goal.claim, negation(each.goal.claim)} & tests
+    ]
     writer.fold(each for each in parts if each not in deciding)
     _, points, grounds = writer.grounds(proof, map(_past_branches, deciding), folding=False)
     writer = writer.foreseeing(proof)
@@ -74,7 +76,9 @@ def _on_a_branch(writer: Writer, proof: Proof) -> Iterator[Part]:
     if solved(root) is not None:
         reason = words("by the theory's formula{}", branch)
     elif margin.has(If, Kink):
-        reason = words("as {} is monotone in {} on each branch, and has a zero on just one", margin, root.variable)
+        reason = words(
+            "as {} is monotone in {} on each branch, and has a zero on just one", margin, root.variable
+        )
     else:
         reason = words("by solving {} for {}", Equal(margin, 0), root.variable)
     yield from (*points, writer.conclude(proof, "{}", reason))

@@ -34,8 +34,14 @@ def by_one_identity(writer: Writer, proof: Proof) -> list[Part] | None:
         return None
     lemmas = _lemmas(writer, proof)
     simple, hard = sorted(sides, key=size)
-    gap, equations = _in_terms_of(hard.rhs - hard.lhs, simple, [each for each in lemmas if isinstance(each, Equal)])
-    facts = [*(f for f in writer.facts if not f.has(If)), *lemmas, *_with_properties(writer, proof).signed(proof.goal.claim)]
+    gap, equations = _in_terms_of(
+        hard.rhs - hard.lhs, simple, [each for each in lemmas if isinstance(each, Equal)]
+    )
+    facts = [
+        *(f for f in writer.facts if not f.has(If)),
+        *lemmas,
+        *_with_properties(writer, proof).signed(proof.goal.claim),
+    ]
     facts += conjuncts(domain(hard))
     try:
         ratio = released(in_factors(gap / (simple.rhs - simple.lhs), writer.facts))
@@ -74,7 +80,11 @@ def _lemmas(writer: Writer, proof: Proof) -> dict[Boolean, Proof]:
     for step in (step for each in (*(p for _, p in writer.notes.routine), proof) for step in steps(each)):
         for lemma in step.premises[:-1] if step.key == "logic.cut" else ():
             claim = lemma.goal.claim
-            if isinstance(claim, Relation) and writer.meant(claim) == claim and {*lemma.goal.facts} <= {*writer.facts, *found}:
+            if (
+                isinstance(claim, Relation)
+                and writer.meant(claim) == claim
+                and {*lemma.goal.facts} <= {*writer.facts, *found}
+            ):
                 found.setdefault(claim, lemma)
     return found
 

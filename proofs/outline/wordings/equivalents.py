@@ -4,10 +4,12 @@ from collections.abc import Iterator
 
 import sympy as sp
 from sympy import Expr
+from sympy.logic.boolalg import Boolean
 
 from certeq.core.nodes import AtMost, Equal, Less, Relation
 from certeq.core.sign import Point, holds
 from certeq.core.sign_sets import ANY, POSITIVE
+from certeq.core.text import only_if
 from certeq.proofs.findings import decimals
 from certeq.proofs.outline.draft import Conclusion, Definition, Part, because, citing, words
 from certeq.proofs.outline.layout import terms_of
@@ -66,13 +68,24 @@ def _across(writer: Writer, proof: Proof) -> Iterator[Part]:
         yield from writer.then(proof, last, words("so " if just_said else "as {}, ", trend))
 
 
-def _by_definition(writer: Writer, proof: Proof, equation: Equal, rest: Proof) -> Iterator[Part]:
-    writer.idea(CALCULATION, "the definition of the equivalent")
+def _by_definition(
+    writer: Writer, proof: Proof, equation: Equal, rest: Proof, *letters: Expr
+) -> Iterator[Part]:
+    """The rest of the proof may call the equivalent by a letter, for which its value is put."""
+    inner = writer.renaming(dict.fromkeys(letters, equation.rhs))
     if {*proof.goal.claim.args} == {*equation.args}:
+        writer.idea(CALCULATION, "the definition of the equivalent")
         yield writer.conclude(proof, "by definition")
     else:
-        yield writer.say("By definition, {}.", equation)
-        yield from writer.then(proof, rest)
+        needed = any(
+            part.has(equation.lhs) for part in (proof.goal.claim, *filter(_compares, proof.goal.facts))
+        )
+        yield from only_if(needed, [writer.say("By definition, {}.", equation)])
+        yield from inner.then(proof, rest)
+
+
+def _compares(fact: Boolean) -> bool:
+    return isinstance(fact, Relation)
 
 
 def _margin(writer: Writer, root: Expr, rising: Proof) -> tuple[Curve, list[Part]]:
@@ -155,20 +168,17 @@ def _name_root(writer: Writer, proof: Proof) -> Iterator[Part]:
     ):
         yield from writer.argue(premise)
         return
-    name, value = writer.shown(root), solved(root)
-    if value is not None and {*proof.goal.claim.args} == {root, value}:
-        yield from _by_definition(writer, proof, Equal(root, value), premise)
+    if (value := solved(root)) is not None:
+        yield from _by_definition(writer, proof, Equal(root, value), premise, c)
         return
-    keeps_name = isinstance(name, Named) and value is not None
-    letter = writer.meant(root) if keeps_name else writer.notes.names.amount(writer.meant(root))
-    zero = Equal(root.body.xreplace({root.variable: c}), 0)
-    inner = writer.renaming({c: letter})
-    equation = inner.shown(zero if value is None else Equal(c, value))  # before the proof names its parts
+    letter, margin = writer.notes.names.amount(writer.meant(root)), root.body.xreplace({root.variable: c})
+    rest, own = margin.as_independent(c, as_Add=True)
+    equation = Equal(-own, rest) if own.could_extract_minus_sign() else Equal(own, -rest)
+    inner = writer.renaming({c: letter}).renaming({Equal(margin, 0): equation})
+    said = inner.say("Write {} for {}, so that {}.", c, root, equation)  # before the proof names its parts
     parts = inner.argue(premise)
     claims = (part.claim for part in parts if isinstance(part, Conclusion))
-    if any(term.has(name if keeps_name else letter) for term in (*terms_of(parts), *claims)):
-        opening = words("By definition,") if keeps_name else words("Write {} for {}, so that", letter, name)
-        yield words("{} {}.", opening, equation)
+    yield from only_if(any(term.has(letter) for term in (*terms_of(parts), *claims)), [said])
     yield from parts
 
 

@@ -58,7 +58,9 @@ def _spread(writer: Writer, proof: Proof, name: str, shape: str) -> Phrase | Non
     mean = "mean" if all(len({weights[t] for t in each}) == 1 for each in (ends, inner)) else "weighted mean"
     points = writer.shown([*inner]), writer.shown([*ends])
     if len(inner) == 1:
-        return words("{} is {} {} of {}{}", points[0], "the" if mean == "mean" else "a", mean, points[1], grounds)
+        return words(
+            "{} is {} {} of {}{}", points[0], "the" if mean == "mean" else "a", mean, points[1], grounds
+        )
     return words("{} lie between {}{} and have the same {}", *points, grounds, mean)
 
 

@@ -7,7 +7,7 @@ import sympy as sp
 from sympy.logic.boolalg import Boolean
 
 from certeq.core.nodes import Equal, Less
-from certeq.proofs.outline.draft import BY_ALGEBRA, Part, because, listed, stating, words
+from certeq.proofs.outline.draft import BY_ALGEBRA, Assertion, Part, because, listed, stating, words
 from certeq.proofs.outline.names import Named, outside_binders, size
 from certeq.proofs.outline.routine import is_linearity, is_plain, is_trivial
 from certeq.proofs.outline.wordings.equivalences import by_one_identity
@@ -19,6 +19,9 @@ from certeq.proofs.trusted.rules.quantifiers import specialised
 from certeq.proofs.trusted.rules.simplification import possible_cases
 from certeq.symbolic.terms.algebra import substitute
 from certeq.symbolic.terms.binders import Equivalent, Expectation, ForAll, Integrable, Surely
+from certeq.symbolic.terms.printing import text
+
+_LONG = 50  # characters of a supposition
 
 
 def _in_turn(writer: Writer, proof: Proof) -> Iterator[Part]:
@@ -41,12 +44,20 @@ def _cut(writer: Writer, proof: Proof) -> Iterator[Part]:
     """An identity between means is stated without the terms that cancel."""
     lemmas = [each.goal.claim for each in proof.premises[:-1] if is_linearity(each)]
     identities = [claim for claim in lemmas if isinstance(claim, Equal)]
-    others = [each for each in (*proof.goal.facts, *(p.goal.claim for p in proof.premises)) if each not in identities]
+    others = [
+        each
+        for each in (*proof.goal.facts, *(p.goal.claim for p in proof.premises))
+        if each not in identities
+    ]
     used = {mean for each in others if not each.has(Integrable) for mean in _means(each)}
     known = {mean for each in identities for mean in _means(each)}
     sums = {mean: total for mean in known - used if (total := _by_linearity(mean, known)) is not None}
     plain = {claim: _without_cancelling(claim, sums) for claim in identities}
-    if identities and not writer.renamings and (sums or size(sp.Tuple(*plain.values())) < size(sp.Tuple(*plain))):
+    if (
+        identities
+        and not writer.renamings
+        and (sums or size(sp.Tuple(*plain.values())) < size(sp.Tuple(*plain)))
+    ):
         writer = writer.renaming(plain)
     yield from _quietly(writer, proof)
 
@@ -128,8 +139,16 @@ def _suppose(writer: Writer, proof: Proof) -> Iterator[Part]:
     else:
         others = sp.And(*(negation(part) for part in claim.args if part != first.goal.claim))
         supposed = claim.args[0] if isinstance(claim, sp.Implies) else others
-        yield writer.say("Suppose that {}.", list(conjuncts(supposed)))
-        yield from writer.knowing(conjuncts(supposed)).argue(first)
+        parts = list(conjuncts(supposed))
+        long = [
+            part for part in parts if claim in writer.notes.wanted and len(text(writer.shown(part))) > _LONG
+        ]
+        if short := [part for part in parts if part not in long]:
+            yield writer.say("Suppose that {}.", short)
+        for part in long:  # it is numbered, so that it need not be repeated
+            yield (point := Assertion(writer.shown(part), [], writer.say("Suppose that {}", part)))
+            writer = writer.having(part, point)
+        yield from writer.knowing(parts).argue(first)
 
 
 def _cases(writer: Writer, proof: Proof) -> Iterator[Part]:
@@ -153,7 +172,9 @@ def _beyond_its_mean(condition: Boolean, proof: Proof) -> bool:
     if not (isinstance(condition, Surely) and isinstance(condition.body, Less)):
         return False
     pairs = (condition.body.args, condition.body.args[::-1])
-    means = (mean for own, mean in pairs if isinstance(mean, Expectation) and _averaged(condition, own) == mean)
+    means = (
+        mean for own, mean in pairs if isinstance(mean, Expectation) and _averaged(condition, own) == mean
+    )
     return any(finite(mean) in proof.goal.facts for mean in means)
 
 

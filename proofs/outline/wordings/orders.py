@@ -6,6 +6,7 @@ import sympy as sp
 
 from certeq.proofs.outline.draft import Part, because, listed, words
 from certeq.proofs.outline.names import Named
+from certeq.proofs.outline.routine import is_identity
 from certeq.proofs.outline.wordings.general import any_rule, hypotheses
 from certeq.proofs.outline.writer import METHOD, THEOREM, Wording, Writer
 from certeq.proofs.trusted.kernel import Proof
@@ -45,7 +46,9 @@ def _copies(writer: Writer, proof: Proof) -> Iterator[Part]:
         return
     writer.idea(METHOD, "order statistics")
     x, numbered = proof.arguments[0].x, [Named.of(f"y_{k + 1}") for k in range(len(shares))]
-    ranked = sp.Add(*(share * writer.shown(f).xreplace({x: y}) for share, y in zip(shares, numbered, strict=True)))
+    ranked = sp.Add(
+        *(share * writer.shown(f).xreplace({x: y}) for share, y in zip(shares, numbered, strict=True))
+    )
     says = (
         "Sort {} independent draws of {} as {}. Averaged over their orders, the integrand is {}. "
         "And the k-th best exceeds an amount just when k or more draws do, which gives the weights."
@@ -56,8 +59,17 @@ def _copies(writer: Writer, proof: Proof) -> Iterator[Part]:
     yield from (*points, writer.conclude(proof, "{}", because(grounds)))
 
 
+def _by_utilities(writer: Writer, proof: Proof) -> Iterator[Part]:
+    if is_identity(proof.premises[-1]):
+        writer.fold(proof.premises)
+        yield writer.conclude(proof, "as a rank-dependent mean is linear in the utility")
+    else:
+        yield from any_rule(writer, proof)
+
+
 WORDINGS: dict[str, Wording] = {
     "dominance.by_dominance": _dominance,
     "dominance.by_spread": _spread,
+    "ranks.by_utilities": _by_utilities,
     "ranks.by_copies": _copies,
 }

@@ -47,7 +47,7 @@ class Change:
             return self._of_mean(term, goal)
         if term.func in MONOTONE and len(term.args) == 1:
             known, (inner,) = KNOWN[term.func], term.args
-            if not known.half_line or self._at_both(inner, goal) <= POSITIVE:
+            if not known.half_line or self._at_both(inner, goal, strict=True) <= POSITIVE:
                 return product_of(frozenset({known.trend}), self.of(inner, goal))
         return ANY
 
