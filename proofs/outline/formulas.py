@@ -9,7 +9,6 @@ from sympy import Expr
 from certeq.proofs.outline.certificates import in_factors
 from certeq.proofs.outline.draft import Part, listed, words
 from certeq.proofs.outline.names import Named, size
-from certeq.proofs.outline.wordings.equivalents import solved
 from certeq.proofs.outline.writer import Writer
 from certeq.proofs.trusted.kernel import InapplicableError, Phrase
 from certeq.symbolic.terms.binders import Binder, Equivalent, Integral, Limit
@@ -21,7 +20,7 @@ _LARGEST = 400  # nodes of a formula that may still simplify
 
 
 def written_out(writer: Writer, all_calls: bool) -> list[Part]:
-    """That of each share and of calls that are one term; with `all_calls`, for a calculation, of each call."""
+    """That of each share, and of calls that are one term. A calculation needs those of `all_calls`."""
     typed = writer.notes.names.typed
     twins = [value for value in typed.values() if [*typed.values()].count(value) > 1]
     wanted = {
@@ -43,10 +42,10 @@ def _equation(writer: Writer, call: str, value: Expr) -> Iterator[Phrase]:
         return
     name = writer.notes.names.lets.get(value) or Named.of(call)
     if isinstance(value, Equivalent):
-        if (rest := solved(value)) is None:
+        if value.variable in (rest := value.variable - writer.pruned(value.body)).free_symbols:
             yield words("{} is the zero in {} of {}", name, value.variable, writer.pruned(value.body))
         else:
-            yield words("{} = {}", name, writer.pruned(rest))
+            yield words("{} = {}", name, rest)
         return
     forms = [writer.pruned(value) if isinstance(value, Binder) else writer.unfolded(value)]
     with suppress(InapplicableError):

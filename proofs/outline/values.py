@@ -73,12 +73,13 @@ def _is_constant(term: sp.Expr) -> bool:
 def _margin(arguments: list[str], scope: Scope) -> list[Phrase]:
     reader = Reader(scope)
     theory = record(partial(reader.read_theory, *reader.parse(arguments[0]))).expr
-    term = margin(theory, *_lotteries(arguments[1:], scope)).expr
+    a, b = _lotteries(arguments[1:], scope)
+    term = margin(theory, a, b).expr
     if not (_is_constant(term) and (rounded := decimals(term, sp.S.Zero, Point()))):
         return []
     amount = term if len(text(term)) <= _LONGEST else words("about {}", rounded[0])
     said = words("a margin of {} for {} over {}", amount, *map(Named.of, arguments[1:]))
-    return [words("{}{}", said, _by_states(theory, *_lotteries(arguments[1:], scope), term))]
+    return [words("{}{}", said, _by_states(theory, a, b, term))]
 
 
 def _by_states(theory: Theory, a: Lottery, b: Lottery, total: sp.Expr) -> Phrase:

@@ -172,6 +172,15 @@ class Writer:
     def source(self, fact: Boolean) -> Source:
         return self.sources.get(self.meant(fact))
 
+    def fact(self, fact: Boolean) -> Any:
+        """As it is cited: x > 0 rather than -x < 0."""
+        shown = self.shown(fact)
+        if isinstance(shown, Less | AtMost) and 0 in shown.args:
+            k, rest = (shown.lhs + shown.rhs).as_coeff_Mul()
+            if k == -1 and not rest.is_Mul:
+                return shown.func(-shown.rhs, -shown.lhs)
+        return shown
+
     def _showing(self, fact: Boolean) -> Assertion | None:
         """The point that reads the same, as when branches have been taken since."""
         points = [each for each in self.sources.values() if isinstance(each, Assertion) and not each.head]
@@ -188,7 +197,7 @@ class Writer:
             if isinstance(source, Assertion):
                 grounds.append(source)
             elif not goes_without_saying(self.meant(fact), terms) and not is_evident(fact, facts):
-                grounds.append(words("{} (as {})", self.shown(fact), source) if source else self.shown(fact))
+                grounds.append(words("{} (as {})", self.shown(fact), source) if source else self.fact(fact))
         return [each for each in dict.fromkeys(grounds) if each is not sp.true]
 
     def argue(self, proof: Proof) -> list[Part]:
@@ -303,7 +312,8 @@ class Writer:
         self, parent: Proof, premises: Iterable[Proof], folding: bool = True
     ) -> tuple["Writer", list[Part], list[Ground]]:
         """The writer who knows these premises, the points that show them, and how to cite them."""
-        writer, points, grounds = self, [], []
+        writer, grounds = self, []
+        points: list[Assertion] = []
         for premise in (part for each in premises for part in parts_of(each)):
             goal, supposed = premise.goal, writer.supposed(parent, premise)
             meant = Goal(tuple(map(writer.meant, goal.facts)), writer.meant(goal.claim), goal.functions)

@@ -270,7 +270,7 @@ def _rising(goal: Goal, search: Search) -> Proof | None:
         ]
         return search.apply(cut, goal, *lemmas, by=by)
 
-    rises = isinstance(goal.claim, Less) and (monotone(goal, *order.args, search) or by_terms(goal))
+    rises = isinstance(goal.claim, Less) and (monotone(goal, order, search) or by_terms(goal))
     proof = rises or search.prove(goal)
     if proof:
         search.proofs[goal] = proof

@@ -3,6 +3,7 @@
 from sympy import Expr
 from sympy.core.function import AppliedUndef
 
+from certeq.core.nodes import Relation
 from certeq.core.sign_sets import ANY, NEGATIVE, POSITIVE, ZERO, SignSet
 from certeq.proofs.search import Search
 from certeq.proofs.trusted.kernel import Goal, Proof
@@ -10,9 +11,9 @@ from certeq.proofs.trusted.rules.signs import stating
 from certeq.proofs.trusted.rules.trends import Change, by_parts
 
 
-def monotone(goal: Goal, a: Expr, b: Expr, search: Search) -> Proof | None:
-    """The claim's sides are one term, at these two symbols in either order."""
-    old, new = (b, a) if goal.claim.lhs.has(b) else (a, b)
+def monotone(goal: Goal, order: Relation, search: Search) -> Proof | None:
+    """The claim's sides are one term, at the two symbols of the `order`."""
+    old, new = order.args[:: -1 if goal.claim.lhs.has(order.rhs) else 1]
     if any(old in call.free_symbols for call in goal.claim.atoms(AppliedUndef)):
         return None
     found: dict[Expr, SignSet] = {}

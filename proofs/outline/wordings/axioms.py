@@ -5,6 +5,7 @@ from contextlib import suppress
 from typing import Any
 
 import sympy as sp
+from sympy.logic.boolalg import Boolean
 
 from certeq.core.errors import CerteqError
 from certeq.core.nodes import Relation
@@ -48,7 +49,8 @@ def _audit(writer: Writer, proof: Proof) -> Iterator[Part]:
 def _by_moments(writer: Writer, proof: Proof) -> Iterator[Part]:
     """Each lemma is a point, and the axiom follows from them by arithmetic."""
     (lemmas, case), (named, margins) = proof.arguments, proof.step.terms
-    moments, premises, known = Moments(proof.goal.claim.statement), iter(proof.premises), []
+    moments, premises = Moments(proof.goal.claim.statement), iter(proof.premises)
+    known: list[Boolean] = []
     assert moments.axiom and moments.compared  # which numbers the moments
     writer.idea(METHOD, "the margin as a formula in means")
     others = [words("{} for {}", moments.symbol(x, 0), sp.Symbol(x)) for x in moments.axiom.letters[1:]]
@@ -87,7 +89,7 @@ def _by_random_variables(writer: Writer, proof: Proof) -> Iterator[Part]:
     if not proof.goal.claim.statement.axiom:
         yield from any_rule(writer, proof)
     else:
-        yield from writer.then(proof, *proof.premises, words("writing out the margin of A over B, "))
+        yield from writer.then(proof, proof.premises[0], words("writing out the margin of A over B, "))
 
 
 def _at_case(writer: Writer, proof: Proof) -> Iterator[Part]:

@@ -3,7 +3,7 @@
 The lemmas come from the checked proof. The identity is worked out exactly, and the kernel checks the signs.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 import sympy as sp
@@ -17,9 +17,9 @@ from certeq.proofs.outline.draft import NOTHING, Ground, Part, because, listed, 
 from certeq.proofs.outline.names import Bracketed, released, size
 from certeq.proofs.outline.trimming import steps
 from certeq.proofs.outline.writer import METHOD, Writer
-from certeq.proofs.trusted.kernel import InapplicableError, Phrase, Proof, conjuncts
-from certeq.proofs.trusted.rules.domain import domain
-from certeq.symbolic.terms.binders import Expectation, expectations
+from certeq.proofs.trusted.kernel import InapplicableError, Phrase, Proof
+from certeq.proofs.trusted.rules.signs import Signs, signs_from
+from certeq.symbolic.terms.binders import expectations
 
 _LARGEST = 1500  # nodes of the claim
 
@@ -34,25 +34,25 @@ def by_one_identity(writer: Writer, proof: Proof) -> list[Part] | None:
         return None
     lemmas = _lemmas(writer, proof)
     simple, hard = sorted(sides, key=size)
-    gap, equations = _in_terms_of(
-        hard.rhs - hard.lhs, simple, [each for each in lemmas if isinstance(each, Equal)]
-    )
+    gap, equations = _in_terms_of(_gap(hard), simple, lemmas, signs_from(writer.facts))
+    try:
+        ratio = released(in_factors(gap / _gap(simple), writer.facts))
+        divisors = sp.Mul.make_args(sp.denom(released(in_factors(_gap(hard), writer.facts))))
+    except InapplicableError:
+        return None
     facts = [
-        *(f for f in writer.facts if not f.has(If)),
+        *(fact for fact in writer.facts if not fact.has(If)),
         *lemmas,
         *_with_properties(writer, proof).signed(proof.goal.claim),
     ]
-    facts += conjuncts(domain(hard))
-    try:
-        ratio = released(in_factors(gap / (simple.rhs - simple.lhs), writer.facts))
-    except InapplicableError:
-        return None
+    if isinstance(simple, Equal):  # the claim is defined
+        facts += (~Equal(each.as_base_exp()[0], 0) for each in divisors if not each.is_Rational)
     if (signed := _signed(ratio, facts, isinstance(simple, Equal))) is None:
         return None
     needed = {*_with_their_lemmas([*equations, *(f for used in signed.values() for f in used)], lemmas)}
     writer.idea(METHOD, "one identity gives both directions")
     inner, points, _ = writer.grounds(proof, [lemmas[each] for each in lemmas if each in needed], False)
-    differences = [writer.shown(side.rhs) - writer.shown(side.lhs) for side in (hard, simple)]
+    differences = [_gap(writer.shown(side)) for side in (hard, simple)]
     multiple = differences[1] if ratio == 1 or not differences[1].is_Add else Bracketed(differences[1])
     identity = words("{} = {}", differences[0], writer.shown(ratio) * multiple)
     signs = [
@@ -68,6 +68,11 @@ def _with_properties(writer: Writer, proof: Proof) -> Writer:
     shown = (step for step in steps(proof) if step.key == "functions.established")
     held = {step.arguments for step in shown if {*step.premises[0].goal.facts} <= {*writer.facts}}
     return replace(writer, functions=writer.functions | held)
+
+
+def _gap(comparison: Relation) -> Expr:
+    """The greater side less the smaller; of an equation, the left less the right."""
+    return (comparison.rhs - comparison.lhs) * (-1 if isinstance(comparison, Equal) else 1)
 
 
 def _aside(grounds: list[Ground]) -> Phrase:
@@ -89,14 +94,16 @@ def _lemmas(writer: Writer, proof: Proof) -> dict[Boolean, Proof]:
     return found
 
 
-def _in_terms_of(term: Expr, other: Boolean, equations: Sequence[Equal]) -> tuple[Expr, list[Equal]]:
+def _in_terms_of(
+    term: Expr, other: Boolean, lemmas: Iterable[Boolean], signs: Signs
+) -> tuple[Expr, list[Equal]]:
     """With the means that the other lacks put in from the equations; and the equations that did so."""
     used = []
-    for equation in equations:
+    for equation in (each for each in lemmas if isinstance(each, Equal)):
         zero, x = equation.lhs - equation.rhs, sp.Dummy()
-        for mean in expectations(zero):
+        for mean in (mean for mean in expectations(zero) if term.has(mean) and not other.has(mean)):
             rest, own = zero.xreplace({mean: x}).as_independent(x, as_Add=True)
-            if term.has(mean) and not other.has(mean) and own != 0 and not (own / x).has(x, Expectation):
+            if not (own / x).has(x) and 0 not in signs.of(own / x):
                 term = term.xreplace({mean: -rest * x / own})
                 used.append(equation)
                 break
@@ -105,7 +112,8 @@ def _in_terms_of(term: Expr, other: Boolean, equations: Sequence[Equal]) -> tupl
 
 def _signed(ratio: Expr, facts: list[Boolean], either: bool) -> dict[Boolean, list[Boolean]] | None:
     """The sign of each factor and the facts that give it, if the ratio is positive; with `either`, not 0."""
-    sign, signed = 1, {}
+    sign = 1
+    signed: dict[Boolean, list[Boolean]] = {}
     for base, power in (factor.as_base_exp() for factor in sp.Mul.make_args(ratio)):
         options = [(1, Less(0, base)), (-1, Less(base, 0))]
         if either or power.is_even:

@@ -52,7 +52,7 @@ def _spread(writer: Writer, proof: Proof, name: str, shape: str) -> Phrase | Non
         return None
     if isinstance(claim, Less) and not all(k.is_Rational for k in weights.values()):
         return None
-    if (used := _between([*inner], *ends, isinstance(claim, Less), proof)) is None:
+    if (used := _between([*inner], [*ends], isinstance(claim, Less), proof)) is None:
         return None
     grounds = citing(writer.cited(chain(used, *ends.values(), *inner.values())), " (as {})")
     mean = "mean" if all(len({weights[t] for t in each}) == 1 for each in (ends, inner)) else "weighted mean"
@@ -77,8 +77,9 @@ def _weights(gap: Expr, name: str) -> dict[Expr, Expr] | None:
     return weights if linear and all(sp.expand(each) == 0 for each in moments) else None
 
 
-def _between(inner: list[Expr], a: Expr, b: Expr, strictly: bool, proof: Proof) -> list[Expr] | None:
+def _between(inner: list[Expr], ends: list[Expr], strictly: bool, proof: Proof) -> list[Expr] | None:
     """The facts by which the points lie between the two ends."""
+    a, b = ends
     if len(inner) == 1:  # it is their weighted mean
         return follows(~Equal(a, b), proof.goal.facts) if strictly else []
     order = Less if strictly else AtMost

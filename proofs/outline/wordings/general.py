@@ -8,6 +8,7 @@ from sympy.logic.boolalg import Boolean
 
 from certeq.core.text import only_if
 from certeq.proofs.outline.draft import Ground, Part, because, listed, words
+from certeq.proofs.outline.layout import terms_of
 from certeq.proofs.outline.routine import is_plain
 from certeq.proofs.outline.writer import CALCULATION, METHOD, Writer
 from certeq.proofs.trusted.kernel import Phrase, Proof
@@ -50,15 +51,18 @@ def reduction(writer: Writer, proof: Proof, says: Phrase | None) -> Iterator[Par
         yield from (says, *points)
         if grounds:
             yield Phrase("That is allowed {}.", (because(grounds),))
-        if new := inner.supposed(proof, last):
-            yield inner.entering(last.goal).say("Here {}.", new)
+        new = [inner.entering(last.goal).fact(each) for each in inner.supposed(proof, last)]
+        rest = list(inner.then(proof, last))
+        used = {*terms_of(rest)}
+        if new := [each for each in new if not isinstance(each, sp.Equivalent) or each in used]:
+            yield words("Here {}.", listed(new))
+        yield from rest
     else:
-        yield from points
-    yield from inner.then(proof, last)
+        yield from (*points, *inner.then(proof, last))
 
 
 def hypotheses(writer: Writer, proof: Proof, premises: Iterable[Proof]) -> tuple[list[Part], list[Ground]]:
-    """Those of a theorem. One that is about an unknown function alone is cited by that function's properties."""
+    """Those of a theorem. One about an unknown function alone is cited by that function's properties."""
     premises = list(premises)
     declared = [each for each in premises if _is_about_a_function(writer.meant(each.goal.claim))]
     declared = [each for each in declared if any(declared_properties(each))]

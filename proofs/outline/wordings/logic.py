@@ -4,10 +4,11 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 import sympy as sp
+from sympy.core.function import AppliedUndef
 from sympy.logic.boolalg import Boolean
 
-from certeq.core.nodes import Equal, Less
-from certeq.proofs.outline.draft import BY_ALGEBRA, Assertion, Part, because, listed, stating, words
+from certeq.core.nodes import Equal, Kink, Less
+from certeq.proofs.outline.draft import BY_ALGEBRA, Assertion, Part, alike, because, listed, stating, words
 from certeq.proofs.outline.names import Named, outside_binders, size
 from certeq.proofs.outline.routine import is_linearity, is_plain, is_trivial
 from certeq.proofs.outline.wordings.equivalences import by_one_identity
@@ -15,10 +16,12 @@ from certeq.proofs.outline.wordings.general import reduction
 from certeq.proofs.outline.writer import CALCULATION, Wording, Writer
 from certeq.proofs.trusted.kernel import InapplicableError, Proof, conjuncts, negation
 from certeq.proofs.trusted.rules.draws import finite
+from certeq.proofs.trusted.rules.pruning import forks
 from certeq.proofs.trusted.rules.quantifiers import specialised
+from certeq.proofs.trusted.rules.signs import signs_from
 from certeq.proofs.trusted.rules.simplification import possible_cases
 from certeq.symbolic.terms.algebra import substitute
-from certeq.symbolic.terms.binders import Equivalent, Expectation, ForAll, Integrable, Surely
+from certeq.symbolic.terms.binders import Binder, Equivalent, Expectation, ForAll, Integrable, Surely
 from certeq.symbolic.terms.printing import text
 
 _LONG = 50  # characters of a supposition
@@ -38,6 +41,21 @@ def _in_turn(writer: Writer, proof: Proof) -> Iterator[Part]:
 
 def _quietly(writer: Writer, proof: Proof) -> Iterator[Part]:
     yield from reduction(writer, proof, None)
+
+
+def _prune(writer: Writer, proof: Proof) -> Iterator[Part]:
+    """Which branch of a `min` or a `max` of numbers applies is a calculation."""
+    meant = [writer.meant(each) for each in (proof.goal.claim, *proof.goal.facts)]
+    kinks = (fork for each in meant for fork in forks(each) if isinstance(fork.node, Kink))
+    numbers = {f.node: f for f in kinks if not (f.node.free_symbols or f.node.has(Binder, AppliedUndef))}
+    for node, test, then, otherwise in numbers.values():
+        if (truth := signs_from(()).holds(test)) is not None:
+            equation, why = Equal(node, then if truth else otherwise), test if truth else negation(test)
+            if alike(equation, meant[0]):
+                yield writer.conclude(proof, "as {}, in ball arithmetic", writer.shown(why))
+                return
+            yield writer.say("In ball arithmetic {}, so that {}.", why, equation)
+    yield from _quietly(writer, proof)
 
 
 def _cut(writer: Writer, proof: Proof) -> Iterator[Part]:
@@ -225,7 +243,7 @@ WORDINGS: dict[str, Wording] = {
     "logic.cases": _cases,
     "logic.alternatives": _cases,
     "logic.contradiction": _contradiction,
-    "pruning.prune": _quietly,
+    "pruning.prune": _prune,
     "simplification.possible_cases": _possible_cases,
     "draws.as_numbers": _as_numbers,
     "quantifiers.detach": _detach,

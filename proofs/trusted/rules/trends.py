@@ -54,7 +54,7 @@ class Change:
     def _of_product(self, term: Expr, goal: Goal) -> SignSet:
         scale, moving = self._split(term, sp.Mul)
         if moving.is_Pow:
-            return self._of_power(scale, *moving.args, goal)
+            return self._of_power(scale, moving.base, moving.exp, goal)
         if not moving.is_Mul:
             return product_of(self._sign(scale, goal), self.of(moving, goal))
         return product_of(self._sign(scale, goal), self._of_factors(moving, goal))
