@@ -13,7 +13,7 @@ from typing import Any
 import sympy as sp
 from flint import arb, fmpq
 from sympy import Expr
-from sympy.logic.boolalg import Boolean
+from sympy.logic.boolalg import Boolean, BooleanAtom
 
 from certeq.core.functions import KNOWN, MONOTONE
 from certeq.core.nodes import Abs, AtMost, Computed, Equal, Held, If, Less, Max, Min, Whole
@@ -121,7 +121,7 @@ def logic(condition: Boolean, atom: Callable[[Boolean], Truth]) -> Truth:
     """Kleene's three-valued logic over the truth of a condition's atoms."""
     parts = (logic(arg, atom) for arg in condition.args)
     match condition:
-        case sp.true | sp.false:
+        case BooleanAtom():
             return bool(condition)
         case sp.Not():
             return negation(next(parts))

@@ -12,6 +12,8 @@ from sympy import Expr
 from sympy.logic.boolalg import Boolean
 from sympy.printing.printer import Printer
 
+INFINITIES = frozenset({sp.oo, -sp.oo})
+
 
 class Relation(Boolean):
     sign: ClassVar[str]
@@ -21,7 +23,7 @@ class Relation(Boolean):
         lhs, rhs = sp.sympify(lhs, strict=True), sp.sympify(rhs, strict=True)
         if lhs == rhs:
             return sp.S(0 in cls.signs)
-        if all(side.is_Rational or side in (sp.oo, -sp.oo) for side in (lhs, rhs)):
+        if all(side.is_Rational or side in INFINITIES for side in (lhs, rhs)):
             return sp.S((1 if lhs > rhs else -1) in cls.signs)
         return sp.Basic.__new__(cls, lhs, rhs)
 
@@ -191,8 +193,24 @@ def branches_of(switch: If | Kink) -> tuple[Boolean, Expr, Expr]:
     return switch.args if isinstance(switch, If) else switch.branches(*switch.args)
 
 
+@lru_cache(maxsize=1 << 16)
 def node_count(term: sp.Basic) -> int:
-    return sum(1 for _ in sp.preorder_traversal(term))
+    return 1 + sum(map(node_count, term.args))
+
+
+@lru_cache(maxsize=1 << 16)
+def nodes_in(term: sp.Basic, *kinds: type) -> frozenset[Any]:
+    """As `term.atoms(*kinds)`, for terms that share their parts and are asked about often."""
+    own = frozenset([term] if isinstance(term, kinds) else [])
+    return own.union(*(nodes_in(arg, *kinds) for arg in term.args))
+
+
+@lru_cache(maxsize=1 << 16)
+def free_in(term: sp.Basic) -> frozenset[Any]:
+    """As `term.free_symbols`, likewise."""
+    if type(term).free_symbols is sp.Basic.free_symbols:
+        return frozenset().union(*map(free_in, term.args))
+    return frozenset(term.free_symbols)
 
 
 def to_sympy(expr: sp.Basic) -> sp.Basic:

@@ -11,7 +11,7 @@ from sympy.logic.boolalg import Boolean
 
 from certeq.core import limits
 from certeq.core.errors import TimeLimitError
-from certeq.proofs.counterexamples.finders import counterexample, example, quick, thorough
+from certeq.proofs.counterexamples.finders import counterexample, example, is_plausible, quick, thorough
 from certeq.proofs.findings import failed, shown
 from certeq.proofs.search import Search
 from certeq.proofs.tactics import calculus, expectation, real
@@ -81,9 +81,7 @@ class _Inquiry:
             self.defined = bool(_in_turn(problem.goal.asking(sp.And(*needs)), needs, search))
         if not self.defined and (gap := counterexample(problem, "undefined", search)):
             return failed(gap)
-        # Floats test a `forall` on a grid, which in the second round costs more than seeking a proof.
-        proof_first = search.effort == 1 and any(part.has(ForAll) for part in problem.parts)
-        if proof_first and self.defined and not (self.proof or self.counterexample):
+        if self.defined and not (self.proof or self.counterexample) and _proof_first(problem, search):
             self.proof = _in_turn(problem.goal, parts, search)
         if not (self.proof or self.counterexample):
             self.counterexample = counterexample(problem, "refuted", search, quick)
@@ -115,6 +113,14 @@ class _Inquiry:
     def _refuted(self, found: Counterexample) -> Verdict:
         doubt = () if self.defined else ("The claim may also be undefined at other points.",)
         return failed(found, doubt)
+
+
+def _proof_first(problem: Problem, search: Search) -> bool:
+    """Whether to seek a proof even before the quick search for a counterexample."""
+    if not search.effort:
+        return is_plausible(problem)
+    # Floats test a `forall` on a grid, which in the second round costs more than seeking a proof.
+    return search.effort == 1 and any(part.has(ForAll) for part in problem.parts)
 
 
 def _undefined_assumption(problem: Problem, search: Search) -> str:

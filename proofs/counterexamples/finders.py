@@ -57,6 +57,15 @@ def example(problem: Problem, search: Search) -> Counterexample | None:
     return _examples[denial]
 
 
+def is_plausible(problem: Problem) -> bool:
+    """Whether a claim about lotteries, functions or equivalents holds at a few plain points."""
+    if _is_about_numbers(problem) or problem.claim.expr.has(Complies):
+        return False
+    from certeq.proofs.sampling.plain_points import seems_true  # NumPy is slow to load
+
+    return seems_true(goal := target(problem, "refuted"), goal.claim)
+
+
 def quick(problem: Problem, failure: Failure, search: Search) -> Iterator[Witness]:
     """For lotteries, functions and equivalents, where even a first search for a proof is slow to fail."""
     if _is_about_numbers(problem):

@@ -17,7 +17,7 @@ from sympy import Expr
 from sympy.core.function import AppliedUndef
 
 from certeq.core.functions import KNOWN
-from certeq.core.nodes import Abs, Held, If, Max, Min, Relation, Whole
+from certeq.core.nodes import INFINITIES, Abs, Held, If, Max, Min, Relation, Whole, free_in
 from certeq.symbolic.terms import binders
 from certeq.symbolic.terms.laws import Conditional, Dominance, RankMean, components
 from certeq.symbolic.terms.unknowns import base, name_of, order
@@ -68,11 +68,14 @@ class Floats:
         self._sizes: dict[tuple[Expr, bool], Array] = {}  # of each mean as last taken, inside a binder or not
 
     def value(self, node: Any, bound: Bound | None = None) -> Array:
-        if bound and not _free(node).isdisjoint(bound):
+        if bound and not free_in(node).isdisjoint(bound):
             return self._value(node, bound)
         if node not in self._known:
             self._known[node] = self._value(node, {})
         return self._known[node]
+
+    def forget(self, stale: Callable[[sp.Basic], bool]) -> None:
+        self._known = {node: value for node, value in self._known.items() if not stale(node)}
 
     def _value(self, node: sp.Basic, bound: Bound) -> Any:
         if node.is_Symbol:
@@ -94,7 +97,7 @@ class Floats:
 
     def _compared(self, node: Relation, bound: Bound) -> Array:
         a, b = (self.value(side, bound) for side in node.args)
-        terms = [term for side in node.args for term in sp.Add.make_args(side) if not term.is_infinite]
+        terms = [term for side in node.args for term in sp.Add.make_args(side) if term not in INFINITIES]
         size = sum(self._size(term, bound) for term in terms)
         gap = np.where(np.isfinite(size), a - b, np.nan)
         above, below, tie = (1 if side in node.signs else -1 for side in (1, -1, 0))
@@ -105,7 +108,7 @@ class Floats:
         """Before what is averaged in it cancels."""
         coefficient, rest = term.as_coeff_Mul()
         size = abs(self.value(term, bound))
-        key = rest, not _free(rest).isdisjoint(bound)
+        key = rest, not free_in(rest).isdisjoint(bound)
         return abs(float(coefficient)) * self._sizes[key] if key in self._sizes else size
 
     def _of_binder(self, node: sp.Basic, bound: Bound) -> Array | None:
@@ -231,8 +234,3 @@ def newton(function: Callable[[Array], Array], x: Array) -> Array:
         if np.mean(abs(step) > 1e-8 * abs(x)) < 0.1:
             break
     return x
-
-
-@lru_cache(maxsize=1 << 16)
-def _free(node: sp.Basic) -> frozenset[Expr]:
-    return frozenset(node.free_symbols)

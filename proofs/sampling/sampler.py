@@ -10,7 +10,7 @@ from sympy import Expr
 from sympy.core.function import AppliedUndef
 from sympy.logic.boolalg import Boolean
 
-from certeq.core.nodes import Equal, Relation
+from certeq.core.nodes import Equal, Relation, free_in, nodes_in
 from certeq.proofs.sampling.bases import family_in
 from certeq.proofs.sampling.floats import Array, Floats, newton
 from certeq.proofs.sampling.ranges import by_name, range_of
@@ -44,13 +44,14 @@ class Sample:
     def __init__(self, goal: Goal, source: Source, kinds: dict[Key, Any] | None = None) -> None:
         self.goal, self.source, self.kinds = goal, source, kinds or {}
         self.entries: dict[Key, Array] = {}
+        self.laws: dict[Key, tuple[Array, Array]] = {}
         self.calls: dict[Key, dict[tuple[int, tuple[int, ...], bytes], Array]] = {}
         self.floats = Floats(self)
 
     @classmethod
     def of(cls, goal: Goal, size: int, seed: int, plain: float = 0) -> "Sample":
         """With `plain`, it has only round numbers, of about that size."""
-        random, unit = np.random.default_rng(seed), _unit(goal)
+        random, unit = np.random.default_rng(seed), unit_of(goal)
         solving = any(isinstance(fact, Equal) and fact.has(Binder, AppliedUndef) for fact in goal.facts)
         digits = random.choice([0] if plain else [0, 0, 0, 1] if solving else [0, 0, 1, 2, 3, 6], size)
         units = random.choice([plain] if plain else [1, 1, 1, unit, unit, 10, 100], size)
@@ -60,8 +61,10 @@ class Sample:
         return self[symbol][0]
 
     def law(self, law: Expr) -> tuple[Array, Array]:
-        entries = self[law]
-        return self.kinds[law].branches(entries)
+        if law not in self.laws:
+            entries = self[law]
+            self.laws[law] = self.kinds[law].branches(entries)
+        return self.laws[law]
 
     def call(self, name: str, derivative: int, at: Array) -> Array:
         """Each expectation of a claim calls a function at the same payoffs, so the values are kept."""
@@ -83,11 +86,14 @@ class Sample:
             self[key]
 
     def change(self, key: Key, entries: Array) -> None:
-        self.entries[key], self.floats = entries, Floats(self)
+        self.entries[key] = entries
+        self.floats.forget(lambda node: key in _inputs(node))
+        self.laws.pop(key, None)
         self.calls.pop(key, None)
 
     def truth(self, condition: Any) -> Array:
-        return np.broadcast_to(self.floats.value(condition), self.source.digits.shape)
+        value, shape = self.floats.value(condition), self.source.digits.shape
+        return value if value.shape == shape else np.broadcast_to(value, shape)
 
     def fails(self, claim: Boolean) -> Array:
         """Among numbers that are not round, a tie is more likely a small gap."""
@@ -97,36 +103,39 @@ class Sample:
         met = np.all([self.truth(fact) > 0 for fact in (sp.true, *self.goal.facts)], axis=0)
         return np.all([met, *(self.kinds[key].is_valid(each) for key, each in self.entries.items())], axis=0)
 
-    def fit(self) -> "Sample":
-        """Where a fact fails, draw one of its unknowns again; where an equation does, solve."""
-        facts = [fact for fact in self.goal.facts if _unknowns(fact) and not fact.has(Equivalent)]
+    def fit(self, roughly: bool = False) -> "Sample":
+        """Where a fact fails, draw one of its unknowns again; where an equation does, solve.
+
+        `roughly`, it seeks no short fractions, and soon gives up if hardly a point meets the facts.
+        """
+        facts = [fact for fact in self.goal.facts if unknowns_in(fact) and not fact.has(Equivalent)]
         for count in range(_ROUNDS):
             broken = [self.truth(fact) <= 0 for fact in facts]
-            if np.mean(np.any(broken, axis=0)) < 0.6:
+            if (share := np.mean(np.any(broken, axis=0))) < 0.6 or (roughly and share > 0.95 and count > 3):
                 break
             again: dict[Key, Array] = {}
             for fact, points in zip(facts, broken, strict=True):
-                key = self._one_of(_unknowns(fact))
+                key = self._one_of(unknowns_in(fact))
                 again[key] = again.get(key, False) | points
             for key in (key for key, points in again.items() if points.any()):
                 old = self[key]  # first, as a fact may fail without ever asking for it
                 self.change(key, np.where(again[key], self._draw(key), old))
             if count % 2:
-                self.solve(exactly=count < _ROUNDS - 3)
+                self.solve(exactly=not roughly and count < _ROUNDS - 3)
         return self
 
     def solve(self, exactly: bool = False) -> None:
         """The equations among the facts, all at once, each for one entry; `exactly`, in short fractions."""
-        equations = [fact for fact in self.goal.facts if isinstance(fact, Equal) and _unknowns(fact)]
+        equations = [fact for fact in self.goal.facts if isinstance(fact, Equal) and unknowns_in(fact)]
         failing = np.any([self.truth(each) <= 0 for each in (sp.true, *equations)], axis=0)
         if not len(broken := np.flatnonzero(failing)[:_OFFSPRING]):
             return
-        keys = _unknowns(sp.And(*equations))
+        keys = unknowns_in(sp.And(*equations))
         linear = [key for key in keys if type(key) is not sp.Symbol]  # so that `corrected` can make it exact
         trial, favourite = self.taken(broken), self._one_of(keys if exactly else linear or keys)
         places: list[tuple[Key, int]] = []
         for equation in equations:  # they are likelier to be linear in the entries of one unknown
-            options = [(key, place) for key in _unknowns(equation) for place in self.kinds[key].solvable]
+            options = [(key, place) for key in unknowns_in(equation) for place in self.kinds[key].solvable]
             if options := [each for each in options if each not in places]:
                 places.append(self._one_of([each for each in options if each[0] == favourite] or options))
 
@@ -252,36 +261,24 @@ def _plainest(sample: Sample, patience: int) -> Witness:
     return sample.witness(0)
 
 
-def seems_false(goal: Goal, claim: Boolean) -> bool:
-    """At a plain point that meets the goal's facts."""
-    with np.errstate(all="ignore"):
-        try:
-            sample = _plain_sample(goal.asking(sp.true), _unit(goal))
-            if not len(sample.source.digits):
-                return False
-            failing = sample.truth(claim) < 0
-        except NoSampleError:
-            return False
-        for key in _unknowns(claim) if failing.any() else ():
-            failing = failing & sample.kinds[key].is_valid(sample[key])
-        return bool(failing.any())
-
-
-@lru_cache(maxsize=64)
-def _plain_sample(goal: Goal, unit: float) -> Sample:
-    sample = Sample.of(goal, 100, 0, plain=unit).fit()
-    return sample.taken(np.flatnonzero(sample.meets_facts())[:40])
-
-
 @lru_cache(maxsize=4096)
-def _unknowns(term: sp.Basic) -> list[Key]:
-    names = {base(name_of(call)) for call in term.atoms(AppliedUndef)}
-    return [*by_name(term.free_symbols), *laws_of(term), *sorted(names)]
+def unknowns_in(term: sp.Basic) -> list[Key]:
+    names = {base(name_of(call)) for call in nodes_in(term, AppliedUndef)}
+    return [*by_name(free_in(term)), *laws_of(term), *sorted(names)]
+
+
+@lru_cache(maxsize=1 << 14)
+def _inputs(node: sp.Basic) -> frozenset[Key]:
+    """At least those unknowns on which its value depends."""
+    if node.is_Symbol:
+        return frozenset({node.law if isinstance(node, RandomVariable) else node})
+    own = [base(name_of(node))] if isinstance(node, AppliedUndef) else []
+    return frozenset(own).union(*map(_inputs, node.args))
 
 
 def _landmarks(goal: Goal, name: str | None = None) -> tuple[float, ...]:
     """The constants in the arguments of a function, or of any."""
-    calls = (call for part in (goal.claim, *goal.facts) for call in part.atoms(AppliedUndef))
+    calls = (call for part in (goal.claim, *goal.facts) for call in nodes_in(part, AppliedUndef))
     arguments = (
         call.args[0] for call in calls if not is_state(call.args[0]) and name in (None, base(name_of(call)))
     )
@@ -296,7 +293,7 @@ def _rates(goal: Goal) -> tuple[float, ...]:
 
 
 @lru_cache(maxsize=256)
-def _unit(goal: Goal) -> float:
+def unit_of(goal: Goal) -> float:
     """The size of the constants in the functions' arguments."""
     largest = min(max(map(abs, _landmarks(goal)), default=1), 1e12)
     return 10 ** np.floor(np.log10(largest)) if largest > 10 else 1

@@ -15,7 +15,7 @@ from certeq.proofs.trusted.kernel import Goal
 from certeq.proofs.trusted.rules.signs import comparison, essential
 from certeq.symbolic.terms.binders import Binder, LawPredicate
 
-_TRIES = 20
+_TRIES, _FEW_TRIES = 20, 10
 
 
 @lru_cache(maxsize=1 << 14)
@@ -24,15 +24,16 @@ def is_concrete(term: Expr | Boolean) -> bool:
     return not term.has(AppliedUndef, Binder, LawPredicate)
 
 
-def samples(goal: Goal) -> list[Point]:
+def samples(goal: Goal, briefly: bool = False) -> list[Point]:
     """Points at which no fact is seen to fail."""
     facts = essential(tuple(filter(is_concrete, goal.facts)))
-    return _samples(facts, frozenset(goal.claim.free_symbols).union(*(fact.free_symbols for fact in facts)))
+    symbols = frozenset(goal.claim.free_symbols).union(*(fact.free_symbols for fact in facts))
+    return _samples(facts, symbols, _FEW_TRIES if briefly else _TRIES + 8 * len(symbols))
 
 
 @lru_cache(maxsize=512)
-def _samples(facts: tuple[Boolean, ...], symbols: frozenset[Expr]) -> list[Point]:
-    found = map(Glance, points(facts, symbols, _TRIES + 8 * len(symbols), seed=-1))
+def _samples(facts: tuple[Boolean, ...], symbols: frozenset[Expr], tries: int) -> list[Point]:
+    found = map(Glance, points(facts, symbols, tries, seed=-1))
     return [point for point in found if all(point.holds(fact) is not False for fact in facts)]
 
 
@@ -40,12 +41,13 @@ def signs_at(term: Expr, where: Iterable[Point]) -> SignSet:
     return frozenset(sign for point in where if (sign := point.sign(term)) is not None)
 
 
-def seems_false(goal: Goal) -> bool:
+def seems_false(goal: Goal, briefly: bool = False) -> bool:
     """At a sample that meets every fact."""
     if not (goal.claim is sp.false or comparison(goal.claim)) or not all(
         map(is_concrete, (goal.claim, *goal.facts))
     ):
         return False
     return any(
-        point.holds(goal.claim) is False and all(map(point.holds, goal.facts)) for point in samples(goal)
+        point.holds(goal.claim) is False and all(map(point.holds, goal.facts))
+        for point in samples(goal, briefly)
     )

@@ -32,7 +32,8 @@ class Source:
     unit: Array  # the size of a round number
 
     def choice(self, options: Any) -> Array:
-        return self.random.choice(options, len(self.digits))
+        options = np.arange(options) if isinstance(options, int) else np.asarray(options)
+        return options[self.random.integers(len(options), size=len(self.digits))]
 
     def chance(self, p: float) -> Array:
         return self.random.random(len(self.digits)) < p

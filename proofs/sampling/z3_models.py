@@ -6,8 +6,6 @@ until it finds none: so the problems stay small, and the proof can list what it 
 
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
-from threading import Event, Thread
-from time import monotonic, process_time
 from typing import Any
 
 import sympy as sp
@@ -15,6 +13,7 @@ import z3
 from sympy import Expr
 
 from certeq.core.nodes import Whole, node_count
+from certeq.proofs.sampling.z3_watch import check
 from certeq.proofs.search import Search
 from certeq.proofs.trusted.kernel import Goal
 from certeq.proofs.trusted.rules import lemmas
@@ -22,9 +21,7 @@ from certeq.proofs.trusted.rules.arithmetic import Encoding, Told, new_solver, s
 from certeq.proofs.trusted.rules.lemmas import Citation, Tangent
 from certeq.symbolic.terms.binders import Binder, LawPredicate
 
-_WORK_A_SECOND = 150_000  # far less than z3 does, unless it is stuck
-_LITTLE_WORK = 20_000
-_MOST_SPARED = 30  # lemmas that a finished proof tries to do without
+_TOLD_AT_ONCE = 8  # nodes of a fact that costs z3 less than another round would
 _MOST_PAIRED = 12  # terms, up to which each pair gets its lemmas
 
 
@@ -42,15 +39,19 @@ class Models:
         self.meets_all = False  # the model breaks nothing that z3 could be told
         self._parser, self._declared = z3.ParserContext(), 0
         self._denied = z3.Not(self._parse(self.encoding.condition(goal.claim)))
+        self._solver = new_solver(self.work)
         self._encoded: dict[Told, Any] = {}
         self._citations: dict[tuple[Expr, int], list[Citation]] = {}
 
     def run_out(self) -> bool:
         """Whether there is no model. Otherwise `model` is the last one found."""
-        work = self.work
+        work, solver = self.work, self._solver
+        solver.add(self._denied)
+        self._tell([i for i, fact in enumerate(self.goal.facts) if node_count(fact) <= _TOLD_AT_ONCE])
         for count in range(self.rounds):
-            before = _work_done(solver := self._solver(self.told, work))
-            if (answer := _check(solver, work)) != z3.sat:
+            solver.set(rlimit=work)
+            before = _work_done(solver)
+            if (answer := check(solver, work, self.deadline)) != z3.sat:
                 return answer == z3.unsat
             self.model = solver.model()
             work -= _work_done(solver) - before
@@ -60,7 +61,7 @@ class Models:
             if not (broken := next(filter(None, offers), None)):
                 self.meets_all = True
                 break
-            self.told += dict.fromkeys(broken)
+            self._tell(broken)
         return False
 
     def is_counterexample(self) -> bool:
@@ -69,13 +70,16 @@ class Models:
         return self.meets_all and plain and not self.goal.has(Whole, Binder, LawPredicate, sp.oo, -sp.oo)
 
     def needed(self) -> tuple[Told, ...]:
-        """Once the models have run out: what z3 was told, less the lemmas that it quickly does without."""
-        told = self.told
-        for lemma in [each for each in reversed(told) if not isinstance(each, int)][-_MOST_SPARED:]:
-            rest = [each for each in told if each is not lemma]
-            if _check(self._solver(rest, _LITTLE_WORK), _LITTLE_WORK) == z3.unsat:
-                told = rest
-        return tuple(told)
+        """Once the models have run out: that part of what z3 was told on which its answer rests."""
+        if all(isinstance(each, int) for each in self.told):
+            return tuple(self.told)
+        solver = new_solver(self.work)
+        solver.set(unsat_core=True)
+        solver.add(self._denied)
+        if check(solver, self.work, self.deadline, *map(self._encode, self.told)) != z3.unsat:
+            return tuple(self.told)
+        core = {each.get_id() for each in solver.unsat_core()}
+        return tuple(each for each in self.told if self._encode(each).get_id() in core)
 
     def value(self, generator: Expr) -> Any:
         """In the model, as a z3 number."""
@@ -90,11 +94,10 @@ class Models:
         )
         return Fraction(above / below) if below else None
 
-    def _solver(self, told: Sequence[Told], work: int) -> Any:
-        solver = new_solver(work)
-        solver.set(timeout=int(min(max(self.deadline - monotonic(), 0.001), 1e6) * 1000))
-        solver.add(self._denied, *map(self._encode, told))
-        return solver
+    def _tell(self, told: Sequence[Told]) -> None:
+        for each in dict.fromkeys(told):
+            self.told.append(each)
+            self._solver.add(self._encode(each))
 
     def _offers(self, count: int) -> Iterator[Sequence[Told]]:
         sizes = dict(enumerate(map(node_count, self.goal.facts)))
@@ -120,7 +123,7 @@ class Models:
         return [Tangent(*point, i) for i in range(len(lemmas.tangents(*point)))]
 
     def _is_broken(self, told: Told) -> bool:
-        return bool(z3.is_false(self.model.eval(self._encode(told), True)))
+        return told not in self.told and z3.is_false(self.model.eval(self._encode(told), True))
 
     def _encode(self, told: Told) -> Any:
         if told not in self._encoded:
@@ -136,23 +139,6 @@ class Models:
 def _about(term: Expr, others: list[Expr], rank: int) -> Iterator[Citation]:
     for other in (None, *others):
         yield from (Citation(term, other, rank, i) for i in range(len(lemmas.about(term, other, rank))))
-
-
-def _check(solver: Any, work: int) -> Any:
-    """z3 can run far past its measure of work on large numbers, so its processor time is capped too."""
-    done, stop = Event(), process_time() + work / _WORK_A_SECOND
-
-    def watch() -> None:
-        while not done.wait(0.05):
-            if process_time() > stop:
-                solver.interrupt()
-
-    (watcher := Thread(target=watch, daemon=True)).start()
-    try:
-        return solver.check()
-    finally:
-        done.set()
-        watcher.join()
 
 
 def _work_done(solver: Any) -> int:

@@ -9,6 +9,7 @@ from sympy import Expr
 from sympy.core.function import AppliedUndef
 from sympy.logic.boolalg import Boolean
 
+from certeq.proofs.sampling.samples import seems_false
 from certeq.proofs.search import Search, first
 from certeq.proofs.tactics import real
 from certeq.proofs.tactics.arithmetic import by_z3
@@ -117,6 +118,8 @@ def _arithmetic(goal: Goal, search: Search) -> Proof | None:
     """Integrands mostly compare by monotonicity, which shows best before their exponentials are split."""
     search.trying("z3 with lemmas")
     curved = goal.claim.has(sp.exp, sp.log) or any(not n.exp.is_Integer for n in goal.claim.atoms(sp.Pow))
+    if curved and seems_false(goal, briefly=True):  # z3 would take many rounds to give up
+        return None
     variants = (False, True)[: 1 + curved]
     return first(by_z3(goal, search, laws) for laws in variants)
 

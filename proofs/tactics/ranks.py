@@ -8,7 +8,7 @@ from sympy import Expr
 from sympy.core.function import AppliedUndef
 from sympy.logic.boolalg import Boolean
 
-from certeq.core.nodes import AtMost, Equal, Kink, Less, Relation, node_count
+from certeq.core.nodes import AtMost, Equal, Kink, Less, Relation, node_count, nodes_in
 from certeq.proofs.sampling.ranges import linear
 from certeq.proofs.sampling.samples import is_concrete
 from certeq.proofs.search import Search, final
@@ -57,7 +57,7 @@ def with_ends(goal: Goal, search: Search) -> Proof | None:
                 return search.apply(
                     suppose, goal, part, by=lambda rest: search.prove(plain.asking(rest.claim))
                 )
-    means = (mean for part in (goal.claim, *goal.facts) for mean in sp.ordered(part.atoms(RankMean)))
+    means = (mean for part in (goal.claim, *goal.facts) for mean in sp.ordered(nodes_in(part, RankMean)))
     for call in (call for mean in means for end in mean.outer for call in outermost(end, AppliedUndef)):
         if (name_of(call), "weighting") in goal.functions and call.args[0] in (0, 1):
             facts = [fact for fact in goal.facts if fact.has(call)]

@@ -72,7 +72,7 @@ def unfold(goal: Goal, search: Search) -> Proof | None:
 
 def direct(goal: Goal, search: Search) -> Proof | None:
     """The methods that need no search of their own. They run once for a goal, at effort 0."""
-    if search.effort or seems_false(goal):
+    if search.effort or seems_false(goal, briefly=True):
         return None
     return (
         search.apply(identity, goal)

@@ -16,7 +16,7 @@ from typing import Annotated, Any, NamedTuple, TypeVar
 import sympy as sp
 from sympy.logic.boolalg import Boolean
 
-from certeq.core.nodes import AtMost, Less
+from certeq.core.nodes import AtMost, Less, free_in
 
 Integrand = Annotated[sp.Expr, "in which a random variable may be free"]
 
@@ -49,7 +49,7 @@ class Goal:
 
     @property
     def free_symbols(self) -> set[sp.Symbol]:
-        return set(self.claim.free_symbols).union(*(fact.free_symbols for fact in self.facts))
+        return set(free_in(self.claim)).union(*map(free_in, self.facts))
 
 
 def negation(condition: Boolean) -> Boolean:

@@ -10,7 +10,7 @@ import sympy as sp
 from sympy import Expr
 from sympy.core.function import AppliedUndef
 
-from certeq.core.nodes import AtMost, Equal, If, Less
+from certeq.core.nodes import AtMost, Equal, If, Less, nodes_in
 from certeq.proofs.trusted.evaluation import solutions
 from certeq.proofs.trusted.problem import Problem
 from certeq.symbolic.lotteries.acts import act
@@ -85,17 +85,17 @@ def shortest(number: Expr) -> str:
 
 
 def laws_of(*terms: Any) -> list[RandomVariable]:
-    return sorted({variable.law for term in terms for variable in term.atoms(RandomVariable)}, key=str)
+    return sorted({variable.law for term in terms for variable in nodes_in(term, RandomVariable)}, key=str)
 
 
 def states_of(*terms: Any) -> dict[str, RandomVariable]:
     """For each variable with a joint law, the state of which it is a function."""
-    calls = sp.ordered({call for term in terms for call in term.atoms(AppliedUndef) if is_joint(call)})
+    calls = sp.ordered({call for term in terms for call in nodes_in(term, AppliedUndef) if is_joint(call)})
     return {name_of(call): call.args[0].law for call in calls}
 
 
 def functions_of(problem: Problem) -> list[str]:
-    called = {name_of(call) for part in problem.parts for call in part.atoms(AppliedUndef)}
+    called = {name_of(call) for part in problem.parts for call in nodes_in(part, AppliedUndef)}
     return sorted({base(name) for name in called | dict(problem.functions).keys()})
 
 

@@ -5,7 +5,7 @@ with `bind`, which primes the variable's name just enough to capture nothing.
 """
 
 from collections.abc import Callable, Mapping
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any, ClassVar
 
 import sympy as sp
@@ -13,7 +13,7 @@ from sympy import Expr
 from sympy.logic.boolalg import Boolean
 from sympy.printing.printer import Printer
 
-from certeq.core.nodes import Equal
+from certeq.core.nodes import Equal, free_in, nodes_in
 from certeq.core.text import only_if
 
 INDEPENDENCE = "Random variables within one E[…] are taken to be independent, and jointly integrable."
@@ -43,7 +43,7 @@ class Binder(sp.Basic):
         fresh = sp.Dummy(variable.name)
         made = body(fresh)
         inner = [sp.S(part) for part in (made if isinstance(made, tuple) else (made,))]
-        taken = {symbol.name for part in inner for symbol in part.free_symbols - {fresh}}
+        taken = {symbol.name for part in inner for symbol in free_in(part) - {fresh}}
         name = variable.name.rstrip("'")
         while name in taken:
             name += "'"
@@ -72,7 +72,7 @@ class Binder(sp.Basic):
 
     @cached_property
     def _free(self) -> set[sp.Symbol]:
-        inside = set().union(*(part.free_symbols for part in self.inner)) - {self.variable}
+        inside = set().union(*map(free_in, self.inner)) - {self.variable}
         return inside.union(*(part.free_symbols for part in self.outer))
 
     def taken_finite(self) -> list[Boolean]:
@@ -107,7 +107,7 @@ class Expectation(Binder, Expr):
     is_commutative = True
 
     def __new__(cls, variable: RandomVariable, body: Expr) -> Any:
-        return Expr.__new__(cls, variable, body) if variable in body.free_symbols else body
+        return Expr.__new__(cls, variable, body) if variable in free_in(body) else body
 
 
 class Integral(Binder, Expr):
@@ -134,7 +134,7 @@ class Equivalent(Binder, Expr):
 
 class Quantifier(Binder, Boolean):
     def __new__(cls, variable: sp.Symbol, condition: Boolean, *outer: Expr) -> Any:
-        constant = variable not in condition.free_symbols
+        constant = variable not in free_in(condition)
         return condition if constant else sp.Basic.__new__(cls, variable, condition, *outer)
 
 
@@ -176,7 +176,7 @@ class Integrable(Binder, Boolean):
     """(X, body): E[body] converges absolutely; over all variables at once, if the body is an expectation."""
 
     def __new__(cls, variable: RandomVariable, body: Expr) -> Any:
-        if variable in body.free_symbols:
+        if variable in free_in(body):
             return sp.Basic.__new__(cls, variable, body)
         return sp.true
 
@@ -203,22 +203,25 @@ class Constant(LawPredicate):
 
 def expectations(term: sp.Basic) -> list[Expectation]:
     """Those that hold no variable that is bound outside them, the inner ones first."""
-    if not term.has(Expectation):
-        return []
-    inner = (node for arg in term.args for node in expectations(arg))
+    return list(_expectations(term))
+
+
+@lru_cache(maxsize=1 << 14)
+def _expectations(term: sp.Basic) -> tuple[Expectation, ...]:
+    inner = (node for arg in term.args for node in _expectations(arg))
     bound = term.variable if isinstance(term, Binder) else None
     own = [term] if isinstance(term, Expectation) else []
-    return list(dict.fromkeys([*(node for node in inner if bound not in node.free_symbols), *own]))
+    return tuple(dict.fromkeys([*(node for node in inner if bound not in node.free_symbols), *own]))
 
 
 def finiteness(*terms: Any) -> list[Boolean]:
     """That the terms' expectations are finite; those of an equivalent's margin, throughout its domain."""
     facts = [Integrable(*node.args) for term in terms for node in expectations(term)]
-    for root in (root for term in terms for root in sp.ordered(term.atoms(Equivalent))):
+    for root in (root for term in terms for root in sp.ordered(nodes_in(term, Equivalent))):
         varying = [Integrable(*e.args) for e in expectations(root.body) if root.variable in e.free_symbols]
         facts += [Throughout(root.variable, ~root.inner[1] | fact, -sp.oo, sp.oo) for fact in varying]
     for term in terms:
-        more = (fact for node in term.atoms(Binder) for fact in node.taken_finite())
+        more = (fact for node in nodes_in(term, Binder) for fact in node.taken_finite())
         facts += sp.ordered(fact for fact in more if fact.free_symbols <= term.free_symbols)
     return list(dict.fromkeys(facts))
 

@@ -16,7 +16,7 @@ from sympy.logic.boolalg import Boolean
 
 from certeq.core.errors import InputError, UndecidedError, UndefinedError
 from certeq.core.functions import KNOWN
-from certeq.core.nodes import AtMost, Equal, Held, If, Kink, Less, Whole, adopt
+from certeq.core.nodes import AtMost, Equal, Held, If, Kink, Less, Whole, adopt, free_in
 from certeq.core.sign import Point
 from certeq.symbolic.terms import binders
 from certeq.symbolic.terms.algebra import apply, substitute
@@ -43,7 +43,7 @@ class Formula:
 
     @property
     def free_symbols(self) -> set[sp.Symbol]:
-        return set(self.expr.free_symbols).union(*(r.condition.free_symbols for r in self.requirements))
+        return set(self.expr.free_symbols).union(*(free_in(r.condition) for r in self.requirements))
 
     def use(self, values: Mapping[Any, Any] | None = None) -> Any:
         """The expression, with values put in, for use within the formula that is being recorded."""

@@ -189,7 +189,7 @@ LOTTERIES = [[(x, Fraction(1))] for x in PAYOFFS] + [
 def test_random_claims_agree_with_evaluation_in_fractions(blind, monkeypatch):
     """Blind, no sample steers the search away from a false claim, so the rules alone must refuse it."""
     if blind:
-        monkeypatch.setattr("certeq.proofs.sampling.sampler.seems_false", lambda goal, claim: False)
+        monkeypatch.setattr("certeq.proofs.sampling.plain_points.seems_false", lambda goal, claim: False)
     random, seen = Random(blind), set()
     for _ in range(8 if blind else 30):
         facts, (a, b), sign = (

@@ -9,7 +9,7 @@ import pytest
 from certeq.proofs.counterexamples.finders import counterexample
 from certeq.proofs.prover import new_search
 from certeq.proofs.sampling.bases import KNOT, RATE, family
-from certeq.proofs.sampling.sampler import seems_false
+from certeq.proofs.sampling.plain_points import seems_false
 from certeq.proofs.trusted.replay import replay
 from certeq.proofs.trusted.witness import Witness
 from certeq.symbolic.notation.reader import read

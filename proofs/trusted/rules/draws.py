@@ -13,7 +13,7 @@ import sympy as sp
 from sympy import Expr
 from sympy.logic.boolalg import Boolean
 
-from certeq.core.nodes import AtMost, Equal, Less
+from certeq.core.nodes import AtMost, Equal, Less, nodes_in
 from certeq.core.text import only_if
 from certeq.proofs.trusted.kernel import Goal, Step, need, negation, rule
 from certeq.proofs.trusted.rules.domain import unreal
@@ -48,7 +48,7 @@ def finite(expectation: Expr) -> Boolean:
 
 @lru_cache(maxsize=1 << 14)
 def _names(term: sp.Basic) -> frozenset[str]:
-    return frozenset(symbol.name for symbol in term.atoms(sp.Symbol))
+    return frozenset(symbol.name for symbol in nodes_in(term, sp.Symbol))
 
 
 def fresh(goal: Goal, name: str, taken: Iterable[Expr] = ()) -> sp.Symbol:

@@ -15,7 +15,7 @@ from flint import fmpq, fmpq_mpoly, fmpq_mpoly_ctx
 from sympy import Expr
 
 from certeq.core.functions import KNOWN
-from certeq.core.nodes import Held, If
+from certeq.core.nodes import Held, If, nodes_in
 from certeq.core.sign_sets import NEGATIVE
 from certeq.core.zero import is_zero
 from certeq.proofs.trusted.kernel import need
@@ -53,7 +53,7 @@ class Ring:
         self.met: dict[Expr, None] = {}  # all that is not arithmetic, whether it was split or not
         self._known: dict[Expr, Quotient] = {}
         self._units: dict[tuple[Expr, Expr], list[sp.Rational]] = {}
-        nodes = {n for term in terms for n in term.atoms(Expr) if not _is_arithmetic(n)}
+        nodes = {n for term in terms for n in nodes_in(term, Expr) if not _is_arithmetic(n)}
         self.context = fmpq_mpoly_ctx.get(
             ("v", (4 if laws else 2) * (len(nodes) + len(self.substitution)) + 4)
         )

@@ -14,7 +14,7 @@ from sympy.logic.boolalg import Boolean
 
 from certeq.core.balls import Truth, conjunction, disjunction, logic
 from certeq.core.functions import KNOWN
-from certeq.core.nodes import Abs, AtMost, Equal, Held, If, Less, Max, Min, Relation, Whole
+from certeq.core.nodes import INFINITIES, Abs, AtMost, Equal, Held, If, Less, Max, Min, Relation, Whole
 from certeq.core.sign import Point
 from certeq.core.sign_sets import ANY, NEGATIVE, POSITIVE, ZERO, SignSet, product_of, sum_of
 from certeq.proofs.trusted.kernel import Goal, Step, conjuncts, need, rule
@@ -125,7 +125,7 @@ class Signs:
         return self._known[term]
 
     def _atom(self, atom: Boolean) -> Truth:
-        if atom in self.facts or sp.Not(atom) in self.facts:
+        if atom in self.facts or _denial(atom) in self.facts:
             return atom in self.facts
         if isinstance(atom, Whole) and _is_constant(atom):
             return Point().holds(atom)
@@ -133,7 +133,7 @@ class Signs:
             self.positive(side * atom.args[0]) and self.positive(1 - side * atom.args[0]) for side in (1, -1)
         ):
             return False
-        if isinstance(atom, Relation) and (ends := {sp.oo, -sp.oo} & set(atom.args)):
+        if isinstance(atom, Relation) and (ends := INFINITIES.intersection(atom.args)):
             return (
                 None
                 if len(ends) > 1
@@ -196,6 +196,12 @@ def by_signs(goal: Goal) -> Step:
     return Step([], "By exact or ball arithmetic." if exact else "By the signs of the terms.")
 
 
+@lru_cache(maxsize=1 << 14)
+def _denial(atom: Boolean) -> Boolean:
+    return sp.Not(atom)
+
+
+@lru_cache(maxsize=1024)
 def _sign(number: sp.Rational) -> SignSet:
     return frozenset({(number.p > 0) - (number.p < 0)})
 
