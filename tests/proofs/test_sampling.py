@@ -5,7 +5,6 @@ from time import monotonic
 import pytest
 import sympy as sp
 import z3
-from typed import problem
 
 from certeq.core.nodes import free_in, nodes_in
 from certeq.proofs.prover import new_search
@@ -13,6 +12,7 @@ from certeq.proofs.sampling import plain_points
 from certeq.proofs.sampling.z3_models import Models
 from certeq.proofs.sampling.z3_watch import check
 from certeq.symbolic.terms.binders import Binder, RandomVariable
+from tests.proofs.typed import problem
 
 LOTTERIES = "function u: increasing | random X, Y | assume dominates(X, Y), Y >= 0, a > 2 | "
 
