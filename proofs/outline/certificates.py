@@ -1,39 +1,30 @@
 """Why a polynomial comparison holds, in a form that a reader can check: multipliers, factors or squares.
 
-z3's linear programming proposes the multipliers, and the identity is then checked in exact arithmetic.
+Each identity is checked in exact arithmetic.
 """
 
 from collections.abc import Iterator, Sequence
-from functools import reduce
-from itertools import combinations, combinations_with_replacement, islice
-from typing import Any, NamedTuple
+from contextlib import suppress
+from functools import lru_cache, reduce
+from itertools import islice
+from typing import NamedTuple
 
 import sympy as sp
-import z3
-from flint import fmpq
 from sympy import Expr
 from sympy.core.function import AppliedUndef
 from sympy.logic.boolalg import Boolean
 
 from certeq.core.nodes import Held
-from certeq.core.sign_sets import ANY, NEGATIVE, POSITIVE, ZERO, SignSet, product_of, sum_of
-from certeq.proofs.outline.trimming import fewest
-from certeq.proofs.trusted.rules.ring import Ring
+from certeq.core.sign_sets import ANY, NEGATIVE, NONNEGATIVE, POSITIVE, ZERO, SignSet, product_of, sum_of
+from certeq.proofs.outline.multipliers import Column, Polynomial, multipliers
+from certeq.proofs.outline.summands import ONE, Summand, Summands, quotient
+from certeq.proofs.trusted.kernel import InapplicableError
+from certeq.proofs.trusted.rules.ring import Quotient, Ring
 from certeq.proofs.trusted.rules.signs import comparison, power_of, signs_from
 
-_MOST_TERMS = 40  # of a polynomial that a reader could be asked to check
-_MOST_SUMMANDS = 400  # that are offered to the linear programme
+MOST_TERMS = 40  # of a polynomial that a reader could be asked to check
 _MOST_SCALES = 4
-_WORK = 300_000  # in z3's own measure
-_NOT_NEGATIVE = POSITIVE | ZERO
-
-
-class Summand(NamedTuple):
-    """A product whose signs are known from these facts, and otherwise from its form."""
-
-    factors: tuple[Expr, ...]
-    signs: SignSet
-    facts: tuple[Boolean, ...] = ()
+_MOST_NEAT, _MOST_NEAT_PARTS = 60, 12  # the denominator of a multiplier, and their number
 
 
 class Combination(NamedTuple):
@@ -50,7 +41,25 @@ class Combination(NamedTuple):
     @property
     def is_evident(self) -> bool:
         """A reader who has the facts sees it."""
-        return self.linear and all(k == 1 or len(self.parts) == 1 for k, each in self.parts if each.facts)
+        used = [k for k, each in self.parts if each.facts]
+        return self.linear and (
+            len(self.parts) == 1 or all(k == 1 or (k == -1 and len(used) < 3) for k in used)
+        )
+
+    @property
+    def only_substitutes(self) -> bool:
+        """It is at most one fact as it stands, with values put in from equations."""
+        equations = [each for _, each in self.parts if each.facts and each.signs == ZERO]
+        others = [(k, each) for k, each in self.parts if each.factors and each not in equations]
+        solved = all(any(map(_is_unknown, each.facts[0].args)) for each in equations)
+        whole = len(others) < 2 and all(
+            k == 1 and len(each.facts) == len(each.factors) == 1 for k, each in others
+        )
+        return solved and whole and not self.scale
+
+    @property
+    def is_neat(self) -> bool:
+        return len(self.parts) <= _MOST_NEAT_PARTS and all(k.q <= _MOST_NEAT for k, _ in self.parts)
 
     @property
     def has_squares(self) -> bool:
@@ -58,7 +67,21 @@ class Combination(NamedTuple):
 
     @property
     def written(self) -> Expr:
-        return sp.Add(*(sp.Mul(k, *map(_bracketed, each.factors)) for k, each in self.parts))
+        """The multiples of one equation, or of one product of sums, are taken together."""
+        groups: dict[tuple[Expr, ...], list[Expr]] = {}
+        for k, each in self.parts:
+            shared = tuple(f for f in each.factors if (f.base if f.is_Pow else f).is_Add)
+            shared = each.factors[-1:] if each.signs == ZERO and each.facts else shared
+            rest = list(each.factors)
+            for factor in shared:
+                rest.remove(factor)
+            groups.setdefault(shared, []).append(sp.Mul(k, *map(_bracketed, rest)))
+        products = (
+            sp.Mul(*map(_bracketed, (*sp.Mul.make_args(sp.factor_terms(sp.Add(*rest))), *shared)))
+            for shared, rest in groups.items()
+            if shared
+        )
+        return sp.Add(*groups.get((), ()), *products)
 
 
 class Factor(NamedTuple):
@@ -77,28 +100,102 @@ class Factors(NamedTuple):
         return sp.Mul(self.constant, *(_bracketed(each.term) ** each.exponent for each in self.factors))
 
 
-def certificate(claim: Boolean, facts: Sequence[Boolean]) -> Combination | Factors | None:
-    """For the claim's right side less its left; for an absurdity, a positive sum of the facts that is 0."""
+Certificate = Combination | Factors
+
+
+def certificate(claim: Boolean, facts: Sequence[Boolean], slack: int | None = None) -> Certificate | None:
+    """For the claim's right side less its left; for an absurdity, a positive sum of the facts that is 0.
+
+    With a `slack`, it is sought among all products of the facts, up to that much above their degrees.
+    """
+    return _certificate(claim, tuple(facts), slack)
+
+
+@lru_cache(maxsize=1024)
+def _certificate(claim: Boolean, facts: tuple[Boolean, ...], slack: int | None) -> Certificate | None:
     known = [Summand((pair[0],), pair[1], (fact,)) for fact in facts if (pair := comparison(fact))]
     known = [each for each in known if each.signs != ANY - ZERO]
     term, allowed = (sp.S.Zero, POSITIVE) if claim is sp.false else comparison(claim) or (None, ANY)
     if term is None:
         return None
-    terms = [term, *(each.factors[0] for each in known)]
-    has_laws = any(
-        each.has(sp.exp, sp.log) or any(not p.exp.is_Integer for p in each.atoms(sp.Pow)) for each in terms
-    )
-    for laws in (False, True)[: 1 + has_laws]:
-        ring = Ring(signs_from(tuple(facts)), terms, laws)
-        if len(ring.of(term).top) <= 10 * _MOST_TERMS and (found := _Search(ring, known).any(term, allowed)):
-            return found
+    for ring in rings([term, *(each.factors[0] for each in known)], facts):
+        with suppress(InapplicableError):  # a polynomial may be too large for the ring
+            if len(ring.of(term).top) <= 10 * MOST_TERMS:
+                search = _Search(ring, known)
+                found = search.any(term, allowed) if slack is None else search.widely(term, allowed, slack)
+                if found:
+                    return found
     return None
 
 
+class RootRing(Ring):
+    """In which a root's own power is its base."""
+
+    def _convert(self, term: Expr) -> Quotient:
+        top, bottom, divisors = super()._convert(term)
+        for i, root in enumerate(self.generators):
+            if root.is_Pow and root.exp.is_Rational and top.degrees()[i] >= root.exp.q > 1 == root.exp.p:
+                base, divisor, _ = self.of(root.base)
+                while divisor.is_constant() and top.degrees()[i] >= root.exp.q:
+                    high, low = divmod(top, self.context.gen(i) ** root.exp.q)
+                    top = high * base / divisor + low
+        common = top.gcd(bottom)
+        return Quotient(top / common, bottom / common, divisors)
+
+
+def rings(terms: Sequence[Expr], facts: Sequence[Boolean]) -> Iterator[Ring]:
+    """With the terms as they are; with the laws of powers; and with x as a power of its own root."""
+    signs = signs_from(tuple(facts))
+    powers = [p for term in terms for p in sp.ordered(term.atoms(sp.Pow)) if not p.exp.is_Integer]
+    yield Ring(signs, terms)
+    if not (powers or any(term.has(sp.exp, sp.log) for term in terms)):
+        return
+    yield (ring := RootRing(signs, terms, laws=True))
+    with suppress(InapplicableError):
+        for term in terms:
+            ring.of(term)
+    roots = [g for g in ring.generators if g.is_Pow and g.exp.is_Rational and g.exp.p == 1]
+    whole = {
+        root.base: sp.Pow(root, root.exp.q, evaluate=False)
+        for root in roots
+        if root.base.is_Symbol and root.exp.q <= 3 and -1 not in signs.of(root.base)
+    }
+    if whole:
+        yield Ring(signs, terms, True, whole)
+
+
 def in_factors(term: Expr, facts: Sequence[Boolean]) -> Expr:
-    ring = Ring(signs_from(tuple(facts)), [term], laws=True)
-    constant, factors = ring.factors(term)
-    return Factors(constant, tuple(Factor(ring.term(each), k, ANY) for each, k in factors)).written
+    return factors_of(Ring(signs_from(tuple(facts)), [term], laws=True), term).written
+
+
+def factors_of(ring: Ring, term: Expr) -> Factors:
+    """Each with its plain signs. One that the term holds as a sum keeps that form, if it is as telling."""
+    constant, polynomials = ring.factors(term)
+    signs, factors = ring.signs, []
+    sums = [(part, ring.of(part)) for part in _sums(term)]
+    for polynomial, k in polynomials:
+        plain = ring.term(polynomial)
+        for part, (top, bottom, _) in sums:
+            alike = bottom.is_constant() and top / bottom in (polynomial, -polynomial)
+            if alike and len(signs.of(part)) < len(signs.of(plain)):
+                plain, constant = part, constant * (1 if top / bottom == polynomial else (-1) ** abs(k))
+                break
+        if signs.of(plain) - ZERO == NEGATIVE and -1 not in signs.of(-plain):
+            plain, constant = -plain, constant * (-1) ** abs(k)
+        factors.append(Factor(plain, k, signs.of(plain)))
+    return Factors(constant, tuple(factors))
+
+
+def _sums(term: Expr) -> Iterator[Expr]:
+    """Those within it, as far as it is arithmetic."""
+    if term.is_Add or term.is_Mul or (term.is_Pow and term.exp.is_Integer):
+        for arg in term.args:
+            yield from [arg] * arg.is_Add
+            yield from _sums(arg)
+
+
+def _is_unknown(term: Expr) -> bool:
+    return not (term.is_Add or term.is_Mul or term.is_Pow or term.is_number)
 
 
 def _is_product(found: Factors) -> bool:
@@ -107,16 +204,17 @@ def _is_product(found: Factors) -> bool:
 
 def _bracketed(term: Expr) -> Expr:
     """SymPy would multiply a number into a sum."""
-    if term.is_Pow and term.base.is_Add and term.exp.is_Integer:
-        return Held(term.base) ** term.exp
+    if term.is_Pow and term.exp.is_Integer:
+        return _bracketed(term.base) ** term.exp
     return Held(term) if term.is_Add else term
 
 
 class _Search:
     def __init__(self, ring: Ring, known: list[Summand]) -> None:
         self.ring, self.signs, self.known = ring, ring.signs, known
+        self.summands = Summands(ring, known)
 
-    def any(self, term: Expr, allowed: SignSet) -> Combination | Factors | None:
+    def any(self, term: Expr, allowed: SignSet) -> Certificate | None:
         if linear := self.linear(term, allowed):
             return linear
         factors = self.factored(term, allowed)
@@ -126,12 +224,25 @@ class _Search:
         found = next(filter(None, multiples), None) or self.polynomial(term, allowed) or factors
         return found or self.scaled(term, allowed)
 
+    def widely(self, term: Expr, allowed: SignSet, slack: int) -> Combination | None:
+        """A degree more may come from a multiplier: the sum of the positive variables (Pólya's), or one."""
+        held = self.ring.term(self.ring.of(term).top)
+        positive = (
+            [x for x in self.ring.generators if self.signs.positive(x) and held.has(x)] if slack else []
+        )
+        found = [self.polynomial(term, allowed, slack)]
+        for scale in dict.fromkeys([sp.Add(*positive), *positive][:_MOST_SCALES]) if positive else ():
+            if not any(each and each.is_neat for each in found):
+                scaled = self.polynomial(scale * term, allowed, slack - 1)
+                found.append(scaled and scaled._replace(scale=Summand((scale,), POSITIVE)))
+        return min(filter(None, found), key=lambda each: not each.is_neat, default=None)
+
     def scaled(self, term: Expr, allowed: SignSet) -> Combination | None:
         positive = [
-            each for each in self.known if each.signs == POSITIVE and len(self._quotient(each)[0]) < 4
+            each for each in self.known if each.signs == POSITIVE and len(quotient(self.ring, each)[0]) < 4
         ]
         for scale in (*positive[:_MOST_SCALES], *islice(dict.fromkeys(self._coefficients()), _MOST_SCALES)):
-            if found := self.polynomial(sp.Mul(*scale.factors, term), allowed):
+            if term != 0 and (found := self.polynomial(sp.Mul(*scale.factors, term), allowed)):
                 return found._replace(scale=scale)
         return None
 
@@ -146,46 +257,44 @@ class _Search:
     def multiple(self, term: Expr, allowed: SignSet, fact: Summand) -> Factors | None:
         """The term as a fact's own difference, times factors of known signs."""
         (own,) = fact.factors
-        if self.ring.of(own).top.gcd(self.ring.of(term).top).is_constant():
+        if not fact.signs <= allowed or self.ring.of(own).top.gcd(self.ring.of(term).top).is_constant():
             return None
-        quotient = sp.Mul(term, sp.Pow(own, -1, evaluate=False), evaluate=False)
-        rest = self.factored(quotient, ANY if fact.signs == ZERO else allowed)
+        ratio = sp.Mul(term, sp.Pow(own, -1, evaluate=False), evaluate=False)
+        rest = self.factored(ratio, ANY if fact.signs == ZERO else allowed)
         if rest is None or any(each.exponent < 0 and 0 in each.signs for each in rest.factors):
             return None
         first = Factor(own, 1, fact.signs, Combination(((sp.S.One, fact),), linear=True))
-        return Factors(rest.constant, (first, *rest.factors)) if fact.signs <= allowed else None
+        return Factors(rest.constant, (first, *rest.factors))
 
     def linear(self, term: Expr, allowed: SignSet) -> Combination | None:
-        return self._combined(term, allowed, [*self.known, Summand((), POSITIVE)], linear=True)
+        return self._combined(term, allowed, [*self.known, ONE], linear=True)
 
-    def polynomial(self, term: Expr, allowed: SignSet) -> Combination | None:
+    def polynomial(self, term: Expr, allowed: SignSet, slack: int | None = None) -> Combination | None:
         top, bottom, _ = self.ring.of(term)
-        if not bottom.is_constant() or len(top) > _MOST_TERMS:
+        if not bottom.is_constant() or len(top) > MOST_TERMS:
             return None
-        summands = list(islice(dict.fromkeys(self._summands(top)), _MOST_SUMMANDS))
+        summands = self.summands.near(top) if slack is None else self.summands.all(top, slack)
         return self._combined(term, allowed, summands, linear=False)
 
     def factored(self, term: Expr, allowed: SignSet) -> Factors | None:
         constant, polynomials = self.ring.factors(term)
-        if not constant or any(len(each) > _MOST_TERMS for each, _ in polynomials):
+        if not constant or any(len(each) > MOST_TERMS for each, _ in polynomials):
             return None
+        constant, plain = factors_of(self.ring, term)
         factors = []
-        for polynomial, k in polynomials:
-            plain = self.ring.term(polynomial)
-            factor = Factor(plain, k, self.signs.of(plain))
+        for factor in plain:
+            k, before = factor.exponent, factor.term
             if len(power_of(factor.signs, k)) > (2 if 0 in allowed and k % 2 == 0 else 1):
                 factor = self._signed(factor)
-            if factor.signs - ZERO == NEGATIVE:
-                factor = Factor(-factor.term, k, product_of(factor.signs, NEGATIVE), factor.because)
-            constant *= 1 if factor.term == plain else (-1) ** abs(k)
+            constant *= 1 if factor.term == before else (-1) ** abs(k)
             factors.append(factor)
         signs = reduce(product_of, (power_of(f.signs, f.exponent) for f in factors), self.signs.of(constant))
         return Factors(constant, tuple(factors)) if signs <= allowed else None
 
     def _signed(self, factor: Factor) -> Factor:
         """With the finest sign that a combination shows, for it or for its negative."""
-        for allowed in (ZERO, POSITIVE, _NOT_NEGATIVE):
-            if allowed == _NOT_NEGATIVE and len(factor.signs) < 3:
+        for allowed in (ZERO, POSITIVE, NONNEGATIVE):
+            if allowed == NONNEGATIVE and len(factor.signs) < 3:
                 break
             for method in (self.linear, self.polynomial):
                 for term in (factor.term, -factor.term):
@@ -193,111 +302,27 @@ class _Search:
                         return Factor(term, factor.exponent, found.signs, found)
         return factor
 
-    def _summands(self, target: Any) -> Iterator[Summand]:
-        """Those that are not negative, and that share a monomial with the target."""
-        others = [self._quotient(each)[0] for each in self.known if each.signs != ZERO]
-        monomials = [self.ring.context.term(1, exponents) for exponents in target.monoms()]
-        more = [self.ring.context.term(1, exponents) for each in others for exponents in each.monoms()]
-        pairs = combinations_with_replacement([each for each in self.known if each.signs != ZERO], 2)
-        products = [
-            Summand(a.factors + b.factors, product_of(a.signs, b.signs), a.facts + b.facts) for a, b in pairs
-        ]
-        equations = [self._quotient(each)[0] for each in self.known if each.signs == ZERO]
-        yield Summand((), POSITIVE)
-        for base in (Summand((), POSITIVE), *self.known, *self._squares(target), *products):
-            top, bottom = self._quotient(base)
-            if not bottom.is_constant():
-                if self.signs.positive(divisor := self.ring.term(bottom)) and len(base.facts) == 1:
-                    yield base._replace(factors=(divisor, *base.factors))
-                continue
-            yield base
-            wanted = monomials + more * (base.signs == ZERO)  # an equation may cancel a term of another fact
-            for own in (self.ring.context.term(1, exponents) for exponents in top.monoms()):
-                for quotient, rest in (divmod(monomial, own) for monomial in wanted):
-                    scale = self.ring.term(quotient)
-                    signs = product_of(self.signs.of(scale), base.signs)
-                    if rest.is_zero() and scale != 1 and signs <= _NOT_NEGATIVE:
-                        yield Summand((scale, *base.factors), signs, base.facts)
-        for equation in equations:  # what is left of it may have a sign
-            for exponents in equation.monoms():
-                term = self.ring.term(self.ring.context.term(1, exponents))
-                if (signs := self.signs.of(term)) <= _NOT_NEGATIVE:
-                    yield Summand((term,), signs)
-            yield from (*self._squares(equation), *self._squares(-equation))
-
-    def _squares(self, target: Any) -> Iterator[Summand]:
-        """Of binomials, and those that complete the square in each variable in turn."""
-        context, roots = self.ring.context, []
-        coefficients = dict(target.terms())
-        for (a, p), (b, q) in combinations([pair for pair in target.terms() if pair[1] > 0], 2):
-            middle = tuple((i + j) // 2 for i, j in zip(a, b, strict=True))
-            if all((i + j) % 2 == 0 for i, j in zip(a, b, strict=True)) and (r := coefficients.get(middle)):
-                first = context.term(1, [max(i - j, 0) // 2 for i, j in zip(a, b, strict=True)])
-                second = context.term(1, [max(j - i, 0) // 2 for i, j in zip(a, b, strict=True)])
-                roots += [first + k * second for k in (r / abs(r), r / (2 * p), 2 * q / r)]
-        rest = target
-        for i in range(len(self.ring.generators)):
-            rise = rest.derivative(i)
-            if rest.degrees()[i] == 2 and (bend := rise.derivative(i)).is_constant():
-                roots.append(rise)
-                rest -= rise * rise / (2 * bend)
-        for root in roots:
-            yield Summand((self.ring.term(root).as_content_primitive()[1] ** 2,), _NOT_NEGATIVE)
-
-    def _quotient(self, summand: Summand) -> tuple[Any, Any]:
-        top = bottom = self.ring.context.constant(1)
-        for factor in map(self.ring.of, summand.factors):
-            top, bottom = top * factor.top, bottom * factor.bottom
-        return top, bottom
-
     def _combined(
         self, term: Expr, allowed: SignSet, summands: list[Summand], linear: bool
     ) -> Combination | None:
         if allowed == ZERO:
             summands = [each for each in summands if each.signs == ZERO]
-        quotients = [self.ring.of(term)[:2], *map(self._quotient, summands)]
+        quotients = [self.ring.of(term)[:2], *(quotient(self.ring, each) for each in summands)]
         common = reduce(lambda a, b: a * b / a.gcd(b), (bottom for _, bottom in quotients))
-        target, *columns = (top * (common / bottom) for top, bottom in quotients)
-        polynomials = dict(zip(summands, columns, strict=True))
-
-        def solved(chosen: Sequence[Summand]) -> dict[Summand, fmpq] | None:
-            return _multipliers(target, {each: polynomials[each] for each in chosen}, 0 not in allowed)
-
-        if not (found := solved(summands)):
+        target, *polynomials = (top * (common / bottom) for top, bottom in quotients)
+        columns = [
+            Column(p, each.signs, _cost(each, p)) for each, p in zip(summands, polynomials, strict=True)
+        ]
+        if (found := multipliers(target, columns, 0 not in allowed)) is None:
             return None
-        found = solved(fewest(list(found), solved)) or found
-        parts = tuple((sp.Rational(int(k.p), int(k.q)), each) for each, k in found.items())
-        result = Combination(parts, linear)
-        exact = sum(k * polynomials[each] for each, k in found.items()) == target
-        signed = all(k > 0 or each.signs == ZERO for k, each in parts) and result.signs <= allowed
-        return result if exact and signed else None
+        result = Combination(
+            tuple((sp.Rational(int(k.p), int(k.q)), summands[i]) for i, k in found.items()), linear
+        )
+        return result if result.signs <= allowed and len(found) <= MOST_TERMS else None
 
 
-def _multipliers(target: Any, columns: dict[Summand, Any], strict: bool) -> dict[Summand, fmpq] | None:
-    """Those that are not 0, in a sum of the columns that gives the target. Only an equation's is negative."""
-    rows: dict[Any, list[str]] = {monomial: [] for monomial in target.monoms()}
-    for i, column in enumerate(columns.values()):
-        for monomial, c in column.terms():
-            rows.setdefault(monomial, []).append(f"(* {_number(c)} k{i})")
-    if not (columns and all(rows.values())):
-        return None
-    wanted = dict(target.terms())
-    conditions = [f"(= (+ 0.0 {' '.join(row)}) {_number(wanted.get(m, fmpq()))})" for m, row in rows.items()]
-    conditions += [f"(>= k{i} 0.0)" for i, each in enumerate(columns) if each.signs != ZERO]
-    positive = " ".join(f"k{i}" for i, each in enumerate(columns) if each.signs == POSITIVE)
-    if strict:
-        conditions.append(f"(> (+ 0.0 0.0 {positive}) 0.0)")
-    solver = z3.SimpleSolver()
-    solver.set(rlimit=_WORK)
-    declared = "".join(f"(declare-const k{i} Real)" for i in range(len(columns)))
-    solver.from_string(declared + "".join(f"(assert {each})" for each in conditions))
-    if solver.check() != z3.sat:
-        return None
-    model = solver.model()
-    values = (model.eval(z3.Real(f"k{i}"), True).as_fraction() for i in range(len(columns)))
-    return {each: fmpq(k.numerator, k.denominator) for each, k in zip(columns, values, strict=True) if k}
-
-
-def _number(c: fmpq) -> str:
-    size = f"(/ {abs(c.p)}.0 {c.q}.0)"
-    return size if c >= 0 else f"(- {size})"
+def _cost(summand: Summand, polynomial: Polynomial) -> float:
+    """One long summand is better than many short ones, and an equation better than an inequality."""
+    sums = sum(factor.is_Add for factor in summand.factors)
+    weight = 0.5 if summand.signs == ZERO else 1
+    return float(weight * (1 + len(summand.facts) / 100 + sums / 10) / max(len(polynomial), 1) ** 0.3)

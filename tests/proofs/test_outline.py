@@ -99,7 +99,7 @@ def test_it_speaks_in_the_users_terms(worksheet, wanted):
         ),
         ("claim: dominates((3, 1/2; 1), (2, 1/4; 0))", "1/2 against 1/4 at t = 2; 1 against 1 at t = 0"),
         ("claim: prefers(regret(q=d^3), act(3; 2; 1), act(1; 3; 2))", "a margin of 2 for"),  # (8 - 1 - 1)/3
-        ("function u: increasing\nrandom X\nclaim: Cov[X, u(X)] >= 0", "; if X"),
+        ("function u: increasing\nrandom X\nclaim: Cov[X, u(X)] >= 0", "(X - X')*(u(X) - u(X')) >= 0, since"),
         ("random X, Y: joint\nclaim: Cov[X, Y]^2 <= Var[X]*Var[Y]", "Let primes mark"),
         ("assume b >= 0\nclaim: satisfies(gul(beta=b), betweenness)", "b*max(v - x, 0)"),
     ],

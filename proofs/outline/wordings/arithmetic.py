@@ -1,215 +1,108 @@
 """The steps that end an argument: what each rests on, and how a reader can check it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from typing import Any, NamedTuple
 
 import sympy as sp
 from sympy import Expr
+from sympy.core.function import AppliedUndef
 from sympy.logic.boolalg import Boolean
 
-from certeq.core.functions import KNOWN, MONOTONE
-from certeq.core.nodes import Equal, If, Kink, Relation
-from certeq.core.sign_sets import SignSet
+from certeq.core.nodes import Equal, Relation
 from certeq.proofs.outline.algebra import Algebra
+from certeq.proofs.outline.cases import Cases
 from certeq.proofs.outline.certificates import in_factors
-from certeq.proofs.outline.draft import (
-    Assertion,
-    Conclusion,
-    Ground,
-    Part,
-    as_clause,
-    because,
-    citing,
-    listed,
-    stating,
-    within,
-    words,
-)
+from certeq.proofs.outline.conditionals import Conditional, Instance, Lemma, applied, at_bounds
+from certeq.proofs.outline.draft import Assertion, Conclusion, Part, as_clause, because, citing, listed, words
 from certeq.proofs.outline.names import Named, size
+from certeq.proofs.outline.reasons import ideas, moment, spelt_out, with_idea
 from certeq.proofs.outline.trimming import plain_lemmas
 from certeq.proofs.outline.writer import CALCULATION, METHOD, Wording, Writer
-from certeq.proofs.trusted.kernel import InapplicableError, Phrase, Proof, negation
+from certeq.proofs.trusted.kernel import InapplicableError, Phrase, Proof
 from certeq.proofs.trusted.rules import signs
-from certeq.proofs.trusted.rules.lemmas import Citation, Lemma, Tangent
 from certeq.symbolic.terms.binders import Binder
 
-_SIGNS = tuple(map(frozenset, ({0}, {1}, {-1}, {0, 1}, {0, -1})))  # the finer first
 _MOST_FACTS = 14  # of the others that the reader knows
 _LONGEST = 90  # nodes of a term that is worth writing out
 
 
 def _arithmetic(writer: Writer, proof: Proof) -> Iterator[Part]:
-    """First from what the step itself uses. A plainer reason may need more of what the reader knows."""
-    claim, given = writer.meant(proof.goal.claim), [writer.meant(fact) for fact in proof.goal.facts]
+    since = moment()
     told = proof.arguments[1] if proof.key == "arithmetic.by_arithmetic" else ()
-    lemmas = [_Lemma.of(writer, each) for each in told if not isinstance(each, int)]
-    parts = [writer.meant(part) for part in writer.substance(proof.goal.claim)]
+    lemmas = [Lemma.of(writer, each) for each in told if not isinstance(each, int)]
+    reason = _by_hand(writer, proof, lemmas) or _by_machine(writer, proof, lemmas)
+    yield from concluding(writer, proof, reason, since)
+
+
+def concluding(writer: Writer, proof: Proof, reason: Phrase, since: int) -> Iterator[Part]:
+    """The step's claim for this reason, after the points that were made for it."""
+    for part in reversed(parts := spelt_out(Conclusion(None, reason), since)):
+        for idea in ideas(part):
+            writer.idea(METHOD if idea.startswith(("a standard", "a bound")) else CALCULATION, str(idea))
+    for part in parts:
+        yield writer.conclude(proof, "{}", part.reason) if isinstance(part, Conclusion) else part
+
+
+def _by_hand(writer: Writer, proof: Proof, lemmas: list[Lemma]) -> Phrase | None:
+    """First from what the step itself uses. A plainer reason may need more of what the reader knows."""
+    claim = sp.And(*map(writer.meant, writer.substance(proof.goal.claim)))
+    given = [writer.meant(fact) for fact in proof.goal.facts]
+    lemmas = [each for each in lemmas if not each.is_definition]
+    if reason := Cases(*applied(*_knowing(writer, claim, given, lemmas))).reason(claim, -1):
+        return reason
+    writer = writer.recalling(claim)
+    symbols = sp.Tuple(claim, *given).free_symbols
+    known = [fact for fact in writer.facts if isinstance(fact, Relation) and size(fact) < _LONGEST]
+    known.sort(key=lambda fact: not fact.free_symbols <= symbols)
+    simple = [Lemma.of(replace(writer, renamings=()), each) for each in plain_lemmas(claim)]
+    simple += at_bounds([claim], [*given, *known])
+    algebra, own = _knowing(writer, claim, [*given, *known[:_MOST_FACTS]], lemmas)
+    algebra, pending = applied(algebra, [*(each for each in simple if not each.is_definition), *own])
+    return Cases(algebra, [each for each in pending if each in own]).reason(claim)
+
+
+def _knowing(
+    writer: Writer, claim: Boolean, given: list[Boolean], lemmas: Sequence[Lemma]
+) -> tuple[Algebra, list[Conditional]]:
     plain = replace(writer, renamings=())
-    own, whole = _applied(
-        plain, claim, given, [each for each in lemmas if not isinstance(each.term, If | Kink)]
-    )
-    if not all(reasons := [own.reason(part) for part in parts]):
-        writer = writer.recalling(claim)
-        plain = replace(writer, renamings=())
-        known = [fact for fact in writer.facts if isinstance(fact, Relation) and size(fact) < _LONGEST]
-        simple = [_Lemma.of(plain, each) for each in plain_lemmas(claim)]
-        wider, _ = _applied(plain, claim, [*given, *known[:_MOST_FACTS]], [*simple, *lemmas])
-        reasons = [reason or wider.reason(part) for part, reason in zip(parts, reasons, strict=True)]
-    if not all(reasons):
-        reasons = [reason or own.by_sign(part) for part, reason in zip(parts, reasons, strict=True)]
-    if len(parts) > 1 and all(reasons):
-        reasons = [because(stating(plain.shown(p), r) for p, r in zip(parts, reasons, strict=True) if r)]
-    yield from _with_points(
-        writer, proof, reasons[0] if all(reasons) else _by_machine(own, writer, proof, whole)
-    )
+    instances = {fact: source for fact in given if isinstance(source := plain.source(fact), Phrase)}
+    facts = {fact: plain.cited([fact], [claim, *given]) for fact in given if fact not in instances}
+    same = _same_calls(claim, given)
+    facts = {fact.xreplace(same): own for fact, own in facts.items()}
+    return Algebra(plain, facts), [
+        *(Instance(f.xreplace(same), why) for f, why in instances.items()),
+        *lemmas,
+    ]
 
 
-class _Lemma(NamedTuple):
-    """Where the guard holds, the two terms have the same sign."""
-
-    left: Expr
-    right: Expr
-    guard: Boolean
-    term: Expr
-    source: str  # empty, if it says no more than the sign and the trend of a function
-
-    @classmethod
-    def of(cls, writer: Writer, told: Citation | Tangent) -> "_Lemma":
-        name = KNOWN[told.term.func].name if told.term.func in KNOWN else "powers"
-        if isinstance(told, Tangent):
-            source = f"a bound on {name} from its value at {told.at}"
-        elif not told.term.free_symbols and told.lemma.right == 1 and told.rank:
-            source = "ball arithmetic"
-        else:
-            kind = "identity" if told.lemma.right == 0 else "inequality"
-            source = f"a standard {kind} for {name}" if told.rank else ""
-        left, right, guard = map(writer.meant, told.lemma.wording.terms)
-        return cls(left, right, guard, writer.meant(told.term), source)
+def _same_calls(claim: Boolean, given: list[Boolean]) -> dict[Expr, Expr]:
+    """One way to write each call of an unknown function, whose argument may be multiplied out or not."""
+    first: dict[Expr, Expr] = {}
+    calls = (call for part in (claim, *given) for call in sp.ordered(part.atoms(AppliedUndef)))
+    same = {call: first.setdefault(call.func(*map(sp.expand_mul, call.args)), call) for call in calls}
+    return {call: other for call, other in same.items() if call != other and not claim.has(call)}
 
 
-def _applied(
-    writer: Writer, claim: Boolean, given: list[Boolean], lemmas: list[_Lemma]
-) -> tuple[Algebra, list[Ground]]:
-    """With each lemma and each instance of a property as far as it applies; and the lemmas that do not."""
-    instances = {fact: source for fact in given if isinstance(source := writer.source(fact), Phrase)}
-    algebra = Algebra(writer, {f: writer.cited([f], [claim, *given]) for f in given if f not in instances})
-    pending: list[Any] = [*instances, *dict.fromkeys(lemmas)]
-    before = None
-    while pending != before:  # one may give the premise of another
-        before, pending = pending, []
-        for each in before:
-            found = _instance(algebra, each, instances[each]) if each in instances else _lemma(algebra, each)
-            algebra = algebra.given(*found) if found else algebra
-            pending += [] if found else [each]
-    whole = []
-    for each in pending:
-        if each in instances:
-            plain = "a function" in instances[each].terms  # equal at equal points
-            cited = [] if plain else [stating(writer.shown(each), because([instances[each]]))]
-            algebra = algebra.given(each, cited)
-        elif each.right != 1 or each.source:
-            whole.append(_unapplied(writer, each))
-    return algebra, whole
-
-
-def _by_machine(algebra: Algebra, writer: Writer, proof: Proof, lemmas: list[Ground]) -> Phrase:
-    grounds = citing([*lemmas, *algebra.cite(algebra.facts)], ", from {}")
+def _by_machine(writer: Writer, proof: Proof, lemmas: list[Lemma]) -> Phrase:
+    """With all that the rule was given."""
+    claim, given = proof.goal.claim, [writer.meant(fact) for fact in proof.goal.facts]
+    algebra, conditionals = _knowing(writer, writer.meant(claim), given, lemmas)
+    stated = [each.stated(algebra.writer) for each in conditionals]
+    facts = [ground for fact, own in algebra.facts.items() for ground in own or [algebra.writer.shown(fact)]]
+    grounds = citing([*stated, *facts], ", from {}")
     if proof.key == "algebra.by_coefficients":
-        writer.idea(CALCULATION, "the signs of coefficients")
-        return words("by expansion{}: {}", grounds, as_clause(writer.sentence(proof)))
+        said = words("by expansion{}: {}", grounds, as_clause(writer.sentence(proof)))
+        return with_idea("the signs of coefficients", said)
     method = "real arithmetic (z3)" if proof.key == "arithmetic.by_arithmetic" else "the signs of its parts"
-    writer.idea(CALCULATION, method)
-    claim, factors = proof.goal.claim, None
+    factors = None
     with suppress(InapplicableError):
         if isinstance(claim, Relation) and 0 not in claim.args:
             factors = in_factors(claim.rhs - claim.lhs, proof.goal.facts)
     if factors is not None and factors.is_Mul and 2 * size(factors) < size(claim):
-        return words("as the sides differ by {}, and by {}{}", writer.unfolded(factors), method, grounds)
-    return words("by {}{}", method, grounds)
-
-
-def _with_points(writer: Writer, proof: Proof, reason: Any) -> Iterator[Part]:
-    """The conclusion, after the points of this step that it cites. A lone point may be the whole reason."""
-    earlier = {*writer.sources.values()}
-    points: dict[Assertion, None] = {}
-
-    def gather(phrase: Any) -> None:
-        for point in within(phrase):
-            if isinstance(point, Assertion) and point not in earlier and point not in points:
-                gather(point.body[0])
-                points[point] = None
-
-    gather(reason)
-    for point in points:
-        for said in (each for each in within(point.body[0]) if isinstance(each, str)):
-            if said.startswith(("a standard", "a bound")):
-                writer.idea(METHOD, "{}", said)
-    last = list(points)[-1] if points else None
-    if last and reason == because([last]) and isinstance(last.body[0], Conclusion):
-        reason = last.body[0].reason
-        del points[last]
-    yield from points
-    yield writer.conclude(proof, "{}", reason)
-
-
-def _instance(algebra: Algebra, fact: Boolean, source: Phrase) -> tuple[Boolean, list[Ground]] | None:
-    """Its conclusion, where its premises hold; or the denial of its premise, where its conclusion fails."""
-    writer = algebra.writer
-    grounds: list[Ground] = []
-    while isinstance(fact, sp.Implies):
-        premise, conclusion = fact.args
-        if (more := algebra.grounds(premise)) is None:
-            premise, conclusion = negation(conclusion), negation(premise)
-            if isinstance(conclusion, sp.Or) or (more := algebra.grounds(premise)) is None:
-                return None
-        evident = isinstance(premise, sp.And) or len(more) < 2
-        grounds += more if evident else [words("{} ({})", writer.shown(premise), because(more))]
-        fact = conclusion
-    if "a function" in source.terms:
-        return fact, grounds
-    if not grounds and 0 in fact.args and "holds at" not in source.says:
-        return fact, [source]
-    return fact, [stating(writer.shown(fact), because([source, *grounds]))]
-
-
-def _lemma(algebra: Algebra, lemma: _Lemma) -> tuple[Boolean, list[Ground]] | None:
-    """As a comparison, where the facts settle its guard and the sign of one of its two terms."""
-    left, right, guard, term, source = lemma
-    if (grounds := algebra.grounds(guard)) is None:
-        return None
-    for known, other in ((right, left), (left, right))[: 1 if right.is_Rational else 2]:
-        for own in _SIGNS:
-            if (more := algebra.grounds(signs.stating(known, own))) is not None:
-                fact = _balanced(other, own)
-                if source:
-                    reason = words("by {}{}", source, citing([*grounds, *more], ", using {}"))
-                    return fact, [stating(algebra.writer.shown(fact), reason)]
-                return fact, [*([] if right.is_Rational or not other.free_symbols else [_trend(term)]), *more]
-    return None
-
-
-def _unapplied(writer: Writer, lemma: _Lemma) -> Ground:
-    left, right, guard, term, source = lemma
-    if left == right == 0:  # SymPy has already applied it, as in sqrt(x)^2 = x
-        return writer.say("the definition of {}", term)
-    said = writer.shown(Lemma(guard, left, right).wording)
-    return stating(said, words("by {}", source)) if source else _trend(term) if right != 0 else said
-
-
-def _balanced(term: Expr, own: SignSet) -> Boolean:
-    """That the term has these signs, with its negative parts on the other side."""
-    below = sp.Add(*(-part for part in sp.Add.make_args(term) if part.could_extract_minus_sign()))
-    relation = signs.stating(x := sp.Dummy(), own)
-    return relation.func(*(term + below if side == x else below for side in relation.args))
-
-
-def _trend(term: Expr) -> Phrase:
-    if term.func not in MONOTONE:
-        return words("powers are monotone")
-    known = KNOWN[term.func]
-    return words("{} is {}", known.name, "increasing" if known.trend > 0 else "decreasing")
+        said = words("as the sides differ by {}, and by {}{}", writer.unfolded(factors), method, grounds)
+        return with_idea(method, said)
+    return with_idea(method, words("by {}{}", method, grounds))
 
 
 def _assumption(writer: Writer, proof: Proof) -> Iterator[Part]:

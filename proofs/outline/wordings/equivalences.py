@@ -11,9 +11,9 @@ from sympy import Expr
 from sympy.logic.boolalg import Boolean
 
 from certeq.core.nodes import Equal, If, Kink, Less, Relation
-from certeq.proofs.outline.algebra import follows
 from certeq.proofs.outline.certificates import in_factors
 from certeq.proofs.outline.draft import NOTHING, Ground, Part, because, listed, words
+from certeq.proofs.outline.entailment import needed
 from certeq.proofs.outline.names import Bracketed, released, size
 from certeq.proofs.outline.trimming import steps
 from certeq.proofs.outline.writer import METHOD, Writer
@@ -49,9 +49,9 @@ def by_one_identity(writer: Writer, proof: Proof) -> list[Part] | None:
         facts += (~Equal(each.as_base_exp()[0], 0) for each in divisors if not each.is_Rational)
     if (signed := _signed(ratio, facts, isinstance(simple, Equal))) is None:
         return None
-    needed = {*_with_their_lemmas([*equations, *(f for used in signed.values() for f in used)], lemmas)}
+    wanted = {*_with_their_lemmas([*equations, *(f for used in signed.values() for f in used)], lemmas)}
     writer.idea(METHOD, "one identity gives both directions")
-    inner, points, _ = writer.grounds(proof, [lemmas[each] for each in lemmas if each in needed], False)
+    inner, points, _ = writer.grounds(proof, [lemmas[each] for each in lemmas if each in wanted], False)
     differences = [_gap(writer.shown(side)) for side in (hard, simple)]
     multiple = differences[1] if ratio == 1 or not differences[1].is_Add else Bracketed(differences[1])
     identity = words("{} = {}", differences[0], writer.shown(ratio) * multiple)
@@ -118,7 +118,7 @@ def _signed(ratio: Expr, facts: list[Boolean], either: bool) -> dict[Boolean, li
         options = [(1, Less(0, base)), (-1, Less(base, 0))]
         if either or power.is_even:
             options.append((1, ~Equal(base, 0)))
-        found = ((s, claim, used) for s, claim in options if (used := follows(claim, facts)) is not None)
+        found = ((s, claim, used) for s, claim in options if (used := needed(claim, facts)) is not None)
         if not (first := next(found, None)) or (first[0] < 0 and not power.is_Integer):
             return None
         sign *= first[0] if power.is_odd else 1

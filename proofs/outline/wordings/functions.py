@@ -8,8 +8,8 @@ from sympy import Expr
 from sympy.core.function import AppliedUndef
 
 from certeq.core.nodes import AtMost, Equal, If, Kink, Less
-from certeq.proofs.outline.algebra import follows
 from certeq.proofs.outline.draft import Part, citing, words
+from certeq.proofs.outline.entailment import needed
 from certeq.proofs.outline.trimming import steps
 from certeq.proofs.outline.writer import CALCULATION, METHOD, Wording, Writer
 from certeq.proofs.trusted.kernel import Phrase, Proof
@@ -46,8 +46,8 @@ def _spread(writer: Writer, proof: Proof, name: str, shape: str) -> Phrase | Non
     if (weights := _weights(gap, name)) is None:
         return None
     facts = proof.goal.facts
-    ends = {t: used for t, k in weights.items() if (used := follows(AtMost(k, 0), facts)) is not None}
-    inner = {t: used for t, k in weights.items() if (used := follows(AtMost(0, k), facts)) is not None}
+    ends = {t: used for t, k in weights.items() if (used := needed(AtMost(k, 0), facts)) is not None}
+    inner = {t: used for t, k in weights.items() if (used := needed(AtMost(0, k), facts)) is not None}
     if len(ends) != 2 or len(inner) + 2 != len(weights) or {*ends} & {*inner}:
         return None
     if isinstance(claim, Less) and not all(k.is_Rational for k in weights.values()):
@@ -81,9 +81,9 @@ def _between(inner: list[Expr], ends: list[Expr], strictly: bool, proof: Proof) 
     """The facts by which the points lie between the two ends."""
     a, b = ends
     if len(inner) == 1:  # it is their weighted mean
-        return follows(~Equal(a, b), proof.goal.facts) if strictly else []
+        return needed(~Equal(a, b), proof.goal.facts) if strictly else []
     order = Less if strictly else AtMost
-    return follows(sp.And(*(order(0, (t - a) * (b - t)) for t in inner)), proof.goal.facts)
+    return needed(sp.And(*(order(0, (t - a) * (b - t)) for t in inner)), proof.goal.facts)
 
 
 def _established(writer: Writer, proof: Proof) -> Iterator[Part]:
