@@ -8,16 +8,16 @@ from sympy import Expr
 
 from certeq.core.nodes import AtMost
 from certeq.core.sign import Point
-from certeq.core.sign_sets import ZERO, SignSet, product_of
+from certeq.core.sign_sets import NEGATIVE, ZERO, SignSet, product_of
 from certeq.proofs.sampling.points import Glance
-from certeq.proofs.sampling.ranges import bounds, by_name, zeros
+from certeq.proofs.sampling.ranges import bounds, by_name, range_of, zeros
 from certeq.proofs.sampling.samples import samples, signs_at
 from certeq.proofs.search import Search, first
 from certeq.proofs.tactics.polynomials import factors
 from certeq.proofs.trusted.kernel import Goal, InapplicableError, Proof, Prover
 from certeq.proofs.trusted.rules.algebra import Bound, compared, factored
 from certeq.proofs.trusted.rules.logic import cases
-from certeq.proofs.trusted.rules.mean_value import from_anchor, from_limit, regular, slope
+from certeq.proofs.trusted.rules.mean_value import between_ends, from_anchor, from_limit, regular, slope
 from certeq.proofs.trusted.rules.signs import comparison, signs_from
 
 _MOST_SIZE = 400  # operations in a term that is differentiated
@@ -101,6 +101,27 @@ def _from_inside(goal: Goal, search: Search, x: Expr) -> Proof | None:
         ):
             return search.apply(cases, goal, AtMost(anchor, x), by=partial(half, anchor))
     return None
+
+
+def concave(goal: Goal, search: Search) -> Proof | None:
+    """A claim in one variable that holds at both ends of its range, and is concave in between."""
+    term, allowed = compared(goal)
+    if len(term.free_symbols) != 1 or {1, -1} <= allowed or sp.count_ops(term) > _MOST_SIZE // 4:
+        return None
+    x, low, high = range_of(goal.facts, min(term.free_symbols))
+    if not (low and high and (where := samples(goal))) or regular(term, x, True) is sp.false:
+        return None
+    if not all(moved(where[0], x, end.at).holds(regular(term, x, False)) for end in (low, high)):
+        return None
+    first, last = (_signs_near(term, x, end.at, 0, where[:1]) for end in (low, high))
+    against = product_of(allowed, NEGATIVE)
+    if not (first and last and first | last <= allowed | ZERO):
+        return None
+    if not signs_at(slope(slope(term, x), x), where) <= against | ZERO:
+        return None
+    search.trying("concavity")
+    bend = against if first == last == ZERO else against | ZERO
+    return search.apply(between_ends, goal, x, low, high, first, last, bend, by=search.shallower.prove)
 
 
 def turning_points(goal: Goal, term: Expr, x: Expr) -> list[Expr]:

@@ -150,6 +150,7 @@ _SMOOTHING = (
 _ANALYTIC = (
     reshaping.roots,
     reshaping.exponentials,
+    derivatives.concave,
     pieces.bisect,
     reshaping.squares,
     variables.over_exponent,

@@ -163,6 +163,25 @@ CASES = [
         )
     ),
     *(
+        (mean_value.between_ends, ["0 < x < 1 | x^2 < x", x, open_(0), open_(1), ZERO, ZERO, NEGATIVE], wrong)
+        for wrong in (
+            ["0 <= x < 1 | x^2 < x", x, shut(0), open_(1), ZERO, ZERO, NEGATIVE],
+            ["0 < x <= 1 | x^2 < x", x, open_(0), shut(1), ZERO, ZERO, NEGATIVE],
+            ["0 < x < 2 | x^2 < x", x, open_(0), open_(1), ZERO, ZERO, NEGATIVE],
+            ["0 < x < 1 | x < x^2", x, open_(0), open_(1), ZERO, ZERO, POSITIVE],
+            [
+                "-1 < x < 1; x != 0 | 1/x^2 < 2",
+                x,
+                open_(-1),
+                open_(1),
+                POSITIVE,
+                POSITIVE,
+                NEGATIVE,
+            ],  # a pole
+            ["-1 < x < 1 | abs(x) > 1/2", x, open_(-1), open_(1), POSITIVE, POSITIVE, ZERO],  # a kink
+        )
+    ),
+    *(
         (mean_value.from_anchor, ["x > 0 | exp(x) > 1 + x", x, 1, open_(0), [], ZERO, POSITIVE], wrong)
         for wrong in (
             ["x >= 0 | exp(x) > 1 + x", x, 1, shut(0), [], ZERO, POSITIVE],

@@ -5,6 +5,7 @@ from certeq.proofs.outline.wordings import (
     arithmetic,
     axioms,
     calculations,
+    concavity,
     equivalents,
     expectations,
     functions,
@@ -17,7 +18,7 @@ from certeq.proofs.trusted.kernel import Proof
 
 WORDINGS = logic.WORDINGS | arithmetic.WORDINGS | expectations.WORDINGS | analysis.WORDINGS
 WORDINGS |= calculations.WORDINGS | orders.WORDINGS | equivalents.WORDINGS | functions.WORDINGS
-WORDINGS |= axioms.WORDINGS
+WORDINGS |= axioms.WORDINGS | concavity.WORDINGS
 
 
 def wording(proof: Proof) -> Wording:

@@ -116,3 +116,30 @@ def from_limit(
         "Follow {} as {} moves {} from {}: take the sign of its limit, and that of its derivative on the way."
     )
     return Step(premises, says, term, x, "up" if side > 0 else "down", end)
+
+
+@rule("concavity")
+def between_ends(
+    goal: Goal, x: Expr, low: Bound, high: Bound, first: SignSet, last: SignSet, bend: SignSet
+) -> Step:
+    """Between a and b, f(x) is a weighted mean of f(a) and f(b), less f''(t) (x - a) (b - x)/2 for some t."""
+    term, allowed = compared(goal)
+    need(first and last and bend and not unreal(low.at) and not unreal(high.at))
+    need(sum_of(sum_of(first, last), product_of(bend, NEGATIVE)) <= allowed)
+    need((low.strict or first <= allowed) and (high.strict or last <= allowed))
+    placed, others, inside = _stretch(goal, x, 1, low, [high])
+    closed = others.given(*between(x, 1, Bound(low.at, False), [Bound(high.at, False)]))
+    (a, at_low), (b, at_high) = (instance(term, {x: end.at}) for end in (low, high))
+    rise = slope(term, x, goal.functions)
+    smooth = regular(term, x, True, goal.functions) & regular(rise, x, True, goal.functions)
+    premises = [
+        placed,
+        closed.asking(regular(term, x, False, goal.functions)),
+        inside.asking(smooth),
+        others.asking(at_low & at_high),
+        others.given(at_low).asking(stating(a, first)),
+        others.given(at_high).asking(stating(b, last)),
+        inside.given(smooth).asking(stating(slope(rise, x, goal.functions), bend)),
+    ]
+    says = "Take the signs of {} where {} is {} and {}, and that of its second derivative in between."
+    return Step(premises, says, term, x, low.at, high.at)
