@@ -24,8 +24,10 @@ from certeq.proofs.trusted.rules.axioms.claims import at_case, case_of, payoffs_
 from certeq.proofs.trusted.verdict import CAVEAT, Name, Verdict
 from certeq.proofs.trusted.violation import Violation, replay
 from certeq.proofs.trusted.witness import on_numbers
+from certeq.symbolic.calculus.assumptions import Assumptions, StuckError
+from certeq.symbolic.calculus.integrals import calculate
 from certeq.symbolic.terms.algebra import substitute
-from certeq.symbolic.terms.binders import Binder, Dominates, conventions
+from certeq.symbolic.terms.binders import Binder, Dominates, Limit, conventions
 from certeq.symbolic.terms.formula import Formula
 from certeq.symbolic.terms.laws import Dominance
 from certeq.symbolic.terms.printing import amount
@@ -106,12 +108,18 @@ def decimals(left: Expr, right: Expr, point: Point) -> tuple[str, ...]:
         terms = [_computable(each, point) for each in (left, right)]
         for digits in (6, 15, 40):
             first, second = (_decimal(term, digits, point) for term in terms)
-            if first != second or digits == 40 or is_zero(terms[0] - terms[1], point.values, point.holds):
+            apart = sp.Rational(first) != sp.Rational(second)  # 1 and 1.00000 are not
+            if apart or digits == 40 or is_zero(terms[0] - terms[1], point.values, point.holds):
                 return first, second
     return ()
 
 
 def _computable(term: Expr, point: Point) -> Expr:
+    if term.has(Limit):
+        term = substitute(term, point.values)
+        with suppress(StuckError):
+            limits = {each: calculate(each, Assumptions(point.holds)).value for each in term.atoms(Limit)}
+            term = term.xreplace({each: value for each, value in limits.items() if value is not None})
     if term.has(Binder):
         term = integrated(Formula(substitute(term, point.values)), 6).expr
     if term.has(Binder, AppliedUndef, sp.oo, -sp.oo):

@@ -22,14 +22,15 @@ class Repair:
     claim: str
     assume: tuple[str, ...] = ()
     declare: tuple[str, ...] = ()
+    reworded: bool = False  # the claim's own text is changed
 
     def to_json(self) -> JsonObject:
         return {"claim": self.claim, "assume": list(self.assume), "declare": list(self.declare)}
 
     def __str__(self) -> str:
-        added = [f"declare {each}" for each in self.declare]
+        added = only_if(self.reworded, [f"claim {self.claim}"]) + [f"declare {each}" for each in self.declare]
         added += [f"assume {', '.join(self.assume)}"] if self.assume else []
-        return ", and ".join(added) or f"claim {self.claim}"
+        return ", and ".join(added)
 
 
 @dataclass(frozen=True, repr=False)

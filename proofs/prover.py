@@ -7,17 +7,16 @@ from time import monotonic
 from typing import Any
 
 import sympy as sp
-from sympy.logic.boolalg import Boolean
 
 from certeq.core import limits
 from certeq.core.errors import TimeLimitError
 from certeq.proofs.counterexamples.finders import counterexample, example, is_plausible, quick, thorough
 from certeq.proofs.findings import failed, shown
+from certeq.proofs.open_goals import left_open
 from certeq.proofs.search import Search
 from certeq.proofs.tactics import calculus, expectation, real
 from certeq.proofs.tactics.characterisations import characterised
 from certeq.proofs.tactics.interchange import assumed_derivative
-from certeq.proofs.trusted import transcript
 from certeq.proofs.trusted.kernel import Goal, Proof
 from certeq.proofs.trusted.problem import Problem, conditions
 from certeq.proofs.trusted.replay import Counterexample
@@ -26,7 +25,6 @@ from certeq.proofs.trusted.verdict import Verdict
 from certeq.symbolic.terms.binders import ForAll
 from certeq.symbolic.terms.formula import Formula
 from certeq.symbolic.terms.laws import RankMean, components
-from certeq.symbolic.terms.printing import text
 
 EFFORTS = (0, 1, 2, 3, 5, 8)
 
@@ -106,8 +104,8 @@ class _Inquiry:
             how = "the claim follows, but no point was found at which the assumptions hold"
         elif not self.defined:
             how += ", not even that the claim is defined"
-        if not self.proof and (part := _left_open(self.problem, search)) is not None:
-            how += f"; left open: {transcript.brief(text(part))}"
+        if not self.proof:
+            how += left_open(self.problem, search)
         return Verdict("unknown", self.problem, reason=f"{how}; tried {', '.join(search.tried) or 'nothing'}")
 
     def _refuted(self, found: Counterexample) -> Verdict:
@@ -136,24 +134,6 @@ def _ranks_infinite_lottery(problem: Problem) -> bool:
     """Values are taken to be finite, as at finite lotteries. But worst(X + normal(0, 1)) never is."""
     means = (mean for part in problem.parts for mean in part.atoms(RankMean))
     return any(components(mean.body, mean.variable) is None for mean in means)
-
-
-def _left_open(problem: Problem, search: Search) -> Boolean | None:
-    """The first requirement, or else the smallest part of the conclusion, that was tried and never proved."""
-    *needs, claim = conditions(problem.claim)
-    stuck = {goal.claim for goal in search.failures} - {goal.claim for goal in search.proofs}
-    parts = [part for need in needs for part in _parts(need)] + sorted(_parts(claim), key=sp.count_ops)
-    smaller = parts if len(_parts(claim)) > 1 else parts[:-1]
-    return next((part for part in smaller if part in stuck), None)
-
-
-def _parts(claim: Boolean) -> list[Boolean]:
-    """What must all be shown, under its premises."""
-    if isinstance(claim, sp.Implies):
-        return _parts(claim.args[1])
-    if isinstance(claim, sp.And | sp.Equivalent):
-        return [part for arg in claim.args for part in _parts(arg)]
-    return [claim]
 
 
 def _in_turn(goal: Goal, parts: Sequence[Any], search: Search) -> Proof | None:

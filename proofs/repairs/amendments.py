@@ -1,21 +1,17 @@
-"""Small changes to a claim, as text: a weaker or reversed sign, an assumption, a function's property."""
+"""What may be added to a claim, as text: an assumption, or a function's property."""
 
-import re
 from collections.abc import Iterator
 from itertools import combinations
 from typing import Any
 
 import sympy as sp
-from lark import Token
 from sympy import Expr
 from sympy.core.function import AppliedUndef
 
 from certeq.proofs.trusted.problem import Problem
 from certeq.proofs.trusted.rules.functions import properties
 from certeq.proofs.trusted.witness import functions_of, laws_of, states_of
-from certeq.proofs.worksheet.claims import ClaimReader
 from certeq.proofs.worksheet.context import Context
-from certeq.symbolic.notation.syntax import Node
 from certeq.symbolic.terms.binders import Expectation, RandomVariable, expectations
 from certeq.symbolic.terms.formula import Formula
 from certeq.symbolic.terms.laws import is_state
@@ -24,29 +20,6 @@ from certeq.symbolic.terms.unknowns import is_smooth, name_of, order
 
 _LONGEST = 40  # characters of a term that an assumption may speak of
 _SIGNS = (">=", "<=", "!=", ">", "<")
-_EDITS = {  # the weaker sign first, where there is one
-    "<": ("<=", ">", ">="),
-    ">": (">=", "<", "<="),
-    "<=": (">", ">="),
-    ">=": ("<", "<="),
-    "=": ("<", ">", "<=", ">=", "!="),
-    "!=": ("=",),
-    "≻": ("≽", "≺", "≼"),
-    "≺": ("≼", "≻", "≽"),
-    "≽": ("≺", "≼"),
-    "≼": ("≻", "≽"),
-    "∼": ("≽", "≼"),
-}
-_IN_LATEX = {
-    "<=": r"\le ",
-    ">=": r"\ge ",
-    "!=": r"\ne ",
-    "≻": r"\succ ",
-    "≽": r"\succeq ",
-    "≺": r"\prec ",
-    "≼": r"\preceq ",
-}
-_SPELLING = re.compile(r"\\[a-zA-Z]+ ?|[<>=!]=|.")
 _SHAPES = (
     "nondecreasing",
     "increasing",
@@ -56,51 +29,6 @@ _SHAPES = (
     "strictly convex",
     "nonincreasing",
 )
-
-
-def other_signs(claim: str, context: Context) -> Iterator[str]:
-    """The claim with one comparison of its conclusion changed."""
-    (tree,) = ClaimReader(context.reading_scope).parse(claim)
-    for node in _conclusions(tree):
-        parts: list[Any] = node.children
-        for sign in parts[1::2] if node.data == "relation" else ():
-            old = _SPELLING.match(claim, start := sign.start_pos)
-            in_latex = claim.count("$", 0, start) and claim.count("$", start)
-            for new in _EDITS.get(sign.partition("_")[0], ()) if old else ():
-                yield claim[:start] + (_IN_LATEX.get(new, new) if in_latex else new) + claim[old.end() :]  # type: ignore[union-attr]
-        if node.data == "call":
-            yield from _other_choices(claim, parts[0])
-
-
-def _conclusions(node: Node) -> Iterator[Node]:
-    parts: list[Any] = node.children
-    if node.data == "brackets":
-        yield from _conclusions(parts[1].children[0])
-    elif node.data in ("implication", "conjunction"):
-        for part in parts[-1:] if node.data == "implication" else parts:
-            yield from _conclusions(part)
-    else:
-        yield node
-
-
-def _other_choices(claim: str, word: Token) -> Iterator[str]:
-    """With a weak preference for a strict one, or with the two lotteries exchanged."""
-    start, depth, cuts = word.start_pos or 0, 0, []
-    if word not in ("prefers", "weakly_prefers", "indifferent") or not claim.startswith(word, start):
-        return
-    for i in range(start, len(claim)):
-        depth += (claim[i] in "([") - (claim[i] in ")]")
-        if (depth == 1 and claim[i] == ",") or (depth == 0 and claim[i] == ")"):
-            cuts.append(i)
-    if len(cuts) >= 3:
-        theory, a, b = claim[start + len(word) : cuts[0]], claim[cuts[0] : cuts[1]], claim[cuts[1] : cuts[2]]
-        for new, pair in (
-            ("prefers", a + b),
-            ("weakly_prefers", a + b),
-            ("prefers", b + a),
-            ("weakly_prefers", b + a),
-        ):
-            yield claim[:start] + new + theory + pair + claim[cuts[2] :]
 
 
 def assumptions(problem: Problem, context: Context) -> Iterator[str]:

@@ -27,7 +27,8 @@ from certeq.symbolic.terms.binders import ForAll
 from certeq.symbolic.terms.formula import Formula
 
 _MOST = 3
-_PASSES = ((0, 4), (2, 2), (0, 12), (2, 3))  # each is an effort, and how many candidates get it
+# Each pass has an effort, a number of trials, and whether to try a part of a range that was left unsettled.
+_PASSES = ((0, 4, False), (2, 2, False), (0, 12, True), (2, 3, True))
 
 
 class _Budget:
@@ -50,20 +51,27 @@ def repairs(
     budget = _Budget(seconds)
     try:
         with np.errstate(all="ignore"):
-            options = candidates(found.problem, context, _plain_text(found.problem, context, statement))
+            claim = _plain_text(found.problem, context, statement)
+            options = candidates(found.problem, context, claim, seconds)
     except (CerteqError, NoSampleError):
         return
     failures, proved = [found], dict[int, Candidate]()
     spent = dict.fromkeys(range(len(options)), -1)  # the effort so far, on each that is still open
-    for effort, trials in _PASSES:
+    for effort, trials, narrowing in _PASSES:
         for i in [i for i in spent if spent[i] < effort]:
             better = _best({j: proved[j] for j in proved if j < i})
-            if len(better) == _MOST or not trials or budget.left <= 0:
+            if len(better) == _MOST or budget.left <= 0:
                 break
-            needless = any(_covers(each, options[i]) for each in better)
-            if needless or any(_admits(options[i], each) for each in failures):
+            # The few that the sample cannot test all get a quick trial.
+            counted = bool(effort or options[i].kept.any())
+            if (counted and not trials) or any(_covers(each, options[i]) for each in better):
                 continue
-            trials -= 1
+            unsettled = (options[j] for j in spent if spent[j] >= effort)
+            if not narrowing and any(_includes(each, options[i]) for each in unsettled):
+                continue
+            if any(_admits(options[i], each) for each in failures):
+                continue
+            trials -= counted
             verdict = _tried(options[i].repair, context, budget.left * (2 / 3 if effort else 1), effort)
             spent[i] = effort
             if verdict.verdict != "unknown":
@@ -73,7 +81,7 @@ def repairs(
                 enough = (half for half in halves if _tried(half.repair, context, budget.left, effort))
                 proved[i] = next(enough, options[i])
                 yield tuple(each.repair for each in _best(proved))
-            elif verdict.counterexample and options[i].conditions and not options[i].repair.declare:
+            elif verdict.counterexample and _only_assumes(options[i]):
                 failures.append(verdict.counterexample)
 
 
@@ -94,16 +102,33 @@ def _best(proved: dict[int, Candidate]) -> list[Candidate]:
 
 def _covers(first: Candidate, second: Candidate) -> bool:
     """The second adds nothing worth showing. Of several other signs, the first is the strongest."""
-    if not (first.repair.assume or first.repair.declare):
-        return not (second.repair.assume or second.repair.declare)
-    if len(first.conditions) == 1 and len(second.conditions) == 2 and first.kept.sum() >= second.kept.sum():
-        return True
-    return bool(second.kept.any() and (second.kept & ~first.kept).sum() <= second.kept.sum() / 50)
+    if second.repair.reworded and second.additions:
+        return first.additions + first.repair.reworded == 1
+    if second.additions < 2:
+        return _includes(first, second) or not (first.additions or second.additions)
+    # Two additions must earn their place by the range that they keep.
+    width, own = second.weight * second.kept.sum(), first.weight * first.kept.sum()
+    if first.repair.reworded:
+        return bool(width < len(first.kept) / 8 and not first.additions)
+    if first.additions == 1:
+        return bool(width <= own or not own or first.is_equation or second.repair.declare)
+    return bool(width < own / 2) or _includes(first, second)
+
+
+def _includes(first: Candidate, second: Candidate) -> bool:
+    """The first is the same claim on a range that seems to hold the second's."""
+    outside = (second.kept & ~first.kept).sum()
+    same = first.repair.claim == second.repair.claim
+    return bool(same and second.kept.any() and outside <= second.kept.sum() / 50)
+
+
+def _only_assumes(candidate: Candidate) -> bool:
+    return bool(candidate.conditions) and not (candidate.repair.declare or candidate.repair.reworded)
 
 
 def _admits(candidate: Candidate, failure: Counterexample) -> bool:
     """Whether a known witness meets all that the candidate adds."""
-    if not candidate.conditions or candidate.repair.declare:
+    if not _only_assumes(candidate):
         return False
     with suppress(CerteqError, KeyError):
         special, values = on_numbers(Problem(Formula(sp.And(*candidate.conditions))), failure.witness)

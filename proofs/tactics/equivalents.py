@@ -1,8 +1,9 @@
 """Goals about certainty equivalents: that there is exactly one, and on which side of an amount it lies."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from fractions import Fraction
 from functools import partial
-from itertools import permutations
+from itertools import permutations, product
 
 import sympy as sp
 from sympy import Expr
@@ -55,7 +56,7 @@ def equivalents(goal: Goal, search: Search) -> Proof | None:
         return search.apply(cut, goal, Exists(root), by=[lambda g: _guarded(g, search), search.prove])
     if (fact := _unsigned_mean(goal, root)) is not None and (proof := search.apply(cut, goal, fact)):
         return proof
-    if proof := _by_sign(goal, root, search):
+    if proof := _by_sign(goal, root, search) or _apart(goal, search):
         return proof
     amounts = dict.fromkeys(side for atom in atoms if root in atom.args for side in atom.args if side != root)
     by = [search.prove, search.prove, lambda premise: _rising(premise, search)]
@@ -68,6 +69,31 @@ def equivalents(goal: Goal, search: Search) -> Proof | None:
         search.apply(across, goal, root, amount, by=by) for amount in amounts if not amount.has(Equivalent)
     )
     return first(crossed) or _solved(goal, root, search) or search.apply(name_root, goal, root)
+
+
+def _apart(goal: Goal, search: Search) -> Proof | None:
+    """To order two equivalents that are numbers, put a fraction between them."""
+    claim = goal.claim
+    if not isinstance(claim, Less | AtMost) or not all(isinstance(side, Equivalent) for side in claim.args):
+        return None
+    if not all(Exists(side) in goal.facts for side in claim.args):
+        return None
+    for (_, low), (high, _) in product(*map(_numeric_bracket, claim.args)):
+        if low < high:
+            middle = sp.Rational(simplest(Fraction(low.p, low.q), Fraction(high.p, high.q)))
+            lemmas = Less(claim.lhs, middle), Less(middle, claim.rhs)
+            names: dict[Expr, sp.Symbol] = {}
+            for side in claim.args:
+                names[side] = fresh(goal, f"m{len(names) + 1}", names.values())
+            chained = partial(_by_order, names=names, lemmas=lemmas, search=search)
+            return search.apply(cut, goal, *lemmas, by=[search.prove, search.prove, chained])
+    return None
+
+
+def _by_order(
+    goal: Goal, names: dict[Expr, sp.Symbol], lemmas: Sequence[Boolean], search: Search
+) -> Proof | None:
+    return search.apply(as_numbers, goal, names, list(lemmas))
 
 
 def _in_closed_form(goal: Goal, root: Expr, search: Search, by: list[Prover]) -> Proof | None:
@@ -117,8 +143,10 @@ def _of_two_logs(margin: Expr, c: Expr) -> list[Expr]:
 
 
 def _expanded_logs(term: Expr) -> Expr:
-    """Under an exponential utility, the wealth then cancels."""
-    return term.replace(sp.log, lambda argument: sp.log(sp.expand(argument, log=False)))
+    """Under an exponential utility, the wealth then cancels. A mean stays as the facts have it."""
+    names = {mean: sp.Dummy() for mean in outermost(term, Expectation)}
+    named = term.xreplace(names).replace(sp.log, lambda argument: sp.log(sp.expand(argument, log=False)))
+    return named.xreplace({name: mean for mean, name in names.items()})
 
 
 def _unsigned_mean(goal: Goal, root: Expr) -> Boolean | None:

@@ -4,12 +4,15 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import chain
 from typing import Any
 
 import sympy as sp
 from sympy import Expr
 
 from certeq.core.errors import CerteqError, UndecidedError
+from certeq.core.nodes import Less, Min, Relation
+from certeq.core.text import only_if
 from certeq.numeric.analysis.roots import between
 from certeq.proofs.findings import comparison, decimals
 from certeq.proofs.trusted.evaluation import Evaluation, solutions
@@ -19,17 +22,22 @@ from certeq.proofs.trusted.witness import concrete, laws_of, on_numbers, shortes
 from certeq.proofs.worksheet.claims import ClaimReader
 from certeq.proofs.worksheet.context import Context
 from certeq.proofs.worksheet.lines import WorksheetLine
+from certeq.symbolic.lotteries.survival import above, capped
 from certeq.symbolic.notation.reader import Reader
 from certeq.symbolic.notation.signs import PREFERENCES
 from certeq.symbolic.notation.syntax import Node
 from certeq.symbolic.notation.words.choices import theory_of
 from certeq.symbolic.terms.algebra import substitute
-from certeq.symbolic.terms.binders import ForAll
+from certeq.symbolic.terms.binders import ForAll, random_variables
 from certeq.symbolic.terms.formula import record
+from certeq.symbolic.terms.printing import text
 from certeq.symbolic.theories import margins
 from certeq.symbolic.theories.satisfaction import Complies
 
 CHOICES = ("prefers", "weakly_prefers", "indifferent")
+_SMALL = [side * sp.Rational(n) for n in (0, 1, 2, 3, 5, 10, 20, 50, 100, "1/2", "1/4") for side in (1, -1)]
+_CHANCES = "the first lottery pays at most {} with chance {}, and the second with chance {}"
+_SHORTFALLS = "the first lottery falls short of {} by {} on average, and the second by {}"
 
 
 def with_sides(verdict: Verdict, context: Context, statement: WorksheetLine) -> Verdict:
@@ -46,6 +54,17 @@ def with_sides(verdict: Verdict, context: Context, statement: WorksheetLine) -> 
         if said := [*dict.fromkeys(_AtWitness(reader, found, point).comparisons(tree))][:2]:
             return replace(verdict, reason="there " + ", and ".join(said))
     return verdict
+
+
+def _levels(a: Expr, b: Expr, at: sp.Symbol) -> Iterator[Expr]:
+    """Where a > b may be seen: at a payoff, which is a jump or a kink, or else at the simplest number."""
+    tests = [each.args for each in (a - b).atoms(Relation, Min) if at in each.args]
+    payoffs = {side for sides in tests for side in sides if side.is_Rational}
+    yield from sorted(payoffs, key=lambda level: (len(shortest(level)), level))
+    yield from _SMALL
+    pieces = solutions(Less(b, a), [], at, -sp.oo, sp.oo)
+    ends = [(piece.low.high, piece.high.low) for piece in pieces if piece.outcome == "true"]
+    yield from (sp.Rational(between(low, high)) for low, high in ends if low < high)
 
 
 @dataclass(frozen=True)
@@ -78,6 +97,8 @@ class _AtWitness:
                     yield from self._relation(link, truth)
             case "call" if parts[0] in CHOICES and parts[0] not in self.reader.scope.names:
                 yield from self._choice(*parts[1].children)
+            case "call" if parts[0] == "dominates" and not truth and parts[0] not in self.reader.scope.names:
+                yield from self._crossing(*parts[1].children)
             case "call" if parts[0] == ("exists" if truth else "forall"):
                 yield from self._instance(node, truth)
 
@@ -98,11 +119,24 @@ class _AtWitness:
         if sign[0] in PREFERENCES:
             yield from self._choice(theory_of(self.reader, sign), left, right)
             return
-        first, second = (
-            self._term(record(partial(self.reader.read_end, side)).expr) for side in (left, right)
-        )
-        if said := comparison(first, str(sign), second, self.point):
-            yield f"{said} holds" if truth else f"it says {said}"
+        sides = [record(partial(self.reader.read_end, side)) for side in (left, right)]
+        terms, draws = [side.expr for side in sides], {*chain(*map(random_variables, sides))}
+        if not draws:
+            if said := comparison(self._term(terms[0]), str(sign), self._term(terms[1]), self.point):
+                yield f"{said} holds" if truth else f"it says {said}"
+        elif len(draws) == 1 and not truth:  # it fails to hold almost surely
+            (draw,), condition = draws, record(partial(self.reader.read_claim, link)).expr
+            for payoff, chance in self.found.witness.laws.get(draw, ()):
+                first, second, there = (
+                    self._term(each.xreplace({draw: payoff})) for each in (*terms, condition)
+                )
+                if self.point.holds(there) is False and (
+                    said := comparison(first, str(sign), second, self.point)
+                ):
+                    yield f"it says {said}" + only_if(
+                        chance != 1, f", in a draw that has chance {text(chance)}"
+                    )
+                    return
 
     def _choice(self, *nodes: Any) -> Iterator[str]:
         def read() -> tuple[Any, ...]:
@@ -121,16 +155,36 @@ class _AtWitness:
         if shown := decimals(self._term(terms[0]), self._term(terms[1]), self.point):
             yield form.format(*shown)
 
+    def _crossing(self, first: Node, second: Node, order: Node | None = None) -> Iterator[str]:
+        """A level at which the first lottery's distribution function, or its integral, is the greater."""
+
+        def read() -> tuple[Any, ...]:
+            return *map(self.reader.read_lottery, (first, second)), order and self.reader.read_number(order)
+
+        *lotteries, degree = record(read).expr
+        at = sp.Dummy()
+        curve = (lambda each: at - capped(each, at)) if degree == 2 else (lambda each: 1 - above(each, at))
+        a, b = (self._term(record(partial(curve, each)).expr, at) for each in lotteries)
+        for level in _levels(substitute(a, self.point.values), substitute(b, self.point.values), at):
+            here = [substitute(each, {at: level}) for each in (a, b)]
+            if self.point.holds(Less(here[1], here[0])) and (shown := decimals(here[0], here[1], self.point)):
+                chances = [substitute(each, self.point.values) for each in here]
+                if degree != 2 and all(each.is_Rational and each.q < 10**4 for each in chances):
+                    shown = tuple(map(text, chances))  # as in the lotteries beside them
+                yield (_SHORTFALLS if degree == 2 else _CHANCES).format(shortest(level), *shown)
+                return
+
     def _holds(self, node: Node) -> bool | None:
         return self.point.holds(self._claim(node))
 
     def _claim(self, node: Node) -> Any:
         return self._term(record(partial(ClaimReader(self.reader.scope).read_claim, node)).expr)
 
-    def _term(self, term: Expr) -> Any:
+    def _term(self, term: Expr, *others: sp.Symbol) -> Any:
         """In the point's symbols. A term in a draw, or in an unknown that the claim lost, has no value."""
         witness = self.found.witness
-        if not term.free_symbols <= witness.numbers.keys() or not {*laws_of(term)} <= witness.laws.keys():
+        known = {*witness.numbers, *others}
+        if not term.free_symbols <= known or not {*laws_of(term)} <= witness.laws.keys():
             raise UndecidedError("it has no one value at the witness")
         lotteries = {law: template(law, len(branches)) for law, branches in witness.laws.items()}
         return concrete(term, lotteries, witness.functions)

@@ -9,6 +9,7 @@ from typer.testing import CliRunner
 
 import certeq as cq
 from certeq.cli.main import app
+from certeq.proofs.repairs import rewordings
 from certeq.proofs.repairs.selection import repairs
 from tests.proofs.typed import typed, verdict
 
@@ -43,10 +44,62 @@ def repaired(text):
         ("(x > 0 => y^2 < 0) and (y > 0 => y^3 > 0)", ["claim (x > 0 => y^2 >= 0) and (y > 0 => y^3 > 0)"]),
         ("not (x > 0 and y > 0)", []),
         ("function u: increasing | u(a) > u(b)", ["assume a > b"]),
+        ("let G = (3, 1/2; -1) | dominates((G + G')/2, G)", ["claim dominates((G + G')/2, G, 2)"]),
+        ("assume 0 < p < 1 | prefers(eu(u=sqrt(x)), (100, p; 0), 36)", ["assume p > 3/5"]),  # 10p > 6
+        ("assume x > 0, b > 0 | diff(x - b*x^2, x) > 0", ["assume x < 1/(2*b)"]),
+        ("assume x > 0, b > 0 | 1 - 2*b*x > 0", []),  # here the same bound would restate it
+        ("random X, Y | dominates(X, Y, 2) => Var[X] <= Var[Y]", ["assume E[X] = E[Y]"]),
+        (
+            "random X, Y | dominates(X, Y, 2) => dominates(X, Y)",
+            ["claim dominates(X, Y) => dominates(X, Y, 2)"],
+        ),
+        ("random X, Y: joint | E[X*Y] >= E[X]*E[Y]", ["declare random X, Y: independent"]),
+        (
+            "assume x > -1, r > 0 | (1+x)^r > 1 + r*x",
+            ["claim (1+x)^r >= 1 + r*x, and assume r >= 1", "assume x != 0, r > 1"],
+        ),
+        (
+            "function u: increasing, concave | assume u(z + 2) + u(z - 1) <= 2*u(z)"
+            " | u(y + 5) + u(y - 2) <= 2*u(y)",
+            ["assume forall(z, u(z + 2) + u(z - 1) <= 2*u(z))"],
+        ),
     ],
 )
 def test_the_least_change_comes_first(text, best):
     assert repaired(text) == best
+
+
+@pytest.mark.parametrize(
+    ("claim", "converse", "halves"),
+    [
+        ("a > 0 and f(a) > 1 => g(a, b) > 0", ["a > 0 and g(a, b) > 0 => f(a) > 1"], []),
+        ("a > 0 => (a*b > 1 => b > 0)", ["a > 0 => (b > 0 => a*b > 1)"], []),
+        ("a > 0 => b > 0", [], []),
+        ("a*b > 0 or b > 1 => a > b", [], []),
+        ("c > 0 => (a > b <=> a*c > b)", [], ["c > 0 => (a > b => a*c > b)", "c > 0 => (a*c > b => a > b)"]),
+    ],
+)
+def test_an_arrow_can_be_turned(claim, converse, halves):
+    assert [*rewordings.converse(claim)] == converse
+    assert [*rewordings.directions(claim)] == halves
+
+
+def test_a_choice_at_one_wealth_can_be_supposed_at_every_one():
+    context, claim = typed("function u | let T = eu(u=u(x)) | prefers(T, 0, (2, 1/2; -1)) => u(z) < u(1)")
+    general = [*rewordings.general_premises(claim.text, context)]
+    assert general == ["forall(y, prefers(T, y, y + (2, 1/2; -1)))"]
+
+
+@pytest.mark.parametrize("sign", ["<", ">"])
+def test_two_prices_are_ordered(sign):
+    """By the definitions, the selling price is 50*sqrt(2) - 25 = 45.7, and the buying price 43.75."""
+    terms = "(eu(u=sqrt(x)), (100, 1/2; 0), 100)"
+    assert verdict(f"wta{terms} {sign} wtp{terms}").verdict == ("proved" if sign == ">" else "refuted")
+
+
+@pytest.mark.parametrize(("sign", "expected"), [(">", "proved"), ("<", "refuted")])
+def test_cara_is_averse_just_for_a_positive_coefficient(sign, expected):
+    assert verdict(f"random X | assume a {sign} 0 | ce(eu(u=cara(a)), X) <= E[X]").verdict == expected
 
 
 def test_one_alternative_of_a_claim_is_no_repair():
@@ -104,6 +157,16 @@ def test_a_worksheet_shows_repairs_after_its_verdicts_and_skips_expected_failure
         ("forall(x, x^2 > 4*x - 4)", "there it fails at x = 2"),
         ("prefers(regret(q=d^3), 1, (3, 1/2; 0))", "over the second is -3.5"),
         ("ce(eu(u=log(x)), (2, 1/2; 1)) > 1.5", "there it says 1.41421 > 1.5"),
+        ("dominates((3, 1/2; 0), (2, 3/4; 0))", "at most 0 with chance 1/2, and the second with chance 1/4"),
+        ("dominates((4, 1/2; 0), 1, 2)", "falls short of 1 by 0.5 on average, and the second by 0"),
+        # The standard normal law at -3/2 and at -2.
+        (
+            "dominates(normal(1, 2), normal(0, 1))",
+            "-2 with chance 0.0668072, and the second with chance 0.0227501",
+        ),
+        ("random X | assume X = 2 or X = -1, E[X] = 0 | X >= 0", "-1 >= 0, in a draw that has chance 2/3"),
+        ("limit(x/(1 + x), x, oo) > 2", "there it says 1 > 2"),
+        ("exp(1/10^9) < 1", "there it says 1.00000000100000 < 1"),
     ],
 )
 def test_a_counterexample_shows_both_sides(text, reason):
@@ -114,6 +177,19 @@ def test_unknown_names_the_part_that_was_left_open():
     found = verdict("x > 0 => x + 1 > 1 and Gamma(x) + Gamma(1/x) >= 2", effort=0)
     assert found.verdict == "unknown"
     assert "Gamma" in found.reason.partition("left open: ")[2] and "x + 1" not in found.reason
+
+
+@pytest.mark.parametrize(
+    ("text", "smaller"),
+    [
+        ("random X | assume X > 0 | weakly_prefers(eu(u=f(x)), X, 1)", "f(x) >= 2 wherever x > 0,"),
+        ("x > 0 and y > 0 => y*f(x) >= 2*y", "f(x) - 2 >= 0,"),
+    ],
+)
+def test_unknown_names_a_smaller_goal_that_is_not_necessary(text, smaller):
+    found = verdict(f"let f(t) = Gamma(t) + Gamma(1/t) | {text}", effort=1)
+    needed = found.reason.partition("one way to it needs ")[2]
+    assert needed.replace("Gamma(1/x) + Gamma(x)", "f(x)").startswith(f"{smaller} though the claim may hold")
 
 
 SIDES = {
