@@ -1,6 +1,6 @@
 """From a checked proof to its outline: the idea, the argument, and a clause for what is routine."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import chain, takewhile
 from typing import Any
 
@@ -46,7 +46,7 @@ def outline(proof: Proof, problem: Problem | None, context: Context | None, type
     aim, margin = writer.shown(claim), _as_margins(writer, claim, short)
     argument = _worked_out(writer, short) if claim is sp.true else writer.argue(short)
     supposing = len(list(takewhile(_is_supposition, argument)))
-    if numbers := list(values(typed, context.reading_scope)):
+    if numbers := _each_once(values(typed, context.reading_scope)):
         worked_out = words("Calculation gives {}.", listed(numbers))
         argument = [worked_out, *only_if(claim is not sp.true, argument)]
     elif any(name in CHOICES for name, _ in calls(typed)) and not claim.is_Atom:
@@ -77,6 +77,15 @@ def outline(proof: Proof, problem: Problem | None, context: Context | None, type
             *plain.lines(list(_routine(notes, bool(needs))), aim),
         )
     )
+
+
+def _each_once(numbers: Iterable[Phrase]) -> list[Phrase]:
+    """A value that two comparisons round differently is given with the more digits."""
+    best: dict[Any, Phrase] = {}
+    for each in numbers:
+        key = each.terms[0] if "≈" in each.says else each
+        best[key] = max(best.get(key, each), each, key=lambda said: len(str(said.terms[-1])))
+    return list(best.values())
 
 
 def _is_supposition(part: Part) -> bool:

@@ -11,6 +11,8 @@ from certeq.proofs.outline.draft import Part, listed, words
 from certeq.proofs.outline.names import Named, size
 from certeq.proofs.outline.writer import Writer
 from certeq.proofs.trusted.kernel import InapplicableError, Phrase
+from certeq.proofs.trusted.rules.pruning import forks
+from certeq.proofs.trusted.rules.signs import Signs, signs_from
 from certeq.symbolic.terms.binders import Binder, Equivalent, Integral, Limit
 from certeq.symbolic.terms.printing import text
 from certeq.symbolic.terms.sums import Sum
@@ -37,6 +39,13 @@ def _is_operation(call: str) -> bool:
     return "diff(" in call or call.startswith(("value(", "sum(", "ce(", "wtp(", "wta("))
 
 
+def _on_its_branches(term: Expr, signs: Signs) -> Expr:
+    truths = ((fork, signs.holds(fork.test)) for fork in forks(term))
+    return term.xreplace(
+        {f.node: f.then if truth else f.otherwise for f, truth in truths if truth is not None}
+    )
+
+
 def _equation(writer: Writer, call: str, value: Expr) -> Iterator[Phrase]:
     if isinstance(value, Integral | Limit | Sum) or size(value) > _LARGEST:
         return
@@ -47,6 +56,7 @@ def _equation(writer: Writer, call: str, value: Expr) -> Iterator[Phrase]:
         else:
             yield words("{} = {}", name, rest)
         return
+    value = _on_its_branches(value, signs_from(writer.facts))
     forms = [writer.pruned(value) if isinstance(value, Binder) else writer.unfolded(value)]
     with suppress(InapplicableError):
         forms += [] if value.has(Binder) else [writer.unfolded(in_factors(value, writer.facts))]

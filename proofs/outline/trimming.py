@@ -11,11 +11,12 @@ from sympy.logic.boolalg import Boolean
 
 from certeq.core.errors import CerteqError
 from certeq.core.functions import MONOTONE
-from certeq.core.nodes import AtMost, Kink, Less, Relation
+from certeq.core.nodes import AtMost, Equal, Kink, Less, Relation
 from certeq.proofs.trusted.kernel import Goal, Proof, infer
 from certeq.proofs.trusted.recheck import all_rules
 from certeq.proofs.trusted.rules.arithmetic import by_arithmetic
 from certeq.proofs.trusted.rules.lemmas import Citation, about
+from certeq.proofs.trusted.rules.logic import cut
 from certeq.proofs.trusted.rules.signs import by_signs
 from certeq.proofs.trusted.rules.trends import by_parts
 from certeq.symbolic.terms.binders import Binder
@@ -53,7 +54,8 @@ def trimmed(proof: Proof) -> Proof:
         node = _by_monotonicity(node) or node
         premises = [visit(premise) for premise in node.premises]
         direct = (premise for premise in premises if premise.goal.covers(node.goal))
-        return next(direct, None) or _with_least(node, premises)
+        least = next(direct, None) or _with_least(node, premises)
+        return visit(shorter) if (shorter := _without_restatement(least)) else least
 
     return visit(proof)
 
@@ -98,6 +100,28 @@ def _by_monotonicity(proof: Proof) -> Proof | None:
     return infer(
         by_parts, proof.goal, *(left - right), *(right - left), {}, by=partial(infer, by_signs, by=())
     )
+
+
+def _without_restatement(proof: Proof) -> Proof | None:
+    """Straight from the lemmas of its one lemma, if only equations lead from that to the claim."""
+    if (
+        proof.key != "logic.cut"
+        or len(proof.premises) != 2
+        or (lemma := proof.premises[0]).key != "logic.cut"
+    ):
+        return None
+    ends = proof.premises[-1], lemma.premises[-1]
+    if not all(steps(end)[-1].key == "arithmetic.by_arithmetic" and len(steps(end)) <= 2 for end in ends):
+        return None
+    if not all(isinstance(fact, Equal) or fact == lemma.goal.claim for fact in ends[0].goal.facts):
+        return None
+
+    def prove(asked: Goal) -> Proof | None:
+        told = [i for i, fact in enumerate(asked.facts) if isinstance(fact, Relation)]
+        shown = next((each for each in lemma.premises if each.goal.covers(asked)), None)
+        return shown or infer(by_arithmetic, asked, False, told, _MOST_WORK, by=())
+
+    return infer(cut, proof.goal, *lemma.arguments, by=prove)
 
 
 def _with_least(proof: Proof, premises: list[Proof]) -> Proof:

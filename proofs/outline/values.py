@@ -1,5 +1,6 @@
 """The numbers that a claim compares, which its reading has worked out before the proof starts."""
 
+import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import partial
@@ -22,7 +23,7 @@ from certeq.symbolic.lotteries.survival import above, capped
 from certeq.symbolic.notation.reader import Reader, read
 from certeq.symbolic.notation.scope import Scope
 from certeq.symbolic.terms.binders import Binder
-from certeq.symbolic.terms.formula import record
+from certeq.symbolic.terms.formula import Formula, record
 from certeq.symbolic.terms.printing import text
 from certeq.symbolic.terms.sums import Sum
 from certeq.symbolic.theories.library.salience import Salience
@@ -36,6 +37,7 @@ _MOST_LEVELS = 12
 def values(typed: str, scope: Scope) -> Iterator[Phrase]:
     """Of each outermost call that is a constant; for a choice, of its two values, its share or its margin."""
     done = ""
+    yield from _constants(typed, scope)
     for name, call in calls(typed):
         for attempt in (
             _attempts("" if name in scope.names else name, call, scope) if call not in done else ()
@@ -45,6 +47,14 @@ def values(typed: str, scope: Scope) -> Iterator[Phrase]:
                     done = call
                     yield from said
                     break
+
+
+def _constants(typed: str, scope: Scope) -> Iterator[Phrase]:
+    """The names in the claim that stand for a fraction, if it sets them side by side."""
+    for pair in re.findall(r"\b([^\W\d]\w*) *[<>]=? *([^\W\d]\w*)\b(?![(\[])", typed):
+        meanings = [scope.names.get(name) for name in pair]
+        if all(isinstance(each, Formula) and each.expr.is_Rational for each in meanings):
+            yield from (words("{} = {}", Named.of(name), scope.names[name].expr) for name in pair)
 
 
 def _attempts(name: str, call: str, scope: Scope) -> Iterator[Callable[[], list[Phrase]]]:

@@ -4,13 +4,14 @@ from collections.abc import Iterator
 
 import sympy as sp
 
-from certeq.core.nodes import Equal
+from certeq.core.nodes import Abs, Equal, Max, Min
+from certeq.core.text import only_if
 from certeq.proofs.outline.draft import NOTHING, Assertion, Conclusion, Part, because, citing, words
 from certeq.proofs.outline.wordings.general import any_rule, declared_properties
 from certeq.proofs.outline.writer import METHOD, THEOREM, Wording, Writer
 from certeq.proofs.trusted.kernel import Proof
 from certeq.proofs.trusted.rules.algebra import Bound
-from certeq.proofs.trusted.rules.curves import Rising
+from certeq.proofs.trusted.rules.curves import Concave, Rising
 from certeq.proofs.trusted.rules.mean_value import between, slope
 from certeq.proofs.trusted.rules.signs import stating
 from certeq.symbolic.terms.algebra import substitute
@@ -29,9 +30,10 @@ def _derivative(writer: Writer, proof: Proof) -> Iterator[Part]:
     writer.idea(THEOREM, "the sign of a derivative in {}", x)
     writer.fold(conditions)
     body = writer.unfolded(term)
-    curve = writer.notes.names.curve("FGH", writer.meant(x), writer.meant(term))
+    known = writer.notes.names.own.get((writer.meant(x), writer.meant(term)))
+    curve = known or writer.notes.names.curve("FGH", writer.meant(x), writer.meant(term))
     argument = writer.meant(x)  # a draw goes by its random variable
-    yield words("Let {}.", Equal(curve(argument), body))
+    yield from only_if(not known, [words("Let {}.", Equal(curve(argument), body))])
     at = anchor.at if isinstance(anchor, Bound) else anchor
     first: Assertion | sp.Basic = writer.point(start)
     if isinstance(anchor, Bound):
@@ -73,8 +75,27 @@ def _by_points(writer: Writer, proof: Proof) -> Iterator[Part]:
     (premise,) = proof.premises
     if len(sources := set(declared_properties(premise))) == 1:
         yield writer.conclude(proof, "{}", because(sources))
+    elif premise.key == "trends.by_parts":
+        writer.fold(premise.premises)
+        yield writer.conclude(
+            proof, "by the trends of its parts{}", citing(writer.cited(proof.goal.facts), ", given {}")
+        )
+    elif isinstance(claim := proof.goal.claim, Concave) and _is_least_of_lines(claim.body, claim.variable):
+        yield writer.conclude(proof, "as a sum of lines, and of minima of lines")
     else:
         yield from any_rule(writer, proof)
+
+
+def _is_least_of_lines(f: sp.Expr, x: sp.Symbol) -> bool:
+    """Each term is linear in x, or is the less of two such: a `min`, or minus a `max` or an `abs`."""
+
+    def linear(term: sp.Expr) -> bool:
+        return bool(term.is_polynomial(x)) and sp.degree(term, x) <= 1
+
+    def bends_down(k: sp.Expr, kink: sp.Expr) -> bool:
+        return isinstance(kink, Min if k > 0 else Max | Abs) and all(map(linear, kink.args))
+
+    return all(linear(term) or bends_down(*term.as_coeff_Mul()) for term in sp.Add.make_args(f))
 
 
 def _by_derivative(writer: Writer, proof: Proof) -> Iterator[Part]:

@@ -1,5 +1,6 @@
 """That a theory satisfies an axiom, or fails it at some lotteries."""
 
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import Any
@@ -9,7 +10,7 @@ from sympy.logic.boolalg import Boolean
 
 from certeq.core.errors import CerteqError
 from certeq.core.nodes import Relation
-from certeq.proofs.outline.draft import Assertion, Conclusion, Part, citing, listed, words
+from certeq.proofs.outline.draft import Assertion, Conclusion, Part, as_clause, citing, listed, words
 from certeq.proofs.outline.names import Named
 from certeq.proofs.outline.trimming import steps
 from certeq.proofs.outline.wordings.general import any_rule, hypotheses
@@ -55,7 +56,7 @@ def _by_moments(writer: Writer, proof: Proof) -> Iterator[Part]:
     writer.idea(METHOD, "the margin as a formula in means")
     others = [words("{} for {}", moments.symbol(x, 0), sp.Symbol(x)) for x in moments.axiom.letters[1:]]
     if moments.kinds:
-        yield writer.say("Write {}; and likewise {}.", named, others)
+        yield writer.say("Write {}; and likewise {}.", [_with_draws(each) for each in named], others)
     yield _margins(moments.axiom, map(writer.shown, margins))
     for lemma in lemmas:
         asked, facts = lemma_step(proof.goal, moments, lemma, known, case)
@@ -78,11 +79,23 @@ def _by_moments(writer: Writer, proof: Proof) -> Iterator[Part]:
         yield from writer.then(proof, last)
 
 
+def _with_draws(named: Phrase) -> Phrase:
+    """A mean within another is a function of the outer draws."""
+    symbol, f, *weights = named.terms
+    draws = [x for x in sp.ordered(f.free_symbols) if re.fullmatch(r"x\d+", x.name)]
+    return words(named.says, Named.of(symbol.name, draws) if draws else symbol, f, *weights)
+
+
+def _by_form(writer: Writer, proof: Proof) -> Iterator[Part]:
+    writer.idea(METHOD, "the form of the margin")
+    yield writer.conclude(proof, "since {}", as_clause(writer.sentence(proof)))
+
+
 def _respects(moments: Moments, lemma: Ordered) -> str:
     first, ranked = moments.axiom is DOMINANCE, not moments.kinds[lemma.moment].weights.linear
     shape = "nondecreasing" if first else "nondecreasing concave"
     weights = f" under {'nondecreasing' if first else 'nondecreasing convex'} weights" if ranked else ""
-    return f"A has the greater mean of any {shape} function{weights}"
+    return f"this dominance never lowers the mean of a {shape} function{weights}"
 
 
 def _by_random_variables(writer: Writer, proof: Proof) -> Iterator[Part]:
@@ -110,6 +123,8 @@ def _at_case(writer: Writer, proof: Proof) -> Iterator[Part]:
 WORDINGS: dict[str, Wording] = {
     "claims.at_case": _at_case,
     "claims.by_audit": _audit,
+    "general.by_law": _by_form,
+    "general.by_value": _by_form,
     "general.by_moments": _by_moments,
     "general.by_random_variables": _by_random_variables,
 }

@@ -47,7 +47,32 @@ def _calculation(writer: Writer, proof: Proof) -> Iterator[Part]:
         yield writer.conclude(proof, "by these expansions{}", citing(facts, ", which hold as {}"))
     else:
         says = "as {}{}" if isinstance(node, Equivalent) else "{}{}"
-        yield writer.conclude(proof, says, how, citing(facts, ", which applies as {}"))
+        yield writer.conclude(
+            proof, says, _in_the_table(proof) or how, citing(facts, ", which applies as {}")
+        )
+
+
+def _in_the_table(proof: Proof) -> Phrase | None:
+    """The formula that serves for a power times an exponential, from 0 to oo."""
+    node, claim = proof.arguments[0], proof.goal.claim
+    if not (
+        isinstance(claim, Equal)
+        and node.outer == (0, sp.oo)
+        and proof.step.terms[0].startswith("By the table")
+    ):
+        return None
+    x, factors = node.variable, [f for f in sp.Mul.make_args(node.body) if f.has(node.variable)]
+    powers = [f for f in factors if not isinstance(f, sp.exp)]
+    if powers == factors or any(
+        f.as_base_exp()[0].as_independent(x, as_Add=False)[1] not in (x, 1 / x) for f in powers
+    ):
+        return None
+    if claim.rhs.has(sp.besselk):
+        return words("by the integral for the Bessel function K (DLMF 10.32.10)")
+    inverse = any(
+        power.exp.is_negative for f in factors if f not in powers for power in f.atoms(sp.Pow) if power.has(x)
+    )
+    return None if inverse else words("by Euler's integral for the Gamma function")
 
 
 def _convergence(writer: Writer, proof: Proof) -> Iterator[Part]:

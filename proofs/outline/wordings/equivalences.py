@@ -60,6 +60,8 @@ def by_one_identity(writer: Writer, proof: Proof) -> list[Part] | None:
         for sign, used in signed.items()
     ]
     said = words("{}{}", identity, _aside(inner.cited(equations)))
+    if not equations and released(identity.terms[1]) == identity.terms[0]:
+        said = words("one is the other times {}", writer.shown(ratio))
     return [*points, writer.conclude(proof, "since {}", listed([said, *signs]))]
 
 

@@ -7,7 +7,8 @@ import sympy as sp
 from sympy.core.function import AppliedUndef
 from sympy.logic.boolalg import Boolean
 
-from certeq.core.nodes import Equal, Kink, Less
+from certeq.core.nodes import AtMost, Equal, Kink, Less, Relation
+from certeq.core.text import only_if
 from certeq.proofs.outline.draft import BY_ALGEBRA, Assertion, Part, alike, because, listed, stating, words
 from certeq.proofs.outline.names import Named, outside_binders, size
 from certeq.proofs.outline.routine import is_linearity, is_plain, is_trivial
@@ -24,7 +25,7 @@ from certeq.symbolic.terms.algebra import substitute
 from certeq.symbolic.terms.binders import Binder, Equivalent, Expectation, ForAll, Integrable, Surely
 from certeq.symbolic.terms.printing import text
 
-_LONG = 50  # characters of a supposition
+_LONG = 50  # characters of a statement that is not worth repeating
 
 
 def _in_turn(writer: Writer, proof: Proof) -> Iterator[Part]:
@@ -177,12 +178,30 @@ def _cases(writer: Writer, proof: Proof) -> Iterator[Part]:
         yield (point := stating(writer.shown(denial := negation(condition)), reason))
         yield from writer.having(denial, point).argue(proof.premises[1])
         return
-    pairs = zip((condition, negation(condition)) if either else condition.args, proof.premises, strict=True)
-    points = [writer.point(premise, "If {}, then {}", [case]) for case, premise in pairs]
+    claim, branches = writer.stated(proof.goal.claim), list(_branches(proof))
+    long = len(text(claim)) > _LONG
+    points = [
+        writer.point(premise, "It holds if {}" if long else "If {}, then {}", case)
+        for case, premise in branches
+    ]
     writer.idea(CALCULATION, "cases")
     exhaustive = [] if either else writer.cited([condition])
-    yield from points
+    yield from (*only_if(long, [words("Take cases.")]), *points)
     yield writer.conclude(proof, "in every case, {}", because([*points, *exhaustive]))
+
+
+def _branches(proof: Proof, outer: tuple[Boolean, ...] = ()) -> Iterator[tuple[list[Boolean], Proof]]:
+    """Cases within cases stand side by side, each with the conditions that it needs."""
+    (condition,) = proof.arguments
+    cases = (condition, negation(condition)) if proof.key == "logic.cases" else condition.args
+    for case, premise in zip(cases, proof.premises, strict=True):
+        own = (*(each for each in outer if not signs_from((case,)).holds(each)), case)
+        if premise.key == "logic.cases" and isinstance(premise.arguments[0], Relation):
+            yield from _branches(premise, own)
+        elif len(own) == 2 and isinstance(case, AtMost) and own[0] == AtMost(case.rhs, case.lhs):
+            yield [Equal(*own[0].args)], premise
+        else:
+            yield list(own), premise
 
 
 def _beyond_its_mean(condition: Boolean, proof: Proof) -> bool:

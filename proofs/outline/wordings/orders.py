@@ -4,12 +4,13 @@ from collections.abc import Iterator
 
 import sympy as sp
 
-from certeq.proofs.outline.draft import Part, because, listed, words
+from certeq.proofs.outline.draft import NOTHING, Part, because, listed, words
 from certeq.proofs.outline.names import Named
 from certeq.proofs.outline.routine import is_identity
 from certeq.proofs.outline.wordings.general import any_rule, hypotheses
 from certeq.proofs.outline.writer import METHOD, THEOREM, Wording, Writer
 from certeq.proofs.trusted.kernel import Proof
+from certeq.proofs.trusted.rules.curves import Rising
 from certeq.proofs.trusted.rules.laws import compared_laws
 
 
@@ -27,7 +28,9 @@ def _dominance(writer: Writer, proof: Proof) -> Iterator[Part]:
         weighted if weights else "",
     )
     points, grounds = hypotheses(writer, proof, proof.premises)
-    yield from (theorem, writer.say("Take the utility {}.", u.formula), *points)
+    shapes = [each.goal.claim for each in proof.premises if isinstance(each.goal.claim, Rising)]
+    weighting = writer.say(" and the weights {}", shapes[-1].body) if weights and shapes[1:] else NOTHING
+    yield from (theorem, writer.say("Take the utility {}{}.", u.formula, weighting), *points)
     yield writer.conclude(proof, "{}", because(dict.fromkeys([*grounds, *writer.cited([fact])])))
 
 
