@@ -17,26 +17,26 @@ from certeq.symbolic.terms.binders import Binder, Equivalent, Integral, Limit
 from certeq.symbolic.terms.printing import text
 from certeq.symbolic.terms.sums import Sum
 
-_LONGEST = 140  # characters
+_LONGEST = 180  # characters
 _LARGEST = 400  # nodes of a formula that may still simplify
 
 
 def written_out(writer: Writer, all_calls: bool) -> list[Part]:
-    """That of each share, and of calls that are one term. A calculation needs those of `all_calls`."""
+    """That of each share and value, and of calls that are one term. A calculation needs `all_calls`."""
     typed = writer.notes.names.typed
     twins = [value for value in typed.values() if [*typed.values()].count(value) > 1]
     wanted = {
         call: value
         for call, value in sorted(typed.items(), key=lambda pair: pair[0].count("diff("))
         if (value.free_symbols or value.has(Binder))
-        and (call.startswith("share(") or value in twins or (all_calls and _is_operation(call)))
+        and (call.startswith(("share(", "value(")) or value in twins or (all_calls and _is_operation(call)))
     }
     equations = [each for call, value in wanted.items() for each in _equation(writer, call, value)]
     return [words("Written out, {}.", listed(equations))] if equations else []
 
 
 def _is_operation(call: str) -> bool:
-    return "diff(" in call or call.startswith(("value(", "sum(", "ce(", "wtp(", "wta("))
+    return "diff(" in call or call.startswith(("sum(", "ce(", "wtp(", "wta("))
 
 
 def _on_its_branches(term: Expr, signs: Signs) -> Expr:
@@ -47,7 +47,7 @@ def _on_its_branches(term: Expr, signs: Signs) -> Expr:
 
 
 def _equation(writer: Writer, call: str, value: Expr) -> Iterator[Phrase]:
-    if isinstance(value, Integral | Limit | Sum) or size(value) > _LARGEST:
+    if isinstance(value, Integral | Limit | Sum) or size(writer.pruned(value)) > _LARGEST:
         return
     name = writer.notes.names.lets.get(value) or Named.of(call)
     if isinstance(value, Equivalent):
@@ -56,7 +56,7 @@ def _equation(writer: Writer, call: str, value: Expr) -> Iterator[Phrase]:
         else:
             yield words("{} = {}", name, rest)
         return
-    value = _on_its_branches(value, signs_from(writer.facts))
+    value = _on_its_branches(writer.pruned(value), signs_from(writer.facts))
     forms = [writer.pruned(value) if isinstance(value, Binder) else writer.unfolded(value)]
     with suppress(InapplicableError):
         forms += [] if value.has(Binder) else [writer.unfolded(in_factors(value, writer.facts))]

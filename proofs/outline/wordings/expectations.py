@@ -7,7 +7,7 @@ from dataclasses import replace
 import sympy as sp
 from sympy.logic.boolalg import Boolean
 
-from certeq.core.nodes import AtMost
+from certeq.core.nodes import AtMost, Equal
 from certeq.core.text import only_if
 from certeq.proofs.outline.certificates import in_factors
 from certeq.proofs.outline.draft import NOTHING, Assertion, Ground, Part, because, citing, listed, words
@@ -18,7 +18,7 @@ from certeq.proofs.outline.writer import CALCULATION, METHOD, THEOREM, Wording, 
 from certeq.proofs.trusted.kernel import InapplicableError, Proof
 from certeq.proofs.trusted.rules.draws import Draws, integrand
 from certeq.symbolic.terms.binders import Constant, Expectation, RandomVariable, Surely
-from certeq.symbolic.terms.laws import is_state
+from certeq.symbolic.terms.laws import Conditional, is_state
 
 _NOISE = "in the deviation from the conditional mean, which averages to 0"
 
@@ -75,6 +75,8 @@ def _take_expectations(writer: Writer, proof: Proof) -> Iterator[Part]:
         return
     writer.idea(METHOD, "symmetry in two copies" if manner.swapped else "a pointwise comparison, averaged")
     plainly_strict = event is not None and _is_evident(compared[-1])
+    known = _conditional_means(inner) if manner.noise else {}
+    inner = replace(inner, renamings=(*inner.renamings, known)) if known else inner
     if manner.swapped and event is None:
         inner = _as_a_product(inner, compared[0].goal.claim)
     _, points, grounds = inner.grounds(proof, compared[:1] if plainly_strict else compared, folding=False)
@@ -85,11 +87,18 @@ def _take_expectations(writer: Writer, proof: Proof) -> Iterator[Part]:
     twice = ", which gives twice the claim" if manner.swapped else ""
     if manner.noise:
         twice += f", where there is a term {_NOISE}"
+    given = citing((writer.shown(Equal(*each)) for each in known.items()), ", given {}")
     grounds = grounds or [inner.shown(compared[0].goal.claim)]
     yield from (*said, *points)
     yield writer.conclude(
-        proof, "by taking expectations in {}{}{}", listed(grounds), independent + twice, strict
+        proof, "by taking expectations in {}{}{}{}", listed(grounds), independent + twice, given, strict
     )
+
+
+def _conditional_means(writer: Writer) -> dict[sp.Expr, sp.Expr]:
+    """Those that the facts give as numbers."""
+    equations = (fact.args for fact in writer.facts if isinstance(fact, Equal))
+    return {mean: value for mean, value in equations if isinstance(mean, Conditional) and value.is_Rational}
 
 
 def _as_a_product(writer: Writer, claim: Boolean) -> Writer:

@@ -32,7 +32,11 @@ def _declared(writer: Writer, proof: Proof) -> Iterator[Part]:
         curved = each.endswith(("concave", "convex"))
         if each != "a function":
             writer.idea(METHOD if curved or "tangents" in each else CALCULATION, "{}", source)
-        if curved and not spread and (spread := _spread(writer, proof, name, each)):
+        if (
+            curved
+            and not spread
+            and (spread := _spread(writer, proof, name, each) or _chord(writer, proof, name, each))
+        ):
             spread = words("since {}, and {}", source, spread)
     yield from [writer.conclude(proof, "{}", spread)] if spread else writer.argue(*proof.premises)
 
@@ -62,6 +66,27 @@ def _spread(writer: Writer, proof: Proof, name: str, shape: str) -> Phrase | Non
             "{} is {} {} of {}{}", points[0], "the" if mean == "mean" else "a", mean, points[1], grounds
         )
     return words("{} lie between {}{} and have the same {}", *points, grounds, mean)
+
+
+def _chord(writer: Writer, proof: Proof, name: str, shape: str) -> Phrase | None:
+    """If the claim sets the slope of a chord against that of a tangent to one side of it."""
+    claim = proof.goal.claim
+    calls = list(sp.ordered(claim.atoms(AppliedUndef)))
+    values, slopes = ([call for call in calls if name_of(call) == name + primes] for primes in ("", "'"))
+    if not isinstance(claim, AtMost) or len(values) != 2 or len(slopes) != 1:
+        return None
+    gap = (claim.rhs - claim.lhs) * (1 if shape.endswith("concave") else -1)
+    for near, far in (values, values[::-1]):
+        (at,), (y,), (x,) = slopes[0].args, near.args, far.args
+        rest = (gap - near + far - slopes[0] * (x - y)).xreplace({call: sp.Dummy() for call in calls})
+        if (
+            sp.expand(rest) == 0
+            and (used := needed(AtMost(0, (y - at) * (x - y)), proof.goal.facts)) is not None
+        ):
+            between = writer.say("{} lies between {} and {}", y, at, x)
+            says = "{}{}, so that the slope at {} bounds that of the chord"
+            return words(says, between, citing(writer.cited(used), " (as {})"), writer.shown(at))
+    return None
 
 
 def _weights(gap: Expr, name: str) -> dict[Expr, Expr] | None:

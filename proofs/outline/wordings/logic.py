@@ -92,7 +92,7 @@ def _by_linearity(mean: sp.Expr, known: set[sp.Expr]) -> sp.Expr | None:
 
 def _without_cancelling(identity: Equal, sums: dict[sp.Expr, sp.Expr]) -> Boolean:
     gap = outside_binders(identity.lhs - identity.rhs, sums)
-    means = {mean: sp.Dummy() for mean in _means(gap)}
+    means = {part: sp.Dummy() for part in gap.atoms(Binder, sp.Function)}  # which are not multiplied out
     terms = sp.Add.make_args(sp.expand(gap.xreplace(means)).xreplace({x: mean for mean, x in means.items()}))
     below = sp.Add(*(-term for term in terms if term.could_extract_minus_sign()))
     return Equal(sp.Add(*terms) + below, below)
@@ -181,13 +181,25 @@ def _cases(writer: Writer, proof: Proof) -> Iterator[Part]:
     claim, branches = writer.stated(proof.goal.claim), list(_branches(proof))
     long = len(text(claim)) > _LONG
     points = [
-        writer.point(premise, "It holds if {}" if long else "If {}, then {}", case)
+        _case(writer, premise, "It holds if {}" if long else "If {}, then {}", case)
         for case, premise in branches
     ]
     writer.idea(CALCULATION, "cases")
     exhaustive = [] if either else writer.cited([condition])
     yield from (*only_if(long, [words("Take cases.")]), *points)
     yield writer.conclude(proof, "in every case, {}", because([*points, *exhaustive]))
+
+
+def _case(writer: Writer, premise: Proof, says: str, conditions: list[Boolean]) -> Assertion:
+    """Where a symbol has a value, the two sides may just agree."""
+    claim, (first, *others) = premise.goal.claim, conditions
+    if isinstance(first, Equal) and not others and isinstance(claim, AtMost) and not claim.has(Binder):
+        for x, value in (first.args, first.args[::-1]):
+            if x.is_Symbol and value.is_Rational and (claim.lhs - claim.rhs).xreplace({x: value}) == 0:
+                point = stating(writer.stated(claim), words("as the two sides then agree"))
+                point.head = words(says, writer.shown(first), point.claim)
+                return point
+    return writer.point(premise, says, conditions)
 
 
 def _branches(proof: Proof, outer: tuple[Boolean, ...] = ()) -> Iterator[tuple[list[Boolean], Proof]]:

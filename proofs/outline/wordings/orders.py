@@ -29,7 +29,11 @@ def _dominance(writer: Writer, proof: Proof) -> Iterator[Part]:
     )
     points, grounds = hypotheses(writer, proof, proof.premises)
     shapes = [each.goal.claim for each in proof.premises if isinstance(each.goal.claim, Rising)]
-    weighting = writer.say(" and the weights {}", shapes[-1].body) if weights and shapes[1:] else NOTHING
+    weighting = (
+        writer.say(", and give a chance {} the weight {}", *shapes[-1].args[:2])
+        if weights and shapes[1:]
+        else NOTHING
+    )
     yield from (theorem, writer.say("Take the utility {}{}.", u.formula, weighting), *points)
     yield writer.conclude(proof, "{}", because(dict.fromkeys([*grounds, *writer.cited([fact])])))
 
