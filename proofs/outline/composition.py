@@ -1,12 +1,15 @@
 """From a checked proof to its outline: the idea, the argument, and a clause for what is routine."""
 
+import re
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from itertools import chain, takewhile
 from typing import Any
 
 import sympy as sp
 from sympy.logic.boolalg import Boolean
 
+from certeq.core.errors import CerteqError
 from certeq.core.nodes import Equal
 from certeq.core.text import only_if
 from certeq.proofs.outline.abbreviations import abbreviations
@@ -26,6 +29,7 @@ from certeq.proofs.trusted.kernel import Phrase, Proof, conjuncts
 from certeq.proofs.trusted.problem import Problem
 from certeq.proofs.worksheet.context import Context
 from certeq.proofs.worksheet.sides import CHOICES
+from certeq.symbolic.notation.reader import read
 from certeq.symbolic.terms.binders import Equivalent, Exists, Integral, Interchangeable
 from certeq.symbolic.terms.sums import Sum
 
@@ -53,7 +57,7 @@ def outline(proof: Proof, problem: Problem | None, context: Context | None, type
         argument.insert(supposing, margin)
     else:
         calculation = all(idea.terms == () and idea.says == "direct calculation" for idea in notes.ideas)
-        inner = writer.knowing(conjuncts(claim.args[0])) if isinstance(claim, sp.Implies) else writer
+        inner = writer.knowing(conjuncts(_premise(claim, typed, context)))
         argument[supposing:supposing] = formulas = written_out(inner, calculation)
         if formulas and isinstance(last := argument[-1], Conclusion) and len(argument) == supposing + 2:
             argument[-1] = last._replace(claim=sp.true)  # in the calls' own names it would say nothing
@@ -86,6 +90,16 @@ def _each_once(numbers: Iterable[Phrase]) -> list[Phrase]:
         key = each.terms[0] if "≈" in each.says else each
         best[key] = max(best.get(key, each), each, key=lambda said: len(str(said.terms[-1])))
     return list(best.values())
+
+
+def _premise(claim: Boolean, typed: str, context: Context) -> Boolean:
+    """From the text, if reading has found the conclusion true and so dropped its premise."""
+    if isinstance(claim, sp.Implies):
+        return claim.args[0]
+    if claim is sp.true and len(parts := re.split("(?<!<)=>", typed)) == 2:
+        with suppress(CerteqError):  # the arrow may be within brackets
+            return read(parts[0], "claim", context.reading_scope).expr
+    return sp.true
 
 
 def _is_supposition(part: Part) -> bool:

@@ -7,7 +7,7 @@ from typing import Any
 import sympy as sp
 from sympy.logic.boolalg import Boolean
 
-from certeq.core.nodes import Equal, Relation, Whole
+from certeq.core.nodes import AtMost, Equal, Min, Relation, Whole
 from certeq.proofs.trusted.kernel import Proof, conjuncts
 from certeq.proofs.trusted.rules.curves import CurveClaim
 from certeq.proofs.trusted.rules.domain import domain
@@ -64,10 +64,20 @@ def is_side_condition(condition: Boolean) -> bool:
     return isinstance(condition, Whole) or (condition.is_Not and isinstance(condition.args[0], Equal))
 
 
+def _is_of_zeros(node: sp.Basic) -> bool:
+    """A sum or an integral up to oo, of 0 or of the negative part of what is plainly positive."""
+    if not isinstance(node, Sum | Integral):
+        return False
+    x, body, low, high = node.args
+    if not (isinstance(body, Min) and 0 in body.args and low.is_Rational and high is sp.oo):
+        return bool(body == 0)
+    return bool(signs_from((AtMost(low, x),)).holds(AtMost(0, sp.Add(*body.args))))
+
+
 def is_trivial(claim: Boolean) -> bool:
     """That a numerical multiple of x is nondecreasing or concave, or that a sum of zeros converges."""
     if isinstance(claim, Exists):
-        return isinstance(node := claim.args[0], Sum | Integral) and node.body == 0
+        return _is_of_zeros(*claim.args)
     return isinstance(claim, CurveClaim) and claim.body.as_coeff_Mul()[1] == claim.variable
 
 

@@ -8,7 +8,7 @@ import sympy as sp
 from sympy.core.function import AppliedUndef
 from sympy.logic.boolalg import Boolean
 
-from certeq.core.nodes import AtMost, Equal, If, Less
+from certeq.core.nodes import AtMost, Equal, If, Less, Relation
 from certeq.proofs.outline.draft import (
     NOTHING,
     Aim,
@@ -23,6 +23,7 @@ from certeq.proofs.outline.draft import (
     within,
     words,
 )
+from certeq.proofs.outline.entailment import follows
 from certeq.proofs.outline.names import Named, Names, outside_binders, pruned
 from certeq.proofs.outline.routine import (
     goes_without_saying,
@@ -36,9 +37,11 @@ from certeq.proofs.outline.routine import (
 )
 from certeq.proofs.outline.symmetry import exchange
 from certeq.proofs.outline.trimming import never_equal, steps
-from certeq.proofs.trusted.kernel import Goal, Phrase, Proof, conjuncts
+from certeq.proofs.trusted.kernel import Goal, Phrase, Proof, conjuncts, negation
 from certeq.proofs.trusted.rules.functions import properties
+from certeq.proofs.trusted.rules.pruning import forks
 from certeq.proofs.trusted.rules.signs import Signs, signs_from
+from certeq.symbolic.terms.binders import Binder
 from certeq.symbolic.terms.printing import text
 from certeq.symbolic.terms.unknowns import Declared, name_of
 
@@ -245,7 +248,7 @@ class Writer:
 
     def foreseeing(self, proof: Proof) -> "Writer":
         """With the lemmas that the proof is about to show, which may rule out a branch of its claim."""
-        if not proof.goal.claim.has(If):
+        if not (claim := self.meant(proof.goal.claim)).has(If):
             return self
         facts = {*self.facts, *proof.goal.facts}
         for step in steps(proof):
@@ -253,6 +256,13 @@ class Writer:
             for lemma in step.premises if step.key == "calculus.by_calculation" else lemmas:
                 if {*lemma.goal.facts} <= facts:
                     facts |= {*conjuncts(lemma.goal.claim)}
+        known = [
+            fact
+            for fact in map(self.meant, sp.ordered(facts))
+            if isinstance(fact, Relation) and not fact.has(If, Binder)
+        ]
+        for test in (fork.test for fork in forks(claim) if isinstance(fork.node, If)):
+            facts |= {side for side in (test, negation(test)) if follows(side, known)}
         return self.knowing(sp.ordered(facts - {*self.facts}))
 
     def then(self, parent: Proof, premise: Proof, opening: Phrase = NOTHING) -> Iterator[Part]:

@@ -17,7 +17,11 @@ CONCAVE = "function u: concave\nclaim: "
         ("assume a > 0, b > 0, z > 0\nclaim: a/(a + b) > 1/2 <=> a > b", "= (a - b)/(2*(a + b))", "z > 0"),
         (CONCAVE + "u(z + h) + u(z - h) <= 2*u(z)", "z is the mean of", "case"),
         (CONCAVE + "h > 0 and a < b => u(b + h) - u(b) <= u(a + h) - u(a)", "lie between", "case"),
-        (CONCAVE + "0 <= y <= x => u(x) <= u(y) + u'(0)*(x - y)", "y lies between 0 and x", "case"),
+        (
+            CONCAVE.replace("concave", "concave, smooth") + "0 <= y <= x => u(x) <= u(y) + u'(0)*(x - y)",
+            "y lies between 0 and x",
+            "case",
+        ),
         ("random X\nclaim: Var[a*X + b] = a^2*Var[X]", "by linearity", "z3"),
         ("random X\nclaim: P[X >= E[X]] > 0", "one side of its own mean", "Jensen"),
         ("random X\nassume X > 0\nclaim: E[log(X)] <= log(E[X])", "derivative -1/t^2 <= 0", ">= 0"),

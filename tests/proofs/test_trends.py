@@ -30,6 +30,7 @@ test_twins = twins(
     pair(("x < z", "max(x, 1)", "<="), ("x < z", "max(x, 1)")),
     pair(("x < z; 0 < x", "x*exp(x)"), ("x < z", "x*exp(x)")),
     pair(("x < z; 0 < x", "if(x < 0, -x, x)"), ("x < z; 0 < z", "if(x < 0, -x, x)")),
+    pair(("x < z", "if(x < 0, 2*x, x)"), ("x < z", "if(x < 0, 2*x + 1, x)")),
     pair(("x < z; 0 < x", "if(r = 0, log(x), x^r/r)"), ("x < z; 0 < x", "if(r = 0, log(x), x^r)")),
     pair(
         ("x < z; a > 1", "(a^2 - a)*x", "<", {term("a^2 - a"): POSITIVE}),

@@ -18,7 +18,7 @@ from certeq.symbolic.calculus.approach import Approach, NoValueError
 from certeq.symbolic.calculus.assumptions import Assumptions, StuckError
 from certeq.symbolic.calculus.limits import approaching
 from certeq.symbolic.calculus.series import Monomial, Series, bounded_by, constant
-from certeq.symbolic.terms.binders import Equivalent, Limit
+from certeq.symbolic.terms.binders import Equivalent, Integral, Limit
 from certeq.symbolic.terms.sums import Sum
 
 _SIDES = {1: " from above", -1: " from below"}
@@ -43,10 +43,14 @@ def _calculation(writer: Writer, proof: Proof) -> Iterator[Part]:
     )
     facts = writer.cited(proof.goal.facts)
     yield from series
-    if series:
+    if isinstance(node, Integral) and proof.goal.claim.is_Not and "diverges at" in how.terms[0]:
+        yield writer.conclude(
+            proof, "by the size of its integrand near {}", how.terms[0].rpartition(" at ")[2]
+        )
+    elif series:
         yield writer.conclude(proof, "by these expansions{}", citing(facts, ", which hold as {}"))
     else:
-        says = "as {}{}" if isinstance(node, Equivalent) else "{}{}"
+        says = "as {}{}" if not how.terms[0].startswith("by ") else "{}{}"
         yield writer.conclude(
             proof, says, _in_the_table(proof) or how, citing(facts, ", which applies as {}")
         )

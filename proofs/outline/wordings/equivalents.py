@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import sympy as sp
 from sympy import Expr
+from sympy.core.function import AppliedUndef
 from sympy.logic.boolalg import Boolean
 
 from certeq.core.nodes import AtMost, Equal, Less, Relation
@@ -20,6 +21,7 @@ from certeq.proofs.trusted.kernel import Goal, Phrase, Proof, conjuncts
 from certeq.proofs.trusted.rules.signs import signs_from
 from certeq.proofs.trusted.rules.trends import Change
 from certeq.symbolic.terms.algebra import substitute
+from certeq.symbolic.terms.binders import Binder
 
 
 def solved(root: Expr) -> Expr | None:
@@ -55,6 +57,12 @@ def _across(writer: Writer, proof: Proof) -> Iterator[Part]:
     value = writer.entering(last.goal).unfolded(substitute(root.body, {root.variable: amount}))
     if value.is_Rational and writer.entering(last.goal).shown(last.goal.claim) is sp.true:
         yield writer.conclude(proof, "as {} and {}", Equal(curve(writer.shown(amount)), value), trend)
+    elif (
+        amount in proof.goal.claim.args
+        and not last.goal.facts
+        and (sign := _rounded(root, amount, last.goal))
+    ):
+        yield writer.conclude(proof, "as {} ≈ {} and {}", curve(writer.shown(amount)), sign, trend)
     elif (there := _at_number(root, amount, last.goal)) is not None:
         number, margin = there
         at = curve(Named.amount(number))
@@ -80,7 +88,7 @@ def _by_definition(
         needed = any(
             part.has(equation.lhs) for part in (proof.goal.claim, *filter(_compares, proof.goal.facts))
         )
-        yield from only_if(needed, [writer.say("By definition, {}.", equation)])
+        yield from only_if(needed, [inner.foreseeing(rest).say("By definition, {}.", equation)])
         yield from inner.then(proof, rest)
 
 
@@ -147,6 +155,14 @@ def _by_parts(writer: Writer, proof: Proof) -> Iterator[Part]:
     t = writer.notes.names.variable("tsr")
     shape = writer.say("{} is {} in {}", claim.lhs.xreplace({old: t}), names[not rises], t)
     yield writer.conclude(proof, "{}", because([*writer.cited(proof.goal.facts, [claim]), shape]))
+
+
+def _rounded(root: Expr, amount: Expr, goal: Goal) -> str | None:
+    """The margin at the amount, if that is a number whose sign is all that is left to show."""
+    margin = pruned(substitute(root.body, {root.variable: amount}), signs_from(()))
+    if margin.free_symbols or margin.has(Binder, AppliedUndef) or not isinstance(goal.claim, Less):
+        return None
+    return next(iter(decimals(margin, sp.S.Zero, Point())), None)
 
 
 def _at_number(root: Expr, amount: Expr, goal: Goal) -> tuple[Expr, Expr] | None:

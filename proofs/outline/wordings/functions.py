@@ -6,6 +6,7 @@ from itertools import chain
 import sympy as sp
 from sympy import Expr
 from sympy.core.function import AppliedUndef
+from sympy.logic.boolalg import Boolean
 
 from certeq.core.nodes import AtMost, Equal, If, Kink, Less
 from certeq.proofs.outline.draft import Part, citing, words
@@ -13,7 +14,7 @@ from certeq.proofs.outline.entailment import needed
 from certeq.proofs.outline.trimming import steps
 from certeq.proofs.outline.writer import CALCULATION, METHOD, Wording, Writer
 from certeq.proofs.trusted.kernel import Phrase, Proof
-from certeq.proofs.trusted.rules.functions import stated
+from certeq.proofs.trusted.rules.functions import LAWS, Instance, stated
 from certeq.symbolic.terms.binders import Binder
 from certeq.symbolic.terms.unknowns import base, name_of
 
@@ -24,21 +25,38 @@ _PROPERTIES = {
 
 
 def _declared(writer: Writer, proof: Proof) -> Iterator[Part]:
-    spread = None
+    reason = None
     for instance in proof.arguments[0]:
         name, each, _ = instance
         source = words("{} is {}", sp.Symbol(name), _PROPERTIES.get(each, each))
         writer = writer.having(stated(proof.goal.functions, instance), source)
-        curved = each.endswith(("concave", "convex"))
         if each != "a function":
-            writer.idea(METHOD if curved or "tangents" in each else CALCULATION, "{}", source)
-        if (
-            curved
-            and not spread
-            and (spread := _spread(writer, proof, name, each) or _chord(writer, proof, name, each))
-        ):
-            spread = words("since {}, and {}", source, spread)
-    yield from [writer.conclude(proof, "{}", spread)] if spread else writer.argue(*proof.premises)
+            writer.idea(
+                METHOD if each.endswith(("concave", "convex", "tangents")) else CALCULATION, "{}", source
+            )
+        reason = reason or _at_once(writer, proof, instance, source)
+    yield from [writer.conclude(proof, "{}", reason)] if reason else writer.argue(*proof.premises)
+
+
+def _at_once(writer: Writer, proof: Proof, instance: Instance, source: Phrase) -> Phrase | None:
+    """The reason, if the claim is a familiar form of this property. The proof may have taken cases."""
+    name, each, _ = instance
+    if each.endswith("tangents"):
+        return words("since {}", source) if _is_weak_form(proof.goal.claim, instance) else None
+    if not each.endswith(("concave", "convex")):
+        return None
+    points = _spread(writer, proof, name, each) or _chord(writer, proof, name, each)
+    return words("since {}, and {}", source, points) if points else None
+
+
+def _is_weak_form(claim: Boolean, instance: Instance) -> bool:
+    """Whether the claim is this instance of a strict tangent's law, with equality allowed."""
+    name, each, points = instance
+    if not (isinstance(claim, AtMost) and each.startswith("strictly")):
+        return False
+    law = LAWS[each.removeprefix("strictly ")](lambda x, primes="": sp.Function(name + primes)(x), *points)
+    rest = claim.rhs - claim.lhs - (law.rhs - law.lhs) if isinstance(law, AtMost) else sp.S.One
+    return bool(sp.expand(rest) == 0)
 
 
 def _spread(writer: Writer, proof: Proof, name: str, shape: str) -> Phrase | None:
@@ -49,12 +67,10 @@ def _spread(writer: Writer, proof: Proof, name: str, shape: str) -> Phrase | Non
     gap = (claim.rhs - claim.lhs) * (1 if shape.endswith("concave") else -1)
     if (weights := _weights(gap, name)) is None:
         return None
-    facts = proof.goal.facts
-    ends = {t: used for t, k in weights.items() if (used := needed(AtMost(k, 0), facts)) is not None}
-    inner = {t: used for t, k in weights.items() if (used := needed(AtMost(0, k), facts)) is not None}
+    facts, order = proof.goal.facts, claim.func
+    ends = {t: used for t, k in weights.items() if (used := needed(order(k, 0), facts)) is not None}
+    inner = {t: used for t, k in weights.items() if (used := needed(order(0, k), facts)) is not None}
     if len(ends) != 2 or len(inner) + 2 != len(weights) or {*ends} & {*inner}:
-        return None
-    if isinstance(claim, Less) and not all(k.is_Rational for k in weights.values()):
         return None
     if (used := _between([*inner], [*ends], isinstance(claim, Less), proof)) is None:
         return None

@@ -5,6 +5,7 @@ Only the two values are compared, so nothing need hold between them.
 
 from collections.abc import Callable, Mapping
 from functools import reduce
+from itertools import product
 
 import sympy as sp
 from sympy import Expr
@@ -91,9 +92,16 @@ class Change:
             gap = self._at_both(test.lhs - test.rhs, goal, strict=isinstance(test, Equal))
             if gap <= test.signs or not gap & test.signs:
                 return self.of(then if gap <= test.signs else otherwise, goal)
-        if self.old in test.free_symbols:
-            return ANY
-        return self.of(then, goal.given(test)) | self.of(otherwise, goal.given(negation(test)))
+        found: SignSet = frozenset()
+        for (before, first), (after, second) in product(
+            [(test, then), (negation(test), otherwise)], repeat=2
+        ):
+            start, end = goal.given(before), self.moved(after)
+            if before == after:
+                found |= self.of(first, start.given(end))
+            elif self.old in test.free_symbols and signs_from(start.facts).holds(end) is not False:
+                found |= self._sign(self.moved(second) - first, start.given(end), strict=True)
+        return found
 
     def _of_mean(self, term: Expr, goal: Goal) -> SignSet:
         draws = Draws(goal, taken=[term, self.new])
