@@ -18,12 +18,10 @@ import threading
 import time
 import traceback
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import CancelledError, Future, ThreadPoolExecutor, wait
+from concurrent.futures import FIRST_COMPLETED, CancelledError, Future, ThreadPoolExecutor, wait
 from functools import partial
 from types import ModuleType
 from typing import IO, Any, TypeVar
-
-import cloudpickle
 
 from certeq.core import limits
 from certeq.core.errors import CerteqError, InputError, LimitError, TimeLimitError, UndecidedError
@@ -64,7 +62,9 @@ def stream(
     if _serving:  # the outer call's limit already holds
         yield from function(*args)
         return
-    request = cloudpickle.dumps((function, args))
+    from certeq.core.pickling import dumps  # with SymPy, which must not delay the start of a worker
+
+    request = dumps((function, args))
     worker, busy = _take(), set() if busy is None else busy
     try:
         busy.add(worker.process)
@@ -113,6 +113,14 @@ class WorkerPool(ThreadPoolExecutor):
         while not wait([task], _WAIT).done:
             pass
         return task.result()
+
+    @staticmethod
+    def results(tasks: Iterable[Future[T]]) -> Iterator[T]:
+        """In the order in which they come."""
+        pending = set(tasks)
+        while pending:
+            done, pending = wait(pending, _WAIT, FIRST_COMPLETED)
+            yield from (task.result() for task in done)
 
     def __exit__(self, *_: object) -> None:
         self.dismissed = True
@@ -256,8 +264,9 @@ def _serve() -> None:
     sys.set_int_max_str_digits(0)  # we have limits of our own, on digits and on time
     tune_for_sympy()
     gc.disable()  # what modules make is there to stay
-    import sympy  # noqa: F401 (all work needs it)
+    from certeq.core import pickling, shortcuts  # all work needs SymPy
 
+    shortcuts.install()
     with contextlib.suppress(Exception):  # the work will meet the same error, and report it
         if load := pickle.loads(requests.get()):
             load()
@@ -265,7 +274,7 @@ def _serve() -> None:
     gc.enable()
     while True:
         for reply in _replies(requests.get()):
-            _write(out, cloudpickle.dumps(reply))
+            _write(out, pickling.dumps(reply))
 
 
 def _replies(request: bytes) -> Iterator[tuple[str, Any]]:

@@ -8,6 +8,8 @@ from dataclasses import dataclass, field, replace
 from time import monotonic
 from typing import Any
 
+import z3
+
 from certeq.core.errors import InputError, TimeLimitError
 from certeq.proofs.trusted.kernel import Goal, InapplicableError, Proof, Prover, Rule, infer
 
@@ -36,6 +38,7 @@ class Search:
     tried: dict[str, None] = field(default_factory=dict)
     proofs: dict[Goal, Proof] = field(default_factory=dict)
     failures: dict[Goal, int] = field(default_factory=dict)  # the greatest effort spent in vain
+    z3_context: Any = field(default_factory=z3.Context)  # its own, lest earlier claims change z3's models
 
     def prove(self, goal: Goal) -> Proof | None:
         if self.effort:

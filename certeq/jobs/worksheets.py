@@ -4,7 +4,9 @@ import os
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import Future
 from dataclasses import dataclass, replace
+from itertools import count
 from textwrap import indent
+from threading import Lock, get_ident
 from typing import Any
 
 from certeq.core import limits, worker
@@ -20,6 +22,7 @@ from certeq.symbolic.notation.scope import Scope
 
 MOST_WORKERS = 4
 _GRACE = 2.0  # seconds in which the prover may stop by itself, and say what it tried
+Task = tuple[Claim, Context, WorksheetLine]
 Work = Callable[[Context, WorksheetLine, float], Iterator[dict[str, Any]]]  # gives the fields of a `Claim`
 
 
@@ -119,25 +122,52 @@ def run(
     limits.STATEMENTS.check(len(lines))
     if not any(line.keyword == "claim" or line.error for line in lines):
         raise InputError(f'{source} has no claims; write one as `claim "name": x^2 >= 0`')
+    waiting, settled = _Waiting(), {}
     with worker.WorkerPool(MOST_WORKERS) as workers:
-        pending: dict[int, Future[Claim]] = {}
 
-        def read() -> None:
+        def settle_one() -> None:
+            claim, context, line = waiting.take()
+            settled[line.line] = _settled(work, claim, context, line, timeout, workers)
+
+        def read() -> list[Future[None]]:
             """As one of the pool's tasks, so that the declarations need no further worker."""
-            for claim, context, line in _tasks(lines, start, timeout, workers):
-                pending[line.line] = workers.submit(_settled, work, claim, context, line, timeout, workers)
+            pending = []
+            for task in _tasks(lines, start, timeout, workers):
+                waiting.add(task)
+                pending.append(workers.submit(settle_one))
+            return pending
 
         try:
-            workers.result(workers.submit(read))
-            for done, task in enumerate(pending.values(), 1):
-                workers.result(task)
+            pending = workers.result(workers.submit(read))
+            for done, _ in enumerate(workers.results(pending), 1):
                 if progress:
                     progress(done, len(pending))
         except KeyboardInterrupt:
-            settled = {number: task.result() for number, task in [*pending.items()] if task.done()}
-            claims = tuple(_so_far(lines, settled))
+            claims = tuple(_so_far(lines, dict(settled)))
             raise Interrupted(Check(source, claims, tuple(lines), text, names, partial=True)) from None
-    return Check(source, tuple(task.result() for task in pending.values()), tuple(lines), text, names)
+    return Check(source, tuple(settled[number] for number in sorted(settled)), tuple(lines), text, names)
+
+
+class _Waiting:
+    """Neighbouring claims share much of their work, which a worker keeps. So a thread takes a run of them."""
+
+    def __init__(self) -> None:
+        self._tasks: dict[int, Task] = {}
+        self._places = count()
+        self._next: dict[int, int] = {}  # for each thread
+        self._lock = Lock()
+
+    def add(self, task: Task) -> None:
+        with self._lock:
+            self._tasks[next(self._places)] = task
+
+    def take(self) -> Task:
+        """The one after this thread's last, or else the one in the middle."""
+        with self._lock:
+            if (place := self._next.get(get_ident(), 0)) not in self._tasks:
+                place = list(self._tasks)[len(self._tasks) // 2]
+            self._next[get_ident()] = place + 1
+            return self._tasks.pop(place)
 
 
 def _so_far(lines: list[WorksheetLine], settled: Mapping[int, Claim]) -> Iterator[Claim]:
@@ -153,7 +183,7 @@ def _so_far(lines: list[WorksheetLine], settled: Mapping[int, Claim]) -> Iterato
 
 def _tasks(
     lines: list[WorksheetLine], context: Context, timeout: float, workers: worker.WorkerPool
-) -> Iterator[tuple[Claim, Context, WorksheetLine]]:
+) -> Iterator[Task]:
     """Each claim in its context, and each declaration that is bad."""
     shared, section = None, ""
     for line in lines:

@@ -61,13 +61,14 @@ def interpolated(conditions: list[Boolean], name: str, family: Family) -> Iterat
         call.args[0].atoms(sp.Symbol, AppliedUndef) for call in calls
     ):
         return
-    values = {call: z3.Real(f"y{i}") for i, call in enumerate(calls)}
+    context = z3.Context()  # so that earlier claims cannot change the witness
+    values = {call: z3.Real(f"y{i}", context) for i, call in enumerate(calls)}
     try:
-        statements = [_translated(each, values) for each in conditions]
+        statements = [_translated(each, values, context) for each in conditions]
     except _UnsuitableError:
         return
     for terms in _stocks(family, points):
-        solver = z3.Solver()
+        solver = z3.Solver(ctx=context)
         solver.set(rlimit=_WORK)
         weights = _tie(solver, family, terms, values)
         solver.add(*statements)
@@ -123,7 +124,7 @@ def _tie(solver: Any, family: Family, terms: list[Term], values: Mapping[Expr, A
     at = np.array([float(approximate(call.args[0]) or 0) for call in values])
     orders = np.array([order(name_of(call)) for call in values])
     weights: dict[Term, Any] = {}
-    sums, seen = [[z3.RealVal(0)] for _ in values], set()
+    sums, seen = [[z3.RealVal(0, solver.ctx)] for _ in values], set()
     for term in terms:
         bound = {ARGUMENT: at, KNOT: np.array(float(term[2])), RATE: np.array(float(term[3]))}
         with np.errstate(all="ignore"):
@@ -133,13 +134,15 @@ def _tie(solver: Any, family: Family, terms: list[Term], values: Mapping[Expr, A
         if not np.isfinite(row).all() or (key := (row.tobytes(), strict)) in seen:
             continue
         seen.add(key)
-        weights[term] = weight = z3.Real(f"c{len(weights)}")
+        weights[term] = weight = z3.Real(f"c{len(weights)}", solver.ctx)
         solver.add(weight >= 0)
         for total, entry in zip(sums, row, strict=True):
-            total += [weight * z3.RealVal(str(rational(entry)))] if entry else []
+            total += [weight * z3.RealVal(str(rational(entry)), solver.ctx)] if entry else []
     solver.add(*(value == z3.Sum(total) for value, total in zip(values.values(), sums, strict=True)))
     for needed in family.strict:
-        solver.add(z3.Sum([z3.RealVal(0), *(c for term, c in weights.items() if term[0] in needed)]) > 0)
+        solver.add(
+            z3.Sum([z3.RealVal(0, solver.ctx), *(c for term, c in weights.items() if term[0] in needed)]) > 0
+        )
     return weights
 
 
@@ -154,7 +157,7 @@ def _plainest(solver: Any, weights: list[Any]) -> list[Expr]:
     def settle(weight: Any, options: list[Expr]) -> None:
         nonlocal model
         for option in options:
-            if solver.check(fixed := weight == z3.RealVal(str(option))) == z3.sat:
+            if solver.check(fixed := weight == z3.RealVal(str(option), solver.ctx)) == z3.sat:
                 model = solver.model()
                 solver.add(fixed)
                 return
@@ -170,18 +173,18 @@ def _plainest(solver: Any, weights: list[Any]) -> list[Expr]:
     return [*map(value, weights)]
 
 
-def _translated(node: sp.Basic, values: Mapping[Expr, Any]) -> Any:
+def _translated(node: sp.Basic, values: Mapping[Expr, Any], context: Any) -> Any:
     if node in values:
         return values[node]
     if node in (sp.true, sp.false):
-        return z3.BoolVal(bool(node))
+        return z3.BoolVal(bool(node), context)
     if isinstance(node, Expr) and not node.has(AppliedUndef) and (near := approximate(node)) is not None:
-        return z3.RealVal(str(near))
+        return z3.RealVal(str(near), context)
     if isinstance(node, Kink):
-        return _translated(node.as_if(), values)
+        return _translated(node.as_if(), values, context)
     if node.is_Pow and node.exp.is_Integer and abs(node.exp) < 9:
-        power = reduce(mul, [_translated(node.base, values)] * abs(int(node.exp)))
+        power = reduce(mul, [_translated(node.base, values, context)] * abs(int(node.exp)))
         return power if node.exp > 0 else 1 / power
     if node.func not in _IN_Z3:
         raise _UnsuitableError
-    return _IN_Z3[node.func](*(_translated(arg, values) for arg in node.args))
+    return _IN_Z3[node.func](*(_translated(arg, values, context) for arg in node.args))

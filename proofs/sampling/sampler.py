@@ -121,18 +121,19 @@ class Sample:
                 old = self[key]  # first, as a fact may fail without ever asking for it
                 self.change(key, np.where(again[key], self._draw(key), old))
             if count % 2:
-                self.solve(exactly=not roughly and count < _ROUNDS - 3)
+                self.solve(not roughly and count < _ROUNDS - 3, roughly)
         return self
 
-    def solve(self, exactly: bool = False) -> None:
+    def solve(self, exactly: bool = False, roughly: bool = False) -> None:
         """The equations among the facts, all at once, each for one entry; `exactly`, in short fractions."""
         equations = [fact for fact in self.goal.facts if isinstance(fact, Equal) and unknowns_in(fact)]
         failing = np.any([self.truth(each) <= 0 for each in (sp.true, *equations)], axis=0)
         if not len(broken := np.flatnonzero(failing)[:_OFFSPRING]):
             return
         keys = unknowns_in(sp.And(*equations))
-        linear = [key for key in keys if type(key) is not sp.Symbol]  # so that `corrected` can make it exact
-        trial, favourite = self.taken(broken), self._one_of(keys if exactly else linear or keys)
+        # A number is the easiest to solve for. But `corrected` can make only the other kinds exact.
+        preferred = [key for key in keys if (type(key) is sp.Symbol) == roughly]
+        trial, favourite = self.taken(broken), self._one_of(keys if exactly else preferred or keys)
         places: list[tuple[Key, int]] = []
         for equation in equations:  # they are likelier to be linear in the entries of one unknown
             options = [(key, place) for key in unknowns_in(equation) for place in self.kinds[key].solvable]

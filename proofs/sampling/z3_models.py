@@ -37,9 +37,10 @@ class Models:
         self.told: list[Told] = []
         self.model: Any = None
         self.meets_all = False  # the model breaks nothing that z3 could be told
-        self._parser, self._declared = z3.ParserContext(), 0
+        self._context = search.z3_context
+        self._parser, self._declared = z3.ParserContext(self._context), 0
         self._denied = z3.Not(self._parse(self.encoding.condition(goal.claim)))
-        self._solver = new_solver(self.work)
+        self._solver = new_solver(self.work, self._context)
         self._encoded: dict[Told, Any] = {}
         self._citations: dict[tuple[Expr, int], list[Citation]] = {}
 
@@ -71,10 +72,9 @@ class Models:
 
     def needed(self) -> tuple[Told, ...]:
         """Once the models have run out: that part of what z3 was told on which its answer rests."""
-        if all(isinstance(each, int) for each in self.told):
-            return tuple(self.told)
-        solver = new_solver(self.work)
-        solver.set(unsat_core=True)
+        solver = self._solver
+        solver.reset()
+        solver.set(rlimit=self.work, unsat_core=True)
         solver.add(self._denied)
         if check(solver, self.work, self.deadline, *map(self._encode, self.told)) != z3.unsat:
             return tuple(self.told)
@@ -83,7 +83,7 @@ class Models:
 
     def value(self, generator: Expr) -> Any:
         """In the model, as a z3 number."""
-        return self.model.eval(z3.Real(f"v{self.ring.generators.index(generator)}"), True)
+        return self.model.eval(z3.Real(f"v{self.ring.generators.index(generator)}", self._context), True)
 
     def approximate(self, term: Expr) -> Fraction | None:
         top, bottom, _ = self.ring.of(term)

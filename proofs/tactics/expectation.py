@@ -23,7 +23,7 @@ from certeq.proofs.tactics.jensen import by_jensen, by_tangents
 from certeq.proofs.tactics.lemmas import Lemmas
 from certeq.proofs.tactics.moments import depth, numerator, parted, sides
 from certeq.proofs.tactics.multipliers import by_supporting_lines, covariances, event_of, tails
-from certeq.proofs.tactics.numbers import as_real, outermost, recalled
+from certeq.proofs.tactics.numbers import as_real, cited, outermost, recalled
 from certeq.proofs.tactics.pruning import seems_false
 from certeq.proofs.tactics.quantifiers import quantifiers
 from certeq.proofs.tactics.ranks import by_ranks, is_over_copies, with_ends
@@ -204,6 +204,9 @@ def _concluded(lemmas: Lemmas, search: Search) -> Proof | None:
         used = [goal.claim]
     if not (last := from_these(used, search)):
         return None
+    likely = [lemma for lemma in used if cited(last, lemma)]
+    if likely != used and (fewer := from_these(likely, search.quick)):
+        used, last = likely, fewer
     for lemma in used[::-1] if len(used) > 1 else ():
         if fewer := from_these([other for other in used if other != lemma], search.quick):
             used, last = [other for other in used if other != lemma], fewer

@@ -15,12 +15,14 @@ from certeq.proofs.tactics import real
 from certeq.proofs.tactics.arithmetic import by_z3
 from certeq.proofs.tactics.instances import instances
 from certeq.proofs.tactics.matching import asserted, choices
-from certeq.proofs.trusted.kernel import Goal, Proof
+from certeq.proofs.trusted.kernel import Goal, Proof, conjuncts, key
 from certeq.proofs.trusted.rules.algebra import identity
+from certeq.proofs.trusted.rules.arithmetic import by_arithmetic
 from certeq.proofs.trusted.rules.draws import ABOUT_LAWS, as_numbers, fresh
 from certeq.proofs.trusted.rules.functions import declared
 from certeq.proofs.trusted.rules.quantifiers import Choice, instantiate
 from certeq.proofs.trusted.rules.signs import essential
+from certeq.symbolic.terms.algebra import substitute
 from certeq.symbolic.terms.binders import (
     Binder,
     Equivalent,
@@ -101,6 +103,14 @@ def _named(goal: Goal, search: Search, focus: bool) -> Proof | None:
         if term not in names:
             names[term] = fresh(goal, f"{letter}{len(names) + 1}", names.values())
     return search.apply(as_numbers, goal, names, facts, by=lambda rest: _real(rest, search))
+
+
+def cited(proof: Proof, fact: Boolean) -> bool:
+    """Whether a proof by `as_real` may rest on the fact. It seldom does on one that z3 was not told."""
+    if not (proof.key == key(as_numbers) and (inner := proof.premises[0]).key == key(by_arithmetic)):
+        return cited(proof.premises[-1], fact) if proof.key in (key(declared), key(instantiate)) else True
+    told = {inner.goal.facts[each] for each in inner.arguments[1] if isinstance(each, int)}
+    return not told.isdisjoint(conjuncts(substitute(fact, proof.arguments[0])))
 
 
 def _real(goal: Goal, search: Search) -> Proof | None:

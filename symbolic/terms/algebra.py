@@ -89,6 +89,7 @@ def settled(expr: sp.Basic) -> sp.Basic:
 def substitute(expr: Any, values: Mapping[Any, Any]) -> Any:
     """Put values for symbols, all at once. Use this, never `subs`, on anything that a user wrote."""
     known = {old: sp.S(new) for old, new in values.items()}
+    terms = [*known, *known.values()]
 
     def visit(node: Any) -> Any:
         if node not in known:
@@ -97,7 +98,7 @@ def substitute(expr: Any, values: Mapping[Any, Any]) -> Any:
 
     def rebuild(node: sp.Basic) -> sp.Basic:
         if isinstance(node, Binder):
-            return node.mapped(visit) if node.has(*values) else node
+            return node.mapped(visit, terms) if node.has(*values) else node
         if isinstance(node, sp.Derivative | sp.Subs):
             return node.subs(values, simultaneous=True)
         if isinstance(node, If) and (condition := visit(node.args[0])) in (sp.true, sp.false):

@@ -4,7 +4,7 @@ The first argument is the variable, the next `scoped` arguments see it, and the 
 with `bind`, which primes the variable's name just enough to capture nothing.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property, lru_cache
 from typing import Any, ClassVar
 
@@ -79,8 +79,15 @@ class Binder(sp.Basic):
         """What a claim that holds this term takes for granted, besides that its expectations are finite."""
         return []
 
-    def mapped(self, change: Callable[[Any], Any]) -> Any:
-        """Change each argument, with the bound variable renamed out of harm's way."""
+    def mapped(self, change: Callable[[Any], Any], terms: Iterable[sp.Basic] | None = None) -> Any:
+        """Change each argument, with the bound variable renamed out of harm's way.
+
+        A change that only replaces some `terms` by others among them can do no harm if they lack its name.
+        """
+        if terms is not None and not (name := self.variable.name).endswith("'"):
+            symbols = (symbol for term in terms for symbol in nodes_in(term, sp.Symbol))
+            if all(symbol.name != name for symbol in symbols):
+                return self.func(self.variable, *map(change, self.args[1:]))
         return self.bind(
             self.variable,
             lambda v: tuple(change(part.xreplace({self.variable: v})) for part in self.inner),
@@ -145,9 +152,9 @@ class Surely(Quantifier):
 class Throughout(Quantifier):
     """(x, condition, low, high): it holds for every x strictly between the two."""
 
-    def mapped(self, change: Callable[[Any], Any]) -> Any:
+    def mapped(self, change: Callable[[Any], Any], terms: Iterable[sp.Basic] | None = None) -> Any:
         """Should the condition lose its variable, it still need not hold if the range is empty."""
-        changed, ends = super().mapped(change), tuple(map(change, self.outer))
+        changed, ends = super().mapped(change, terms), tuple(map(change, self.outer))
         kept = isinstance(changed, Throughout) and changed.outer == ends
         return changed if kept or len({*ends} & {sp.oo, -sp.oo}) == 1 else changed | Equal(*ends)
 

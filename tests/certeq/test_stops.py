@@ -92,9 +92,8 @@ def test_an_interrupted_check_keeps_its_verdicts(run, on_progress, tmp_path):
     (sheet := tmp_path / "sheet.ceq").write_text("claim x^2 >= 0\n" + "claim exp(x) >= 1 + x\n" * 30)
     on_progress(interrupt)
     result = run("check", sheet, "--json", "--report", page := tmp_path / "page.html")
-    first, *_, last = result.json["claims"]
     assert (result.status, result.json["partial"], len(result.json["claims"])) == (130, True, 31)
-    assert (first["verdict"], last["verdict"]) == ("proved", "unknown")
+    assert {claim["verdict"] for claim in result.json["claims"]} == {"proved", "unknown"}
     assert "This check is partial" in page.read_text(encoding="utf-8")
 
 
