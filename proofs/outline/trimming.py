@@ -142,6 +142,8 @@ def _with_least(proof: Proof, premises: list[Proof]) -> Proof:
     if len(arguments) < len(proof.arguments):  # some lemmas have gone, and their premises with them
         premises = list((again(facts, arguments) or proof).premises)
     wanted = {fact for each in premises for fact in each.goal.facts}
+    if proof.key == "variables.by_elimination":  # on a wider range it may take very long to fail
+        wanted |= {*arguments[1]}
     passed = [fact for fact in facts if fact in wanted]
     own = fewest(
         [fact for fact in facts if fact not in wanted], lambda kept: attempt(frozenset(kept)), passed
@@ -176,6 +178,4 @@ def _restricted(proof: Proof, goal: Goal, arguments: Arguments) -> Arguments:
         places = {proof.goal.facts.index(fact): i for i, fact in enumerate(goal.facts)}
         moved = [places.get(each) if isinstance(each, int) else each for each in told]
         return laws, [each for each in moved if each is not None], min(work, _MOST_WORK)
-    if proof.key == "variables.by_elimination":
-        return arguments[0], [fact for fact in arguments[1] if fact in goal.facts], *arguments[2:]
     return arguments
