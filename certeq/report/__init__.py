@@ -2,6 +2,7 @@
 
 import os
 import platform
+import re
 from collections.abc import Sequence
 from contextlib import suppress
 from datetime import date
@@ -19,7 +20,7 @@ from certeq.proofs.outcomes import Claim, tally
 from certeq.proofs.worksheet.lines import WorksheetLine
 from certeq.report.graphs import graphs
 from certeq.report.proofs import every_step, inline, mathml
-from certeq.symbolic.notation.typesetting import typeset
+from certeq.symbolic.notation.typesetting import typeset_in_parts
 
 _LIBRARIES = ("certeq", "sympy", "python-flint", "z3-solver", "mpmath")
 _LONGEST = 2_000  # characters of LaTeX, past which a formula reads better as text
@@ -62,7 +63,7 @@ def _render(template: str, claims: Sequence[Claim], statements: Sequence[Workshe
         lstrip_blocks=True,
     )
     pages.filters |= {
-        "mathml": _mathml,
+        "sentence": _sentence,
         "typeset": _typeset,
         "inline": inline,
         "every_step": every_step,
@@ -74,7 +75,7 @@ def _render(template: str, claims: Sequence[Claim], statements: Sequence[Workshe
         claims=claims,
         counts=tally(claims),
         declarations=declarations,
-        in_force=lambda claim: _in_force(declarations, claim),
+        in_force=lambda claim: _needed(_in_force(declarations, claim), claim),
         **more,
     )
 
@@ -86,16 +87,35 @@ def _in_force(declarations: Sequence[WorksheetLine], claim: Claim) -> list[Works
     return above[: sections[0]] + above[sections[-1] + 1 :] if sections else above
 
 
+def _needed(lines: Sequence[WorksheetLine], claim: Claim) -> list[WorksheetLine]:
+    """Without each `let` that neither the claim nor a later line uses."""
+    kept: list[WorksheetLine] = []
+    used = {*re.findall(r"\w+", claim.text)}
+    for line in reversed(lines):
+        names = re.findall(r"\w+", line.text)
+        if line.keyword != "let" or used.intersection(names[:1]):
+            kept.insert(0, line)
+            used.update(names)
+    return kept
+
+
+def _sentence(reason: str) -> str:
+    """With the signs that the formulas beside it have."""
+    for typed, sign in ((" <= ", " ≤ "), (" >= ", " ≥ "), (" != ", " ≠ ")):
+        reason = reason.replace(typed, sign)
+    return f"{reason[:1].upper()}{reason[1:]}."
+
+
 def _typeset(text: str) -> Markup:
     with suppress(InputError):
-        return _mathml(typeset(text), text)
+        parts = typeset_in_parts(text)
+        if sum(map(len, parts)) <= _LONGEST:
+            return Markup("<wbr>").join(map(_mathml, parts))
     return _as_text(text)
 
 
 @cache
-def _mathml(latex: str, text: str) -> Markup:
-    if len(latex) > _LONGEST:
-        return _as_text(text)
+def _mathml(latex: str) -> Markup:
     return mathml(rf"\displaystyle {latex}")
 
 

@@ -1,5 +1,6 @@
 """Text in the notation as LaTeX, term for term. Nothing is computed or reordered, so x/x stays x/x."""
 
+from collections.abc import Iterable
 from typing import Any
 
 from lark import Token
@@ -34,9 +35,24 @@ _CALLS = {  # by name and number of arguments
 
 
 def typeset(text: str) -> str:
+    return "".join(typeset_in_parts(text))
+
+
+def typeset_in_parts(text: str) -> list[str]:
+    """Cut after each outermost comma and connective, where a line may break."""
     # A call and a product with a bracket look alike, so every name may be taken for a function.
     tree: Any = parse(text, {str(token) for token in tokenize(text)}, ())
-    return r",\quad ".join(map(_bare, tree.children))
+    return _joined(r",\quad ", map(_content, tree.children))
+
+
+def _joined(join: str, nodes: Iterable[Node]) -> list[str]:
+    parts: list[str] = []
+    for node in nodes:
+        if parts:
+            parts[-1] += join
+        inner: list[Any] = node.children
+        parts += _joined(_JOINS[node.data], inner) if node.data in _JOINS else [_latex(node)]
+    return parts
 
 
 def _latex(node: Any) -> str:
@@ -101,6 +117,8 @@ def _name(name: str) -> str:
     if name.endswith("'"):
         return _name(name[:-1]) + "'"
     word, _, subscript = name.partition("_")
+    if len(word) > 3 and len(subscript) > 3 and word not in _SYMBOLS:  # two words, as in weakly_prefers
+        return r"\_".join(rf"\mathrm{{{each}}}" for each in name.split("_"))
     shown = _SYMBOLS.get(word) or (word if len(word) == 1 else rf"\mathrm{{{word}}}")
     return shown + only_if(subscript, rf"_{{\mathrm{{{subscript.replace('_', ',')}}}}}")
 

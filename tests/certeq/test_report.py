@@ -2,7 +2,7 @@ import pytest
 from bs4 import BeautifulSoup
 
 import certeq as cq
-from certeq.symbolic.notation.typesetting import typeset
+from certeq.symbolic.notation.typesetting import typeset, typeset_in_parts
 
 SHEET = """
 section <script>alert(1)</script> & co
@@ -28,7 +28,7 @@ def test_report_typesets_each_claim_and_folds_its_proof(page):
         "not checked",
     ]
     assert true.math.mfrac.get_text() == "xx" and not true.details.has_attr("open")
-    assert "x = " in false.p.get_text() and not false.details
+    assert false.dd.get_text().startswith("x=") and not false.details
     assert "column" in unreadable.get_text()
     assert "sympy 1." in page.footer.get_text()
 
@@ -41,6 +41,19 @@ def test_report_leads_with_what_fails_and_its_repair(page):
     assert slip.select_one(".terms math").get_text().startswith("x=")
     assert slip.select_one(".repair math").get_text() == "2·x≤x2+1"
     assert "column" in unreadable.get_text()
+
+
+def test_a_failure_comes_with_just_the_definitions_that_it_needs():
+    sheet = "let a = x^2\nlet b = 7\nlet c = a + 1\nclaim: c <= 1"
+    failure = BeautifulSoup(cq.check(sheet, repair=False)._repr_html_(), "html.parser").select_one(".failure")
+    assert [each.get_text() for each in failure.select("math")][:3] == ["a=x2", "c=a+1", "c≤1"]
+    assert "≤ 1." in failure.get_text()
+
+
+def test_a_long_claim_can_break_at_its_connectives():
+    parts = typeset_in_parts("a > 0 and (b > 0 or c > 0) => weakly_prefers(T, a, b)")
+    assert [part.split()[0] for part in parts[:2]] == ["a", r"\left(b"]
+    assert len(parts) == 3 and parts[2].startswith(r"\mathrm{weakly}\_\mathrm{prefers}")
 
 
 def test_report_draws_a_witness_function_in_its_declared_shape():
