@@ -1,37 +1,26 @@
 """From a checked proof to its outline: the idea, the argument, and a clause for what is routine."""
 
-import re
-from collections.abc import Iterable, Iterator
-from contextlib import suppress
-from itertools import chain, takewhile
+from collections.abc import Iterator
+from itertools import chain
 from typing import Any
 
 import sympy as sp
 from sympy.logic.boolalg import Boolean
 
-from certeq.core.errors import CerteqError
 from certeq.core.nodes import Equal
-from certeq.core.text import only_if
 from certeq.proofs.outline.abbreviations import abbreviations
 from certeq.proofs.outline.document import Outline
-from certeq.proofs.outline.draft import Aim, Assertion, Conclusion, Part, listed, within, words
-from certeq.proofs.outline.formulas import written_out
+from certeq.proofs.outline.draft import Part, listed, within, words
 from certeq.proofs.outline.layout import Layout, arranged, terms_of
-from certeq.proofs.outline.names import Named, Names, abbreviated, calls
-from certeq.proofs.outline.routine import is_trivial
+from certeq.proofs.outline.names import Named, Names, abbreviated
+from certeq.proofs.outline.openings import argued, assumed, ends_of_weights
 from certeq.proofs.outline.trimming import steps, trimmed
-from certeq.proofs.outline.values import values
 from certeq.proofs.outline.wordings import wording
-from certeq.proofs.outline.wordings.axioms import introduction
 from certeq.proofs.outline.writer import ASIDE, CALCULATION, Notes, Writer
-from certeq.proofs.trusted.axioms import Satisfies
 from certeq.proofs.trusted.kernel import Phrase, Proof, conjuncts
 from certeq.proofs.trusted.problem import Problem
 from certeq.proofs.worksheet.context import Context
-from certeq.proofs.worksheet.sides import CHOICES
-from certeq.symbolic.notation.reader import read
-from certeq.symbolic.terms.binders import Equivalent, Exists, Integral, Interchangeable
-from certeq.symbolic.terms.sums import Sum
+from certeq.symbolic.terms.binders import Equivalent, Exists, Interchangeable
 
 _MOST_IDEAS = 3
 
@@ -42,34 +31,11 @@ def outline(proof: Proof, problem: Problem | None, context: Context | None, type
     claim = problem.claim.expr if problem and proof.goal.claim is not sp.false else proof.goal.claim
     needs = [need.condition for need in problem.claim.requirements] if problem else []
     names = Names(context, typed, {x.name for step in steps(short) for x in step.goal.claim.atoms(sp.Symbol)})
-    wanted = list(_wanted(claim))
-    requirements, ends = {*needs, *chain(*map(conjuncts, needs))}, _ends_of_weights(short)
-    notes = Notes(wording, names, requirements, {*wanted}, proof.goal.functions, ends)
+    requirements, ends = {*needs, *chain(*map(conjuncts, needs))}, ends_of_weights(short)
+    notes = Notes(wording, names, requirements, {*_wanted(claim)}, proof.goal.functions, ends)
     writer = Writer(notes, steady=frozenset(proof.goal.free_symbols)).knowing(proof.goal.facts)
-    hypotheses = _hypotheses(writer, short, problem)
-    aim, margin = writer.shown(claim), _as_margins(writer, claim, short)
-    argument = _worked_out(writer, short) if claim is sp.true else writer.argue(short)
-    supposing = len(list(takewhile(_is_supposition, argument)))
-    if numbers := _each_once(values(typed, context.reading_scope)):
-        worked_out = words("Calculation gives {}.", listed(numbers))
-        argument = [worked_out, *only_if(claim is not sp.true, argument)]
-    elif any(name in CHOICES for name, _ in calls(typed)) and not claim.is_Atom:
-        argument.insert(supposing, margin)
-    else:
-        calculation = all(idea.terms == () and idea.says == "direct calculation" for idea in notes.ideas)
-        inner = writer.knowing(conjuncts(_premise(claim, typed, context)))
-        argument[supposing:supposing] = formulas = written_out(inner, calculation)
-        if formulas and isinstance(last := argument[-1], Conclusion) and len(argument) == supposing + 2:
-            argument[-1] = last._replace(claim=sp.true)  # in the calls' own names it would say nothing
-    if "oo" in typed and any(isinstance(part, sp.Not) and part.has(Sum, Integral) for part in wanted):
-        argument.insert(supposing, _infinite(wanted))
-    if isinstance(claim, Satisfies):
-        hypotheses += introduction(claim.statement)
-    if ends:
-        hypotheses.append(
-            words("Any weighting function has {}.", listed(words("{} = {}", *end) for end in ends.items()))
-        )
-    argument = arranged([*hypotheses, *argument])
+    aim, hypotheses = writer.shown(claim), assumed(writer, short, problem)
+    argument = arranged([*hypotheses, *argued(writer, short, claim, typed, context)])
     variables = proof.goal.free_symbols - {curve.variable for curve in names.own.values()}
     letters = abbreviations(list(terms_of(argument)), variables, names)
     plain = Layout({})
@@ -80,66 +46,6 @@ def outline(proof: Proof, problem: Problem | None, context: Context | None, type
             *Layout(dict(reversed(letters.items()))).lines(argument, aim),
             *plain.lines(list(_routine(notes, bool(needs))), aim),
         )
-    )
-
-
-def _each_once(numbers: Iterable[Phrase]) -> list[Phrase]:
-    """A value that two comparisons round differently is given with the more digits."""
-    best: dict[Any, Phrase] = {}
-    for each in numbers:
-        key = each.terms[0] if "≈" in each.says else each
-        best[key] = max(best.get(key, each), each, key=lambda said: len(str(said.terms[-1])))
-    return list(best.values())
-
-
-def _premise(claim: Boolean, typed: str, context: Context) -> Boolean:
-    """From the text, if reading has found the conclusion true and so dropped its premise."""
-    if isinstance(claim, sp.Implies):
-        return claim.args[0]
-    if claim is sp.true and len(parts := re.split("(?<!<)=>", typed)) == 2:
-        with suppress(CerteqError):  # the arrow may be within brackets
-            return read(parts[0], "claim", context.reading_scope).expr
-    return sp.true
-
-
-def _is_supposition(part: Part) -> bool:
-    said = part.head if isinstance(part, Assertion) else part
-    return isinstance(said, Phrase) and said.says.startswith("Suppose that")
-
-
-def _worked_out(writer: Writer, proof: Proof) -> list[Part]:
-    """Reading the claim has already made its two sides the same."""
-    writer.fold([proof])
-    return [Conclusion(sp.true, words("by direct calculation of both sides"))]
-
-
-def _ends_of_weights(proof: Proof) -> dict[sp.Expr, sp.Expr]:
-    """w(0) and w(1), for each weighting function, if the proof has them."""
-    names = sorted(name for name, each in proof.goal.functions if each == "weighting")
-    ends = {sp.Function(name)(end): end for name in names for end in (sp.S.Zero, sp.S.One)}
-    return ends if any(step.goal.has(*ends) for step in steps(proof)) else {}
-
-
-def _infinite(wanted: list[Boolean]) -> Phrase:
-    """What it takes for a sum or an integral to be infinite."""
-    if any(map(is_trivial, wanted)):
-        return words("What is added up has one sign, so it is infinite if it diverges.")
-    return words("It is infinite if it diverges, while its part of the other sign converges.")
-
-
-def _hypotheses(writer: Writer, short: Proof, problem: Problem | None) -> list[Part]:
-    """The assumptions that the proof uses."""
-    assumed = {part for each in problem.assumptions for part in conjuncts(each.expr)} if problem else ()
-    used = [fact for fact in short.goal.facts if fact in assumed]
-    return [writer.say("By assumption, {}.", used)] if used else []
-
-
-def _as_margins(writer: Writer, claim: Boolean, proof: Proof) -> Aim:
-    """A preference is read as the sign of a margin, which the reader has not seen."""
-    if isinstance(claim, sp.Implies):
-        writer, claim = writer.knowing(conjuncts(claim.args[0])), claim.args[1]
-    return Aim(
-        words("writing out the preference, "), writer.foreseeing(proof).shown(sp.And(*conjuncts(claim)))
     )
 
 

@@ -4,11 +4,13 @@ from certeq.proofs.outline.wordings import (
     analysis,
     arithmetic,
     axioms,
+    branches,
     calculations,
     concavity,
     equivalents,
     expectations,
     functions,
+    lemmas,
     logic,
     orders,
 )
@@ -18,7 +20,7 @@ from certeq.proofs.trusted.kernel import Proof
 
 WORDINGS = logic.WORDINGS | arithmetic.WORDINGS | expectations.WORDINGS | analysis.WORDINGS
 WORDINGS |= calculations.WORDINGS | orders.WORDINGS | equivalents.WORDINGS | functions.WORDINGS
-WORDINGS |= axioms.WORDINGS | concavity.WORDINGS
+WORDINGS |= axioms.WORDINGS | concavity.WORDINGS | branches.WORDINGS | lemmas.WORDINGS
 
 
 def wording(proof: Proof) -> Wording:

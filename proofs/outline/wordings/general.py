@@ -14,6 +14,8 @@ from certeq.proofs.outline.writer import CALCULATION, METHOD, Writer
 from certeq.proofs.trusted.kernel import Phrase, Proof
 from certeq.proofs.trusted.rules.curves import CurveClaim
 
+LONG = 50  # characters of a statement that is not worth repeating
+
 
 def any_rule(writer: Writer, proof: Proof) -> Iterator[Part]:
     """A last premise that is the only one of substance carries the proof on."""
