@@ -27,7 +27,7 @@ def abbreviations(terms: Sequence[sp.Basic], variables: set[sp.Symbol], names: N
                 (counts[each] - 1) * Counter(_parts(each, variables))[part] for each in chosen if inside[part]
             )
             if count > 2 and part not in chosen and (length := len(text(abbreviated(part, hidden)))) > 6:
-                savings[part] = (length - 1) * (count - 1) - 10
+                savings[part] = (length - 1) * (count - 1) - (0 if isinstance(part, Binder) else 10)
         best = max(savings, key=savings.__getitem__, default=None)
         if best is None or savings[best] < _WORTH:
             break

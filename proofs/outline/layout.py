@@ -146,14 +146,15 @@ class Layout:
 
     def _told(self, point: Assertion) -> Assertion | None:
         """An earlier point with the same statement and, in one line, the same reason."""
-        if (
-            point.head
-            or len(point.body) != 1
-            or any(isinstance(each, Assertion) for each in within(point.body[0]))
-        ):
-            return None
-        same = (each for each in self.numbers if (each.claim, each.body) == (point.claim, point.body))
-        return next((each for each in same if not each.head), None)
+        same = (each for each in self.numbers if each.claim == point.claim)
+        return next((each for each in same if self._reason(each) == self._reason(point) != []), None)
+
+    def _reason(self, point: Assertion) -> list[Piece]:
+        """Empty, unless that is all of its proof."""
+        match point:
+            case Assertion(_, [Conclusion(_, reason)], None):
+                return list(self.pieces(reason))
+        return []
 
     def _closing(self, conclusion: Conclusion, subject: Phrase | None, previous: Any) -> Phrase:
         claim, reason = conclusion

@@ -58,7 +58,7 @@ def _derivative(writer: Writer, proof: Proof) -> Iterator[Part]:
     slope.rests_on = None
     yield from (each for each in (first, slope) if isinstance(each, Assertion))
     yield Conclusion(
-        writer.stated(proof.goal.claim), citing([first, slope], "by the mean value theorem, from {}")
+        writer.fact(proof.goal.claim), citing([first, slope], "by the mean value theorem, from {}")
     )
 
 

@@ -35,7 +35,8 @@ def _cases(writer: Writer, proof: Proof) -> Iterator[Part]:
     ]
     writer.idea(CALCULATION, "cases")
     exhaustive = [] if either else writer.cited([condition])
-    yield from (*only_if(long, [words("Take cases.")]), *points)
+    yield from only_if(long, [words("Take cases.")])
+    yield from points
     yield writer.conclude(proof, "in every case, {}", because([*points, *exhaustive]))
 
 

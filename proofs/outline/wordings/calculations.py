@@ -110,6 +110,7 @@ def _on_a_branch(writer: Writer, proof: Proof) -> Iterator[Part]:
         )
     else:
         reason = words("by solving {} for {}", Equal(margin, 0), root.variable)
+    yield from only_if(points, [words("The theory's formula has branches, which these signs decide.")])
     yield from (*points, writer.conclude(proof, "{}", reason))
 
 
