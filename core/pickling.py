@@ -14,7 +14,7 @@ def dumps(value: Any) -> bytes:
         return file.getvalue()
 
 
-class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
+class _Pickler(cloudpickle.Pickler):
     def reducer_override(self, value: Any) -> Any:
         if type(value) in (sp.Add, sp.Mul, sp.Pow):
             return _as_it_stands, (type(value), value.args)

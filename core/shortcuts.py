@@ -1,4 +1,4 @@
-"""Two shortcuts inside SymPy, for processes of our own. Neither changes a result."""
+"""Shortcuts inside SymPy, for processes of our own. None changes a result."""
 
 from functools import cache, lru_cache
 from typing import Any
@@ -12,6 +12,8 @@ _power_of_sum = sp.Add._eval_power
 @cache
 def install() -> None:
     sp.Add._eval_power = power_of_sum
+    for head in (sp.And, sp.Or):
+        head.__new__ = sp.cacheit(head.__new__)
     sorting._node_count = lru_cache(maxsize=1 << 16)(sorting._node_count)  # each `and` sorts its parts by it
 
 

@@ -270,6 +270,7 @@ def _serve() -> None:
     with contextlib.suppress(Exception):  # the work will meet the same error, and report it
         if load := pickle.loads(requests.get()):
             load()
+    gc.freeze()  # no collection need visit what was imported
     gc.freeze()
     gc.enable()
     while True:

@@ -162,10 +162,11 @@ class _Waiting:
             self._tasks[next(self._places)] = task
 
     def take(self) -> Task:
-        """The one after this thread's last, or else the one in the middle."""
+        """A new thread starts in the middle. Where its run ends, it takes the earliest that is left."""
         with self._lock:
-            if (place := self._next.get(get_ident(), 0)) not in self._tasks:
-                place = list(self._tasks)[len(self._tasks) // 2]
+            if (place := self._next.get(get_ident())) is None or place not in self._tasks:
+                is_new = place is None and self._next
+                place = list(self._tasks)[len(self._tasks) // 2 if is_new else 0]
             self._next[get_ident()] = place + 1
             return self._tasks.pop(place)
 

@@ -16,6 +16,7 @@ from flint import ctx, fmpq_poly
 from sympy import Expr
 
 from certeq.core.balls import Box, ends, join, rational
+from certeq.core.derivatives import diff
 from certeq.core.sign import Point
 from certeq.core.sign_sets import ANY, SignSet
 from certeq.numeric.analysis.intervals import Enclosures
@@ -219,7 +220,7 @@ def _slope(expr: Expr, x: sp.Symbol) -> Expr:
     """With K' = -K_(n-1) - n K/z, in which the slope of z^n K_n(z) shows its sign."""
     bessels = (call.args for call in expr.atoms(sp.besselk) if x in call.args[1].free_symbols)
     lowered = {sp.besselk(n + 1, z): sp.besselk(n - 1, z) + 2 * n / z * sp.besselk(n, z) for n, z in bessels}
-    return expr.diff(x).xreplace(lowered)
+    return diff(expr, x).xreplace(lowered)
 
 
 def _by_dominance(expr: Expr, x: sp.Symbol, enclosures: Enclosures) -> int:

@@ -28,10 +28,10 @@ class _Points(NamedTuple):
     good: Array
 
 
-def seems_false(goal: Goal, claim: Boolean, ties: bool = True) -> bool:
-    """At a plain point that meets the goal's facts. Without `ties`, only a clear gap counts."""
+def seems_false(goal: Goal, claim: Boolean) -> bool:
+    """At a plain point that meets the goal's facts."""
     truths = _truths(goal, claim)
-    return bool((truths == -2).any() or (ties and (truths == -1).sum() > _RARE))
+    return bool((truths == -2).any() or (truths == -1).sum() > _RARE)
 
 
 def seems_true(goal: Goal, claim: Boolean) -> bool:

@@ -204,12 +204,12 @@ def _concluded(lemmas: Lemmas, search: Search) -> Proof | None:
         used = [goal.claim]
     if not (last := from_these(used, search)):
         return None
-    likely = [lemma for lemma in used if cited(last, lemma)]
-    if likely != used and (fewer := from_these(likely, search.quick)):
-        used, last = likely, fewer
-    for lemma in used[::-1] if len(used) > 1 else ():
-        if fewer := from_these([other for other in used if other != lemma], search.quick):
-            used, last = [other for other in used if other != lemma], fewer
+    if (needed := cited(last, used)) is not None and (fewer := from_these(needed, search.quick)):
+        used, last = needed, fewer
+    else:
+        for lemma in used[::-1] if len(used) > 1 else ():
+            if fewer := from_these([other for other in used if other != lemma], search.quick):
+                used, last = [other for other in used if other != lemma], fewer
     for lemma in reversed(found):
         if lemma in used:
             used += [fact for fact in found[lemma].goal.facts if fact in found and fact not in used]

@@ -74,8 +74,6 @@ class Lemmas:
             return search.apply(in_turn, goal, sorted(parts, key=sp.count_ops), by=self.leaf)
         if isinstance(goal.claim, sp.Implies):
             return search.apply(suppose, goal, by=self.leaf)
-        if not search.effort and seems_false(goal, goal.claim, ties=False):
-            return None
         return as_real(goal, search)
 
     def attempt(self, claim: Boolean, prove: Prover) -> bool:

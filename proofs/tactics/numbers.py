@@ -105,12 +105,15 @@ def _named(goal: Goal, search: Search, focus: bool) -> Proof | None:
     return search.apply(as_numbers, goal, names, facts, by=lambda rest: _real(rest, search))
 
 
-def cited(proof: Proof, fact: Boolean) -> bool:
-    """Whether a proof by `as_real` may rest on the fact. It seldom does on one that z3 was not told."""
-    if not (proof.key == key(as_numbers) and (inner := proof.premises[0]).key == key(by_arithmetic)):
-        return cited(proof.premises[-1], fact) if proof.key in (key(declared), key(instantiate)) else True
-    told = {inner.goal.facts[each] for each in inner.arguments[1] if isinstance(each, int)}
-    return not told.isdisjoint(conjuncts(substitute(fact, proof.arguments[0])))
+def cited(proof: Proof, facts: Sequence[Boolean]) -> list[Boolean] | None:
+    """Those of the facts that z3 needed in a proof by `as_real`. None if it is not by z3."""
+    while proof.key in (key(declared), key(instantiate)):
+        proof = proof.premises[-1]
+    if proof.key != key(as_numbers) or (step := proof.premises[0]).key != key(by_arithmetic):
+        return None
+    (names, _), (_, told, _) = proof.arguments, step.arguments
+    needed = {step.goal.facts[each] for each in told if isinstance(each, int)}
+    return [fact for fact in facts if not needed.isdisjoint(conjuncts(substitute(fact, names)))]
 
 
 def _real(goal: Goal, search: Search) -> Proof | None:

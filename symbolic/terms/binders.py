@@ -102,7 +102,7 @@ class Binder(sp.Basic):
             return rule[self], True
         if all(isinstance(old, sp.Symbol) for old in rule) and self.free_symbols.isdisjoint(rule):
             return self, False
-        return self.mapped(lambda part: part.xreplace(rule)), True
+        return self.mapped(lambda part: part.xreplace(rule), map(sp.S, (*rule, *rule.values()))), True
 
     def _eval_subs(self, old: Any, new: Any) -> Any:
         return self.mapped(lambda part: part.subs(old, new))

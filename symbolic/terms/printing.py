@@ -13,7 +13,7 @@ from sympy.printing.str import StrPrinter
 from certeq.core.functions import KNOWN
 from certeq.core.nodes import Equal, Held, If, Less, Relation
 from certeq.core.text import only_if
-from certeq.symbolic.terms.binders import Expectation, ForAll
+from certeq.symbolic.terms.binders import Binder, Expectation, ForAll
 from certeq.symbolic.terms.laws import is_joint
 
 _CONNECTIVES = (sp.Equivalent, sp.Implies, sp.Or, sp.And, sp.Not)  # loosest first
@@ -83,7 +83,7 @@ class _Logic:
     words: dict[Any, str]
 
     def _print(self, expr: sp.Basic, **options: Any) -> Any:
-        if isinstance(expr, sp.Add | Relation) and not options:
+        if isinstance(expr, sp.Add | Relation | sp.Or | Binder) and not options:
             kind: type = type(self)
             return _remembered(kind, expr)
         return Printer._print(self, expr, **options)

@@ -14,6 +14,7 @@ from sympy import Expr
 from sympy.core.function import AppliedUndef
 from sympy.logic.boolalg import Boolean
 
+from certeq.core.derivatives import diff
 from certeq.core.nodes import AtMost, Less
 from certeq.core.text import only_if
 
@@ -109,5 +110,5 @@ def differentiated(term: Expr, variable: sp.Symbol) -> Expr:
             return _Call(sp.Symbol("@" + name_of(node)), *args)  # no variable has such a name
         return node.func(*args)
 
-    slope = marked(term).diff(variable)
+    slope = diff(marked(term), variable)
     return slope.replace(_Call, lambda name, argument: sp.Function(name.name[1:])(argument))

@@ -1,11 +1,13 @@
 """A worker's shortcuts, and the way there and back, leave a term as it is."""
 
 import pickle
+import random
 from itertools import combinations, product
 
 import sympy as sp
 
 from certeq.core import worker
+from certeq.core.derivatives import diff
 from certeq.core.pickling import dumps
 from certeq.core.shortcuts import power_of_sum
 
@@ -25,6 +27,29 @@ def test_the_power_of_a_sum_is_sympys():
 def test_a_worker_orders_a_conjunction_as_its_caller_does():
     parts = [x + y + u(x) > 0, y < 1, sp.exp(x) < y, x > 0.5]
     assert worker.call(lambda: str(sp.And(*parts).args)) == str(sp.And(*parts).args)
+
+
+def test_derivatives_are_written_as_sympy_writes_them():
+    """Saved proofs hold them, so an equal value is not enough."""
+    chance = random.Random(0)
+    heads = [
+        (sp.Add, 2),
+        (sp.Add, 3),
+        (sp.Mul, 2),
+        (sp.Mul, 3),
+        (sp.Pow, 2),
+        (sp.exp, 1),
+        (sp.log, 1),
+        (sp.tanh, 1),
+    ]
+
+    def term(depth):
+        head, arity = chance.choice(heads)
+        leaves = [x, x, y, sp.S(2), sp.S(-3), sp.S.Half]
+        return head(*(term(depth - 1) for _ in range(arity))) if depth else chance.choice(leaves)
+
+    terms = [each for each in (term(1 + i % 3) for i in range(150)) if not each.has(sp.I, sp.nan, sp.zoo)]
+    assert [diff(each, x) for each in terms] == [each.diff(x) for each in terms]
 
 
 def test_a_term_arrives_as_it_stands():
