@@ -9,8 +9,10 @@ from sympy import Expr
 from certeq.core.nodes import Equal, If, Kink
 from certeq.core.text import only_if
 from certeq.proofs.outline.draft import NOTHING, Part, as_clause, citing, listed, words
+from certeq.proofs.outline.entailment import follows
 from certeq.proofs.outline.names import Named
 from certeq.proofs.outline.wordings.equivalents import solved
+from certeq.proofs.outline.wordings.general import any_rule
 from certeq.proofs.outline.writer import METHOD, Wording, Writer, parts_of
 from certeq.proofs.trusted.kernel import Phrase, Proof, negation
 from certeq.proofs.trusted.rules.signs import signs_from
@@ -50,7 +52,8 @@ def _calculation(writer: Writer, proof: Proof) -> Iterator[Part]:
     elif series:
         yield writer.conclude(proof, "by these expansions{}", citing(facts, ", which hold as {}"))
     else:
-        says = "as {}{}" if not how.terms[0].startswith("by ") else "{}{}"
+        opening = {"by": "", "cut": "when "}.get(how.terms[0].split()[0], "as ")
+        says = opening + "{}{}"
         yield writer.conclude(
             proof, says, _in_the_table(proof) or how, citing(facts, ", which applies as {}")
         )
@@ -77,6 +80,15 @@ def _in_the_table(proof: Proof) -> Phrase | None:
         power.exp.is_negative for f in factors if f not in powers for power in f.atoms(sp.Pow) if power.has(x)
     )
     return None if inverse else words("by Euler's integral for the Gamma function")
+
+
+def _throughout(writer: Writer, proof: Proof) -> Iterator[Part]:
+    """The rule allows for the ends in either order, of which the facts mostly rule one out."""
+    possible = [each for each in proof.premises if not follows(sp.false, (*writer.facts, *each.goal.facts))]
+    if len(possible) == 1:
+        yield from (writer.sentence(proof), *writer.then(proof, possible[0]))
+    else:
+        yield from any_rule(writer, proof)
 
 
 def _convergence(writer: Writer, proof: Proof) -> Iterator[Part]:
@@ -208,4 +220,4 @@ def _factors(near: Approach, monomial: Monomial) -> Iterator[Expr]:
             yield base ** (way * exponent)
 
 
-WORDINGS: dict[str, Wording] = {"calculus.by_calculation": _calculation}
+WORDINGS: dict[str, Wording] = {"calculus.by_calculation": _calculation, "calculus.throughout": _throughout}

@@ -12,6 +12,7 @@ from certeq.proofs.outline.writer import METHOD, THEOREM, Wording, Writer
 from certeq.proofs.trusted.kernel import Proof
 from certeq.proofs.trusted.rules.curves import Rising
 from certeq.proofs.trusted.rules.laws import compared_laws
+from certeq.symbolic.terms.binders import random_variables
 
 
 def _dominance(writer: Writer, proof: Proof) -> Iterator[Part]:
@@ -34,7 +35,10 @@ def _dominance(writer: Writer, proof: Proof) -> Iterator[Part]:
         if weights and shapes[1:]
         else NOTHING
     )
-    yield from (theorem, writer.say("Take the utility {}{}.", u.formula, weighting), *points)
+    utility = writer.say("{}", u.formula)
+    if shapes and random_variables(u.formula):
+        utility = writer.say("{}, at any values of the other draws", shapes[0].body)
+    yield from (theorem, words("Take the utility {}{}.", utility, weighting), *points)
     yield writer.conclude(proof, "{}", because(dict.fromkeys([*grounds, *writer.cited([fact])])))
 
 
