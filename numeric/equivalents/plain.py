@@ -41,11 +41,11 @@ class _Unreduced(Number):
         self.__dict__.update(decimal=found[0], _found=found)
 
     @cached_property
-    def lower(self) -> Fraction:  # type: ignore[override]
+    def lower(self) -> Fraction:
         return Fraction(self._found[1], self._found[3])
 
     @cached_property
-    def upper(self) -> Fraction:  # type: ignore[override]
+    def upper(self) -> Fraction:
         return Fraction(self._found[2], self._found[3])
 
 
