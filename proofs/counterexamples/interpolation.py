@@ -7,6 +7,7 @@ in the coefficients of basis functions with knots at those points, so z3 can sol
 from collections.abc import Iterator, Mapping
 from functools import reduce
 from itertools import pairwise, product
+from math import inf
 from operator import add, mul
 from typing import Any
 
@@ -22,6 +23,7 @@ from certeq.proofs.sampling.bases import KNOT, RATE, Family, Term
 from certeq.proofs.sampling.floats import compiled
 from certeq.proofs.sampling.points import approximate
 from certeq.proofs.sampling.unknowns import rational
+from certeq.proofs.sampling.z3_watch import check
 from certeq.proofs.trusted.witness import ARGUMENT
 from certeq.symbolic.terms import binders
 from certeq.symbolic.terms.algebra import substitute
@@ -72,7 +74,7 @@ def interpolated(conditions: list[Boolean], name: str, family: Family) -> Iterat
         solver.set(rlimit=_WORK)
         weights = _tie(solver, family, terms, values)
         solver.add(*statements)
-        if solver.check() == z3.sat:
+        if check(solver, _WORK, inf) == z3.sat:
             found = _plainest(solver, [*weights.values()])
             yield family.formula(
                 [(i, c, knot, rate) for (i, _, knot, rate), c in zip(weights, found, strict=True) if c]
@@ -157,7 +159,7 @@ def _plainest(solver: Any, weights: list[Any]) -> list[Expr]:
     def settle(weight: Any, options: list[Expr]) -> None:
         nonlocal model
         for option in options:
-            if solver.check(fixed := weight == z3.RealVal(str(option), solver.ctx)) == z3.sat:
+            if check(solver, _WORK, inf, fixed := weight == z3.RealVal(str(option), solver.ctx)) == z3.sat:
                 model = solver.model()
                 solver.add(fixed)
                 return

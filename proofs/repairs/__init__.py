@@ -1,4 +1,5 @@
 """Nearby claims that are proved, for a claim that fails.
 
-`rewordings`, `amendments` and `ranges` propose, `screening` sifts by a sample, and `selection` proves.
+`rewordings`, `amendments` and `ranges` give texts, which `screening` sifts by a sample.
+`proposals` puts them in order, and `selection` proves them.
 """

@@ -14,7 +14,8 @@ from certeq.proofs.counterexamples.finders import counterexample
 from certeq.proofs.deciding import decide_typed
 from certeq.proofs.outcomes import Repair
 from certeq.proofs.prover import new_search
-from certeq.proofs.repairs.screening import Candidate, candidates
+from certeq.proofs.repairs.proposals import candidates
+from certeq.proofs.repairs.screening import Candidate
 from certeq.proofs.sampling.sampler import NoSampleError
 from certeq.proofs.trusted.evaluation import Evaluation
 from certeq.proofs.trusted.problem import Problem
@@ -104,12 +105,14 @@ def _covers(first: Candidate, second: Candidate) -> bool:
     """The second adds nothing worth showing. Of several other signs, the first is the strongest."""
     if second.repair.reworded and second.additions:
         return first.additions + first.repair.reworded == 1
+    if second.is_equation and not first.additions:  # it keeps next to nothing
+        return True
     if second.additions < 2:
         return _includes(first, second) or not (first.additions or second.additions)
     # Two additions must earn their place by the range that they keep.
     width, own = second.weight * second.kept.sum(), first.weight * first.kept.sum()
     if first.repair.reworded:
-        return bool(width < len(first.kept) / 8 and not first.additions)
+        return not first.additions and bool(width < len(first.kept) / 8 or not own)
     if first.additions == 1:
         return bool(width <= own or not own or first.is_equation or second.repair.declare)
     return bool(width < own / 2) or _includes(first, second)

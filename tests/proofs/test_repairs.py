@@ -53,6 +53,7 @@ def repaired(text):
             "random X, Y | dominates(X, Y, 2) => dominates(X, Y)",
             ["claim dominates(X, Y) => dominates(X, Y, 2)"],
         ),
+        ("random X | function u: concave | E[u(k*X)] <= E[u(X)]", ["assume E[X] = 0, k >= 1"]),
         ("random X, Y: joint | E[X*Y] >= E[X]*E[Y]", ["declare random X, Y: independent"]),
         (
             "assume x > -1, r > 0 | (1+x)^r > 1 + r*x",
