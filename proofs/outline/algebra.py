@@ -105,8 +105,10 @@ class Algebra:
     def told(self, claim: Boolean, found: Certificate) -> Phrase:
         if isinstance(found, Factors):
             return with_idea("the signs of the factors", self._identity(claim, found, self._factors(found)))
-        if found.linear:
+        if found.linear and not _cancels(claim, found):
             return self._added(found)
+        if found.linear:
+            return self._identity(claim, found, self._used(found))
         if found.only_substitutes and claim is not sp.false and (grounds := self._used(found)):
             return because(grounds)
         idea = "a sum of squares" if found.has_squares else "a sum of terms of one sign"
@@ -192,6 +194,22 @@ class Algebra:
         else:  # equations alone may be read either way
             how = words("adding {}", listed(added or taken))
         return with_idea("a linear combination", words("by {}{}", how, citing(more, ", using {}")))
+
+
+def _cancels(claim: Boolean, found: Combination) -> bool:
+    """The claim has powers of sums, of which little is left once they are multiplied out."""
+    facts = [fact for _, each in found.parts for fact in each.facts]
+    terms = (
+        (term for side in claim.args for term in sp.Add.make_args(side))
+        if isinstance(claim, Less | AtMost)
+        else ()
+    )
+    squared = any(
+        f.is_Pow and f.base.is_Add and f.exp.is_Integer and f.exp > 1
+        for t in terms
+        for f in sp.Mul.make_args(t)
+    )
+    return squared and len(facts) < 2 and 2 * size(found.written) < size(claim)
 
 
 def varies(term: Expr) -> bool:

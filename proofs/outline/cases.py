@@ -12,13 +12,15 @@ from certeq.proofs.outline.algebra import Algebra, alternatives
 from certeq.proofs.outline.conditionals import Conditional, applied, questions, with_trends
 from certeq.proofs.outline.draft import Assertion, Conclusion, Ground, because, citing, listed, words
 from certeq.proofs.outline.entailment import follows, on_its_terms
+from certeq.proofs.outline.products import factor_by_factor
 from certeq.proofs.outline.reasons import ideas, moment, spelt_out, with_idea
 from certeq.proofs.outline.reductions import Effort, Reductions
 from certeq.proofs.trusted.kernel import Phrase, conjuncts, negation
 from certeq.proofs.trusted.rules.pruning import Fork, forks
+from certeq.proofs.trusted.rules.signs import comparison
 from certeq.symbolic.terms.algebra import substitute
 
-_MOST_CASES = 4  # within each other
+MOST_CASES = 4  # within each other
 _MOST_SPLITS = 3  # that are tried at one place
 _CASES = "cases"
 
@@ -32,7 +34,7 @@ class Cases:
     def supposing(self, fact: Boolean) -> "Cases":
         return Cases(*applied(self.algebra.supposing(fact), self.pending), self.effort)
 
-    def reason(self, claim: Boolean, depth: int = _MOST_CASES) -> Phrase | None:
+    def reason(self, claim: Boolean, depth: int = MOST_CASES) -> Phrase | None:
         """With at most `depth` splits within each other. At -1, one identity must do."""
         algebra = self.algebra
         if isinstance(claim, sp.And):
@@ -55,13 +57,19 @@ class Cases:
             return because(grounds)
         if depth < 0 or not self.effort.allows(claim, algebra):
             return None
-        if not any(forks(claim)) and (reduced := self._reduced(claim)):
+        if not any(forks(claim)) and (reduced := factor_by_factor(algebra, claim) or self._reduced(claim)):
             return reduced
         if not depth:
             return None
         if claim is not sp.false and not isinstance(claim, Relation):
             return self._by_denial(claim, depth - 1)
         return next(filter(None, (self._split(claim, *each) for each in self._attempts(open_, depth))), None)
+
+    @property
+    def _is_plain(self) -> bool:
+        """Nothing is conditional, so that a true claim follows from the comparisons alone."""
+        facts = self.algebra.facts
+        return not self.pending and all(comparison(f) and not any(forks(f)) for f in facts)
 
     def _each(self, claims: Sequence[Boolean], depth: int) -> Phrase | None:
         grounds: list[Ground] = []
@@ -76,7 +84,9 @@ class Cases:
 
     def _reduced(self, claim: Boolean) -> Phrase | None:
         for each in alternatives(claim) or [claim]:
-            if reason := Reductions(self.algebra, self.effort).reason(each):
+            if reason := Reductions(self.algebra, self.effort).reason(
+                each, sure=each == claim and self._is_plain
+            ):
                 return reason if each == claim else because([self.algebra.point(each, reason)])
         return None
 

@@ -132,6 +132,8 @@ class RootRing(Ring):
     """In which a root's own power is its base."""
 
     def _convert(self, term: Expr) -> Quotient:
+        if term is sp.E:  # as the laws of powers write it
+            return self.of(sp.exp(1, evaluate=False))
         top, bottom, divisors = super()._convert(term)
         for i, root in enumerate(self.generators):
             if root.is_Pow and root.exp.is_Rational and top.degrees()[i] >= root.exp.q > 1 == root.exp.p:

@@ -6,7 +6,7 @@ from typing import Any
 
 import sympy as sp
 
-from certeq.core.nodes import If, Kink, Relation
+from certeq.core.nodes import Held, If, Kink, Relation
 from certeq.core.text import only_if
 from certeq.proofs.outline.document import Line, Math, formula
 from certeq.proofs.outline.draft import (
@@ -223,6 +223,8 @@ def _tidied(term: sp.Basic) -> sp.Basic:
     """A decimal rather than a long fraction, and fractions in lower terms. Each side keeps its value."""
     if not isinstance(term, Relation):
         return term
+    if term.lhs == 0 and term.rhs.is_number:  # so that the constant comes first, as after "F(1) ="
+        return term.func(0, Held(term.rhs))
     return term.func(*(Named.amount(side) if side.is_Rational else _cancelled(side) for side in term.args))
 
 

@@ -33,6 +33,7 @@ from certeq.symbolic.terms.algebra import substitute
 
 _ROUNDS = ((True, 1), (True, 2), (False, 1), (False, 2), (False, 3))  # how neatly, and how deep
 _MOST_EFFORT = 120
+_ROOTS = {2: "square", 3: "cube", 4: "fourth"}
 _WIDE = 6  # the effort of a search among all products
 
 
@@ -71,14 +72,14 @@ class Reductions:
     effort: Effort
     neatly: bool = True  # with no long or awkward multipliers
 
-    def reason(self, claim: Boolean) -> Phrase | None:
-        """The fewer reductions the better."""
+    def reason(self, claim: Boolean, sure: bool = False) -> Phrase | None:
+        """The fewer reductions the better. Unless `sure`, z3 must first agree that the claim follows."""
         if claim is not sp.false and not isinstance(claim, Relation):
             return None
         with suppress(InapplicableError):  # a polynomial may be too large for the ring
             cleared = _with_divisors(_cleared(self.algebra.keeping(filter(comparison, self.algebra.facts))))
             if (algebra := _relevant(cleared, claim)) is None:
-                return None
+                return replace(self, algebra=cleared)._within(claim, 1) if sure else None
             attempts = (Reductions(algebra, self.effort, neatly)._within(claim, n) for neatly, n in _ROUNDS)
             return next(filter(None, attempts), None)
         return None
@@ -141,11 +142,21 @@ class Reductions:
         wanted = (POSITIVE,) if isinstance(claim, Less) else (NONNEGATIVE, POSITIVE)
         options = [signs for each in wanted for signs in (each, product_of(each, NEGATIVE))]
         for ring in list(rings([_gap(claim)], list(self.algebra.facts)))[::-1]:
-            factors = factors_of(ring, _gap(claim)).factors
+            constant, factors = factors_of(ring, _gap(claim))
             if [each.exponent for each in factors] in ([], [1]) or any(size(f.term) > 400 for f in factors):
                 continue
             odd = [f for f in factors if f.exponent % 2 or (f.exponent > 0 and isinstance(claim, Less))]
-            claims = [self._sign(f.term, options) for f in odd if f.signs not in options]
+            open_ = [f for f in odd if f.signs not in options]
+            if (
+                len(open_) == 1
+                and open_[0].exponent == 1
+                and all(f.signs == POSITIVE for f in odd if f not in open_)
+            ):
+                last = claim.func(0, sp.sign(constant) * open_[0].term)  # as good as the claim itself
+                if reason := self._within(last, depth + 1):
+                    yield self.algebra.having(last, reason).reason(claim)
+                continue
+            claims = [self._sign(f.term, options) for f in open_]
             if claims and sp.false not in claims and (algebra := self._showing(claims, depth + 1)):
                 yield algebra.reason(claim)
 
@@ -155,13 +166,14 @@ class Reductions:
         return stated.func(0, sp.expand(-term, deep=False)) if stated.args[1:] == (0,) else stated
 
     def _squaring(self, claim: Boolean, depth: int) -> Iterator[Phrase | None]:
-        """As 0 <= a + b*sqrt(t), where the part that is not negative has the greater square."""
+        """As 0 <= a + b*sqrt(t), where a part that is not negative has the greater square, or cube."""
         for root, coefficients in self._expansions(_gap(claim)) if isinstance(claim, Less | AtMost) else ():
-            if not (root.is_Pow and root.exp == sp.S.Half):
+            degree = root.exp.q if root.is_Pow and root.exp.is_Rational and root.exp.p == 1 else 0
+            if degree not in _ROOTS or len(coefficients) > 2:
                 continue
-            a, b = (self._tidied(Expansion(root, coefficients[k::2]).at(root.base)) for k in (0, 1))
+            a, b = map(sp.factor_terms, coefficients)
             for low, high in ((-b * root, a), (-a, b * root)):
-                squares = claim.func(low**2, high**2)
+                squares = claim.func(low**degree, high**degree)
                 if not (
                     follows(squares, self.algebra.facts)
                     and (algebra := self._showing([AtMost(0, high)], depth))
@@ -170,7 +182,8 @@ class Reductions:
                 if reason := self._within(squares, depth):
                     grounds = [algebra.point(squares, reason), *algebra.facts.get(AtMost(0, high), ())]
                     yield with_idea(
-                        "comparing squares", words("by taking square roots{}", citing(grounds, ", using {}"))
+                        "comparing powers",
+                        words("by taking {} roots{}", _ROOTS[degree], citing(grounds, ", using {}")),
                     )
 
     def _by_products(self, claim: Boolean, depth: int) -> Iterator[Phrase | None]:

@@ -125,6 +125,8 @@ def _without_restatement(proof: Proof) -> Proof | None:
 
 
 def _with_least(proof: Proof, premises: list[Proof]) -> Proof:
+    if proof.key == "variables.by_elimination":  # slow to run again, and on a wider range very slow to fail
+        return proof
     facts, rule = proof.goal.facts, all_rules()[proof.key]
 
     def premise(asked: Goal) -> Proof | None:
@@ -142,8 +144,6 @@ def _with_least(proof: Proof, premises: list[Proof]) -> Proof:
     if len(arguments) < len(proof.arguments):  # some lemmas have gone, and their premises with them
         premises = list((again(facts, arguments) or proof).premises)
     wanted = {fact for each in premises for fact in each.goal.facts}
-    if proof.key == "variables.by_elimination":  # on a wider range it may take very long to fail
-        wanted |= {*arguments[1]}
     passed = [fact for fact in facts if fact in wanted]
     own = fewest(
         [fact for fact in facts if fact not in wanted], lambda kept: attempt(frozenset(kept)), passed

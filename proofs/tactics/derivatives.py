@@ -39,7 +39,7 @@ def monotone(goal: Goal, search: Search) -> Proof | None:
     search.trying("the signs of derivatives")
     variables = [x for x in by_name(term.free_symbols) if regular(term, x, True) is not sp.false]
     variables.sort(key=lambda x: _intricacy(slope(term, x), x))
-    return first(way(goal, search, x) for x in variables for way in (_from_an_end, _from_inside))
+    return first(way(goal, search, x) for x in variables for way in (_from_an_end, from_inside))
 
 
 def _from_an_end(
@@ -83,15 +83,17 @@ def _onwards(search: Search, x: Expr, anchor: Expr, order: int, goal: Goal) -> P
     return factors(goal, search.quick, again) or (order <= 3 and again(goal)) or search.shallower.prove(goal)
 
 
-def _from_inside(goal: Goal, search: Search, x: Expr) -> Proof | None:
-    """At a point where the derivative turns from falling to rising."""
+def from_inside(goal: Goal, search: Search, x: Expr, at: Expr | None = None) -> Proof | None:
+    """At a point where the derivative turns from falling to rising, which may be given."""
     term, allowed = compared(goal)
     where, signs, rise = samples(goal), signs_from(goal.facts), slope(term, x)
 
     def half(anchor: Expr, case: Goal) -> Proof | None:
         return search.quick.prove(case) or _from_an_end(case, search, x, anchor)
 
-    for anchor in turning_points(goal, term, x) if len(signs_at(rise, where) - ZERO) > 1 else ():
+    if len(signs_at(rise, where) - ZERO) < 2:
+        return None
+    for anchor in turning_points(goal, term, x) if at is None else [at]:
         sides = [(point.sign(x - anchor), point.sign(rise)) for point in where]
         rising = {a * b for a, b in sides if a and b} <= allowed
         if (

@@ -65,7 +65,7 @@ def _derivative(writer: Writer, proof: Proof) -> Iterator[Part]:
 def _is_factored(point: Assertion) -> bool:
     """Its reason gives the term in a better form."""
     match point.body:
-        case [Conclusion(_, reason)]:
+        case [*points, Conclusion(_, reason)] if all(isinstance(each, Assertion) for each in points):
             return "as it equals" in repr(reason)
     return False
 

@@ -9,27 +9,44 @@ from sympy import Expr
 from sympy.core.function import AppliedUndef
 from sympy.logic.boolalg import Boolean
 
-from certeq.core.nodes import Equal, Relation
+from certeq.core.nodes import AtMost, Equal, Held, Less, Relation
+from certeq.core.sign import Point
+from certeq.proofs.findings import decimals
 from certeq.proofs.outline.algebra import Algebra
-from certeq.proofs.outline.cases import Cases
-from certeq.proofs.outline.certificates import in_factors
+from certeq.proofs.outline.cases import MOST_CASES, Cases
+from certeq.proofs.outline.certificates import MOST_TERMS, in_factors
 from certeq.proofs.outline.conditionals import Conditional, Instance, Lemma, applied, at_bounds
-from certeq.proofs.outline.draft import Assertion, Conclusion, Part, as_clause, because, citing, listed, words
+from certeq.proofs.outline.draft import Assertion, Conclusion, Part, because, citing, listed, words
 from certeq.proofs.outline.names import Named, size
 from certeq.proofs.outline.reasons import ideas, moment, spelt_out, with_idea
-from certeq.proofs.outline.trimming import plain_lemmas
+from certeq.proofs.outline.reproving import is_intricate, plainer
+from certeq.proofs.outline.trimming import plain_lemmas, steps
+from certeq.proofs.outline.wordings.general import any_rule
 from certeq.proofs.outline.writer import CALCULATION, METHOD, Wording, Writer
 from certeq.proofs.trusted.kernel import InapplicableError, Phrase, Proof
 from certeq.proofs.trusted.rules import signs
+from certeq.proofs.trusted.rules.algebra import compared
+from certeq.proofs.trusted.rules.ring import Ring
 from certeq.symbolic.terms.binders import Binder
 
 _MOST_FACTS = 14  # of the others that the reader knows
+SPLITTING_RULES = ("logic.cases", "reshaping.by_roots", "reshaping.by_squares")
+_PLAIN_RULES = {*SPLITTING_RULES, "logic.in_turn", "logic.assumption", "signs.by_signs"}
+_PLAIN_RULES |= {
+    "arithmetic.by_arithmetic",
+    "algebra.by_coefficients",
+    "algebra.by_factors",
+    "algebra.identity",
+}
 _LONGEST = 90  # nodes of a term that is worth writing out
 
 
 def _arithmetic(writer: Writer, proof: Proof) -> Iterator[Part]:
     since = moment()
     told = proof.arguments[1] if proof.key == "arithmetic.by_arithmetic" else ()
+    if is_intricate(told) and (other := plainer(proof)):
+        yield from writer.argue(other)
+        return
     lemmas = [Lemma.of(writer, each) for each in told if not isinstance(each, int)]
     reason = _by_hand(writer, proof, lemmas) or _by_machine(writer, proof, lemmas)
     yield from concluding(writer, proof, reason, since)
@@ -44,7 +61,29 @@ def concluding(writer: Writer, proof: Proof, reason: Phrase, since: int) -> Iter
         yield writer.conclude(proof, "{}", part.reason) if isinstance(part, Conclusion) else part
 
 
-def _by_hand(writer: Writer, proof: Proof, lemmas: list[Lemma]) -> Phrase | None:
+def at_once(otherwise: Wording) -> Wording:
+    """For a proof in several steps of plain arithmetic, where one argument may serve for them all."""
+
+    def wording(writer: Writer, proof: Proof) -> Iterator[Part]:
+        since, inner = moment(), steps(proof)
+        told = [
+            each for step in inner if step.key == "arithmetic.by_arithmetic" for each in step.arguments[1]
+        ]
+        lemmas = [Lemma.of(writer, each) for each in dict.fromkeys(told) if not isinstance(each, int)]
+        plain = {step.key for step in inner} <= _PLAIN_RULES and not any(each.source for each in lemmas)
+        if (
+            plain
+            and isinstance(proof.goal.claim, Relation)
+            and (reason := _by_hand(writer, proof, lemmas, 0))
+        ):
+            yield from concluding(writer, proof, reason, since)
+        else:
+            yield from otherwise(writer, proof)
+
+    return wording
+
+
+def _by_hand(writer: Writer, proof: Proof, lemmas: list[Lemma], depth: int = MOST_CASES) -> Phrase | None:
     """First from what the step itself uses. A plainer reason may need more of what the reader knows."""
     claim = sp.And(*map(writer.meant, writer.substance(proof.goal.claim)))
     given = [writer.meant(fact) for fact in proof.goal.facts]
@@ -59,7 +98,7 @@ def _by_hand(writer: Writer, proof: Proof, lemmas: list[Lemma]) -> Phrase | None
     simple += at_bounds([claim], [*given, *known])
     algebra, own = _knowing(writer, claim, [*given, *known[:_MOST_FACTS]], lemmas)
     algebra, pending = applied(algebra, [*(each for each in simple if not each.is_definition), *own])
-    return Cases(algebra, [each for each in pending if each in own]).reason(claim)
+    return Cases(algebra, [each for each in pending if each in own]).reason(claim, depth)
 
 
 def _knowing(
@@ -92,7 +131,7 @@ def _by_machine(writer: Writer, proof: Proof, lemmas: list[Lemma]) -> Phrase:
     facts = [ground for fact, own in algebra.facts.items() for ground in own or [algebra.writer.shown(fact)]]
     grounds = citing([*stated, *facts], ", from {}")
     if proof.key == "algebra.by_coefficients":
-        said = words("by expansion{}: {}", grounds, as_clause(writer.sentence(proof)))
+        said = words("by expansion{}: {}", grounds, _expanded(writer, proof))
         return with_idea("the signs of coefficients", said)
     method = "real arithmetic (z3)" if proof.key == "arithmetic.by_arithmetic" else "the signs of its parts"
     factors = None
@@ -103,6 +142,37 @@ def _by_machine(writer: Writer, proof: Proof, lemmas: list[Lemma]) -> Phrase:
         said = words("as the sides differ by {}, and by {}{}", writer.unfolded(factors), method, grounds)
         return with_idea(method, said)
     return with_idea(method, words("by {}{}", method, grounds))
+
+
+def _expanded(writer: Writer, proof: Proof) -> Phrase:
+    """The substitution that makes every term of one sign, and the result if that is short."""
+    (term, _), pairs = compared(proof.goal), proof.step.terms
+    values = dict(zip(pairs[::2], pairs[1::2], strict=True))
+    ring = Ring(signs.signs_from(proof.goal.facts), [term, *values.values()], True, values)
+    constant, factors = ring.factors(term)
+    subject = "it is" if 0 in proof.goal.claim.args else "the sides differ by"
+    side = -1 if proof.goal.claim.args[1:] == (0,) else 1
+    count = sum(len(factor) for factor, _ in factors)
+    if count <= MOST_TERMS:
+        product = sp.Mul(side * constant, *(Held(ring.term(factor)) ** k for factor, k in factors))
+        result = writer.say("{} {}", subject, product)
+    else:
+        result = words(
+            "{} a product whose factors have {} terms in all, of one sign in each", subject, str(count)
+        )
+    if not values:
+        return result
+    written = [Equal(*pair) for pair in values.items()]
+    return words("with {}, where no new variable is negative, {}", writer.shown(written), result)
+
+
+def _discriminant(writer: Writer, proof: Proof) -> Iterator[Part]:
+    writer.idea(METHOD, "a discriminant")
+    (x,), (defined, *others) = proof.arguments, proof.premises
+    writer.fold([defined])
+    _, points, grounds = writer.grounds(proof, others, folding=False)
+    says = "as it is a quadratic in {} with no negative outer coefficient and no positive discriminant{}"
+    yield from (*points, writer.conclude(proof, says, writer.shown(x), citing(grounds, ", using {}")))
 
 
 def _assumption(writer: Writer, proof: Proof) -> Iterator[Part]:
@@ -121,7 +191,7 @@ def _signs(writer: Writer, proof: Proof) -> Iterator[Part]:
         yield from _arithmetic(writer, proof)
     elif not facts and "ball" in proof.step.says:
         writer.idea(CALCULATION, "direct calculation")
-        yield writer.conclude(proof, "by exact or ball arithmetic")
+        yield writer.conclude(proof, "{}", _in_numbers(writer, claim))
     elif _restates(proof):
         yield writer.conclude(proof, "{}", because(grounds))
     else:
@@ -138,6 +208,20 @@ def _signs(writer: Writer, proof: Proof) -> Iterator[Part]:
             words("the parts of {}", written) if hidden and written != writer.shown(sides[0]) else "its parts"
         )
         yield writer.conclude(proof, "by the signs of {}{}", parts, citing(grounds, ", using {}"))
+
+
+def _in_numbers(writer: Writer, claim: Boolean) -> Phrase:
+    """With the decimals that a reader's calculator would give."""
+    sides = [side for side in claim.args if not side.is_Rational] if isinstance(claim, Less | AtMost) else []
+    if not (sides and (values := decimals(claim.lhs, claim.rhs, Point()))):
+        return words("by exact or ball arithmetic")
+    if len(sides) == 2:
+        return words("as the sides are about {} and {}", *values)
+    return words(
+        "as {} is about {}",
+        writer.shown(sides[0]) if 0 not in claim.args else "it",
+        values[claim.args.index(sides[0])],
+    )
 
 
 def _restates(proof: Proof) -> bool:
@@ -175,6 +259,9 @@ def _add_up(writer: Writer, proof: Proof) -> Iterator[Part]:
 
 
 def _computation(writer: Writer, proof: Proof) -> Iterator[Part]:
+    if other := plainer(proof):
+        yield from writer.argue(other)
+        return
     writer.idea(METHOD, "{}", "a table of signs" if proof.rule == "table of signs" else proof.rule)
     writer.fold(proof.premises)
     grounds = citing(writer.cited(proof.goal.facts, [proof.goal.claim]), ", using {}")
@@ -189,12 +276,35 @@ def _factors(writer: Writer, proof: Proof) -> Iterator[Part]:
         return
     writer.idea(CALCULATION, "the signs of the factors")
     _, points, grounds = writer.grounds(
-        proof, [each for each in proof.premises if each.goal.facts or each.key != "signs.by_signs"]
+        proof, [each for each in proof.premises if not _is_plainly_signed(each)]
     )
     says = "it equals" if 0 in claim.args else "the sides differ by"
     sign = -1 if claim.args[1:] == (0,) else 1
     written = writer.unfolded(in_factors(sign * product.doit(deep=False), proof.goal.facts))
     yield from (*points, writer.conclude(proof, "as {} {}{}", says, written, citing(grounds, ", using {}")))
+
+
+def _is_plainly_signed(premise: Proof) -> bool:
+    """It gives the sign of a number, or of powers and their sums."""
+    if premise.key != "signs.by_signs":
+        return False
+    stated = signs.comparison(premise.goal.claim)
+    powers = stated and all(f.is_Pow and not f.exp.is_Integer for f in sp.Add.make_args(stated[0]))
+    return bool(powers or not premise.goal.facts)
+
+
+def _change_variables(writer: Writer, proof: Proof) -> Iterator[Part]:
+    (new, replaced, known), (*conditions, last) = proof.arguments, proof.premises
+    if any(step.key.startswith(("mean_value.", "functions.")) for each in conditions for step in steps(each)):
+        yield from any_rule(writer, proof)
+        return
+    writer.idea(METHOD, "a change of variables")
+    writer.fold(conditions)
+    equations = [[Equal(*pair) for pair in each.items()] for each in (new, replaced)]
+    yield writer.say(
+        "Write {}, so that {}.", equations[0], [*equations[1], *(f for f in known if f in last.goal.facts)]
+    )
+    yield from writer.then(proof, last)
 
 
 WORDINGS: dict[str, Wording] = {
@@ -203,6 +313,8 @@ WORDINGS: dict[str, Wording] = {
     "arithmetic.by_arithmetic": _arithmetic,
     "algebra.by_coefficients": _arithmetic,
     "combination.add_up": _add_up,
+    "variables.change_variables": _change_variables,
+    "algebra.by_discriminant": _discriminant,
     "algebra.identity": _identity,
     "algebra.by_factors": _factors,
     "bisection.by_bisection": _computation,

@@ -1,0 +1,57 @@
+"""Another checked proof of a step, without the computations that a reader could not follow."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import count
+from time import monotonic
+from typing import Any
+
+from certeq.core import limits
+from certeq.core.errors import TimeLimitError
+from certeq.proofs.outline.trimming import trimmed
+from certeq.proofs.prover import new_search
+from certeq.proofs.search import Search, first
+from certeq.proofs.tactics.turning_values import by_turning_value
+from certeq.proofs.trusted.kernel import Goal, InapplicableError, Proof, Prover, Rule
+from certeq.proofs.trusted.rules.arithmetic import by_arithmetic
+from certeq.proofs.trusted.rules.bisection import by_bisection
+from certeq.proofs.trusted.rules.lemmas import Citation, Tangent
+from certeq.proofs.trusted.rules.variables import by_elimination
+
+_MOST_STEPS = 600  # that are tried
+_EFFORTS = (1, 2)
+
+
+def is_intricate(told: Sequence[Any]) -> bool:
+    """Whether z3 was given numerical tangents, or more than one fine bound."""
+    fine = [each for each in told if isinstance(each, Citation) and each.rank > 1]
+    return len(fine) > 1 or any(isinstance(each, Tangent) for each in told)
+
+
+@dataclass(frozen=True)
+class _PlainSearch(Search):
+    steps: Iterator[int] = field(default_factory=count)
+
+    def apply(
+        self, rule: Rule, goal: Goal, *args: Any, by: Prover | Sequence[Prover] | None = None
+    ) -> Proof | None:
+        if next(self.steps) > _MOST_STEPS:
+            raise TimeLimitError("no plainer proof was found")
+        if rule in (by_bisection, by_elimination) or (rule is by_arithmetic and is_intricate(args[1])):
+            return None
+        return super().apply(rule, goal, *args, by=by)
+
+
+def plainer(proof: Proof) -> Proof | None:
+    search = _PlainSearch(new_search(0).tactics, monotonic() + limits.SECONDS / 2)
+    goal = proof.goal
+    try:
+        if proof.key == "variables.by_elimination" and (
+            others := goal.claim.free_symbols - {proof.arguments[0]}
+        ):
+            found = by_turning_value(goal, search.at(_EFFORTS[-1] + 1), others.pop())
+        else:
+            found = first(search.at(effort).prove(goal) for effort in _EFFORTS)
+    except (TimeLimitError, InapplicableError):
+        return None
+    return found and trimmed(found)
