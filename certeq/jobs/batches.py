@@ -15,8 +15,8 @@ from typing import Any
 from certeq.core import limits, worker
 from certeq.core.aliases import JsonObject, NumberLike, TheoryLike
 from certeq.core.errors import CerteqError, InputError, Interrupted, crash
-from certeq.jobs import inputs, preloads
-from certeq.jobs.blocks import in_blocks
+from certeq.jobs import inputs
+from certeq.jobs.blocks import in_blocks, preload
 from certeq.jobs.equivalents import CertaintyEquivalent, at_wealth, solve
 from certeq.numeric.equivalents.plain import Found, number, plain, uncollected
 from certeq.numeric.number import DIGITS, check_digits
@@ -58,7 +58,7 @@ def certainty_equivalents(
     With `wealth` they are the selling prices at that wealth, or with `buy` the buying prices.
     """
     many = isinstance(lotteries, Sized) and not isinstance(lotteries, str) and len(lotteries) > _BATCH
-    worker.warm_up(preloads.batches, 2 if many else 1)
+    worker.warm_up(preload, 2 if many else 1)
     check_digits(digits)
     worker.check_seconds(timeout)
     inputs.concrete(theory := at_wealth(inputs.theory(theory, timeout), wealth, buy))

@@ -11,3 +11,9 @@ def in_blocks(theory: Theory, digits: int, lotteries: list[Plain | None]) -> Ite
 
     for block in newton.solve(theory, lotteries, digits):  # a failure is tried again, to name its payoff
         yield {i: found for i, found in block.items() if not isinstance(found, str)}
+
+
+def preload() -> None:
+    """A worker imports these while the caller reads."""
+    import certeq.numeric.equivalents.newton
+    import certeq.symbolic.theories.library  # noqa: F401

@@ -13,11 +13,6 @@ def equivalents() -> None:
     import certeq.numeric.equivalents.zeros
 
 
-def batches() -> None:
-    import certeq.numeric.equivalents.newton
-    import certeq.symbolic.theories.library
-
-
 def cycles() -> None:
     import certeq.jobs.cycles_search
     import certeq.numeric.cycles.exhaustive
