@@ -31,8 +31,17 @@ def multipliers(target: Polynomial, columns: Sequence[Column], strict: bool) -> 
         if (guess := _cheapest(target, columns, strictly)) is None:
             break
         if _is_valid(target, columns, found := _solved(target, columns, guess)[0], strict):
-            return found
+            return _without_spare(target, columns, found) if strictly and found else found
     return None
+
+
+def _without_spare(target: Polynomial, columns: Sequence[Column], found: Multipliers) -> Multipliers:
+    """The search for a strict sum takes in more positive columns than it needs."""
+    for spare in found if len(found) <= _FEW else ():
+        places = [i for i in found if i != spare]
+        if fewer := multipliers(target, [columns[i] for i in places], strict=True):
+            return {places[j]: k for j, k in fewer.items()}
+    return found
 
 
 def _is_valid(target: Polynomial, columns: Sequence[Column], found: Multipliers | None, strict: bool) -> bool:

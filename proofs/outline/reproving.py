@@ -18,7 +18,7 @@ from certeq.proofs.trusted.rules.bisection import by_bisection
 from certeq.proofs.trusted.rules.lemmas import Citation, Tangent
 from certeq.proofs.trusted.rules.variables import by_elimination
 
-_MOST_STEPS = 600  # that are tried
+_MOST_STEPS = 350  # that are tried
 _EFFORTS = (1, 2)
 
 

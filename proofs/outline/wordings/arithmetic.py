@@ -264,7 +264,8 @@ def _computation(writer: Writer, proof: Proof) -> Iterator[Part]:
         return
     writer.idea(METHOD, "{}", "a table of signs" if proof.rule == "table of signs" else proof.rule)
     writer.fold(proof.premises)
-    grounds = citing(writer.cited(proof.goal.facts, [proof.goal.claim]), ", using {}")
+    facts = filter(signs.comparison, proof.goal.facts)
+    grounds = citing(writer.cited(facts, [proof.goal.claim]), ", using {}")
     yield from (writer.conclude(proof, "by a certified computation{}", grounds), writer.sentence(proof))
 
 
