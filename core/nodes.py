@@ -19,6 +19,7 @@ class Relation(Boolean):
     sign: ClassVar[str]
     signs: ClassVar[frozenset[int]]  # those of lhs - rhs that make it true
 
+    @sp.cacheit  # equal terms are then mostly one object, and compare at once
     def __new__(cls, lhs: Any, rhs: Any) -> Any:
         lhs, rhs = sp.sympify(lhs, strict=True), sp.sympify(rhs, strict=True)
         if lhs == rhs:
@@ -66,6 +67,7 @@ class If(Expr):
 
     is_commutative = True
 
+    @sp.cacheit
     def __new__(cls, condition: Any, then: Any, otherwise: Any) -> Any:
         condition, then, otherwise = (sp.sympify(a, strict=True) for a in (condition, then, otherwise))
         if condition is sp.true or then == otherwise:

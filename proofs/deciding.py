@@ -14,7 +14,6 @@ from certeq.proofs.prover import decide, new_search
 from certeq.proofs.rereading import MisreadingError, Values, afresh
 from certeq.proofs.sampling.points import Glance, points
 from certeq.proofs.sampling.samples import is_concrete
-from certeq.proofs.search import Search
 from certeq.proofs.trusted.problem import Problem, conditions
 from certeq.proofs.trusted.replay import replay
 from certeq.proofs.trusted.verdict import Verdict, evidence
@@ -35,7 +34,7 @@ def decide_typed(
     verdict = decide(claim, context.assumptions, context.functions, seconds, effort)
     names, read = context.free_names(statement), partial(context.claim_at, statement)
     if verdict and verdict.problem:
-        _confirm_proof(verdict.problem, names, read, new_search(seconds))
+        _confirm_proof(verdict.problem, names, read, seconds)
     elif (found := verdict.counterexample) and not found.witness.root:
         outcome = afresh(read, found.witness)
         if outcome not in ("false" if found.failure == "refuted" else "undefined", "undecided"):
@@ -55,7 +54,7 @@ def _without_declared(verdict: Verdict, context: Context) -> Verdict:
 
 
 def _confirm_proof(
-    problem: Problem, names: set[sp.Symbol], read: Callable[[Values], Formula], search: Search
+    problem: Problem, names: set[sp.Symbol], read: Callable[[Values], Formula], seconds: float
 ) -> None:
     """Raise if the claim fails when `read` reads it with numbers for these names."""
     if not (problem.claim.free_symbols or laws_of(*conditions(problem.claim))):
@@ -65,7 +64,8 @@ def _confirm_proof(
     for witness, spare in zip(_examples(problem), _SPARE, strict=False):
         point = replace(witness, numbers=dict.fromkeys(names, spare) | dict(witness.numbers))
         outcome = afresh(read, point)
-        if outcome in ("false", "undefined") and replay(problem.denial, "refuted", witness, search.prove):
+        wrong = outcome in ("false", "undefined")
+        if wrong and replay(problem.denial, "refuted", witness, new_search(seconds).prove):
             shown = evidence(point.written(problem), "")
             raise MisreadingError(
                 f"the claim was proved, but with the numbers typed in it is {outcome} {shown}"

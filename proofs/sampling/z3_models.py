@@ -1,7 +1,7 @@
 """The search for what z3 must be told.
 
-z3 starts from the denied claim alone. It is then given only those facts and lemmas that its model breaks,
-until it finds none: so the problems stay small, and the proof can list what it used.
+z3 starts from the denied claim and the shortest facts. It is then given only those facts and lemmas that its
+model breaks, until it finds none: so the problems stay small, and the proof can list what it used.
 """
 
 from collections.abc import Iterator, Sequence
@@ -30,7 +30,7 @@ class Models:
 
     def __init__(self, goal: Goal, search: Search, laws: bool) -> None:
         self.goal, self.deadline = goal, search.deadline
-        self.work = 40_000 * 2**search.effort  # z3's own measure, for all rounds together
+        self.work = 50_000 * 2**search.effort  # z3's own measure, for all rounds together
         self.rounds = 12 + 8 * search.effort
         self.encoding = Encoding(goal, laws)
         self.ring = self.encoding.ring

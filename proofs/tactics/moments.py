@@ -117,7 +117,10 @@ def _null_space(goal: Goal, bodies: list[Expr], draws: set[sp.Symbol]) -> list[l
         return []
     matrix = DomainMatrix.from_list_sympy(len(rows), len(bodies), list(rows.values()))
     basis = matrix.nullspace().to_Matrix().tolist()
-    return [[substitute(sp.cancel(c / reduce(sp.gcd, row)), names) for c in row] for row in basis]
+    divisors = [reduce(sp.gcd, row) for row in basis]
+    return [
+        [substitute(sp.cancel(c / d), names) for c in row] for row, d in zip(basis, divisors, strict=True)
+    ]
 
 
 def in_terms_of(body: Expr, g: Expr, t: sp.Symbol, variables: set[RandomVariable]) -> Iterator[Expr]:

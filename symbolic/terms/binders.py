@@ -113,6 +113,7 @@ class Expectation(Binder, Expr):
 
     is_commutative = True
 
+    @sp.cacheit
     def __new__(cls, variable: RandomVariable, body: Expr) -> Any:
         return Expr.__new__(cls, variable, body) if variable in free_in(body) else body
 
@@ -140,6 +141,7 @@ class Equivalent(Binder, Expr):
 
 
 class Quantifier(Binder, Boolean):
+    @sp.cacheit
     def __new__(cls, variable: sp.Symbol, condition: Boolean, *outer: Expr) -> Any:
         constant = variable not in free_in(condition)
         return condition if constant else sp.Basic.__new__(cls, variable, condition, *outer)
@@ -182,6 +184,7 @@ class Interchangeable(Binder, Boolean):
 class Integrable(Binder, Boolean):
     """(X, body): E[body] converges absolutely; over all variables at once, if the body is an expectation."""
 
+    @sp.cacheit
     def __new__(cls, variable: RandomVariable, body: Expr) -> Any:
         if variable in free_in(body):
             return sp.Basic.__new__(cls, variable, body)
