@@ -43,6 +43,7 @@ ONE = Summand((), POSITIVE)
 class Summands:
     def __init__(self, ring: Ring, known: Sequence[Summand]) -> None:
         self.ring, self.signs = ring, ring.signs
+        self._plains: dict[tuple[int, ...], Summand] = {}
         self.known = [each for fact in known for each in self._cleared(fact)]
         self.equations = [each for each in self.known if each.signs == ZERO]
         self.inequalities = [each for each in self.known if each.signs != ZERO]
@@ -82,9 +83,12 @@ class Summands:
 
     def _plain(self, monomial: Polynomial) -> Summand:
         """It, or its negative if that is the one with a sign."""
-        term = self.ring.term(monomial)
-        term = -term if self.signs.of(term) - ZERO == NEGATIVE else term
-        return Summand((term,), self.signs.of(term))
+        (exponents,) = monomial.monoms()
+        if exponents not in self._plains:
+            term = self.ring.term(monomial)
+            term = -term if self.signs.of(term) - ZERO == NEGATIVE else term
+            self._plains[exponents] = Summand((term,), self.signs.of(term))
+        return self._plains[exponents]
 
     def _square(self, root: Polynomial) -> Summand:
         base = self.ring.term(root).as_content_primitive()[1]

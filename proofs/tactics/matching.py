@@ -122,6 +122,7 @@ def notable_points(condition: Boolean, x: Expr) -> list[Expr]:
     gaps = [atom.lhs - atom.rhs for atom in sp.ordered(condition.atoms(Relation)) if x in atom.free_symbols]
     ties = list(dict.fromkeys(tie for gap in gaps for tie in zeros(gap, x)))
     smooth = [gap for gap in gaps if is_concrete(gap) and not linear(gap, x)]
-    turns = [turn for gap in smooth for turn in zeros(gap.diff(x), x)]
+    rises = [gap.diff(x) for gap in smooth]
+    turns = [z for rise in rises for z in zeros(rise, x) or zeros(sp.numer(sp.together(rise)), x)]
     middles = [(a + b) / 2 for i, a in enumerate(ties[:4]) for b in ties[:i]]
     return [*ties, *turns, *middles, *(tie + step for tie in ties[:2] for step in (1, -1))]
