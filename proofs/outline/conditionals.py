@@ -203,9 +203,10 @@ def at_bounds(terms: Sequence[sp.Basic], facts: Sequence[Boolean]) -> Iterator[L
         for fact in (fact for fact in facts if isinstance(fact, Relation) and call.args[0] in fact.args):
             for bound in (side for side in fact.args if side.is_number and not side.is_Rational):
                 there = call.func(bound, evaluate=False)
-                left, right, guard = lemmas.about(call, there, 0)[0].wording.terms
-                if (value := apply(call.func, bound)).is_Rational:
-                    yield Lemma(left.xreplace({there: value}), right, guard, call, "")
+                for lemma in lemmas.about(call, there, 0)[:1] if signs.signs_from(()).defined(there) else ():
+                    left, right, guard = lemma.wording.terms
+                    if (value := apply(call.func, bound)).is_Rational:
+                        yield Lemma(left.xreplace({there: value}), right, guard, call, "")
 
 
 def applied(algebra: Algebra, conditionals: Sequence[Conditional]) -> tuple[Algebra, list[Conditional]]:
