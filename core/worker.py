@@ -271,7 +271,6 @@ def _serve() -> None:
         if load := pickle.loads(requests.get()):
             load()
     gc.freeze()  # no collection need visit what was imported
-    gc.freeze()
     gc.enable()
     while True:
         for reply in _replies(requests.get()):
