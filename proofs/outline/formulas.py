@@ -6,7 +6,7 @@ from contextlib import suppress
 import sympy as sp
 from sympy import Expr
 
-from certeq.proofs.outline.certificates import in_factors
+from certeq.proofs.outline.arithmetic.certificates import in_factors
 from certeq.proofs.outline.draft import Part, listed, words
 from certeq.proofs.outline.names import Named, size
 from certeq.proofs.outline.writer import Writer

@@ -12,7 +12,7 @@ import sympy as sp
 import certeq as cq
 from certeq.core.nodes import AtMost, Held
 from certeq.proofs.outline import wordings
-from certeq.proofs.outline.certificates import certificate
+from certeq.proofs.outline.arithmetic.certificates import certificate
 from certeq.proofs.outline.composition import outline
 from certeq.proofs.outline.trimming import steps, trimmed
 from certeq.proofs.prover import decide

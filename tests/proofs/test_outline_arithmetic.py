@@ -7,11 +7,11 @@ import pytest
 import sympy as sp
 
 from certeq.core.nodes import AtMost, Equal, Less
-from certeq.proofs.outline.algebra import Algebra
-from certeq.proofs.outline.cases import Cases
+from certeq.proofs.outline.arithmetic.algebra import Algebra
+from certeq.proofs.outline.arithmetic.cases import Cases
+from certeq.proofs.outline.arithmetic.products import factor_by_factor
+from certeq.proofs.outline.arithmetic.reductions import Effort, Reductions
 from certeq.proofs.outline.draft import words
-from certeq.proofs.outline.products import factor_by_factor
-from certeq.proofs.outline.reductions import Effort, Reductions
 from certeq.proofs.outline.wordings import arithmetic
 from tests.proofs.test_outline import told
 from tests.proofs.twins import goal

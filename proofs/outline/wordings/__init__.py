@@ -1,6 +1,7 @@
 """How each rule is told. One that has no wording is told from its own sentence."""
 
 from certeq.proofs.outline.wordings import (
+    algebra,
     analysis,
     arithmetic,
     axioms,
@@ -20,7 +21,7 @@ from certeq.proofs.trusted.kernel import Proof
 
 WORDINGS = logic.WORDINGS | arithmetic.WORDINGS | expectations.WORDINGS | analysis.WORDINGS
 WORDINGS |= calculations.WORDINGS | orders.WORDINGS | equivalents.WORDINGS | functions.WORDINGS
-WORDINGS |= axioms.WORDINGS | concavity.WORDINGS | branches.WORDINGS | lemmas.WORDINGS
+WORDINGS |= axioms.WORDINGS | concavity.WORDINGS | algebra.WORDINGS | branches.WORDINGS | lemmas.WORDINGS
 WORDINGS |= {key: arithmetic.at_once(WORDINGS.get(key, any_rule)) for key in arithmetic.SPLITTING_RULES}
 
 

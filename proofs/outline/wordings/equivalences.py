@@ -11,7 +11,7 @@ from sympy import Expr
 from sympy.logic.boolalg import Boolean
 
 from certeq.core.nodes import Equal, If, Kink, Less, Relation
-from certeq.proofs.outline.certificates import in_factors
+from certeq.proofs.outline.arithmetic.certificates import in_factors
 from certeq.proofs.outline.draft import NOTHING, Ground, Part, because, listed, words
 from certeq.proofs.outline.entailment import needed
 from certeq.proofs.outline.names import Bracketed, released, size

@@ -9,7 +9,7 @@ from sympy.logic.boolalg import Boolean
 
 from certeq.core.nodes import AtMost, Equal
 from certeq.core.text import only_if
-from certeq.proofs.outline.certificates import in_factors
+from certeq.proofs.outline.arithmetic.certificates import in_factors
 from certeq.proofs.outline.draft import NOTHING, Assertion, Ground, Part, because, citing, listed, words
 from certeq.proofs.outline.names import released, size
 from certeq.proofs.outline.routine import is_identity, is_plain

@@ -8,13 +8,13 @@ import sympy as sp
 from sympy.logic.boolalg import Boolean
 
 from certeq.core.nodes import Abs, AtMost, Equal, Kink, Less, Max, Min, Relation
-from certeq.proofs.outline.algebra import Algebra, alternatives
-from certeq.proofs.outline.conditionals import Conditional, applied, questions, with_trends
+from certeq.proofs.outline.arithmetic.algebra import Algebra, alternatives
+from certeq.proofs.outline.arithmetic.conditionals import Conditional, applied, questions, with_trends
+from certeq.proofs.outline.arithmetic.products import factor_by_factor
+from certeq.proofs.outline.arithmetic.reasons import ideas, moment, spelt_out, with_idea
+from certeq.proofs.outline.arithmetic.reductions import Effort, Reductions
 from certeq.proofs.outline.draft import Assertion, Conclusion, Ground, because, citing, listed, words
 from certeq.proofs.outline.entailment import follows, on_its_terms
-from certeq.proofs.outline.products import factor_by_factor
-from certeq.proofs.outline.reasons import ideas, moment, spelt_out, with_idea
-from certeq.proofs.outline.reductions import Effort, Reductions
 from certeq.proofs.trusted.kernel import Phrase, conjuncts, negation
 from certeq.proofs.trusted.rules.pruning import Fork, forks
 from certeq.proofs.trusted.rules.signs import comparison

@@ -12,10 +12,10 @@ from sympy.logic.boolalg import Boolean
 from certeq.core.functions import KNOWN, MONOTONE
 from certeq.core.nodes import AtMost, Equal, If, Kink, Less, Relation
 from certeq.core.sign_sets import SignSet
-from certeq.proofs.outline.algebra import Algebra, alternatives, varies
+from certeq.proofs.outline.arithmetic.algebra import Algebra, alternatives, varies
+from certeq.proofs.outline.arithmetic.reasons import with_idea
 from certeq.proofs.outline.draft import Assertion, Ground, because, citing, stating, words
 from certeq.proofs.outline.entailment import follows
-from certeq.proofs.outline.reasons import with_idea
 from certeq.proofs.outline.writer import Writer
 from certeq.proofs.trusted.kernel import Phrase, conjuncts, negation
 from certeq.proofs.trusted.rules import lemmas, signs

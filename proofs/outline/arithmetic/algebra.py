@@ -12,11 +12,11 @@ from certeq.core.nodes import AtMost, Equal, Held, Less
 from certeq.core.sign import Point
 from certeq.core.sign_sets import ANY, ZERO
 from certeq.proofs.findings import decimals
-from certeq.proofs.outline.certificates import Certificate, Combination, Factors, certificate
+from certeq.proofs.outline.arithmetic.certificates import Certificate, Combination, Factors, certificate
+from certeq.proofs.outline.arithmetic.reasons import with_idea
 from certeq.proofs.outline.draft import Assertion, Ground, because, citing, listed, stating, words
 from certeq.proofs.outline.entailment import follows, on_its_terms
 from certeq.proofs.outline.names import Bracketed, size
-from certeq.proofs.outline.reasons import with_idea
 from certeq.proofs.outline.routine import goes_without_saying
 from certeq.proofs.outline.trimming import fewest
 from certeq.proofs.outline.writer import Writer

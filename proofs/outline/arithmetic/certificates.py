@@ -16,8 +16,8 @@ from sympy.logic.boolalg import Boolean
 
 from certeq.core.nodes import Held
 from certeq.core.sign_sets import ANY, NEGATIVE, NONNEGATIVE, POSITIVE, ZERO, SignSet, product_of, sum_of
-from certeq.proofs.outline.multipliers import Column, Polynomial, multipliers
-from certeq.proofs.outline.summands import ONE, Summand, Summands, quotient
+from certeq.proofs.outline.arithmetic.multipliers import Column, Polynomial, multipliers
+from certeq.proofs.outline.arithmetic.summands import ONE, Summand, Summands, quotient
 from certeq.proofs.trusted.kernel import InapplicableError
 from certeq.proofs.trusted.rules.ring import Quotient, Ring
 from certeq.proofs.trusted.rules.signs import comparison, power_of, signs_from

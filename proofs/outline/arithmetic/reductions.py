@@ -12,8 +12,8 @@ from sympy.logic.boolalg import Boolean
 from certeq.core.nodes import AtMost, Equal, Less, Relation
 from certeq.core.sign import Point
 from certeq.core.sign_sets import NEGATIVE, NONNEGATIVE, POSITIVE, ZERO, SignSet, product_of
-from certeq.proofs.outline.algebra import Algebra, varies
-from certeq.proofs.outline.certificates import (
+from certeq.proofs.outline.arithmetic.algebra import Algebra, varies
+from certeq.proofs.outline.arithmetic.certificates import (
     MOST_TERMS,
     Combination,
     RootRing,
@@ -21,11 +21,19 @@ from certeq.proofs.outline.certificates import (
     factors_of,
     rings,
 )
+from certeq.proofs.outline.arithmetic.facts import (
+    cleared,
+    gap_of,
+    numerator,
+    relevant,
+    substituted,
+    with_divisors,
+)
+from certeq.proofs.outline.arithmetic.reasons import moment, spelt_out, with_idea
+from certeq.proofs.outline.arithmetic.summands import Summand, turning_points
 from certeq.proofs.outline.draft import Assertion, Conclusion, because, citing, words
-from certeq.proofs.outline.entailment import follows, needed
+from certeq.proofs.outline.entailment import follows
 from certeq.proofs.outline.names import size
-from certeq.proofs.outline.reasons import moment, spelt_out, with_idea
-from certeq.proofs.outline.summands import Summand, turning_points
 from certeq.proofs.trusted.kernel import InapplicableError, Phrase, negation
 from certeq.proofs.trusted.rules.ring import Ring
 from certeq.proofs.trusted.rules.signs import comparison, stating
@@ -77,9 +85,9 @@ class Reductions:
         if claim is not sp.false and not isinstance(claim, Relation):
             return None
         with suppress(InapplicableError):  # a polynomial may be too large for the ring
-            cleared = _with_divisors(_cleared(self.algebra.keeping(filter(comparison, self.algebra.facts))))
-            if (algebra := _relevant(cleared, claim)) is None:
-                return replace(self, algebra=cleared)._within(claim, 1) if sure else None
+            plain = with_divisors(cleared(self.algebra.keeping(filter(comparison, self.algebra.facts))))
+            if (algebra := relevant(plain, claim)) is None:
+                return replace(self, algebra=plain)._within(claim, 1) if sure else None
             attempts = (Reductions(algebra, self.effort, neatly)._within(claim, n) for neatly, n in _ROUNDS)
             return next(filter(None, attempts), None)
         return None
@@ -114,7 +122,7 @@ class Reductions:
         algebra = self.algebra
         for equation in (fact for fact in algebra.facts if isinstance(fact, Equal)):
             lines = [
-                each for each in self._expansions(_numerator(_gap(equation), algebra)) if each.degree == 1
+                each for each in self._expansions(numerator(gap_of(equation), algebra)) if each.degree == 1
             ]
             lines.sort(key=lambda each: (size(each.coefficients[1]), not claim.has(each.variable)))
             for x, (level, rise) in lines[:3]:
@@ -127,7 +135,7 @@ class Reductions:
                 if x.is_Pow and x.exp.is_Rational and x.exp.p == 1 and not value.has(x.base):
                     values[x.base] = sp.Pow(value, x.exp.q)
                     solved = algebra.point(Equal(x.base, values[x.base]), because([solved]))
-                inner = replace(self, algebra=_substituted(algebra, equation, values, solved))
+                inner = replace(self, algebra=substituted(algebra, equation, values, solved))
                 if (left := substitute(claim, values)) is sp.true:
                     yield because([solved])
                 elif left == claim:
@@ -141,8 +149,8 @@ class Reductions:
             return
         wanted = (POSITIVE,) if isinstance(claim, Less) else (NONNEGATIVE, POSITIVE)
         options = [signs for each in wanted for signs in (each, product_of(each, NEGATIVE))]
-        for ring in list(rings([_gap(claim)], list(self.algebra.facts)))[::-1]:
-            constant, factors = factors_of(ring, _gap(claim))
+        for ring in list(rings([gap_of(claim)], list(self.algebra.facts)))[::-1]:
+            constant, factors = factors_of(ring, gap_of(claim))
             if [each.exponent for each in factors] in ([], [1]) or any(size(f.term) > 400 for f in factors):
                 continue
             odd = [f for f in factors if f.exponent % 2 or (f.exponent > 0 and isinstance(claim, Less))]
@@ -167,7 +175,7 @@ class Reductions:
 
     def _squaring(self, claim: Boolean, depth: int) -> Iterator[Phrase | None]:
         """As 0 <= a + b*sqrt(t), where a part that is not negative has the greater square, or cube."""
-        for root, coefficients in self._expansions(_gap(claim)) if isinstance(claim, Less | AtMost) else ():
+        for root, coefficients in self._expansions(gap_of(claim)) if isinstance(claim, Less | AtMost) else ():
             degree = root.exp.q if root.is_Pow and root.exp.is_Rational and root.exp.p == 1 else 0
             if degree not in _ROOTS or len(coefficients) > 2:
                 continue
@@ -197,12 +205,12 @@ class Reductions:
         """Show the sign of a fact's denominator, and multiply by it."""
         for fact in (fact for fact in self.algebra.facts if isinstance(fact, Less | AtMost)):
             others = replace(self, algebra=self.algebra.keeping(f for f in self.algebra.facts if f != fact))
-            factors = factors_of(Ring(self.algebra.signs, [_gap(fact)]), _gap(fact)).factors
+            factors = factors_of(Ring(self.algebra.signs, [gap_of(fact)]), gap_of(fact)).factors
             options = [NONNEGATIVE, NEGATIVE | ZERO]
             divisors = [f.term for f in factors if f.exponent < 0 and {1, -1} <= f.signs]
             claims = [others._sign(term, options) for term in divisors]
             if claims and sp.false not in claims and (algebra := others._showing(claims, depth + 1)):
-                algebra = _cleared(algebra.given(fact, self.algebra.facts[fact]))
+                algebra = cleared(algebra.given(fact, self.algebra.facts[fact]))
                 if fact not in algebra.facts:
                     yield replace(self, algebra=algebra)._within(claim, depth)
 
@@ -210,7 +218,7 @@ class Reductions:
         """Each inequality that is linear in x, with the value where it is tight and the side of x."""
         for fact in (fact for fact in self.algebra.facts if isinstance(fact, Less | AtMost) and fact.has(x)):
             for line in (
-                each for each in self._expansions(_gap(fact)) if (each.variable, each.degree) == (x, 1)
+                each for each in self._expansions(gap_of(fact)) if (each.variable, each.degree) == (x, 1)
             ):
                 level, rise = line.coefficients
                 if (side := self.algebra.signs.of(rise)) in (POSITIVE, NEGATIVE):
@@ -218,7 +226,7 @@ class Reductions:
 
     def _by_ends(self, claim: Boolean, depth: int) -> Iterator[Phrase | None]:
         """What is linear in a variable is least at an end of its range."""
-        for line in self._expansions(_gap(claim)) if isinstance(claim, Less | AtMost) else ():
+        for line in self._expansions(gap_of(claim)) if isinstance(claim, Less | AtMost) else ():
             x = line.variable
             if line.degree > 1 or not x.is_Symbol or any(c.has(x) for c in line.coefficients):
                 continue
@@ -236,27 +244,29 @@ class Reductions:
 
     def _by_bound(self, claim: Boolean, depth: int) -> Iterator[Phrase | None]:
         """The term is its value where a fact is tight, and a multiple of that fact."""
-        curves = self._expansions(term := _gap(claim)) if isinstance(claim, Less | AtMost) else []
+        curves = self._expansions(term := gap_of(claim)) if isinstance(claim, Less | AtMost) else []
         for curve in sorted(curves, key=lambda each: (each.variable.is_Symbol, each.degree)):
             for fact, value, _ in self._bounds(curve.variable):
                 there = self._tidied(curve.at(value))
-                ratio = self._tidied((term - there) / _gap(fact))
+                ratio = self._tidied((term - there) / gap_of(fact))
                 ways = [(claim.func, AtMost), (AtMost, Less)][: 1 + (claim.func is fact.func is Less)]
                 for first, second in ways:
                     if algebra := self._showing([second(0, ratio), first(0, there)], depth):
-                        parts = [[first(0, there)], [second(0, ratio), fact]]
-                        yield _by_sum(algebra, claim, [_product(each, ratio, there) for each in parts])
+                        own = Summand(
+                            (gap_of(fact),), POSITIVE if isinstance(fact, Less) else NONNEGATIVE, (fact,)
+                        )
+                        parts = [_summand(first, there), _summand(second, ratio).times(own)]
+                        yield _by_sum(algebra, claim, parts)
 
     def _by_discriminant(self, claim: Boolean, depth: int) -> Iterator[Phrase | None]:
-        for x, coefficients in self._expansions(_gap(claim)) if isinstance(claim, Less | AtMost) else ():
+        for x, coefficients in self._expansions(gap_of(claim)) if isinstance(claim, Less | AtMost) else ():
             if len(coefficients) == 3:
                 c, b, a = coefficients
                 rest = claim.func(0, gap := self._tidied(4 * a * c - b**2))
                 if algebra := self._showing([Less(0, a), rest], depth):
                     square = Summand((sp.Pow(2 * a * x + b, 2, evaluate=False),), NONNEGATIVE)
-                    scale = _product([Less(0, a)], a)
-                    scale = scale._replace(factors=(sp.S(4), *scale.factors))
-                    yield _by_sum(algebra, claim, [square, _product([rest], gap, gap)], scale)
+                    scale = Summand((sp.S(4),), POSITIVE).times(_summand(Less, a))
+                    yield _by_sum(algebra, claim, [square, _summand(claim.func, gap)], scale)
 
     def _both_ways(self, claim: Boolean, depth: int) -> Iterator[Phrase | None]:
         ways = [AtMost(*claim.args), AtMost(*claim.args[::-1])] if isinstance(claim, Equal) else []
@@ -275,8 +285,8 @@ class Reductions:
         """On each side of a turning point, or of 0."""
         if not isinstance(claim, Less | AtMost):
             return
-        ring = Ring(self.algebra.signs, [_gap(claim)])
-        top = ring.of(_gap(claim)).top
+        ring = Ring(self.algebra.signs, [gap_of(claim)])
+        top = ring.of(gap_of(claim)).top
         points = (sp.S.Zero, sp.S.One) if len(ring.generators) == 1 else (sp.S.Zero,) * (not self.neatly)
         cuts = [(ring.generators[i], sp.Rational(int(at.p), int(at.q))) for i, at in turning_points(top)]
         for x, at in dict.fromkeys(
@@ -322,17 +332,11 @@ def _has_roots(term: Expr) -> bool:
     return any(not power.exp.is_Integer for power in term.atoms(sp.Pow))
 
 
-def _gap(relation: Boolean) -> Expr:
-    return relation.rhs - relation.lhs
-
-
-def _product(claims: Sequence[Boolean], *constants: Expr) -> Summand:
-    """Of the terms whose signs these state. Where one was plainly true, its term is among the constants."""
-    facts = tuple(claim for claim in claims if claim is not sp.true)
-    numbers = constants[-1:] if len(claims) == 1 else constants[:1]
-    own = tuple(numbers) if len(facts) < len(claims) else ()
-    weak = any(isinstance(fact, AtMost) for fact in facts) or 0 in own
-    return Summand((*own, *map(_gap, facts)), NONNEGATIVE if weak else POSITIVE, facts)
+def _summand(relation: type[Relation], term: Expr) -> Summand:
+    """A term that has been shown to stand in this relation to 0, or else is a number that does."""
+    if (fact := relation(0, term)) is sp.true:
+        return Summand((term,), POSITIVE if term else NONNEGATIVE)
+    return Summand((term,), POSITIVE if relation is Less else NONNEGATIVE, (fact,))
 
 
 def _by_sum(
@@ -340,68 +344,7 @@ def _by_sum(
 ) -> Phrase | None:
     """If the identity holds."""
     found = Combination(tuple((sp.S.One, each) for each in summands), False, scale)
-    error = sp.Mul(*scale.factors if scale else (), _gap(claim)) - found.written
+    error = sp.Mul(*scale.factors if scale else (), gap_of(claim)) - found.written
     exact = any(ring.of(error).top.is_zero() for ring in rings([error], list(algebra.facts)))
     signed = found.signs <= (POSITIVE if isinstance(claim, Less) else NONNEGATIVE)
     return algebra.told(claim, found) if exact and signed else None
-
-
-def _relevant(algebra: Algebra, claim: Boolean) -> Algebra | None:
-    """With the facts that the claim needs, and the short ones on the same terms."""
-    facts = sorted(algebra.facts, key=size)
-    if (least := needed(claim, facts)) is None:
-        return None
-    symbols = sp.Tuple(claim, *least).free_symbols
-    short = [fact for fact in facts if size(fact) <= 5 and fact.free_symbols <= symbols]
-    return algebra.keeping(fact for fact in algebra.facts if fact in least or fact in short)
-
-
-def _numerator(term: Expr, algebra: Algebra) -> Expr:
-    ring = Ring(algebra.signs, [term])
-    return ring.term(ring.of(term).top)
-
-
-def _with_divisors(algebra: Algebra) -> Algebra:
-    """A fact has a value, so that none of its divisors is 0."""
-    gaps = [_gap(fact) for fact in algebra.facts if isinstance(fact, Relation)]
-    ring = Ring(algebra.signs, gaps)
-    divisors = sp.ordered({divisor for gap in gaps for divisor in ring.of(gap).divisors})
-    return algebra.given(sp.And(*(~Equal(divisor, 0) for divisor in divisors)), ())
-
-
-def _cleared(algebra: Algebra) -> Algebra:
-    """Each fact without its denominators, and without the factors whose signs are known."""
-    for fact, own in algebra.facts.items():
-        if not isinstance(fact, Relation) or not own:
-            continue
-        others = algebra.keeping(each for each in algebra.facts if each != fact)
-        found = factors_of(Ring(others.signs, [_gap(fact)]), _gap(fact))
-        core, grounds, gone = sp.sign(found.constant), list(own), []
-        for term, k, signs, _ in found.factors:
-            if k < 0 and (isinstance(fact, Equal) or k % 2 == 0):  # a divisor is not 0
-                gone.append(term)
-            elif signs == POSITIVE or (k < 0 and signs == NONNEGATIVE):
-                gone.append(term)
-                if strictly := others.grounds(Less(0, term)):  # it may be wanted as a multiplier
-                    others = others.given(Less(0, term), strictly) if signs != POSITIVE else others
-                grounds += strictly or others.grounds(stating(term, signs)) or ()
-            else:
-                core *= term**k
-        plain = Equal(core, 0) if isinstance(fact, Equal) else fact.func(0, core)
-        if isinstance(plain, Relation) and any(map(varies, gone)):
-            numbered = len(own) == 1 and isinstance(own[0], Assertion)
-            name = own[0] if numbered else algebra.writer.shown(fact)
-            grounds = [each for each in grounds if each != name]
-            written = algebra.written(found.written)
-            same = Equal(written, 0) if isinstance(fact, Equal) else fact.func(0, written)
-            said = words("as {} says that {}{}", name, same, citing(grounds, ", using {}"))
-            algebra = others.having(plain, said)
-    return algebra
-
-
-def _substituted(algebra: Algebra, equation: Boolean, values: dict[Expr, Expr], solved: Assertion) -> Algebra:
-    inner = algebra.keeping(fact for fact in algebra.facts if not fact.has(*values) and fact != equation)
-    for fact, own in algebra.facts.items():
-        if fact not in inner.facts and fact != equation:
-            inner = inner.having(substitute(fact, values), because([solved, *own]))
-    return _cleared(inner)

@@ -7,9 +7,9 @@ from sympy import Expr
 from sympy.logic.boolalg import Boolean
 
 from certeq.core.nodes import AtMost, Less
-from certeq.proofs.outline.algebra import Algebra
+from certeq.proofs.outline.arithmetic.algebra import Algebra
+from certeq.proofs.outline.arithmetic.reasons import with_idea
 from certeq.proofs.outline.draft import Ground, citing, listed, words
-from certeq.proofs.outline.reasons import with_idea
 from certeq.proofs.trusted.kernel import Phrase
 
 _MOST_BASES = 6

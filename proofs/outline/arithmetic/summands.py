@@ -11,7 +11,7 @@ from sympy import Expr
 from sympy.logic.boolalg import Boolean
 
 from certeq.core.sign_sets import NEGATIVE, NONNEGATIVE, POSITIVE, ZERO, SignSet, product_of
-from certeq.proofs.outline.multipliers import Polynomial
+from certeq.proofs.outline.arithmetic.multipliers import Polynomial
 from certeq.proofs.trusted.rules.ring import Ring
 
 _MOST_NEAR = 400
