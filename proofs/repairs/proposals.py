@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 import sympy as sp
+from sympy import Expr
 from sympy.logic.boolalg import Boolean
 
 from certeq.core.errors import CerteqError
@@ -23,7 +24,7 @@ from certeq.proofs.worksheet.context import Context
 from certeq.proofs.worksheet.sides import CHOICES
 from certeq.symbolic.notation.scope import Definition
 from certeq.symbolic.notation.tokens import tokenize
-from certeq.symbolic.terms.binders import Dominates, Expectation, Surely
+from certeq.symbolic.terms.binders import Dominates, Expectation, Surely, random_variables
 from certeq.symbolic.terms.laws import Dominance
 from certeq.symbolic.terms.printing import text
 from certeq.symbolic.terms.unknowns import base, order
@@ -132,28 +133,40 @@ def _weight(condition: Boolean, goal: Goal) -> float:
 
 
 def _restates(condition: Boolean, conclusion: Boolean, sample: Sample) -> bool:
-    """It is the conclusion, or bounds the very term that the conclusion, or an alternative in it, does."""
-    if isinstance(conclusion, sp.Not):
-        conclusion = negation(conclusion.args[0])
+    """It is a part of the conclusion, or settles it, or an alternative in it, by a bound on the same term."""
+    condition, conclusion = _plainly(condition), _plainly(conclusion)
     if isinstance(conclusion, sp.Or | sp.Equivalent):
         return any(_restates(condition, part, sample) for part in conclusion.args)
-    if isinstance(condition, sp.And):
+    if isinstance(condition, sp.And | sp.Or):
         return any(_restates(part, conclusion, sample) for part in condition.args)
     orders = all(isinstance(each, Dominates | Dominance) for each in (condition, conclusion))
     if orders or condition in sp.And.make_args(conclusion):
         return True
-    own, other = (
-        comparison(each.body if isinstance(each, Surely) else each) for each in (condition, conclusion)
-    )
-    if not (own and other) or own[1] == {1, -1}:
+    if not (own := comparison(condition)) or own[1] == {1, -1}:
         return False
-    a, b = (term.as_coeff_Add()[1].as_content_primitive()[1] for term in (own[0], other[0]))
-    if a in (b, -b):
+    parts = [*map(comparison, sp.And.make_args(conclusion))]
+    if any(part and _are_multiples(own[0], part[0]) for part in parts):
         return True
-    if isinstance(condition, Surely) or isinstance(conclusion, Surely) or not own[0].has(Expectation):
+    if all(part and _are_multiples(own[0].as_coeff_Add()[1], part[0].as_coeff_Add()[1]) for part in parts):
+        return signs_from((condition,)).holds(conclusion) is not None  # x >= 0 may mend x^2 > 4 => x > 2
+    if not (other := comparison(conclusion)):
+        return False
+    if random_variables(condition, conclusion) or not own[0].has(Expectation):
         return False
     # The same mean under another name, as Cov[X, Y] is E[X*Y] - E[X]*E[Y].
     return bool(np.isclose(abs(sample.truth(own[0])), abs(sample.truth(other[0]))).mean() > 0.95)
+
+
+def _plainly(claim: Boolean) -> Boolean:
+    """What it concludes, of one draw if it is to hold almost surely, with a denial carried inwards."""
+    while isinstance(claim, Surely | sp.Implies):
+        claim = claim.args[1]
+    return negation(claim.args[0]) if isinstance(claim, sp.Not) else claim
+
+
+def _are_multiples(first: Expr, second: Expr) -> bool:
+    a, b = (term.as_content_primitive()[1] for term in (first, second))
+    return a in (b, -b)
 
 
 def _independence(problem: Problem, claim: str) -> Iterator[Repair]:

@@ -82,13 +82,14 @@ class Screen:
     telling: Array  # a repair must keep more than sure things, and points at which an inequality is tight
 
     @classmethod
-    def of(cls, problem: Problem, context: Context, sample: Sample) -> "Screen":
+    def of(cls, problem: Problem, context: Context, sample: Sample, wider: Sample | None = None) -> "Screen":
+        """`wider` is the sample of the claim's own range, if this one meets a further assumption."""
         whole, conclusion = sp.And(*conditions(problem.claim)), premised(problem).claim
         wrong, grade, truth = sample.fails(whole), sample.truth(whole), sample.truth(conclusion)
         sure = [*map(Constant, laws_of(problem.claim.expr))]
         sure += [read_claim(context, f"constant({name})").expr for name in states_of(problem.claim.expr)]
-        risky = (sample.truth(each) < 0 for each in sure)
-        tests = [sample.truth(sp.true) > 0, *(each for each in risky if each.any())]
+        avoidable = (each for each in sure if ((wider or sample).truth(each) < 0).any())
+        tests = [sample.truth(sp.true) > 0, *(sample.truth(each) < 0 for each in avoidable)]
         if (compared := comparison(conclusion)) and compared[1] != {0} and truth.any():
             tests.append(truth == 2)
         if isinstance(conclusion, sp.Equivalent) and truth.any():  # nor may it just make both sides false
@@ -153,7 +154,7 @@ class Screen:
 
     def where_solved(self, equation: Candidate) -> "Screen":
         sample = sample_for(self.problem, self.sample.goal.given(*equation.conditions), SIZE // 2)
-        return Screen.of(self.problem, self.context, sample)
+        return Screen.of(self.problem, self.context, sample, self.sample)
 
 
 def _is_special(candidate: Candidate) -> bool:

@@ -24,7 +24,7 @@ from certeq.proofs.trusted.verdict import Verdict
 from certeq.proofs.trusted.witness import on_numbers
 from certeq.proofs.worksheet.context import Context
 from certeq.proofs.worksheet.lines import WorksheetLine, statements
-from certeq.symbolic.terms.binders import ForAll
+from certeq.symbolic.terms.binders import ForAll, Surely
 from certeq.symbolic.terms.formula import Formula
 
 _MOST = 3
@@ -161,10 +161,12 @@ def _premises(claim: Boolean) -> Iterator[Boolean]:
     """For each of its conclusions, all that it supposes. The variable of a `forall` becomes a new symbol."""
     if isinstance(claim, sp.Implies):
         yield from (claim.args[0] & inner for inner in _premises(claim.args[1]))
-    elif isinstance(claim, sp.And):
+    elif isinstance(claim, sp.And | sp.Or):
         yield from (inner for part in claim.args for inner in _premises(part))
     elif isinstance(claim, ForAll):
         some = {claim.variable: sp.Symbol(f"_{claim.variable}")}  # no name of a user's starts so
         yield from (inner.xreplace(some) for inner in _premises(claim.body))
+    elif isinstance(claim, Surely):  # what it supposes of a draw must have a positive chance
+        yield from (~Surely(claim.variable, ~inner) for inner in _premises(claim.body))
     else:
         yield sp.true

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import chain
+from itertools import chain, product
 from typing import Any
 
 import sympy as sp
@@ -28,7 +28,7 @@ from certeq.symbolic.notation.signs import PREFERENCES
 from certeq.symbolic.notation.syntax import Node
 from certeq.symbolic.notation.words.choices import theory_of
 from certeq.symbolic.terms.algebra import substitute
-from certeq.symbolic.terms.binders import ForAll, random_variables
+from certeq.symbolic.terms.binders import ForAll, RandomVariable, random_variables
 from certeq.symbolic.terms.formula import record
 from certeq.symbolic.terms.printing import text
 from certeq.symbolic.theories import margins
@@ -124,12 +124,10 @@ class _AtWitness:
         if not draws:
             if said := comparison(self._term(terms[0]), str(sign), self._term(terms[1]), self.point):
                 yield f"{said} holds" if truth else f"it says {said}"
-        elif len(draws) == 1 and not truth:  # it fails to hold almost surely
-            (draw,), condition = draws, record(partial(self.reader.read_claim, link)).expr
-            for payoff, chance in self.found.witness.laws.get(draw, ()):
-                first, second, there = (
-                    self._term(each.xreplace({draw: payoff})) for each in (*terms, condition)
-                )
+        elif not truth:  # it fails to hold almost surely
+            condition = record(partial(self.reader.read_claim, link)).expr
+            for payoffs, chance in self._outcomes(draws):
+                first, second, there = (self._term(each.xreplace(payoffs)) for each in (*terms, condition))
                 if self.point.holds(there) is False and (
                     said := comparison(first, str(sign), second, self.point)
                 ):
@@ -137,6 +135,13 @@ class _AtWitness:
                         chance != 1, f", in a draw that has chance {text(chance)}"
                     )
                     return
+
+    def _outcomes(self, draws: set[RandomVariable]) -> Iterator[tuple[dict[RandomVariable, Expr], Expr]]:
+        """Each way in which these independent draws can fall, with its chance."""
+        ordered = sorted(draws, key=str)
+        for branches in product(*(self.found.witness.laws.get(draw.law, ()) for draw in ordered)):
+            payoffs, chances = zip(*branches, strict=True)
+            yield dict(zip(ordered, payoffs, strict=True)), sp.Mul(*chances)
 
     def _choice(self, *nodes: Any) -> Iterator[str]:
         def read() -> tuple[Any, ...]:

@@ -43,6 +43,13 @@ def repaired(text):
         ("forall(x, a < x < b => x > 0)", ["assume a >= 0"]),  # as would a >= b
         ("(x > 0 => y^2 < 0) and (y > 0 => y^3 > 0)", ["claim (x > 0 => y^2 >= 0) and (y > 0 => y^3 > 0)"]),
         ("not (x > 0 and y > 0)", []),
+        ("not (x > 1 and x < 2)", []),  # its exact range is the claim itself
+        ("random X | X > 0 => X > 1", []),  # X <= 0 leaves no draw that meets the premise
+        ("random X | 0 < X < 1", []),
+        ("2*x > 2 and x > 0", []),
+        ("(x > 1 => y > 1) or y > 7", ["assume x <= y"]),  # and not x <= 1
+        ("random X | assume X >= 0 | X^2 >= X", ["assume X >= 1"]),  # E[X] = 0 leaves only X = 0
+        ("x^2 > 4 => x > 2", ["assume x > 0", "claim x > 2 => x^2 > 4"]),
         ("function u: increasing | u(a) > u(b)", ["assume a > b"]),
         ("let G = (3, 1/2; -1) | dominates((G + G')/2, G)", ["claim dominates((G + G')/2, G, 2)"]),
         ("assume 0 < p < 1 | prefers(eu(u=sqrt(x)), (100, p; 0), 36)", ["assume p > 3/5"]),  # 10p > 6
@@ -172,6 +179,15 @@ def test_a_worksheet_shows_repairs_after_its_verdicts_and_skips_expected_failure
 )
 def test_a_counterexample_shows_both_sides(text, reason):
     assert verdict(text).reason.endswith(reason)
+
+
+def test_a_failure_of_independent_draws_is_shown_as_typed():
+    found = verdict("random X, Y: independent | assume E[X] > E[Y] | X >= Y")
+    laws = {str(law): branches for law, branches in found.counterexample.witness.laws.items()}
+    failures = [(x, y, p * q) for x, p in laws["X"] for y, q in laws["Y"] if x < y]
+    assert found.reason in [
+        f"there it says {x} >= {y}, in a draw that has chance {p}" for x, y, p in failures
+    ]
 
 
 def test_unknown_names_the_part_that_was_left_open():
