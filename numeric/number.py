@@ -23,6 +23,7 @@ from certeq.symbolic.terms.printing import latex, text
 
 DIGITS = 15
 _SPARE, _TEN = 5, 10**5
+_ONE = arb(1)
 
 
 @dataclass(frozen=True, eq=False)
@@ -173,15 +174,13 @@ def settled(ball: arb, digits: int) -> tuple[str, int, int, int] | None:
 
     It is for use on many balls, and so as a rule works on one integer that has a few digits to spare.
     """
-    if (
-        1e-300 < (size := abs(float(ball))) < 1e300
-        and (places := digits + _SPARE - 1 - floor(log10(size))) >= 0
-    ):
-        scaled = ball * _ball_ten_to(places)
+    if 1e-300 < (size := abs(float(ball))) < 1e300 and (scale := _scale(digits, floor(log10(size)))):
+        exponent, factor, bottom, least, most = scale
+        scaled = ball * factor
         whole = int(scaled.mid().floor().unique_fmpz())
         mantissa, rest = divmod(whole + _TEN // 2, _TEN)
-        if scaled.rad() < 1 and 1 < rest < _TEN - 2 and _ten_to(digits - 1) < abs(mantissa) < _ten_to(digits):
-            return _written(mantissa, _SPARE - places, digits, False), whole - 1, whole + 2, _ten_to(places)
+        if scaled.rad() < _ONE and 1 < rest < _TEN - 2 and least < abs(mantissa) < most:
+            return _written(mantissa, exponent, digits, False), whole - 1, whole + 2, bottom
     if not (writable(ball) and (number := enclosed(*ends(ball), digits))):
         return None
     bottom = max(number.lower.denominator, number.upper.denominator)
@@ -198,11 +197,11 @@ def _written(mantissa: int, exponent: int, digits: int, trim: bool) -> str:
     point = exponent + digits  # figures before the decimal point
     if trim:
         figures = figures.rstrip("0").ljust(point if point <= digits else 0, "0")
+    if 0 < point < len(figures):
+        return f"{sign}{figures[:point]}.{figures[point:]}"
     if not -6 < point <= digits:
         return f"{sign}{figures[0]}{only_if(len(figures) > 1, '.')}{figures[1:]}e{point - 1}"
-    if point <= 0:
-        return f"{sign}0.{'0' * -point}{figures}"
-    return f"{sign}{figures[:point]}{only_if(len(figures) > point, '.')}{figures[point:]}"
+    return f"{sign}0.{'0' * -point}{figures}" if point <= 0 else sign + figures
 
 
 def _round(value: Fraction, digits: int) -> Fraction:
@@ -216,8 +215,12 @@ def _ten_to(n: int) -> int:
 
 
 @lru_cache(maxsize=256)
-def _ball_ten_to(n: int) -> arb:
-    return arb(_ten_to(n))
+def _scale(digits: int, magnitude: int) -> tuple[int, arb, int, int, int] | None:
+    """The last digit's exponent; the power of 10 that brings the spare digits before the point, as a ball and
+    as an integer; and the bounds on a mantissa."""
+    if (places := digits + _SPARE - 1 - magnitude) < 0:
+        return None
+    return _SPARE - places, arb(_ten_to(places)), _ten_to(places), _ten_to(digits - 1), _ten_to(digits)
 
 
 def _mantissa(value: Fraction, digits: int, direction: str) -> tuple[int, int]:

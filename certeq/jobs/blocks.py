@@ -14,6 +14,4 @@ def in_blocks(theory: Theory, digits: int, lotteries: list[Plain | None]) -> Ite
 
 
 def preload() -> None:
-    """A worker imports these while the caller reads."""
-    import certeq.numeric.equivalents.newton
-    import certeq.symbolic.theories.library  # noqa: F401
+    import certeq.numeric.equivalents.newton  # noqa: F401 (a worker imports it while the caller reads)

@@ -17,7 +17,7 @@ from certeq.symbolic.terms.families import FAMILIES
 from certeq.symbolic.terms.function import Function, unknown_function
 from certeq.symbolic.terms.printing import amount, latex, text
 from certeq.symbolic.theories import margins
-from certeq.symbolic.theories.library import THEORIES
+from certeq.symbolic.theories.library.catalogue import THEORIES
 from certeq.symbolic.theories.theory import Theory
 
 _EXAMPLE = Ranked(tuple(map(Branch, sp.symbols("x1:4"), sp.symbols("p1:4"))), loss_count=1)

@@ -28,7 +28,7 @@ from certeq.symbolic.terms.formula import Formula, Requirement
 from certeq.symbolic.terms.laws import is_joint, jointly
 from certeq.symbolic.terms.printing import text as written
 from certeq.symbolic.terms.unknowns import base, domain_of, is_smooth, order
-from certeq.symbolic.theories.library import THEORIES
+from certeq.symbolic.theories.library.catalogue import THEORIES
 from certeq.symbolic.theories.theory import Theory
 
 _OF_LOTTERIES = {"ce", "share", "prefers", "dominates", "wtp", "wta", "indifferent"}

@@ -27,7 +27,7 @@ from certeq.symbolic.notation.words.lacking import unknown_function
 from certeq.symbolic.notation.words.theories import theory
 from certeq.symbolic.terms.binders import random_variables
 from certeq.symbolic.terms.unknowns import base, order
-from certeq.symbolic.theories.library import THEORIES
+from certeq.symbolic.theories.library.catalogue import THEORIES
 
 _TOPICS = (mathematics, logic, calculus, sums, lotteries, laws, extremes, choices, prices)
 WORDS = {name: word for topic in _TOPICS for name, word in topic.WORDS.items()}

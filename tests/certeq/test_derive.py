@@ -5,7 +5,7 @@ import pytest
 import sympy as sp
 
 import certeq as cq
-from certeq.symbolic.theories.library import THEORIES
+from certeq.symbolic.theories.library.catalogue import THEORIES
 
 G = "(200, 1/2; 0)"
 

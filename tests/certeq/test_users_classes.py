@@ -14,7 +14,7 @@ import certeq as cq
 from certeq.core import worker
 from certeq.symbolic.lotteries.shapes import Shape, template
 from certeq.symbolic.theories import margins
-from certeq.symbolic.theories.library import THEORIES
+from certeq.symbolic.theories.library.catalogue import THEORIES
 
 SOURCE = """
 from dataclasses import dataclass

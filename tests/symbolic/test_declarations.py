@@ -13,7 +13,7 @@ from certeq.symbolic.notation.reader import read
 from certeq.symbolic.notation.typesetting import typeset
 from certeq.symbolic.terms.printing import text
 from certeq.symbolic.terms.unknowns import Domain
-from certeq.symbolic.theories.library import THEORIES
+from certeq.symbolic.theories.library.catalogue import THEORIES
 
 SMOOTH = "function u on x > 0: smooth; random X; let T = eu(u=u(x))"
 

@@ -15,7 +15,7 @@ from certeq.symbolic.terms.families import FAMILIES
 from certeq.symbolic.terms.formula import record
 from certeq.symbolic.terms.function import Function
 from certeq.symbolic.theories import margins
-from certeq.symbolic.theories.library import THEORIES
+from certeq.symbolic.theories.library.catalogue import THEORIES
 
 read_once = cache(read)
 VALUES = [sp.Rational(n, 2) for n in (-2, 0, 1, 2, 4)]

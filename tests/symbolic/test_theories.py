@@ -7,7 +7,7 @@ import certeq as cq
 from certeq.core.nodes import to_sympy
 from certeq.symbolic.terms.families import FAMILIES
 from certeq.symbolic.theories import margins
-from certeq.symbolic.theories.library import THEORIES
+from certeq.symbolic.theories.library.catalogue import THEORIES
 from tests import theory_oracle as oracle
 from tests.theory_oracle import mp, powered, prelec, real, same, tk
 

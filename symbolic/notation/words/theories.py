@@ -18,7 +18,7 @@ from certeq.symbolic.terms.formula import record
 from certeq.symbolic.terms.function import Function, refuse_constant
 from certeq.symbolic.theories import written
 from certeq.symbolic.theories.classes import check_theory
-from certeq.symbolic.theories.library import THEORIES
+from certeq.symbolic.theories.library.catalogue import THEORIES
 from certeq.symbolic.theories.theory import Theory
 
 
