@@ -8,6 +8,7 @@ from functools import cache
 from itertools import cycle, islice
 from multiprocessing import get_context
 from pathlib import Path
+from statistics import median_low
 
 import mpmath
 import psutil
@@ -111,10 +112,15 @@ def first_call(work, factor):
     return *times, sum(process.memory_info().rss for process in processes()) / 1e6
 
 
+def in_fresh_process(*args):
+    with ProcessPoolExecutor(1, get_context("spawn")) as fresh:
+        return fresh.submit(first_call, *args).result()
+
+
 def growth(work, peers):
-    for factor, size in ((1, "The same, first call"), (10, "Ten times the lotteries, first call")):
-        with ProcessPoolExecutor(1, get_context("spawn")) as fresh:
-            seconds, cpu, megabytes = fresh.submit(first_call, work, factor).result()
+    sizes = (1, 5, "The same, first call, median of five"), (10, 1, "Ten times the lotteries, first call")
+    for factor, runs, size in sizes:
+        seconds, cpu, megabytes = median_low(in_fresh_process(work, factor) for _ in range(runs))
         yield (
             f"{size} ({megabytes:.0f} MB, {cpu:.1f} CPU s)",
             None,
