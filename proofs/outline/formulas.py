@@ -7,8 +7,9 @@ import sympy as sp
 from sympy import Expr
 
 from certeq.proofs.outline.arithmetic.certificates import in_factors
-from certeq.proofs.outline.draft import Part, listed, words
+from certeq.proofs.outline.draft import Part, citing, listed, words
 from certeq.proofs.outline.names import Named, size
+from certeq.proofs.outline.roots import bounds_of
 from certeq.proofs.outline.writer import Writer
 from certeq.proofs.trusted.kernel import InapplicableError, Phrase
 from certeq.proofs.trusted.rules.pruning import forks
@@ -39,6 +40,10 @@ def _is_operation(call: str) -> bool:
     return "diff(" in call or call.startswith(("sum(", "ce(", "wtp(", "wta("))
 
 
+def _reads_as(term: Expr, call: str) -> bool:
+    return text(term).replace(" ", "") == call.replace(" ", "")
+
+
 def _on_its_branches(term: Expr, signs: Signs) -> Expr:
     truths = ((fork, signs.holds(fork.test)) for fork in forks(term))
     return term.xreplace(
@@ -51,8 +56,12 @@ def _equation(writer: Writer, call: str, value: Expr) -> Iterator[Phrase]:
         return
     name = writer.notes.names.lets.get(value) or Named.of(call)
     if isinstance(value, Equivalent):
+        value = writer.notes.names.opened(value)
         if value.variable in (rest := value.variable - writer.pruned(value.body)).free_symbols:
-            yield words("{} is the zero in {} of {}", name, value.variable, writer.pruned(value.body))
+            where = citing(bounds_of(value, signs_from(writer.facts)), ", where {}")
+            yield words(
+                "{} is the zero in {} of {}{}", name, value.variable, writer.pruned(value.body), where
+            )
         else:
             yield words("{} = {}", name, rest)
         return
@@ -61,6 +70,6 @@ def _equation(writer: Writer, call: str, value: Expr) -> Iterator[Phrase]:
     with suppress(InapplicableError):
         forms += [] if value.has(Binder) else [writer.unfolded(in_factors(value, writer.facts))]
     best = min(forms, key=lambda form: len(text(form)))
-    if len(text(best)) <= _LONGEST and not isinstance(best, sp.Symbol | Named) and text(best) != call:
+    if len(text(best)) <= _LONGEST and not isinstance(best, sp.Symbol | Named) and not _reads_as(best, call):
         series = ", by the table of power series" if call.startswith("sum(") else ""
         yield words("{} = {}{}", name, best, series)

@@ -65,6 +65,8 @@ def _standing_alone(point: Assertion) -> Iterator[Part]:
     kept: list[Assertion] = []
     while point.head is None and point.body and isinstance(point.body[0], Definition):
         yield point.body.pop(0)
+        if point.body and isinstance(aim := point.body[0], Aim) and aim.opening.says == "so ":
+            point.body[0] = aim._replace(opening=NOTHING)  # the statement now comes in between
     while point.body and isinstance(first := point.body[0], Assertion):
         del point.body[0]
         free = first.rests_on is not None and first.rests_on <= known and not _cites(first, kept)

@@ -15,8 +15,9 @@ from sympy.printing.printer import Printer
 
 from certeq.core.errors import CerteqError, InputError
 from certeq.core.nodes import Held, If
+from certeq.proofs.outline.roots import RootWithin, bounds_of, rebound
 from certeq.proofs.trusted.rules.domain import unreal
-from certeq.proofs.trusted.rules.signs import Signs
+from certeq.proofs.trusted.rules.signs import Signs, signs_from
 from certeq.proofs.worksheet.context import Context
 from certeq.proofs.worksheet.sides import CHOICES
 from certeq.symbolic.notation.reader import read
@@ -116,7 +117,9 @@ class Names:
         for name, call in dict.fromkeys(pair for each in texts for pair in calls(each)):
             with suppress(CerteqError):
                 self._read(name, call, scope)
-        self.taken = {*symbols, *scope.names, *_WORD.findall(" ".join(texts))}
+        self.users = {*_WORD.findall(" ".join(texts))}  # the words that the user typed
+        self.taken = {*symbols, *scope.names, *self.users}
+        self._others: dict[str, str] = {}
 
     def _define(self, name: str, meaning: Any) -> None:
         if isinstance(meaning, Formula) and _is_compound(meaning.expr):
@@ -161,6 +164,27 @@ class Names:
             self.amounts[root] = sp.Symbol(self.letter([f"c_{i}" for i in range(10)]))
         return self.amounts[root]
 
+    def apart(self, name: str) -> str:
+        """The name, or else, if the user has typed it, a free letter that is the same each time."""
+        if name in self.users and name not in self._others:
+            self._others[name] = self.letter("DKLQ" if name[0].isupper() else "svmn")
+        return self._others.get(name, name)
+
+    def opened(self, root: Expr) -> Expr:
+        """With a variable that is not the user's, so that their facts say nothing of it."""
+        return rebound(root, sp.Symbol(self.apart(root.variable.name)))
+
+    def _plain_roots(self, term: sp.Basic, signs: Signs) -> sp.Basic:
+        """Those that have no name. Two that the facts make the same are then one term."""
+        if isinstance(term, Named) or not term.has(Equivalent):
+            return term
+        if not isinstance(term, Equivalent):
+            return term.func(*(self._plain_roots(arg, signs) for arg in term.args))
+        root = self.opened(term)
+        c, bounds = root.variable, bounds_of(root, signs)
+        inside = signs_from((*(fact for fact in signs.facts if c not in fact.free_symbols), *bounds))
+        return (RootWithin if bounds else Equivalent)(c, pruned(root.body, inside), sp.And(*bounds))
+
     def _free(self, letters: Sequence[str]) -> Iterator[str]:
         names = (letter + (f"_{i}" if i else "") for i in count() for letter in letters)
         return (name for name in names if name not in self.taken)
@@ -191,10 +215,11 @@ class Names:
         arguments = sorted(dict.fromkeys(parts), key=size)[:_MOST_ARGUMENTS] if self.curves else []
         table = {pruned(value, signs): name for value, name in values.items()}
         for curve, argument in product(self.curves, arguments):
-            if size(value := pruned(_at(curve, argument), signs)) >= curve.least:
+            if size(value := pruned(_at(curve, argument), signs)) >= curve.least and not argument.has(value):
                 table.setdefault(value, curve(argument))
         worthwhile = [pair for pair in table.items() if _is_compound(pair[0]) and not unreal(pair[0])]
-        return abbreviated(term, dict(sorted(worthwhile, key=lambda pair: -size(pair[0]))))
+        named = abbreviated(term, dict(sorted(worthwhile, key=lambda pair: -size(pair[0]))))
+        return _without_powers_of_zero(self._plain_roots(named, signs), signs)
 
 
 @lru_cache(maxsize=4096)
@@ -223,6 +248,15 @@ def pruned(term: sp.Basic, signs: Signs, bound: frozenset[Expr] = frozenset()) -
             return pruned(term.args[1 if truth else 2], signs, bound)
     inner = bound | {term.variable} if isinstance(term, Binder) else bound
     return term.func(*(pruned(arg, signs, inner) for arg in term.args))
+
+
+def _without_powers_of_zero(term: sp.Basic, signs: Signs) -> sp.Basic:
+    """0^a is 0 where a is positive. A statement that says no more than that is kept."""
+    bound = {binder.variable for binder in term.atoms(Binder)}
+    powers = (each for each in term.atoms(sp.Pow) if each.base == 0 and bound.isdisjoint(each.free_symbols))
+    zeros = {each: sp.S.Zero for each in powers if signs.positive(each.exp)}
+    plain = term.xreplace(zeros) if zeros else term
+    return term if plain in (sp.true, sp.false) or (zeros and unreal(plain)) else plain
 
 
 def abbreviated(term: sp.Basic, table: Mapping[Expr, Named]) -> sp.Basic:

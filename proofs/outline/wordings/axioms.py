@@ -1,8 +1,9 @@
 """That a theory satisfies an axiom, or fails it at some lotteries."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 import sympy as sp
@@ -28,8 +29,8 @@ def introduction(statement: Statement) -> list[Part]:
     return [words("The axiom, for {}, says: {}.", statement.scope, axiom.definition)] if axiom else []
 
 
-def _margins(axiom: Axiom, margins: Iterable[Any]) -> Phrase:
-    pairs = axiom.pairs(NAMES, *axiom.letters, *axiom.parameter)
+def _margins(axiom: Axiom, margins: Iterable[Any], letters: Sequence[str] = ()) -> Phrase:
+    pairs = axiom.pairs(NAMES, *(letters or axiom.letters + axiom.parameter))
     said = (
         words("of {} over {} is {}", *map(Named.of, pair), m) for pair, m in zip(pairs, margins, strict=True)
     )
@@ -37,14 +38,27 @@ def _margins(axiom: Axiom, margins: Iterable[Any]) -> Phrase:
 
 
 def _audit(writer: Writer, proof: Proof) -> Iterator[Part]:
-    """The rule renames the claim's symbols, which the reader need not know."""
+    """The rule renames the claim's symbols, which the reader need know only where two would clash."""
     (equations,), (defined, premise) = proof.step.terms, proof.premises
     writer.fold([defined])
     claims = (step.goal.claim for step in steps(premise))
     whole = {claim: claim for claim in claims if isinstance(claim, Satisfies)}  # it cannot be taken apart
-    meanings = {each.lhs: each.rhs for each in equations} | whole | {premise.goal.claim: proof.goal.claim}
-    yield from introduction(premise.goal.claim.statement)
-    yield from writer.renaming(meanings).argue(premise)
+    statement = premise.goal.claim.statement
+    clashing = (each.rhs for each in equations if _is_reserved(each.rhs.name, statement.axiom))
+    apart = {x: sp.Symbol(writer.notes.names.letter("mnrs")) for x in clashing}
+    meanings = {each.lhs: each.rhs.xreplace(apart) for each in equations}
+    meanings |= whole | {premise.goal.claim: proof.goal.claim}
+    if renamed := [words("{} for the claim's {}", new, x) for x, new in apart.items() if proof.goal.has(x)]:
+        yield words("From here on, write {}.", listed(renamed))
+    yield from introduction(statement)
+    inner = replace(writer, facts=tuple(fact for fact in writer.facts if fact.free_symbols.isdisjoint(apart)))
+    yield from inner.renaming(meanings).argue(premise)
+
+
+def _is_reserved(name: str, axiom: Axiom) -> bool:
+    """For the axiom's lotteries and numbers, or for the means in its proof."""
+    in_definition = name in (*axiom.letters, *axiom.parameter, *re.findall(r"\bz\b", axiom.definition))
+    return in_definition or bool(re.fullmatch(r"[abcx]\d+|x|V", name))
 
 
 def _by_moments(writer: Writer, proof: Proof) -> Iterator[Part]:
@@ -112,10 +126,13 @@ def _at_case(writer: Writer, proof: Proof) -> Iterator[Part]:
     allowed, signed = proof.premises[:1], proof.premises[1:]
     writer.fold(allowed)
     given = citing(writer.cited(fact for each in allowed for fact in each.goal.facts), ", as {}")
-    yield words("The axiom applies to {}{}.", writer.shown(*proof.step.terms), given)
+    letters = [writer.notes.names.apart(letter) for letter in axiom.letters + axiom.parameter]
+    case = zip(letters, *proof.step.terms, strict=True)
+    named = (words("{} = {}", sp.Symbol(letter), writer.shown(*each.terms)) for letter, each in case)
+    yield words("The axiom applies to {}{}.", listed(named), given)
     inner, points, grounds = writer.grounds(proof, signed, folding=False)
     with suppress(InapplicableError, CerteqError):  # a case in numbers may have no formula
-        yield _margins(axiom, map(inner.unfolded, compared(fact, case_of(entries))[1]))
+        yield _margins(axiom, map(inner.unfolded, compared(fact, case_of(entries))[1]), letters)
     yield from points
     yield writer.conclude(proof, "as it breaks the axiom{}", citing(grounds, ", by {}"))
 

@@ -6,7 +6,7 @@ from contextlib import suppress
 import sympy as sp
 from sympy import Expr
 
-from certeq.core.nodes import Equal, If, Kink
+from certeq.core.nodes import AtMost, Equal, If, Kink, Less, Min
 from certeq.core.text import only_if
 from certeq.proofs.outline.draft import NOTHING, Part, as_clause, citing, listed, words
 from certeq.proofs.outline.entailment import follows
@@ -20,7 +20,7 @@ from certeq.symbolic.calculus.approach import Approach, NoValueError
 from certeq.symbolic.calculus.assumptions import Assumptions, StuckError
 from certeq.symbolic.calculus.limits import approaching
 from certeq.symbolic.calculus.series import Monomial, Series, bounded_by, constant
-from certeq.symbolic.terms.binders import Equivalent, Integral, Limit
+from certeq.symbolic.terms.binders import Equivalent, Exists, Integral, Limit
 from certeq.symbolic.terms.sums import Sum
 
 _SIDES = {1: " from above", -1: " from below"}
@@ -33,6 +33,11 @@ def _calculation(writer: Writer, proof: Proof) -> Iterator[Part]:
         yield from _on_a_branch(writer, proof)
         return
     writer.fold(proof.premises)
+    if isinstance(proof.goal.claim, Exists) and _is_zero_throughout(node, proof):
+        yield writer.conclude(
+            proof, "as it adds up only zeros{}", citing(writer.cited(proof.goal.facts), ", given {}")
+        )
+        return
     if isinstance(node, Sum):
         yield from _convergence(writer, proof)
         return
@@ -57,6 +62,17 @@ def _calculation(writer: Writer, proof: Proof) -> Iterator[Part]:
         yield writer.conclude(
             proof, says, _in_the_table(proof) or how, citing(facts, ", which applies as {}")
         )
+
+
+def _is_zero_throughout(node: Expr, proof: Proof) -> bool:
+    """Whether it adds up the negative part of what is never negative between its ends."""
+    if not (isinstance(node, Sum | Integral) and isinstance(node.body, Min) and 0 in node.body.args):
+        return False
+    x, (low, high), order = sp.Dummy(), node.outer, AtMost if isinstance(node, Sum) else Less
+    ends = [order(a, b) for a, b in ((low, x), (x, high)) if {a, b}.isdisjoint({sp.oo, -sp.oo})]
+    term, signs = sp.Add(*node.body.args).xreplace({node.variable: x}), signs_from(proof.goal.facts)
+    ordered = high is sp.oo or signs.holds(Less(low, high))
+    return bool(ordered and signs_from((*proof.goal.facts, *ends)).holds(AtMost(0, term)))
 
 
 def _in_the_table(proof: Proof) -> Phrase | None:
@@ -99,7 +115,8 @@ def _convergence(writer: Writer, proof: Proof) -> Iterator[Part]:
         return
     with suppress(StuckError):
         yield from [] if term.is_Pow else list(_expansions(writer, proof, (n, term, sp.oo)))
-    yield writer.conclude(proof, "by the integral test{}", citing(writer.cited(proof.goal.facts), ", as {}"))
+    given = citing(writer.cited(proof.goal.facts), ", as {}")
+    yield writer.conclude(proof, "by the size of its terms{}", given)  # the integral test needs them to fall
 
 
 def _on_a_branch(writer: Writer, proof: Proof) -> Iterator[Part]:
@@ -113,6 +130,7 @@ def _on_a_branch(writer: Writer, proof: Proof) -> Iterator[Part]:
     writer.fold(each for each in parts if each not in deciding)
     _, points, grounds = writer.grounds(proof, map(_past_branches, deciding), folding=False)
     writer = writer.foreseeing(proof)
+    root = writer.notes.names.opened(root)
     margin, branch = writer.shown(root.body), citing(grounds, ", on the branch given by {}")
     if solved(root) is not None:
         reason = words("by the theory's formula{}", branch)

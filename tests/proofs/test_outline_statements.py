@@ -1,0 +1,62 @@
+"""Each sentence of a short proof is true as it stands, whatever letters the user has taken."""
+
+import re
+
+import pytest
+import sympy as sp
+
+from certeq.core.nodes import AtMost, Equal, Less
+from certeq.proofs.outline.symmetry import exchange
+from certeq.proofs.trusted.kernel import Goal
+from tests.proofs.test_outline import told
+
+
+def test_an_unnamed_equivalent_has_one_letter_and_the_range_in_which_it_is_unique():
+    # The margin's numerator is a cubic, which has two negative roots as well at p = 1/2.
+    c, p = sp.Symbol("c"), sp.S.Half
+    assert (
+        len(sp.real_roots(sp.numer(sp.together(c * p / (c + p + 1) + c * p / (c + p) - p / (2 * c + p)))))
+        == 3
+    )
+    said = told("assume 0 < p < 1, 0 < y < z\nclaim: ce(rps, (z, p; 0)) > ce(rps, (y, p; 0))")
+    assert "root(" not in said
+    assert len(re.findall(r"\(the c where .*? = 0 and c >= 0\)", said)) == 1
+
+
+def test_an_equivalent_is_not_solved_for_a_symbol_of_the_users():
+    said = told("assume 0 < p < 1, c > 0, g > 1\nclaim: ce(rdu(u=x, w=p^g), (c, p; 0)) < p*c")
+    assert "by solving" in said
+    assert "for c" not in said and ", c)" not in said
+
+
+@pytest.mark.parametrize("claim", ["sum(n/(n + 1), n, 1, oo) = oo", "d > 1 => sum(d^t, t, 0, oo) = oo"])
+def test_the_integral_test_is_not_cited_for_rising_terms(claim):
+    said = told(f"claim: {claim}")
+    assert "diverges, by the size of its terms" in said
+    assert "integral test" not in said
+
+
+def test_an_integral_of_zeros_is_not_looked_up_in_a_table():
+    assert "converges, as it adds up only zeros" in told("claim: integral(1/x, x, 0, 1) = oo")
+
+
+def test_a_parameter_is_told_apart_from_the_letters_of_an_axiom():
+    said = told("assume a1 > 0, t > 1\nclaim: satisfies(eu(u=a1*x^t), independence)")
+    assert "m for the claim's a1 and n for the claim's t" in said
+    assert "a1 for the mean over A of m*x^n" in said
+    said = told("assume t > 0\nclaim: not satisfies(gul(beta=t), independence)")
+    assert "mix(A, s, C)" in said
+    assert "t = 1/2" not in said
+
+
+def test_an_exchange_keeps_a_condition_that_the_earlier_point_used():
+    x, y = sp.symbols("x y")
+    earlier = Goal((~Equal(x, 0),), AtMost(x, sp.exp(x)))
+    assert exchange(earlier, AtMost(y, sp.exp(y)), {~Equal(x, 0)}) is None
+    assert exchange(earlier, AtMost(y, sp.exp(y)), {Less(0, y)}) == (x, y)
+
+
+def test_a_power_of_zero_is_zero_where_its_exponent_is_positive():
+    said = told("assume y > 0, l > 1, 0 < a < 1\nclaim: prefers(cpt(u=power(a, l), w=p), 0, (y, 1/2; -y))")
+    assert "y^a*(l - 1)/2" in said
+    assert "0^a" not in said
