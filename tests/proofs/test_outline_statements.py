@@ -60,3 +60,12 @@ def test_a_power_of_zero_is_zero_where_its_exponent_is_positive():
     said = told("assume y > 0, l > 1, 0 < a < 1\nclaim: prefers(cpt(u=power(a, l), w=p), 0, (y, 1/2; -y))")
     assert "y^a*(l - 1)/2" in said
     assert "0^a" not in said
+
+
+def test_an_assumption_on_x_picks_no_branch_in_a_limit_over_x():
+    said = told("assume x < 0\nclaim: limit(exp(if(x > 0, 1/x, 1)), x, oo) > x")
+    assert "exp(if(x > 0, 1/x, 1)) = 1 + O(1/x)" in said
+
+
+def test_an_infinite_limit_says_why_it_takes_a_reciprocal():
+    assert "its reciprocal tends to 0" in told("claim: limit(log(x), x, 0, right) = -oo")

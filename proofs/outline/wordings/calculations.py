@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 
 import sympy as sp
 from sympy import Expr
@@ -49,6 +50,8 @@ def _calculation(writer: Writer, proof: Proof) -> Iterator[Part]:
         METHOD, "asymptotic series" if series else f"the {type(node).__name__.lower()} in closed form"
     )
     facts = writer.cited(proof.goal.facts)
+    if isinstance(node, Limit) and isinstance(proof.goal.claim, Equal) and _stands_for_infinity(node):
+        yield words("A term tends to oo or -oo if it ends with that sign, and its reciprocal tends to 0.")
     yield from series
     if isinstance(node, Integral) and proof.goal.claim.is_Not and "diverges at" in how.terms[0]:
         yield writer.conclude(
@@ -62,6 +65,16 @@ def _calculation(writer: Writer, proof: Proof) -> Iterator[Part]:
         yield writer.conclude(
             proof, says, _in_the_table(proof) or how, citing(facts, ", which applies as {}")
         )
+
+
+def _stands_for_infinity(limit: Expr) -> bool:
+    """Whether it is the limit of a reciprocal, by which an infinite one is read."""
+    body = limit.body
+    while isinstance(body, If) and body.args[2] is sp.nan:  # it is from one side
+        body = body.args[1]
+    if not (isinstance(body, If) and isinstance(test := body.args[0], Less)):
+        return False
+    return body.args[2] == 1 and test.lhs == 0 and body.args[1] in (1 / test.rhs, -1 / test.rhs)
 
 
 def _is_zero_throughout(node: Expr, proof: Proof) -> bool:
@@ -151,7 +164,10 @@ def _past_branches(proof: Proof) -> Proof:
 def _expansions(writer: Writer, proof: Proof, limit: tuple[Expr, ...]) -> Iterator[Phrase]:
     """A sentence for each side on which the formula has values, or one for both."""
     assumed, guess = proof.arguments[1:3]
-    (x, body, at), known = limit, signs_from(proof.goal.facts)
+    x, body, at = limit
+    # What is known of a symbol of that name does not hold of the limit's own variable.
+    writer = replace(writer, facts=tuple(fact for fact in writer.facts if x not in fact.free_symbols))
+    known = signs_from(tuple(fact for fact in proof.goal.facts if x not in fact.free_symbols))
     assumptions = Assumptions(lambda c: c in assumed or known.holds(c), guess, functions=proof.goal.functions)
     sides = {}
     for side in (-1,) if at is sp.oo else (1,) if at is -sp.oo else (1, -1):
