@@ -9,11 +9,13 @@ from sympy.logic.boolalg import Boolean
 
 from certeq.core.nodes import Equal
 from certeq.proofs.outline.abbreviations import abbreviations
+from certeq.proofs.outline.citations import cited_points, in_order, unused_ideas
 from certeq.proofs.outline.document import Outline
 from certeq.proofs.outline.draft import Part, listed, within, words
+from certeq.proofs.outline.hypotheses import assumed
 from certeq.proofs.outline.layout import Layout, arranged, terms_of
 from certeq.proofs.outline.names import Named, Names, abbreviated
-from certeq.proofs.outline.openings import argued, assumed, ends_of_weights
+from certeq.proofs.outline.openings import argued, ends_of_weights
 from certeq.proofs.outline.trimming import steps, trimmed
 from certeq.proofs.outline.wordings import wording
 from certeq.proofs.outline.writer import ASIDE, CALCULATION, Notes, Writer
@@ -34,14 +36,18 @@ def outline(proof: Proof, problem: Problem | None, context: Context | None, type
     requirements, ends = {*needs, *chain(*map(conjuncts, needs))}, ends_of_weights(short)
     notes = Notes(wording, names, requirements, {*_wanted(claim)}, proof.goal.functions, ends)
     writer = Writer(notes, steady=frozenset(proof.goal.free_symbols)).knowing(proof.goal.facts)
-    aim, hypotheses = writer.shown(claim), assumed(writer, short, problem)
-    argument = arranged([*hypotheses, *argued(writer, short, claim, typed, context)])
+    aim, parts = writer.shown(claim), argued(writer, short, claim, typed, context)
+    cited = cited_points(parts)
+    unused = {*unused_ideas(parts, cited)}
+    ideas = [idea for i, idea in enumerate(notes.ideas) if i not in unused]
+    parts = list(in_order(parts, cited, set()))
+    argument = arranged([*assumed(writer, short, problem, {*terms_of(parts)}), *parts])
     variables = proof.goal.free_symbols - {curve.variable for curve in names.own.values()}
     letters = abbreviations(list(terms_of(argument)), variables, names)
     plain = Layout({})
     return Outline(
         (
-            *plain.lines([_idea(notes)], aim),
+            *plain.lines([_idea(ideas)], aim),
             *plain.lines(_definitions(letters), aim),
             *Layout(dict(reversed(letters.items()))).lines(argument, aim),
             *plain.lines(list(_routine(notes, bool(needs))), aim),
@@ -62,13 +68,14 @@ def _wanted(claim: Boolean) -> Iterator[Boolean]:
             yield from _wanted(part)
 
 
-def _idea(notes: Notes) -> Phrase:
-    ranked = sorted(notes.ideas, key=notes.ideas.__getitem__)
+def _idea(ideas: list[tuple[Phrase, int]]) -> Phrase:
+    ranks = {idea: min(rank for same, rank in ideas if same == idea) for idea, _ in ideas}
+    ranked = sorted(ranks, key=ranks.__getitem__)
     kinds = {idea.says if idea.says != "{}" else _subject(idea): idea for idea in reversed(ranked)}
     ranked = [idea for idea in ranked if idea in kinds.values()]
     chosen = (
-        [idea for idea in ranked if notes.ideas[idea] < CALCULATION]
-        or [idea for idea in ranked if notes.ideas[idea] < ASIDE][:2]
+        [idea for idea in ranked if ranks[idea] < CALCULATION]
+        or [idea for idea in ranked if ranks[idea] < ASIDE][:2]
         or ranked[:1]
         or [words("direct calculation")]
     )

@@ -1,6 +1,6 @@
 """The parts of a short proof, before they are numbered and printed."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import count
 from typing import Any, NamedTuple
@@ -39,6 +39,9 @@ class Assertion:
     rests_on: frozenset[Boolean] | None = None  # the facts that it uses, if it may be moved
     gives: frozenset[Boolean] = frozenset()
     outside: frozenset[Boolean] = frozenset()  # the facts that hold without its supposition
+    ideas: range = range(0)  # the places, in the notes, of those that its proof has
+    told: Callable[[], "Assertion"] | None = None  # it is told only once it is known to be cited
+    unprompted: bool = False  # later steps cite it in words, and not by its number
     serial: int = field(default_factory=count().__next__)
 
 

@@ -1,27 +1,22 @@
 """What the reader is told before the argument: the assumptions, and the claim written out."""
 
 import re
-from collections.abc import Iterable
 from contextlib import suppress
 from itertools import takewhile
-from typing import Any
 
 import sympy as sp
 from sympy.logic.boolalg import Boolean
 
 from certeq.core.errors import CerteqError
-from certeq.core.text import only_if
+from certeq.core.nodes import Relation
 from certeq.proofs.outline.draft import Aim, Assertion, Conclusion, Part, listed, words
 from certeq.proofs.outline.formulas import written_out
 from certeq.proofs.outline.names import calls
-from certeq.proofs.outline.routine import is_trivial
+from certeq.proofs.outline.routine import is_plain, is_trivial
 from certeq.proofs.outline.trimming import steps
 from certeq.proofs.outline.values import values
-from certeq.proofs.outline.wordings.axioms import introduction
 from certeq.proofs.outline.writer import Writer
-from certeq.proofs.trusted.axioms import Satisfies
 from certeq.proofs.trusted.kernel import Phrase, Proof, conjuncts
-from certeq.proofs.trusted.problem import Problem
 from certeq.proofs.worksheet.context import Context
 from certeq.proofs.worksheet.sides import CHOICES
 from certeq.symbolic.notation.reader import read
@@ -29,32 +24,27 @@ from certeq.symbolic.terms.binders import Integral
 from certeq.symbolic.terms.sums import Sum
 
 
-def assumed(writer: Writer, proof: Proof, problem: Problem | None) -> list[Part]:
-    """The assumptions that the proof uses, and the axiom that it is about."""
-    stated = {part for each in problem.assumptions for part in conjuncts(each.expr)} if problem else ()
-    used = [fact for fact in proof.goal.facts if fact in stated]
-    ends = [words("{} = {}", *end) for end in writer.notes.values.items()]
-    return [
-        *only_if(used, [writer.say("By assumption, {}.", used)]),
-        *(introduction(claim.statement) if isinstance(claim := proof.goal.claim, Satisfies) else ()),
-        *only_if(ends, [words("Any weighting function has {}.", listed(ends))]),
-    ]
-
-
 def argued(writer: Writer, proof: Proof, claim: Boolean, typed: str, context: Context) -> list[Part]:
     """The argument, with what the reading of the claim has worked out before it starts."""
     margins, wanted = _as_margins(writer, claim, proof), writer.notes.wanted
     argument = _worked_out(writer, proof) if claim is sp.true else writer.argue(proof)
-    if numbers := _each_once(values(typed, context.reading_scope)):
-        return [words("Calculation gives {}.", listed(numbers)), *only_if(claim is not sp.true, argument)]
+    if numbers := values(typed, context.reading_scope):
+        if _compares_only(claim, proof) and _rounds_each_side(numbers, claim):
+            argument = [Conclusion(sp.true, words("by comparing these numbers"))]
+        elif claim is sp.true:
+            argument = []
+        return [words("Calculation gives {}.", listed(numbers)), *argument]
     supposed = list(takewhile(_is_supposition, argument))
     rest = argument[len(supposed) :]
     if any(name in CHOICES for name, _ in calls(typed)) and not claim.is_Atom:
         return [*supposed, margins, *rest]
     if "oo" in typed and any(isinstance(part, sp.Not) and part.has(Sum, Integral) for part in wanted):
         return [*supposed, _infinite(wanted), *rest]
-    calculation = all(idea == words("direct calculation") for idea in writer.notes.ideas)
-    formulas = written_out(writer.knowing(conjuncts(_premise(claim, typed, context))), calculation)
+    calculation = all(idea == words("direct calculation") for idea, _ in writer.notes.ideas)
+    premises = list(conjuncts(_premise(claim, typed, context)))
+    if premises and claim is sp.true:
+        supposed = [writer.say("Suppose that {}.", premises)]
+    formulas = written_out(writer.knowing(premises), calculation)
     if formulas and len(rest) == 1 and isinstance(rest[0], Conclusion):
         rest = [rest[0]._replace(claim=sp.true)]  # in the calls' own names it would say nothing
     return [*supposed, *formulas, *rest]
@@ -69,13 +59,14 @@ def _as_margins(writer: Writer, claim: Boolean, proof: Proof) -> Aim:
     )
 
 
-def _each_once(numbers: Iterable[Phrase]) -> list[Phrase]:
-    """A value that two comparisons round differently is given with the more digits."""
-    best: dict[Any, Phrase] = {}
-    for each in numbers:
-        key = each.terms[0] if "≈" in each.says else each
-        best[key] = max(best.get(key, each), each, key=lambda said: len(str(said.terms[-1])))
-    return list(best.values())
+def _compares_only(claim: Boolean, proof: Proof) -> bool:
+    """It is about constants, and needs only their signs."""
+    return claim is not sp.true and not claim.free_symbols and is_plain(proof)
+
+
+def _rounds_each_side(numbers: list[Phrase], claim: Boolean) -> bool:
+    """Whether they are decimals, and enough to stand on both sides of each comparison."""
+    return all("≈" in each.says for each in numbers) and len(numbers) > len(claim.atoms(Relation))
 
 
 def _premise(claim: Boolean, typed: str, context: Context) -> Boolean:

@@ -1,6 +1,7 @@
 """Another checked proof of a step, without the computations that a reader could not follow."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import count
 from time import monotonic
@@ -8,14 +9,19 @@ from typing import Any
 
 from certeq.core import limits
 from certeq.core.errors import TimeLimitError
+from certeq.core.sign_sets import NEGATIVE, POSITIVE
+from certeq.proofs.outline.names import size
 from certeq.proofs.outline.trimming import trimmed
 from certeq.proofs.prover import new_search
 from certeq.proofs.search import Search, first
+from certeq.proofs.tactics.polynomials import factors
 from certeq.proofs.tactics.turning_values import by_turning_value
 from certeq.proofs.trusted.kernel import Goal, InapplicableError, Proof, Prover, Rule
+from certeq.proofs.trusted.rules.algebra import compared, factored
 from certeq.proofs.trusted.rules.arithmetic import by_arithmetic
 from certeq.proofs.trusted.rules.bisection import by_bisection
 from certeq.proofs.trusted.rules.lemmas import Citation, Tangent
+from certeq.proofs.trusted.rules.signs import signs_from
 from certeq.proofs.trusted.rules.variables import by_elimination
 
 _MOST_STEPS = 350  # that are tried
@@ -42,9 +48,24 @@ class _PlainSearch(Search):
         return super().apply(rule, goal, *args, by=by)
 
 
+def _plain_search() -> Search:
+    return _PlainSearch(new_search(0).tactics, monotonic() + limits.SECONDS / 2)
+
+
+def by_main_factor(goal: Goal) -> Proof | None:
+    """A proof that first cancels the factors of plain signs, if they make up most of the term."""
+    with suppress(TimeLimitError, InapplicableError):
+        term, signs, search = compared(goal)[0], signs_from(goal.facts), _plain_search()
+        parts = [factor for factor, _ in factored(term, signs) if factor.free_symbols]
+        main = [factor for factor in parts if signs.of(factor) not in (POSITIVE, NEGATIVE)]
+        if len(parts) > len(main) == 1 and 2 * size(main[0]) < size(term):
+            found = factors(goal, search, lambda part: first(search.at(k).prove(part) for k in _EFFORTS))
+            return found and trimmed(found)
+    return None
+
+
 def plainer(proof: Proof) -> Proof | None:
-    search = _PlainSearch(new_search(0).tactics, monotonic() + limits.SECONDS / 2)
-    goal = proof.goal
+    search, goal = _plain_search(), proof.goal
     try:
         if proof.key == "variables.by_elimination" and (
             others := goal.claim.free_symbols - {proof.arguments[0]}

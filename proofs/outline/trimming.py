@@ -20,6 +20,7 @@ from certeq.proofs.trusted.rules.logic import cut
 from certeq.proofs.trusted.rules.signs import by_signs
 from certeq.proofs.trusted.rules.trends import by_parts
 from certeq.symbolic.terms.binders import Binder
+from certeq.symbolic.terms.unknowns import Declared
 
 T = TypeVar("T")
 Arguments = tuple[Any, ...]
@@ -52,6 +53,10 @@ def trimmed(proof: Proof) -> Proof:
     def visit(node: Proof) -> Proof:
         node = _without_detour(node) if node.key in _DETOURS else node
         node = _by_monotonicity(node) or node
+        if node.key == "functions.established" and (
+            rest := _with_functions(node.premises[1], node.goal.functions)
+        ):
+            return visit(rest)
         premises = [visit(premise) for premise in node.premises]
         direct = (premise for premise in premises if premise.goal.covers(node.goal))
         least = next(direct, None) or _with_least(node, premises)
@@ -82,6 +87,25 @@ def _by_trends(goal: Goal, relation: Boolean) -> Proof | None:
         return None
     told = [i for i, fact in enumerate(goal.facts) if isinstance(fact, Relation) and not fact.has(Binder)]
     return infer(by_arithmetic, goal, False, [*told, *lemmas], _MOST_WORK // 3, by=())
+
+
+def _with_functions(proof: Proof, functions: Declared) -> Proof | None:
+    """The same steps, if they hold with only these properties of the functions."""
+    lost = proof.goal.functions - functions
+
+    @cache
+    def again(node: Proof) -> Proof | None:
+        def premise(asked: Goal) -> Proof | None:
+            same = (each for each in node.premises if each.goal.claim == asked.claim)
+            return next((again(each) for each in same if {*each.goal.facts} <= {*asked.facts}), None)
+
+        goal = replace(node.goal, functions=node.goal.functions - lost)
+        return infer(all_rules()[node.key], goal, *node.arguments, by=premise)
+
+    try:
+        return again(proof)
+    except (CerteqError, ValueError):
+        return None
 
 
 def _without_detour(proof: Proof) -> Proof:

@@ -1,15 +1,19 @@
 """The numbers that a claim compares, which its reading has worked out before the proof starts."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from decimal import Decimal
 from functools import partial
+from typing import NamedTuple
 
 import sympy as sp
 from sympy.core.function import AppliedUndef
 
 from certeq.core.errors import CerteqError
 from certeq.core.sign import Point
+from certeq.core.zero import is_zero
+from certeq.numeric.number import certify
 from certeq.proofs.findings import decimals
 from certeq.proofs.outline import names
 from certeq.proofs.outline.draft import NOTHING, listed, words
@@ -34,7 +38,38 @@ _LONGEST = 24  # characters of an exact value that is clearer than its decimal
 _MOST_LEVELS = 12
 
 
-def values(typed: str, scope: Scope) -> Iterator[Phrase]:
+class Rounded(NamedTuple):
+    name: Phrase
+    term: sp.Expr
+    decimal: str
+
+
+Value = Phrase | Rounded
+
+
+def values(typed: str, scope: Scope) -> list[Phrase]:
+    """Each once, and all decimals to as many digits as the closest comparison needs."""
+    found = list(_values(typed, scope))
+    inexact = [each for each in found if isinstance(each, Rounded) and not _is_exact(each)]
+    digits = max((len(Decimal(each.decimal).as_tuple().digits) for each in inexact), default=0)
+
+    def said(value: Value) -> Phrase:
+        if not isinstance(value, Rounded):
+            return value
+        if value not in inexact:
+            return words("{} = {}", value.name, value.decimal)
+        with suppress(CerteqError):
+            return words("{} ≈ {}", value.name, certify(value.term, digits, Point()).decimal)
+        return words("{} ≈ {}", value.name, value.decimal)
+
+    return list(dict.fromkeys(map(said, found)))
+
+
+def _is_exact(value: Rounded) -> bool:
+    return bool(is_zero(value.term - sp.Rational(value.decimal), {}, Point().holds))
+
+
+def _values(typed: str, scope: Scope) -> Iterator[Value]:
     """Of each outermost call that is a constant; for a choice, of its two values, its share or its margin."""
     done = ""
     yield from _constants(typed, scope)
@@ -57,7 +92,7 @@ def _constants(typed: str, scope: Scope) -> Iterator[Phrase]:
             yield from (words("{} = {}", Named.of(name), scope.names[name].expr) for name in pair)
 
 
-def _attempts(name: str, call: str, scope: Scope) -> Iterator[Callable[[], list[Phrase]]]:
+def _attempts(name: str, call: str, scope: Scope) -> Iterator[Callable[[], Sequence[Value]]]:
     first, *others = arguments = names.arguments(call)
     if name in CHOICES:
         yield partial(_evaluated, [f"value({first}, {each})" for each in others], scope)
@@ -150,7 +185,7 @@ def as_series(call: str, scope: Scope) -> Phrase:
     return words("{}", Named.of(call))
 
 
-def _evaluated(group: list[str], scope: Scope) -> list[Phrase]:
+def _evaluated(group: list[str], scope: Scope) -> Sequence[Value]:
     terms = [read(call, "number", scope).expr for call in group]
     if not all(map(_is_constant, terms)):
         return []
@@ -158,6 +193,5 @@ def _evaluated(group: list[str], scope: Scope) -> list[Phrase]:
         pairs = zip(group, terms, strict=True)
         return [words("{} = {}", as_series(call, scope), term) for call, term in pairs if text(term) != call]
     rounded = decimals(terms[0], terms[1] if terms[1:] else sp.S.Half, Point())
-    return [
-        words("{} ≈ {}", as_series(call, scope), each) for call, each in zip(group, rounded, strict=False)
-    ]
+    named = (as_series(call, scope) for call in group)
+    return [Rounded(*each) for each in zip(named, terms, rounded, strict=False)]

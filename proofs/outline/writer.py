@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
 import sympy as sp
@@ -9,6 +10,7 @@ from sympy.core.function import AppliedUndef
 from sympy.logic.boolalg import Boolean
 
 from certeq.core.nodes import AtMost, Equal, If, Less, Relation
+from certeq.proofs.outline.conditions import Condition, Conditions, comparisons
 from certeq.proofs.outline.draft import (
     NOTHING,
     Aim,
@@ -40,7 +42,7 @@ from certeq.proofs.outline.trimming import never_equal, steps
 from certeq.proofs.trusted.kernel import Goal, Phrase, Proof, conjuncts, negation
 from certeq.proofs.trusted.rules.functions import properties
 from certeq.proofs.trusted.rules.pruning import forks
-from certeq.proofs.trusted.rules.signs import Signs, signs_from
+from certeq.proofs.trusted.rules.signs import Signs, comparison, signs_from
 from certeq.symbolic.terms.binders import Binder
 from certeq.symbolic.terms.printing import text
 from certeq.symbolic.terms.unknowns import Declared, name_of
@@ -60,8 +62,9 @@ class Notes:
     wanted: set[Boolean]  # the parts of the claim, which are never routine
     functions: Declared
     values: Mapping[sp.Expr, sp.Expr]  # that are put in throughout, as 0 for w(0)
-    ideas: dict[Phrase, int] = field(default_factory=dict)
+    ideas: list[tuple[Phrase, int]] = field(default_factory=list)  # each with its rank
     routine: list[tuple["Writer", Proof]] = field(default_factory=list)
+    conditions: Conditions = field(default_factory=Conditions)
     points: dict[Goal, Assertion] = field(default_factory=dict)
 
 
@@ -135,11 +138,34 @@ class Writer:
         return [part for part in main if self.meant(part) not in self.facts] or main or parts
 
     def idea(self, rank: int, says: str, *terms: Any) -> None:
-        idea, rank = self.say(says, *terms), ASIDE if self.aside else rank
-        self.notes.ideas[idea] = min(rank, self.notes.ideas.get(idea, rank))
+        self.notes.ideas.append((self.say(says, *terms), ASIDE if self.aside else rank))
 
     def fold(self, premises: Iterable[Proof]) -> None:
-        self.notes.routine += ((self, premise) for premise in premises)
+        known = {*self._pointwise_facts()}
+        for premise in premises:
+            self.notes.routine.append((self, premise))
+            claim = self.meant(premise.goal.claim)
+            self.notes.conditions.untold |= {*conjuncts(claim), *conjuncts(pointwise(claim))} - known
+            for step in comparisons(premise):
+                if (claim := self.meant(step.goal.claim)) not in known:
+                    facts = frozenset(map(self.meant, step.goal.facts))
+                    self.notes.conditions.add(Condition(claim, facts, partial(self._condition, step)))
+
+    def _condition(self, proof: Proof) -> Assertion:
+        """It is told last, and must not cite the points that follow it."""
+        self.notes.points = {}
+        return replace(self, aside=True).point(proof)
+
+    def told_facts(self) -> list[Boolean]:
+        """Those that the reader has been given or shown."""
+        untold, facts = self.notes.conditions.untold, filter(comparison, self._pointwise_facts())
+        return [each for each in facts if each not in untold or each in self.sources]
+
+    def unshown(self, fact: Boolean) -> Assertion | None:
+        """The point for a folded condition, unless its signs make it plain."""
+        if signs_from((*self.told_facts(), *self.signed(fact))).holds(fact):
+            return None
+        return self.notes.conditions.point(fact, {*self._pointwise_facts()})
 
     def knowing(self, facts: Iterable[Boolean]) -> "Writer":
         return replace(self, facts=tuple(dict.fromkeys((*self.facts, *map(self.meant, facts)))))
@@ -200,7 +226,11 @@ class Writer:
             if isinstance(source, Assertion):
                 grounds.append(source)
             elif not goes_without_saying(self.meant(fact), terms) and not is_evident(fact, facts):
-                grounds.append(words("{} (as {})", self.shown(fact), source) if source else self.fact(fact))
+                if source:
+                    grounds.append(words("{} (as {})", self.shown(fact), source))
+                else:
+                    folded = self.meant(fact) in self.notes.conditions.folded
+                    grounds.append((folded and self.unshown(self.meant(fact))) or self.fact(fact))
         return [each for each in dict.fromkeys(grounds) if each is not sp.true]
 
     def argue(self, proof: Proof) -> list[Part]:
@@ -286,6 +316,7 @@ class Writer:
         inner = self.entering(goal).knowing(part for each in supposed for part in conjuncts(each))
         if is_sign_of_means(goal.claim) and goal.claim not in self.notes.wanted:
             inner = replace(inner, aside=True)
+        start = len(self.notes.ideas)
         claim, body = inner.foreseeing(premise).stated(goal.claim), inner.argue(premise)
         for i, part in enumerate(body):
             if isinstance(part, Assertion) and (part.claim, part.head) == (
@@ -296,6 +327,7 @@ class Writer:
                 body = [*(each for each in body[:i] if isinstance(each, Assertion)), *part.body]
                 break
         point = Assertion(claim, body, outside=frozenset(self._pointwise_facts()))
+        point.ideas = range(start, len(self.notes.ideas))
         if supposed:
             point.head = words(says, self.shown(list(supposed)), claim)
         elif not goal.has(If):  # its branch may have been chosen by a fact that it does not use

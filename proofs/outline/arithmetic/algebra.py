@@ -15,7 +15,7 @@ from certeq.proofs.findings import decimals
 from certeq.proofs.outline.arithmetic.certificates import Certificate, Combination, Factors, certificate
 from certeq.proofs.outline.arithmetic.reasons import with_idea
 from certeq.proofs.outline.draft import Assertion, Ground, because, citing, listed, stating, words
-from certeq.proofs.outline.entailment import follows, on_its_terms
+from certeq.proofs.outline.entailment import follows, needed, on_its_terms
 from certeq.proofs.outline.names import Bracketed, size
 from certeq.proofs.outline.routine import goes_without_saying
 from certeq.proofs.outline.trimming import fewest
@@ -145,6 +145,8 @@ class Algebra:
         grounds: list[Ground] = []
         for term, exponent, own, combination in found.factors:
             sign = signs.stating(term, own)
+            if exponent < 0 and 0 in own:
+                grounds += self._dividing(~Equal(term, 0))
             if combination is None:
                 grounds += self._signed(sign) if exponent % 2 or 0 not in own else []
                 grounds += self.valued(term)
@@ -153,6 +155,15 @@ class Algebra:
             else:
                 grounds.append(self.point(sign, self.told(sign, combination)))
         return grounds
+
+    def _dividing(self, nonzero: Boolean) -> list[Ground]:
+        """Why a divisor is not 0. That the term has a value is no reason."""
+        own = {fact: grounds for fact, grounds in self.facts.items() if grounds and fact != nonzero}
+        told = (fact for fact in self.writer.told_facts() if fact not in own)
+        wider = replace(self, facts=own | {fact: self.writer.cited([fact]) for fact in told})
+        if not self.keeping(own).signs.holds(nonzero) and (point := self.writer.unshown(nonzero)):
+            return [point]
+        return wider.cite(needed(nonzero, on_its_terms(nonzero, wider.facts)) or ())
 
     def valued(self, term: Expr) -> list[Ground]:
         """The decimal of a constant whose parts have different signs."""

@@ -6,8 +6,19 @@ import sympy as sp
 
 from certeq.core.nodes import Abs, Equal, Max, Min
 from certeq.core.text import only_if
-from certeq.proofs.outline.draft import NOTHING, Assertion, Conclusion, Part, because, citing, words
-from certeq.proofs.outline.wordings.general import any_rule, declared_properties
+from certeq.proofs.outline.draft import (
+    NOTHING,
+    Assertion,
+    Conclusion,
+    Definition,
+    Ground,
+    Part,
+    because,
+    citing,
+    words,
+)
+from certeq.proofs.outline.reproving import by_main_factor
+from certeq.proofs.outline.wordings.general import Convex, any_rule, declared_properties
 from certeq.proofs.outline.writer import METHOD, THEOREM, Wording, Writer
 from certeq.proofs.trusted.kernel import Proof
 from certeq.proofs.trusted.rules.algebra import Bound
@@ -33,14 +44,15 @@ def _derivative(writer: Writer, proof: Proof) -> Iterator[Part]:
     known = writer.notes.names.own.get((writer.meant(x), writer.meant(term)))
     curve = known or writer.notes.names.curve("FGH", writer.meant(x), writer.meant(term))
     argument = writer.meant(x)  # a draw goes by its random variable
-    yield from only_if(not known, [words("Let {}.", Equal(curve(argument), body))])
+    yield from only_if(not known, [Definition("Let {}.", (Equal(curve(argument), body),))])
     at = anchor.at if isinstance(anchor, Bound) else anchor
-    first: Assertion | sp.Basic = writer.point(start)
+    first: Ground = writer.point(start)
     if isinstance(anchor, Bound):
-        value = substitute(term, {x: at})
-        name = curve(writer.shown(at))
+        value, name = substitute(term, {x: at}), curve(writer.shown(at))
         if start.goal.claim is sp.true:
             first = Equal(name, value) if value.is_Rational else stating(name, start_signs)
+        elif isinstance(lemma := writer.source(start.goal.claim), Assertion):
+            first = words("{} (by {})", stating(name, start_signs), lemma)
         else:
             first.head = words("{} = {}", name, first.claim)
     inside = [
@@ -103,6 +115,9 @@ def _by_derivative(writer: Writer, proof: Proof) -> Iterator[Part]:
     writer.fold(conditions)
     x, f, _ = proof.goal.claim.args
     rising = isinstance(proof.goal.claim, Rising)
+    if isinstance(writer.meant(proof.goal.claim), Convex):
+        bend = last.goal.claim
+        f, writer = -f, writer.renaming({bend: bend.func(-bend.rhs, -bend.lhs)})
     derivative = slope(f, x) if rising else slope(slope(f, x), x)
     which = "derivative" if rising else "second derivative"
     if derivative.is_Rational:
@@ -135,6 +150,9 @@ def _logarithm(writer: Writer, proof: Proof) -> Iterator[Part]:
 
 
 def _reshape(writer: Writer, proof: Proof) -> Iterator[Part]:
+    if proof.key != "reshaping.by_division" and (other := by_main_factor(proof.goal)):
+        yield from writer.argue(other)
+        return
     inner, points, grounds = writer.grounds(proof, proof.premises[:-1])
     doing = writer.say(_DOING[proof.key], *proof.step.terms)
     writer.idea(METHOD, doing.says.partition(" by ")[0])

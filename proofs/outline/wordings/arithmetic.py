@@ -9,7 +9,7 @@ from sympy import Expr
 from sympy.core.function import AppliedUndef
 from sympy.logic.boolalg import Boolean
 
-from certeq.core.nodes import AtMost, Equal, Held, Less, Relation
+from certeq.core.nodes import Equal, Held, Relation
 from certeq.core.sign import Point
 from certeq.proofs.findings import decimals
 from certeq.proofs.outline.arithmetic.algebra import Algebra
@@ -17,12 +17,12 @@ from certeq.proofs.outline.arithmetic.cases import MOST_CASES, Cases
 from certeq.proofs.outline.arithmetic.certificates import MOST_TERMS, in_factors
 from certeq.proofs.outline.arithmetic.conditionals import Conditional, Instance, Lemma, applied, at_bounds
 from certeq.proofs.outline.arithmetic.reasons import ideas, moment, spelt_out, with_idea
-from certeq.proofs.outline.draft import Conclusion, Part, because, citing, words
+from certeq.proofs.outline.draft import Conclusion, Part, because, citing, listed, words
 from certeq.proofs.outline.names import Named, size
 from certeq.proofs.outline.reproving import is_intricate, plainer
 from certeq.proofs.outline.trimming import plain_lemmas, steps
 from certeq.proofs.outline.writer import CALCULATION, METHOD, Wording, Writer
-from certeq.proofs.trusted.kernel import InapplicableError, Phrase, Proof
+from certeq.proofs.trusted.kernel import InapplicableError, Phrase, Proof, conjuncts
 from certeq.proofs.trusted.rules import signs
 from certeq.proofs.trusted.rules.algebra import compared
 from certeq.proofs.trusted.rules.ring import Ring
@@ -181,7 +181,7 @@ def _signs(writer: Writer, proof: Proof) -> Iterator[Part]:
         yield from _arithmetic(writer, proof)
     elif not facts and "ball" in proof.step.says:
         writer.idea(CALCULATION, "direct calculation")
-        yield writer.conclude(proof, "{}", _in_numbers(writer, claim))
+        yield writer.conclude(proof, "{}", in_numbers(writer, claim))
     elif _restates(proof):
         yield writer.conclude(proof, "{}", because(grounds))
     else:
@@ -200,18 +200,27 @@ def _signs(writer: Writer, proof: Proof) -> Iterator[Part]:
         yield writer.conclude(proof, "by the signs of {}{}", parts, citing(grounds, ", using {}"))
 
 
-def _in_numbers(writer: Writer, claim: Boolean) -> Phrase:
-    """With the decimals that a reader's calculator would give."""
-    sides = [side for side in claim.args if not side.is_Rational] if isinstance(claim, Less | AtMost) else []
-    if not (sides and (values := decimals(claim.lhs, claim.rhs, Point()))):
-        return words("by exact or ball arithmetic")
+def in_numbers(writer: Writer, claim: Boolean, named: bool = False) -> Phrase:
+    """With the decimals that a reader's calculator would give. Unless `named`, a lone term is "it"."""
+    parts = list(conjuncts(claim))
+    clauses = [clause for part in parts if (clause := _about(writer, part, not (named or parts[1:])))]
+    if not clauses or len(clauses) < len(parts):
+        clauses.append(words("the {} is exact arithmetic", "rest" if clauses else "comparison"))
+    return words("as {}", listed(clauses))
+
+
+def _about(writer: Writer, claim: Boolean, alone: bool) -> Phrase | None:
+    relation = claim.args[0] if claim.is_Not else claim
+    if not isinstance(relation, Relation) or isinstance(claim, Equal):
+        return None
+    sides = [side for side in relation.args if not side.is_Rational]
+    if not (sides and (values := decimals(*relation.args, Point()))):
+        return None
     if len(sides) == 2:
-        return words("as the sides are about {} and {}", *values)
-    return words(
-        "as {} is about {}",
-        writer.shown(sides[0]) if 0 not in claim.args else "it",
-        values[claim.args.index(sides[0])],
-    )
+        subject = "the sides" if alone else writer.say("{} and {}", *sides)
+        return words("{} are about {} and {}", subject, *values)
+    subject = "it" if alone and 0 in relation.args and relation == claim else writer.shown(sides[0])
+    return words("{} is about {}", subject, values[relation.args.index(sides[0])])
 
 
 def _restates(proof: Proof) -> bool:

@@ -9,6 +9,7 @@ from sympy.logic.boolalg import Boolean
 from certeq.core.nodes import AtMost, Equal, Kink, Less, Relation
 from certeq.core.text import only_if
 from certeq.proofs.outline.draft import Assertion, Part, alike, because, stating, words
+from certeq.proofs.outline.wordings.arithmetic import in_numbers
 from certeq.proofs.outline.wordings.general import LONG, reduction
 from certeq.proofs.outline.writer import CALCULATION, Wording, Writer
 from certeq.proofs.trusted.kernel import Proof, negation
@@ -89,10 +90,11 @@ def _prune(writer: Writer, proof: Proof) -> Iterator[Part]:
     for node, test, then, otherwise in numbers.values():
         if (truth := signs_from(()).holds(test)) is not None:
             equation, why = Equal(node, then if truth else otherwise), test if truth else negation(test)
+            reason = in_numbers(writer, why, named=True)
             if alike(equation, meant[0]):
-                yield writer.conclude(proof, "as {}, in ball arithmetic", writer.shown(why))
+                yield writer.conclude(proof, "{}", reason)
                 return
-            yield writer.say("In ball arithmetic {}, so that {}.", why, equation)
+            yield words("Here {}, {}.", writer.shown(equation), reason)
     yield from reduction(writer, proof, None)
 
 

@@ -15,13 +15,12 @@ from certeq.proofs.findings import decimals
 from certeq.proofs.outline.draft import Conclusion, Definition, Part, because, citing, words
 from certeq.proofs.outline.layout import terms_of
 from certeq.proofs.outline.names import Curve, Named, pruned, size
-from certeq.proofs.outline.trimming import steps
 from certeq.proofs.outline.writer import CALCULATION, METHOD, Wording, Writer
 from certeq.proofs.trusted.kernel import Goal, Phrase, Proof, conjuncts
 from certeq.proofs.trusted.rules.signs import signs_from
 from certeq.proofs.trusted.rules.trends import Change
 from certeq.symbolic.terms.algebra import substitute
-from certeq.symbolic.terms.binders import Binder
+from certeq.symbolic.terms.binders import Binder, Exists
 
 
 def solved(root: Expr) -> Expr | None:
@@ -177,11 +176,16 @@ def _at_number(root: Expr, amount: Expr, goal: Goal) -> tuple[Expr, Expr] | None
     return (number, margin) if margin.is_Rational and margin != 0 and holds(allowed) else None
 
 
+def _is_used(c: sp.Symbol, proof: Proof) -> bool:
+    """By some last step, other than to show that a term exists."""
+    if isinstance(proof.goal.claim, Exists):
+        return False
+    return any(_is_used(c, each) for each in proof.premises) if proof.premises else proof.goal.has(c)
+
+
 def _name_root(writer: Writer, proof: Proof) -> Iterator[Part]:
     (root,), (c,), (premise,) = proof.arguments, proof.step.terms, proof.premises
-    if not (
-        premise.goal.claim.has(c) or any(step.goal.has(c) for step in steps(premise) if not step.premises)
-    ):
+    if not (premise.goal.claim.has(c) or _is_used(c, premise)):
         yield from writer.argue(premise)
         return
     if (value := solved(root)) is not None:

@@ -136,6 +136,7 @@ def _established(writer: Writer, proof: Proof) -> Iterator[Part]:
     if used and first.goal not in writer.notes.points and not _is_assumed(first):
         point = writer.notes.points[first.goal] = writer.renaming(meanings).point(first)
         point.head = words("{} is {}: {}", sp.Symbol(name), each, point.claim)
+        point.unprompted = True
         yield point
     yield from writer.argue(rest)
 

@@ -12,9 +12,13 @@ from certeq.proofs.outline.layout import terms_of
 from certeq.proofs.outline.routine import is_plain
 from certeq.proofs.outline.writer import CALCULATION, METHOD, Writer
 from certeq.proofs.trusted.kernel import Phrase, Proof
-from certeq.proofs.trusted.rules.curves import CurveClaim
+from certeq.proofs.trusted.rules.curves import Concave, CurveClaim, Rising
 
 LONG = 50  # characters of a statement that is not worth repeating
+
+
+class Convex(CurveClaim):
+    word = "convex"
 
 
 def any_rule(writer: Writer, proof: Proof) -> Iterator[Part]:
@@ -68,11 +72,22 @@ def hypotheses(writer: Writer, proof: Proof, premises: Iterable[Proof]) -> tuple
     premises = list(premises)
     declared = [each for each in premises if _is_about_a_function(writer.meant(each.goal.claim))]
     declared = [each for each in declared if any(declared_properties(each))]
-    _, points, grounds = writer.grounds(proof, [each for each in premises if each not in declared])
+    shown = [each for each in premises if each not in declared]
+    _, points, grounds = _with_convex_weights(writer, shown).grounds(proof, shown)
     owners: dict[sp.Symbol, list[str]] = {}
     for said in (said for each in declared for said in declared_properties(each)):
         owners.setdefault(said.terms[0], []).extend(only_if(said.terms[1] != "weighting", [said.terms[1]]))
     return points, [*grounds, *(words("{} is {}", name, listed(own)) for name, own in owners.items() if own)]
+
+
+def _with_convex_weights(writer: Writer, premises: list[Proof]) -> Writer:
+    """The kernel asks that a nondecreasing w be convex by asking that -w be concave."""
+    claims = [each.goal.claim for each in premises]
+    for claim in (claim for claim in claims if isinstance(claim, Concave)):
+        x, f, region = claim.args
+        if Rising(x, -f, region) in claims:
+            writer = writer.renaming({claim: Convex(x, -f, region)})
+    return writer
 
 
 def _is_about_a_function(claim: Boolean) -> bool:
