@@ -6,6 +6,7 @@ from sympy.logic.boolalg import Boolean
 from sympy.printing.printer import Printer
 
 from certeq.core.nodes import Relation
+from certeq.proofs.outline.entailment import follows
 from certeq.proofs.trusted.kernel import conjuncts
 from certeq.proofs.trusted.rules.signs import Signs
 from certeq.symbolic.terms.binders import Equivalent
@@ -15,11 +16,15 @@ class RootWithin(Equivalent):
     """`root(f, c)` would say that f has no other zero on the whole line."""
 
     def _notation(self, printer: Printer) -> str:
-        return "(the {} where {} = 0 and {})".format(*map(printer._print, self.args))
+        return "(the {} where {} = 0 and {})".format(*self._parts(printer))
 
     def _latex(self, printer: Printer) -> str:
         written = r"\left(\text{{the }} {} \text{{ where }} {} = 0 \text{{ and }} {}\right)"
-        return written.format(*map(printer._print, self.args))
+        return written.format(*self._parts(printer))
+
+    def _parts(self, printer: Printer) -> tuple[str, str, str]:
+        variable, margin, bounds = map(printer._print, self.args)
+        return variable, margin, f"({bounds})" if isinstance(self.args[2], sp.Or) else bounds
 
 
 def rebound(root: Expr, variable: sp.Symbol) -> Expr:
@@ -41,4 +46,4 @@ def bounds_of(root: Expr, signs: Signs) -> list[Boolean]:
         is_bound = own and all(isinstance(each, Relation) for each in own)
         if is_bound and not any(signs.holds(each) for each in options if each not in own):
             bounds.append(sp.Or(*options))
-    return list(dict.fromkeys(bounds))
+    return [each for each in dict.fromkeys(bounds) if not (isinstance(each, sp.Or) and follows(each, ()))]

@@ -66,6 +66,13 @@ class Notes:
     routine: list[tuple["Writer", Proof]] = field(default_factory=list)
     conditions: Conditions = field(default_factory=Conditions)
     points: dict[Goal, Assertion] = field(default_factory=dict)
+    definitions: set[Phrase] = field(default_factory=set)
+
+    def once(self, definition: Phrase) -> list[Part]:
+        """It is said again only where it reads otherwise, as in another case."""
+        is_new = definition not in self.definitions
+        self.definitions.add(definition)
+        return [definition] * is_new
 
 
 @dataclass(frozen=True)
@@ -236,6 +243,7 @@ class Writer:
     def argue(self, proof: Proof) -> list[Part]:
         """The proof of a claim that the reader has before them."""
         inner = self.entering(proof.goal)
+        inner._keep_transformed(proof)
         varied = () if proof.key.startswith(("logic.", "draws.", "equivalents.")) else proof.arguments
         steady = inner.steady - {each for each in varied if isinstance(each, sp.Symbol)}
         parts = list(self.notes.wording(proof)(replace(inner, steady=steady), proof))
@@ -256,6 +264,13 @@ class Writer:
                     self._forget(last)
                     return [*earlier, *([Conclusion(same, given)] if given else body)]
         return parts
+
+    def _keep_transformed(self, proof: Proof) -> None:
+        """A step may pass a fact on in another form, in which a later step does not cite it by number."""
+        passed = {fact for premise in proof.premises for fact in premise.goal.facts}
+        for fact in proof.goal.facts if passed - {*proof.goal.facts} else ():
+            if fact not in passed and isinstance(point := self.source(fact), Assertion):
+                point.unprompted = True
 
     def _forget(self, point: Part) -> None:
         self.notes.points = {goal: other for goal, other in self.notes.points.items() if other is not point}

@@ -69,3 +69,20 @@ def test_an_assumption_on_x_picks_no_branch_in_a_limit_over_x():
 
 def test_an_infinite_limit_says_why_it_takes_a_reciprocal():
     assert "its reciprocal tends to 0" in told("claim: limit(log(x), x, 0, right) = -oo")
+
+
+def test_an_assumption_on_c_picks_no_branch_in_a_margin():
+    said = told("assume c > 0, y < 0, 0 < p < 1\nclaim: ce(cpt(u=power(1/2, 2), w=p), (y, p; 0)) > p*y - c")
+    assert "M(s) = 2*p*sqrt(-y) + if(s >= 0, sqrt(s), -2*sqrt(-s))" in said
+    assert "since if(s >= 0, sqrt(s), -2*sqrt(-s)) does" in said
+
+
+def test_a_lemma_stays_when_its_equivalent_gets_a_letter():
+    said = told("assume 0 < p < 1, x > 0\nclaim: ce(rps, (x, p; 0)) < x")
+    number = re.search(r"^(\(\d\)) A < 1\. .*M\(1\) > 0", said, re.MULTILINE)[1]
+    assert f"x*(1 - c_0), using {number}" in said
+
+
+def test_a_trend_that_holds_on_part_of_the_line_says_where():
+    assert "nonincreasing in t between y and x" in told("assume x < y < 0\nclaim: max(y^2, 1) <= max(x^2, 1)")
+    assert "nondecreasing in t." in told("assume x < y\nclaim: min(x, k) <= min(y, k)")

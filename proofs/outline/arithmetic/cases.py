@@ -23,6 +23,7 @@ from certeq.symbolic.terms.algebra import substitute
 MOST_CASES = 4  # within each other
 _MOST_SPLITS = 3  # that are tried at one place
 _CASES = "cases"
+_ASIDE = "{} ({})"
 
 
 @dataclass(frozen=True)
@@ -117,10 +118,13 @@ class Cases:
         facts = {substitute(fact, chosen): own for fact, own in self.algebra.facts.items()}
         inner = Algebra(writer, {fact: own for fact, own in facts.items() if fact is not sp.true})
         reason = replace(self, algebra=inner).reason(substitute(claim, chosen), depth)
-        if not reason or grounds == [writer.shown(test)] or writer.shown(fork.node) == writer.shown(value):
+        if not reason or grounds == [writer.shown(test)]:
             return reason
+        if writer.shown(fork.node) == writer.shown(value):  # the reader sees only this branch
+            points = [each for each in grounds if isinstance(each, Assertion)]
+            return _with_aside(reason, citing(points, "on the branch given by {}")) if points else reason
         equal = writer.say("{} = {}", fork.node, value) if isinstance(fork.node, Kink) else writer.shown(test)
-        return words("{} (where {}{})", reason, equal, citing(grounds, ", by {}"))
+        return _with_aside(reason, words("where {}{}", equal, citing(grounds, ", by {}")))
 
     def _splits(self, open_: Sequence[Fork]) -> Iterator[tuple[Boolean, ...]]:
         """Each has cases that cover everything."""
@@ -175,6 +179,16 @@ class Cases:
         writer = self.algebra.writer
         opening = writer.say("Suppose instead that {}.", list(conjuncts(supposed)))
         return Assertion(writer.shown(claim), [opening, *spelt_out(Conclusion(sp.false, reason), since)])
+
+
+def _with_aside(reason: Phrase, aside: Phrase) -> Phrase:
+    """Only once, though several branches may have one test."""
+    inner = reason
+    while inner.says == _ASIDE:
+        inner, earlier = inner.terms
+        if earlier == aside:
+            return reason
+    return words(_ASIDE, reason, aside)
 
 
 def _each_bounded(claim: Boolean) -> Boolean | None:

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 import sympy as sp
 
 from certeq.core.nodes import Abs, Equal, Max, Min
-from certeq.core.text import only_if
 from certeq.proofs.outline.draft import (
     NOTHING,
     Assertion,
@@ -44,7 +43,8 @@ def _derivative(writer: Writer, proof: Proof) -> Iterator[Part]:
     known = writer.notes.names.own.get((writer.meant(x), writer.meant(term)))
     curve = known or writer.notes.names.curve("FGH", writer.meant(x), writer.meant(term))
     argument = writer.meant(x)  # a draw goes by its random variable
-    yield from only_if(not known, [Definition("Let {}.", (Equal(curve(argument), body),))])
+    if writer.notes.once(words("{} is {}", curve(argument), writer.pruned(term))):  # or on another branch
+        yield Definition("Let {}.", (Equal(curve(argument), body),))
     at = anchor.at if isinstance(anchor, Bound) else anchor
     first: Ground = writer.point(start)
     if isinstance(anchor, Bound):

@@ -7,14 +7,24 @@ from sympy import Expr
 from sympy.core.function import AppliedUndef
 from sympy.logic.boolalg import Boolean
 
-from certeq.core.nodes import AtMost, Equal, Less, Relation
+from certeq.core.nodes import AtMost, Equal, If, Less, Relation
 from certeq.core.sign import Point, holds
 from certeq.core.sign_sets import ANY, POSITIVE
 from certeq.core.text import only_if
 from certeq.proofs.findings import decimals
-from certeq.proofs.outline.draft import Conclusion, Definition, Part, because, citing, words
+from certeq.proofs.outline.draft import (
+    NOTHING,
+    Assertion,
+    Conclusion,
+    Definition,
+    Part,
+    because,
+    citing,
+    words,
+)
 from certeq.proofs.outline.layout import terms_of
 from certeq.proofs.outline.names import Curve, Named, pruned, size
+from certeq.proofs.outline.roots import bounds_of
 from certeq.proofs.outline.writer import CALCULATION, METHOD, Wording, Writer
 from certeq.proofs.trusted.kernel import Goal, Phrase, Proof, conjuncts
 from certeq.proofs.trusted.rules.signs import signs_from
@@ -40,7 +50,8 @@ def _across(writer: Writer, proof: Proof) -> Iterator[Part]:
     writer.notes.names.evaluate(curve, writer.meant(amount))
     trend = words("{} {}", sp.Symbol(curve.name), "decreases" if side == [-1] else "increases")
     if rising.key == "trends.by_parts":
-        said += [Definition("{}, {}.", (trend, _why_monotone(writer, rising, root.variable)))] * bool(said)
+        why = _why_monotone(writer, rising, writer.notes.names.opened(root).variable)
+        said += writer.notes.once(Definition("{}, {}.", (trend, why)))
     else:
         order = next(fact for fact in reversed(proof.step.premises[2].facts) if isinstance(fact, Less))
         for argument in order.args:
@@ -69,7 +80,9 @@ def _across(writer: Writer, proof: Proof) -> Iterator[Part]:
         yield writer.conclude(proof, "as {}, while {} and {}", known, Equal(curve(amount), 0), trend)
     elif new := writer.supposed(proof, last):
         lead = words("By its definition") if isinstance(new[0], Equal) else words("As {}", trend)
-        yield words("{}, {}.", lead, writer.shown(new))
+        points = (writer.source(fact) for fact in proof.goal.facts if fact not in last.goal.facts)
+        cited = citing((each for each in points if isinstance(each, Assertion)), ", by {}")
+        yield words("{}, {}{}.", lead, writer.shown(new), cited)
         yield from writer.then(proof, last)
     else:
         yield from writer.then(proof, last, words("so " if just_said else "as {}, ", trend))
@@ -96,18 +109,21 @@ def _compares(fact: Boolean) -> bool:
 
 
 def _margin(writer: Writer, root: Expr, rising: Proof) -> tuple[Curve, list[Part]]:
-    """The function whose zero the equivalent is, and its definition if that is new."""
+    """The function whose zero the equivalent is, and its definition if that or its branches are new."""
     names, meant = writer.notes.names, writer.meant(root)
-    if known := names.own.get((meant.variable, meant.body)):
-        return known, []
+    name, root = writer.shown(root), names.opened(root)
     c, domain = root.variable, list(conjuncts(root.inner[1]))
     inside = writer.entering(Goal((*domain, *_throughout(rising, c)), root.inner[1]))
-    body, name = inside.shown(root.body), writer.shown(root)
-    where = citing(
-        (writer.shown(each) for each in domain if isinstance(each, Relation) and each.has(c)), ", where {}"
-    )
-    curve = names.curve("MN", meant.variable, meant.body)
-    return curve, [Definition("By definition, {} is the zero of {}{}.", (name, Equal(curve(c), body), where))]
+    known, body = names.own.get((meant.variable, meant.body)), inside.pruned(root.body)
+    if not writer.notes.once(words("{} is {}", meant.body, body)) and known:
+        return known, []
+    bounds = bounds_of(root, signs_from(writer.facts))
+    where = citing(map(writer.shown, bounds), ", where {}")
+    shown = inside.unfolded(root.body) if known else inside.shown(root.body)  # or it would go by its own name
+    curve = known or names.curve("MN", meant.variable, meant.body)
+    return curve, [
+        Definition("By definition, {} is the zero of {}{}.", (name, Equal(curve(c), shown), where))
+    ]
 
 
 def _throughout(rising: Proof, c: sp.Symbol) -> list[Relation]:
@@ -152,8 +168,15 @@ def _by_parts(writer: Writer, proof: Proof) -> Iterator[Part]:
     rises = -1 not in signs_from(proof.goal.facts).of(new - old)
     names = ("increasing", "decreasing") if isinstance(claim, Less) else ("nondecreasing", "nonincreasing")
     t = writer.notes.names.variable("tsr")
-    shape = writer.say("{} is {} in {}", claim.lhs.xreplace({old: t}), names[not rises], t)
-    yield writer.conclude(proof, "{}", because([*writer.cited(proof.goal.facts, [claim]), shape]))
+    grounds = writer.cited(proof.goal.facts, [claim])
+    # A fact about either value, other than their order, may hold the two to a part of the line.
+    confined = any(fact.has(old, new) and {*fact.args} != {old, new} for fact in proof.goal.facts)
+    if confined and claim.has(If):  # it may jump back between them
+        yield writer.conclude(proof, "by the trends of its parts{}", citing(grounds, ", given {}"))
+        return
+    where = writer.say(" between {} and {}", old, new) if confined else NOTHING
+    shape = writer.say("{} is {} in {}{}", claim.lhs.xreplace({old: t}), names[not rises], t, where)
+    yield writer.conclude(proof, "{}", because([*grounds, shape]))
 
 
 def _rounded(root: Expr, amount: Expr, goal: Goal) -> str | None:
@@ -195,7 +218,13 @@ def _name_root(writer: Writer, proof: Proof) -> Iterator[Part]:
     rest, own = margin.as_independent(c, as_Add=True)
     equation = Equal(-own, rest) if own.could_extract_minus_sign() else Equal(own, -rest)
     inner = writer.renaming({c: letter}).renaming({Equal(margin, 0): equation})
-    said = inner.say("Write {} for {}, so that {}.", c, root, equation)  # before the proof names its parts
+    for fact in (fact for fact in proof.goal.facts if isinstance(fact, Relation) and fact.has(root)):
+        inner = inner.having(substitute(fact, {root: c}), writer.source(fact))
+    inside = inner.knowing(conjuncts(root.inner[1].xreplace({root.variable: c})))
+    bounds = [each.xreplace({root.variable: c}) for each in bounds_of(root, signs_from(writer.facts))]
+    bounds = [each for each in bounds if isinstance(each, Relation)]
+    # This is put in words before the proof names its parts.
+    said = inside.knowing(bounds).say("Write {} for {}, so that {}.", c, root, [equation, *bounds])
     parts = inner.argue(premise)
     claims = (part.claim for part in parts if isinstance(part, Conclusion))
     yield from only_if(any(term.has(letter) for term in (*terms_of(parts), *claims)), [said])
