@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 
-from certeq.proofs.outline.draft import NOTHING, Assertion, Conclusion, Definition, Part, within, words
+from certeq.proofs.outline.draft import NOTHING, Assertion, Conclusion, Naming, Part, within, words
 
 
 def cited_points(parts: Sequence[Part]) -> set[Assertion]:
@@ -50,7 +50,15 @@ def in_order(parts: Sequence[Part], wanted: set[Assertion], placed: set[Assertio
         elif part not in placed and part.head and not part.body:
             yield words("{}.", part.head)
         elif part not in placed:
-            yield from (each for each in part.body if isinstance(each, Definition))
+            yield from _namings(part)
+
+
+def _namings(point: Assertion) -> Iterator[Naming]:
+    for part in point.body:
+        if isinstance(part, Naming):
+            yield part
+        elif isinstance(part, Assertion):
+            yield from _namings(part)
 
 
 def unused_ideas(parts: Sequence[Part], wanted: set[Assertion]) -> Iterator[int]:

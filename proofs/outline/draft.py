@@ -20,7 +20,11 @@ class Aim(NamedTuple):
     claim: Any
 
 
-class Definition(Phrase):
+class Naming(Phrase):
+    """A sentence that gives a function the letter by which later points know it."""
+
+
+class Definition(Naming):
     """A sentence that holds beyond the point in which it first comes up."""
 
 

@@ -99,11 +99,12 @@ class Curve(NamedTuple):
 class Names:
     def __init__(self, context: Context, typed: str, symbols: set[str]) -> None:
         """`symbols` has the names that the proof itself uses."""
-        scope = context.reading_scope
+        self.scope = scope = context.reading_scope
         self.lets: dict[Expr, Named] = {}
         self.calls: dict[Expr, Named] = {}
         self.conditions: dict[Boolean, Typed] = {}
         self.typed: dict[str, Expr] = {}  # each call that stands for a formula
+        self.solved: set[Expr] = set()  # implicit values, and the terms whose signs have placed them
         self.curves: list[Curve] = []
         self.own: dict[tuple[Expr, Expr], Curve] = {}  # the functions that the outline names
         self.amounts: dict[Expr, sp.Symbol] = {}

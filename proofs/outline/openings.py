@@ -11,6 +11,7 @@ from certeq.core.errors import CerteqError
 from certeq.core.nodes import Relation
 from certeq.proofs.outline.draft import Aim, Assertion, Conclusion, Part, listed, words
 from certeq.proofs.outline.formulas import written_out
+from certeq.proofs.outline.implicit_values import defining_equations
 from certeq.proofs.outline.names import calls
 from certeq.proofs.outline.routine import is_plain, is_trivial
 from certeq.proofs.outline.trimming import steps
@@ -27,6 +28,8 @@ from certeq.symbolic.terms.sums import Sum
 def argued(writer: Writer, proof: Proof, claim: Boolean, typed: str, context: Context) -> list[Part]:
     """The argument, with what the reading of the claim has worked out before it starts."""
     margins, wanted = _as_margins(writer, claim, proof), writer.notes.wanted
+    premises = list(conjuncts(_premise(claim, typed, context)))
+    equations = list(defining_equations(writer.knowing(premises)))
     argument = _worked_out(writer, proof) if claim is sp.true else writer.argue(proof)
     if numbers := values(typed, context.reading_scope):
         if _compares_only(claim, proof) and _rounds_each_side(numbers, claim):
@@ -36,14 +39,14 @@ def argued(writer: Writer, proof: Proof, claim: Boolean, typed: str, context: Co
         return [words("Calculation gives {}.", listed(numbers)), *argument]
     supposed = list(takewhile(_is_supposition, argument))
     rest = argument[len(supposed) :]
+    if premises and claim is sp.true:
+        supposed = [writer.say("Suppose that {}.", premises)]
+    supposed += equations
     if any(name in CHOICES for name, _ in calls(typed)) and not claim.is_Atom:
         return [*supposed, margins, *rest]
     if "oo" in typed and any(isinstance(part, sp.Not) and part.has(Sum, Integral) for part in wanted):
         return [*supposed, _infinite(wanted), *rest]
     calculation = all(idea == words("direct calculation") for idea, _ in writer.notes.ideas)
-    premises = list(conjuncts(_premise(claim, typed, context)))
-    if premises and claim is sp.true:
-        supposed = [writer.say("Suppose that {}.", premises)]
     formulas = written_out(writer.knowing(premises), calculation)
     if formulas and len(rest) == 1 and isinstance(rest[0], Conclusion):
         rest = [rest[0]._replace(claim=sp.true)]  # in the calls' own names it would say nothing

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import count
 from time import monotonic
 from typing import Any
@@ -14,6 +15,7 @@ from certeq.proofs.outline.names import size
 from certeq.proofs.outline.trimming import trimmed
 from certeq.proofs.prover import new_search
 from certeq.proofs.search import Search, first
+from certeq.proofs.tactics.derivatives import differentiating
 from certeq.proofs.tactics.polynomials import factors
 from certeq.proofs.tactics.turning_values import by_turning_value
 from certeq.proofs.trusted.kernel import Goal, InapplicableError, Proof, Prover, Rule
@@ -52,6 +54,11 @@ def _plain_search() -> Search:
     return _PlainSearch(new_search(0).tactics, monotonic() + limits.SECONDS / 2)
 
 
+def _by_trend(search: Search, goal: Goal) -> Proof | None:
+    """A first derivative is plainer than whatever the search would find before it."""
+    return differentiating(search.at(1))(goal) or first(search.at(effort).prove(goal) for effort in _EFFORTS)
+
+
 def by_main_factor(goal: Goal) -> Proof | None:
     """A proof that first cancels the factors of plain signs, if they make up most of the term."""
     with suppress(TimeLimitError, InapplicableError):
@@ -59,7 +66,7 @@ def by_main_factor(goal: Goal) -> Proof | None:
         parts = [factor for factor, _ in factored(term, signs) if factor.free_symbols]
         main = [factor for factor in parts if signs.of(factor) not in (POSITIVE, NEGATIVE)]
         if len(parts) > len(main) == 1 and 2 * size(main[0]) < size(term):
-            found = factors(goal, search, lambda part: first(search.at(k).prove(part) for k in _EFFORTS))
+            found = factors(goal, search, partial(_by_trend, search))
             return found and trimmed(found)
     return None
 

@@ -16,6 +16,7 @@ from certeq.proofs.outline.arithmetic.algebra import Algebra, alternatives, vari
 from certeq.proofs.outline.arithmetic.reasons import with_idea
 from certeq.proofs.outline.draft import Assertion, Ground, because, citing, stating, words
 from certeq.proofs.outline.entailment import follows
+from certeq.proofs.outline.names import outside_binders
 from certeq.proofs.outline.writer import Writer
 from certeq.proofs.trusted.kernel import Phrase, conjuncts, negation
 from certeq.proofs.trusted.rules import lemmas, signs
@@ -157,6 +158,8 @@ class Instance(NamedTuple):
         """Its conclusion, if its premises hold; or the denial of its premise, if its conclusion fails."""
         fact, source = self
         grounds: list[Ground] = []
+        if same := self._at_equal_points(algebra):
+            return same
         while isinstance(fact, sp.Implies):
             premise, conclusion = fact.args
             if (more := algebra.grounds(premise)) is None:
@@ -171,6 +174,17 @@ class Instance(NamedTuple):
         if not grounds and 0 in fact.args and "holds at" not in source.says:
             return Consequence(fact, [source])
         return Consequence(fact, [algebra.point(fact, because([source, *grounds]))])
+
+    def _at_equal_points(self, algebra: Algebra) -> Consequence | None:
+        """No trend is needed, where one fact makes the two arguments the same."""
+        if not (isinstance(self.fact, sp.Implies) and all(isinstance(e, AtMost) for e in self.fact.args)):
+            return None
+        conclusion = self.fact.args[1]
+        for equation in (fact for fact in algebra.facts if isinstance(fact, Equal) and fact.rhs.is_Rational):
+            if outside_binders(conclusion.lhs - conclusion.rhs, {equation.lhs: equation.rhs}) == 0:
+                fact = Equal(*conclusion.args)
+                return Consequence(fact, [algebra.point(fact, because(algebra.facts[equation]))])
+        return None
 
     def _weakly(self, algebra: Algebra) -> Consequence | None:
         """What a < b says of f(a) and f(b), a <= b says weakly."""
@@ -266,9 +280,9 @@ def _sharpened(algebra: Algebra) -> Algebra:
                 and (more := algebra.grounds(premise)) is not None
             ):
                 stated = isinstance(fact, sp.Or) and not any(isinstance(each, Assertion) for each in own)
-                algebra = algebra.given(
-                    conclusion, [algebra.writer.shown(conclusion)] if stated else [*own, *more]
-                )
+                folded = fact in algebra.writer.notes.conditions.untold and algebra.writer.unshown(conclusion)
+                grounds = [folded or algebra.writer.shown(conclusion)] if stated else [*own, *more]
+                algebra = algebra.given(conclusion, grounds)
                 break
     return algebra
 

@@ -14,6 +14,7 @@ from certeq.proofs.outline.wordings import (
     lemmas,
     logic,
     orders,
+    substitutions,
 )
 from certeq.proofs.outline.wordings.general import any_rule
 from certeq.proofs.outline.writer import Wording
@@ -22,6 +23,7 @@ from certeq.proofs.trusted.kernel import Proof
 WORDINGS = logic.WORDINGS | arithmetic.WORDINGS | expectations.WORDINGS | analysis.WORDINGS
 WORDINGS |= calculations.WORDINGS | orders.WORDINGS | equivalents.WORDINGS | functions.WORDINGS
 WORDINGS |= axioms.WORDINGS | concavity.WORDINGS | algebra.WORDINGS | branches.WORDINGS | lemmas.WORDINGS
+WORDINGS |= substitutions.WORDINGS
 WORDINGS |= {key: arithmetic.at_once(WORDINGS.get(key, any_rule)) for key in arithmetic.SPLITTING_RULES}
 
 

@@ -7,10 +7,10 @@ import sympy as sp
 
 from certeq.core.nodes import Equal
 from certeq.proofs.outline.arithmetic.certificates import in_factors
-from certeq.proofs.outline.draft import Assertion, Part, citing, listed, words
+from certeq.proofs.outline.draft import Assertion, Conclusion, Part, citing, listed, words
 from certeq.proofs.outline.names import size
 from certeq.proofs.outline.trimming import steps
-from certeq.proofs.outline.wordings.general import any_rule
+from certeq.proofs.outline.wordings.general import any_rule, deciding_points
 from certeq.proofs.outline.writer import CALCULATION, METHOD, Wording, Writer
 from certeq.proofs.trusted.kernel import InapplicableError, Proof
 from certeq.proofs.trusted.rules import signs
@@ -33,10 +33,11 @@ def _identity(writer: Writer, proof: Proof) -> Iterator[Part]:
     claim, common = proof.goal.claim, None
     with suppress(InapplicableError):
         common = in_factors(min(claim.args, key=size), proof.goal.facts) if isinstance(claim, Equal) else None
+    using = citing(deciding_points(writer, proof.goal.facts), ", using {}")
     if common is None or size(common) > _LONGEST or size(common) >= min(map(size, claim.args)):
-        yield writer.conclude(proof, "by algebra")
+        yield writer.conclude(proof, "by algebra{}", using)
     else:
-        yield writer.conclude(proof, "as both sides simplify to {}", writer.unfolded(common))
+        yield writer.conclude(proof, "as both sides simplify to {}{}", writer.unfolded(common), using)
 
 
 def _add_up(writer: Writer, proof: Proof) -> Iterator[Part]:
@@ -55,7 +56,9 @@ def _factors(writer: Writer, proof: Proof) -> Iterator[Part]:
     product, claim = proof.step.terms[0], proof.goal.claim
     if product.doit(deep=False) == 0:
         writer.idea(CALCULATION, "direct calculation")
-        yield writer.conclude(proof, "by algebra")
+        yield writer.conclude(
+            proof, "by algebra{}", citing(deciding_points(writer, proof.goal.facts), ", using {}")
+        )
         return
     writer.idea(CALCULATION, "the signs of the factors")
     _, points, grounds = writer.grounds(
@@ -87,7 +90,14 @@ def _change_variables(writer: Writer, proof: Proof) -> Iterator[Part]:
     yield writer.say(
         "Write {}, so that {}.", equations[0], [*equations[1], *(f for f in known if f in last.goal.facts)]
     )
-    yield from writer.then(proof, last)
+    if last.key == "algebra.by_factors":  # its factors say more than the term with the new variables put in
+        *points, end = writer.entering(last.goal).argue(last)
+        yield from (
+            *points,
+            end._replace(claim=writer.stated(proof.goal.claim)) if isinstance(end, Conclusion) else end,
+        )
+    else:
+        yield from writer.then(proof, last)
 
 
 WORDINGS: dict[str, Wording] = {

@@ -1,6 +1,6 @@
 """Proofs by cases, and the branches that the facts decide."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import sympy as sp
 from sympy.core.function import AppliedUndef
@@ -8,9 +8,10 @@ from sympy.logic.boolalg import Boolean
 
 from certeq.core.nodes import AtMost, Equal, Kink, Less, Relation
 from certeq.core.text import only_if
-from certeq.proofs.outline.draft import Assertion, Part, alike, because, stating, words
+from certeq.proofs.outline.draft import Assertion, Part, alike, because, citing, stating, words
+from certeq.proofs.outline.trimming import fewest
 from certeq.proofs.outline.wordings.arithmetic import in_numbers
-from certeq.proofs.outline.wordings.general import LONG, reduction
+from certeq.proofs.outline.wordings.general import LONG, deciding_points, reduction
 from certeq.proofs.outline.writer import CALCULATION, Wording, Writer
 from certeq.proofs.trusted.kernel import Proof, negation
 from certeq.proofs.trusted.rules.draws import finite
@@ -82,6 +83,18 @@ def _averaged(condition: Surely, term: sp.Expr) -> sp.Expr:
     return Expectation.bind(condition.variable, lambda x: term.xreplace({condition.variable: x}))
 
 
+def _choosing(proof: Proof) -> list[Boolean]:
+    """The facts that settle the tests of its branches."""
+    goal = proof.goal
+    tests = [fork.test for each in (goal.claim, *proof.arguments[0]) for fork in forks(each)]
+    tests = [test for test in tests if isinstance(test, Less | AtMost)]
+
+    def truths(facts: Sequence[Boolean]) -> list[bool | None]:
+        return list(map(signs_from(tuple(facts)).holds, tests))
+
+    return fewest(goal.facts, lambda some: truths(some) == truths(goal.facts))
+
+
 def _prune(writer: Writer, proof: Proof) -> Iterator[Part]:
     """Which branch of a `min` or a `max` of numbers applies is a calculation."""
     meant = [writer.meant(each) for each in (proof.goal.claim, *proof.goal.facts)]
@@ -95,6 +108,8 @@ def _prune(writer: Writer, proof: Proof) -> Iterator[Part]:
                 yield writer.conclude(proof, "{}", reason)
                 return
             yield words("Here {}, {}.", writer.shown(equation), reason)
+    if points := deciding_points(writer, _choosing(proof)):
+        yield citing(points, "Take the branches given by {}.")
     yield from reduction(writer, proof, None)
 
 

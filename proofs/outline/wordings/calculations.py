@@ -9,7 +9,7 @@ from sympy import Expr
 
 from certeq.core.nodes import AtMost, Equal, If, Kink, Less, Min
 from certeq.core.text import only_if
-from certeq.proofs.outline.draft import NOTHING, Part, as_clause, citing, listed, words
+from certeq.proofs.outline.draft import NOTHING, Conclusion, Part, as_clause, citing, listed, words
 from certeq.proofs.outline.entailment import follows
 from certeq.proofs.outline.names import Named
 from certeq.proofs.outline.wordings.equivalents import solved
@@ -136,6 +136,11 @@ def _on_a_branch(writer: Writer, proof: Proof) -> Iterator[Part]:
     """The premises tell on which side of each kink the root lies."""
     root, tests = proof.arguments[0], {fork.args[0] for fork in proof.goal.claim.atoms(If)}
     writer.idea(METHOD, "the equivalent in closed form")
+    if writer.meant(root) in writer.notes.names.solved and solved(root) is not None:
+        writer.fold(proof.premises)
+        reason = words("by the definition of the equivalent, with that value")
+        yield Conclusion(writer.foreseeing(proof).stated(proof.goal.claim), reason)
+        return
     parts = [part for each in proof.premises for part in parts_of(each)]
     deciding = [
         each for each in parts if {each.goal.claim, ~each.goal.claim, negation(each.goal.claim)} & tests
@@ -149,10 +154,13 @@ def _on_a_branch(writer: Writer, proof: Proof) -> Iterator[Part]:
         reason = words("by the theory's formula{}", branch)
     elif margin.has(If, Kink):
         reason = words(
-            "as {} is monotone in {} on each branch, and has a zero on just one", margin, root.variable
+            "as {} is monotone in {} on each branch, and has a zero on just one{}",
+            margin,
+            root.variable,
+            citing(grounds, ", using {}"),
         )
     else:
-        reason = words("by solving {} for {}", Equal(margin, 0), root.variable)
+        reason = words("by solving {} for {}{}", Equal(margin, 0), root.variable, branch)
     yield from only_if(points, [words("The theory's formula has branches, which these signs decide.")])
     yield from (*points, writer.conclude(proof, "{}", reason))
 

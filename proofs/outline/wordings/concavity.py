@@ -6,7 +6,7 @@ import sympy as sp
 
 from certeq.core.nodes import Equal, Less
 from certeq.core.sign_sets import POSITIVE, ZERO
-from certeq.proofs.outline.draft import Ground, Part, citing, words
+from certeq.proofs.outline.draft import Conclusion, Ground, Naming, Part, citing, words
 from certeq.proofs.outline.writer import THEOREM, Wording, Writer
 from certeq.proofs.trusted.kernel import Proof
 from certeq.proofs.trusted.rules.signs import stating
@@ -21,7 +21,7 @@ def _between_ends(writer: Writer, proof: Proof) -> Iterator[Part]:
     writer.fold(conditions)
     body, argument = writer.unfolded(term), writer.meant(x)
     curve = writer.notes.names.curve("FGH", argument, writer.meant(term))
-    yield words("Let {}.", Equal(curve(argument), body))
+    yield Naming("Let {}.", (Equal(curve(argument), body),))
     grounds: list[Ground] = []
     for end, premise, signs in zip((low, high), (first, last), proof.arguments[3:5], strict=True):
         name, value = curve(writer.shown(end.at)), substitute(term, {x: end.at})
@@ -38,7 +38,8 @@ def _between_ends(writer: Writer, proof: Proof) -> Iterator[Part]:
     bent.head = words("{}{}", writer.say("For {}, ", inside), shown)
     yield bent
     says = f"as {{}} is {'strictly ' * (0 not in bend)}{shape}, by {{}}, and so lies {side} its chord{{}}"
-    yield writer.conclude(proof, says, sp.Symbol(curve.name), bent, citing(grounds, ", using {}"))
+    reason = words(says, sp.Symbol(curve.name), bent, citing(grounds, ", using {}"))
+    yield Conclusion(writer.fact(proof.goal.claim), reason)
 
 
 WORDINGS: dict[str, Wording] = {"mean_value.between_ends": _between_ends}

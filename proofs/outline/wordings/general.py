@@ -6,8 +6,9 @@ import sympy as sp
 from sympy.core.function import AppliedUndef
 from sympy.logic.boolalg import Boolean
 
+from certeq.core.nodes import AtMost, Less
 from certeq.core.text import only_if
-from certeq.proofs.outline.draft import Ground, Part, because, listed, words
+from certeq.proofs.outline.draft import Assertion, Ground, Part, because, listed, words
 from certeq.proofs.outline.layout import terms_of
 from certeq.proofs.outline.routine import is_plain
 from certeq.proofs.outline.writer import CALCULATION, METHOD, Writer
@@ -65,6 +66,14 @@ def reduction(writer: Writer, proof: Proof, says: Phrase | None) -> Iterator[Par
         yield from rest
     else:
         yield from (*points, *inner.then(proof, last))
+
+
+def deciding_points(writer: Writer, used: Iterable[Boolean]) -> list[Assertion]:
+    """The inequalities shown earlier by which a step of algebra takes its branches or its roots."""
+    settled = writer.notes.names.solved
+    facts = (fact for fact in used if isinstance(fact, Less | AtMost))
+    open_ = (fact for fact in facts if not settled or sp.expand(fact.lhs + fact.rhs) not in settled)
+    return [point for point in map(writer.source, open_) if isinstance(point, Assertion)]
 
 
 def hypotheses(writer: Writer, proof: Proof, premises: Iterable[Proof]) -> tuple[list[Part], list[Ground]]:
