@@ -86,3 +86,10 @@ def test_a_lemma_stays_when_its_equivalent_gets_a_letter():
 def test_a_trend_that_holds_on_part_of_the_line_says_where():
     assert "nonincreasing in t between y and x" in told("assume x < y < 0\nclaim: max(y^2, 1) <= max(x^2, 1)")
     assert "nondecreasing in t." in told("assume x < y\nclaim: min(x, k) <= min(y, k)")
+
+
+@pytest.mark.parametrize("name", ["v", "w"])
+def test_a_parameter_is_told_apart_from_the_values_in_an_axioms_proof(name):
+    said = told(f"assume {name} > 0\nclaim: satisfies(gul(beta={name}), betweenness)")
+    assert f"write m for the claim's {name}" in said
+    assert "m*max(v - x, 0)" in said and "m*max(w - x, 0)" in said

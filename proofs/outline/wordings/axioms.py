@@ -11,7 +11,7 @@ from sympy.logic.boolalg import Boolean
 
 from certeq.core.errors import CerteqError
 from certeq.core.nodes import Relation
-from certeq.proofs.outline.draft import Assertion, Conclusion, Part, as_clause, citing, listed, words
+from certeq.proofs.outline.draft import Assertion, Conclusion, Part, as_clause, citing, listed, within, words
 from certeq.proofs.outline.names import Named
 from certeq.proofs.outline.trimming import steps
 from certeq.proofs.outline.wordings.general import any_rule, hypotheses
@@ -21,6 +21,9 @@ from certeq.proofs.trusted.kernel import InapplicableError, Phrase, Proof
 from certeq.proofs.trusted.rules.axioms.claims import case_of, compared
 from certeq.proofs.trusted.rules.axioms.means import Ordered, lemma_step
 from certeq.proofs.trusted.rules.axioms.moments import Moments
+
+_IN_WORDS = "xypvV"  # letters in the rules' sentences
+_MEAN = re.compile(r"[abcx]\d+")
 
 
 def introduction(statement: Statement) -> list[Part]:
@@ -43,22 +46,26 @@ def _audit(writer: Writer, proof: Proof) -> Iterator[Part]:
     writer.fold([defined])
     claims = (step.goal.claim for step in steps(premise))
     whole = {claim: claim for claim in claims if isinstance(claim, Satisfies)}  # it cannot be taken apart
-    statement = premise.goal.claim.statement
-    clashing = (each.rhs for each in equations if _is_reserved(each.rhs.name, statement.axiom))
+    own = _own_letters(premise)
+    writer.notes.names.taken |= own
+    clashing = (x for x in (each.rhs for each in equations) if x.name in own or _MEAN.fullmatch(x.name))
     apart = {x: sp.Symbol(writer.notes.names.letter("mnrs")) for x in clashing}
     meanings = {each.lhs: each.rhs.xreplace(apart) for each in equations}
     meanings |= whole | {premise.goal.claim: proof.goal.claim}
     if renamed := [words("{} for the claim's {}", new, x) for x, new in apart.items() if proof.goal.has(x)]:
         yield words("From here on, write {}.", listed(renamed))
-    yield from introduction(statement)
+    yield from introduction(premise.goal.claim.statement)
     inner = replace(writer, facts=tuple(fact for fact in writer.facts if fact.free_symbols.isdisjoint(apart)))
     yield from inner.renaming(meanings).argue(premise)
 
 
-def _is_reserved(name: str, axiom: Axiom) -> bool:
-    """For the axiom's lotteries and numbers, or for the means in its proof."""
-    in_definition = name in (*axiom.letters, *axiom.parameter, *re.findall(r"\bz\b", axiom.definition))
-    return in_definition or bool(re.fullmatch(r"[abcx]\d+|x|V", name))
+def _own_letters(proof: Proof) -> set[str]:
+    """Those of the axiom, and those that its proof brings in for payoffs, chances, values and means."""
+    axiom, inner = proof.goal.claim.statement.axiom, steps(proof)
+    terms = [term for step in inner for term in within(words("", step.goal.claim, *step.step.terms))]
+    symbols = (x for term in terms if isinstance(term, sp.Basic) for x in term.atoms(sp.Symbol))
+    letters = {*axiom.letters, *axiom.parameter, *re.findall(r"\bz\b", axiom.definition), *_IN_WORDS}
+    return letters | {x.name.lstrip("_") for x in symbols}
 
 
 def _by_moments(writer: Writer, proof: Proof) -> Iterator[Part]:
