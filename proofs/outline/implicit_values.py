@@ -104,7 +104,7 @@ def _valued(writer: Writer, name: Named, value: Expr, signs: Signs) -> Phrase:
 
 def _without_kinks(term: Expr, signs: Signs) -> Expr:
     """Those that the signs decide. The two branches agree where they meet."""
-    chosen = {}
+    chosen: dict[Expr, Expr] = {}
     for node, test, then, otherwise in forks(term):
         if isinstance(node, Kink) and isinstance(test, Relation):
             for side, branch in ((AtMost(*test.args), then), (AtMost(*test.args[::-1]), otherwise)):

@@ -319,7 +319,11 @@ class Writer:
             sp.false,
         ):
             yield Aim(opening, claim)
-        yield from inner.argue(premise)
+        forked = inner.stated(premise.goal.claim)
+        for part in inner.argue(premise):  # it ends on the branches on which it set out
+            if isinstance(part, Conclusion) and isinstance(claim, Relation) and part.claim == forked:
+                part = part._replace(claim=claim)
+            yield part
 
     def point(self, premise: Proof, says: str = "", supposed: Sequence[Boolean] = ()) -> Assertion:
         """`says` has a `{}` for what is supposed, and one for the claim."""

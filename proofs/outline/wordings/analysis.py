@@ -9,8 +9,8 @@ from certeq.proofs.outline.draft import (
     NOTHING,
     Assertion,
     Conclusion,
-    Definition,
     Ground,
+    Naming,
     Part,
     because,
     citing,
@@ -44,7 +44,7 @@ def _derivative(writer: Writer, proof: Proof) -> Iterator[Part]:
     curve = known or writer.notes.names.curve("FGH", writer.meant(x), writer.meant(term))
     argument = writer.meant(x)  # a draw goes by its random variable
     if writer.notes.once(words("{} is {}", curve(argument), writer.pruned(term))):  # or on another branch
-        yield Definition("Let {}.", (Equal(curve(argument), body),))
+        yield Naming("Let {}.", (Equal(curve(argument), body),))
     at = anchor.at if isinstance(anchor, Bound) else anchor
     first: Ground = writer.point(start)
     if isinstance(anchor, Bound):

@@ -25,6 +25,7 @@ from certeq.proofs.outline.writer import CALCULATION, METHOD, Wording, Writer
 from certeq.proofs.trusted.kernel import InapplicableError, Phrase, Proof, conjuncts
 from certeq.proofs.trusted.rules import signs
 from certeq.proofs.trusted.rules.algebra import compared
+from certeq.proofs.trusted.rules.pruning import forks
 from certeq.proofs.trusted.rules.ring import Ring
 from certeq.symbolic.terms.binders import Binder
 
@@ -202,11 +203,11 @@ def _signs(writer: Writer, proof: Proof) -> Iterator[Part]:
 
 def in_numbers(writer: Writer, claim: Boolean, named: bool = False) -> Phrase:
     """With the decimals that a reader's calculator would give. Unless `named`, a lone term is "it"."""
-    parts = list(conjuncts(claim))
+    parts = [*conjuncts(claim), *(fork.test for fork in forks(claim))]
     clauses = [clause for part in parts if (clause := _about(writer, part, not (named or parts[1:])))]
-    if not clauses or len(clauses) < len(parts):
-        clauses.append(words("the {} is exact arithmetic", "rest" if clauses else "comparison"))
-    return words("as {}", listed(clauses))
+    if clauses:
+        return words("as {}", listed(clauses))
+    return words("by exact arithmetic" if isinstance(claim, Equal) else "by exact or ball arithmetic")
 
 
 def _about(writer: Writer, claim: Boolean, alone: bool) -> Phrase | None:
@@ -214,7 +215,7 @@ def _about(writer: Writer, claim: Boolean, alone: bool) -> Phrase | None:
     if not isinstance(relation, Relation) or isinstance(claim, Equal):
         return None
     sides = [side for side in relation.args if not side.is_Rational]
-    if not (sides and (values := decimals(*relation.args, Point()))):
+    if not (sides and (values := decimals(relation.lhs, relation.rhs, Point()))):
         return None
     if len(sides) == 2:
         subject = "the sides" if alone else writer.say("{} and {}", *sides)
