@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from time import monotonic
 from typing import Any
 
@@ -27,6 +28,7 @@ from certeq.symbolic.terms.formula import Formula
 from certeq.symbolic.terms.laws import RankMean, components
 
 EFFORTS = (0, 1, 2, 3, 5, 8)
+_EARLY_STEPS = 600  # about a second
 
 
 def new_search(seconds: float) -> Search:
@@ -79,8 +81,8 @@ class _Inquiry:
             self.defined = bool(_in_turn(problem.goal.asking(sp.And(*needs)), needs, search))
         if not self.defined and (gap := counterexample(problem, "undefined", search)):
             return failed(gap)
-        if self.defined and not (self.proof or self.counterexample) and _proof_first(problem, search):
-            self.proof = _in_turn(problem.goal, parts, search)
+        if self.defined and not (self.proof or self.counterexample):
+            self.proof = _early_proof(problem, parts, search)
         if not (self.proof or self.counterexample):
             self.counterexample = counterexample(problem, "refuted", search, quick)
         if self.defined and not (self.proof or self.counterexample):
@@ -113,12 +115,13 @@ class _Inquiry:
         return failed(found, doubt)
 
 
-def _proof_first(problem: Problem, search: Search) -> bool:
-    """Whether to seek a proof even before the quick search for a counterexample."""
-    if not search.effort:
-        return is_plausible(problem)
+def _early_proof(problem: Problem, parts: Sequence[Any], search: Search) -> Proof | None:
+    """One that is sought even before the quick search for a counterexample."""
+    attempt = partial(_in_turn, problem.goal, parts)
+    if not search.effort:  # a claim that fails only rarely seems true, and its witness must not wait long
+        return search.within(_EARLY_STEPS, attempt) if is_plausible(problem) else None
     # Floats test a `forall` on a grid, which in the second round costs more than seeking a proof.
-    return search.effort == 1 and any(part.has(ForAll) for part in problem.parts)
+    return attempt(search) if search.effort == 1 and any(part.has(ForAll) for part in problem.parts) else None
 
 
 def _undefined_assumption(problem: Problem, search: Search) -> str:

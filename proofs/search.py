@@ -3,8 +3,9 @@
 Effort is a budget of work, not of time, so that a verdict does not depend on how busy the machine is.
 """
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import count
 from time import monotonic
 from typing import Any
 
@@ -24,6 +25,10 @@ class DeadEndError(Exception):
     """A goal was restated with no loss and not proved, so no other tactic need try it as it stood."""
 
 
+class _OutOfStepsError(Exception):
+    pass
+
+
 def final(proof: Proof | None) -> Proof:
     if proof is None:
         raise DeadEndError
@@ -39,6 +44,7 @@ class Search:
     proofs: dict[Goal, Proof] = field(default_factory=dict)
     failures: dict[Goal, int] = field(default_factory=dict)  # the greatest effort spent in vain
     z3_context: Any = field(default_factory=z3.Context)  # its own, lest earlier claims change z3's models
+    steps: Iterator[int] = field(default_factory=count)  # one for each rule that may still be tried
 
     def prove(self, goal: Goal) -> Proof | None:
         if self.effort:
@@ -63,7 +69,19 @@ class Search:
         self, rule: Rule, goal: Goal, *args: Any, by: Prover | Sequence[Prover] | None = None
     ) -> Proof | None:
         """A proof by this rule. Its premises are searched for at the same effort, unless `by` is given."""
+        if next(self.steps, None) is None:
+            raise _OutOfStepsError
         return infer(rule, goal, *args, by=self.prove if by is None else by)
+
+    def within(self, steps: int, attempt: Callable[["Search"], Proof | None]) -> Proof | None:
+        """What the attempt finds by trying so many rules. If it is cut short, no goal counts as failed."""
+        limited = replace(self, steps=iter(range(steps)), failures=dict(self.failures))
+        try:
+            proof = attempt(limited)
+        except _OutOfStepsError:
+            return None
+        self.failures.update(limited.failures)
+        return proof
 
     def at(self, effort: int) -> "Search":
         """The same search at another effort."""
