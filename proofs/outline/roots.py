@@ -8,7 +8,7 @@ from sympy.printing.printer import Printer
 from certeq.core.nodes import Relation
 from certeq.proofs.outline.entailment import follows
 from certeq.proofs.trusted.kernel import conjuncts
-from certeq.proofs.trusted.rules.signs import Signs
+from certeq.proofs.trusted.rules.signs import Signs, signs_from
 from certeq.symbolic.terms.binders import Equivalent
 
 
@@ -46,4 +46,10 @@ def bounds_of(root: Expr, signs: Signs) -> list[Boolean]:
         is_bound = own and all(isinstance(each, Relation) for each in own)
         if is_bound and not any(signs.holds(each) for each in options if each not in own):
             bounds.append(sp.Or(*options))
-    return [each for each in dict.fromkeys(bounds) if not (isinstance(each, sp.Or) and follows(each, ()))]
+    bounds = [each for each in dict.fromkeys(bounds) if not (isinstance(each, sp.Or) and follows(each, ()))]
+    for bound in bounds[::-1]:
+        if signs_from(tuple(each for each in bounds if each != bound and isinstance(each, Relation))).holds(
+            bound
+        ):
+            bounds.remove(bound)
+    return bounds

@@ -267,6 +267,8 @@ class Writer:
 
     def _keep_transformed(self, proof: Proof) -> None:
         """A step may pass a fact on in another form, in which a later step does not cite it by number."""
+        if proof.key == "draws.as_numbers":  # the reader sees its facts unchanged
+            return
         passed = {fact for premise in proof.premises for fact in premise.goal.facts}
         for fact in proof.goal.facts if passed - {*proof.goal.facts} else ():
             if fact not in passed and isinstance(point := self.source(fact), Assertion):

@@ -16,7 +16,9 @@ CHAIN = """random X, Y
 assume X >= 0, Y >= 0, E[X] + E[Y] > 0
 let A = E[E[X]/(Y + E[X] + E[Y])]
 let B = E[E[Y]/(X + E[X] + E[Y])]
-claim: r*B = (1 - r)*A => r = A/(A + B)"""
+let a = E[(X + E[X])/(X + E[X] + E[Y])]
+let b = E[(Y + E[Y])/(Y + E[X] + E[Y])]
+claim: r = a*r + (1 - b)*(1 - r) => r = A/(A + B)"""
 SMALL_RISK = "limit((z - ce(eu(u=log(x)), (z + h, 1/2; z - h)))/h^2, h, 0) = 1/(2*z)"
 PRUDENT = "function u: smooth, increasing, concave\nfunction u': convex\n"
 TANGENT = "\nrandom X\nassume E[X] = 0\nclaim: E[u(2*X)] <= E[u(X)]"
@@ -59,6 +61,8 @@ def test_a_step_that_divides_cites_the_point_that_lets_it():
         ("claim: 0 < b < 1 => sum(b^n, n, 0, oo) = 1/(1 - b)", "as b > -1 (from b > 0) and b < 1", "if("),
         ("assume r > 0\nclaim: sum(1/(1 + r)^n, n, 1, oo) = 1/r", "1/(r + 1) < 1 (from r > 0)", "if("),
         ("claim: g >= 1 => satisfies(dual(w=p^g), risk_aversion)", "p^g is convex", "-p^g"),
+        ("claim: satisfies(dual(w=p^2), risk_aversion)", "as its second derivative is 2", "-p^2"),
+        ("claim: ce(eu(u=sqrt(x) + log(x)), (4, 1/2; 1)) < 3", "where c > 0.", "c >= 0"),
         ("claim: min(3, log(30)) = 3", "log(30) is about 3.40120", "ball"),
         (
             "let L = (1, 1/2; 0)\nclaim: ce(eu, L) = ce(eu, (2, 1/4; 0)) and ce(rps, L) < 1/2",

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import sympy as sp
 
-from certeq.core.nodes import Abs, Equal, Max, Min
+from certeq.core.nodes import Abs, Equal, Max, Min, Relation
 from certeq.proofs.outline.draft import (
     NOTHING,
     Assertion,
@@ -116,8 +116,9 @@ def _by_derivative(writer: Writer, proof: Proof) -> Iterator[Part]:
     x, f, _ = proof.goal.claim.args
     rising = isinstance(proof.goal.claim, Rising)
     if isinstance(writer.meant(proof.goal.claim), Convex):
-        bend = last.goal.claim
-        f, writer = -f, writer.renaming({bend: bend.func(-bend.rhs, -bend.lhs)})
+        f, bend = -f, last.goal.claim
+        if isinstance(bend, Relation):
+            writer = writer.renaming({bend: bend.func(-bend.rhs, -bend.lhs)})
     derivative = slope(f, x) if rising else slope(slope(f, x), x)
     which = "derivative" if rising else "second derivative"
     if derivative.is_Rational:
