@@ -93,3 +93,7 @@ def test_a_parameter_is_told_apart_from_the_values_in_an_axioms_proof(name):
     said = told(f"assume {name} > 0\nclaim: satisfies(gul(beta={name}), betweenness)")
     assert f"write m for the claim's {name}" in said
     assert "m*max(v - x, 0)" in said and "m*max(w - x, 0)" in said
+
+
+def test_weights_with_a_constant_second_derivative_get_a_short_proof():
+    assert "as its second derivative is 2" in told("claim: satisfies(rdu(u=x, w=p^2), risk_aversion)")
