@@ -18,7 +18,6 @@ from certeq.proofs.trusted.problem import Problem
 from certeq.proofs.trusted.replay import Counterexample, Failure, replay
 from certeq.proofs.trusted.witness import Witness, functions_of, laws_of
 from certeq.symbolic.terms.binders import ForAll, Integral, Limit
-from certeq.symbolic.terms.laws import is_state
 from certeq.symbolic.theories.satisfaction import Complies
 
 _SMALL = 80  # nodes of a problem on which each costly attempt takes little time
@@ -75,8 +74,7 @@ def quick(problem: Problem, failure: Failure, search: Search) -> Iterator[Witnes
     if goal.claim is sp.false and not search.effort and not goal.has(ForAll, Equal, sp.Not):
         yield from with_symbols(problem, failure, search, 1)
     # A sample gives the plainer function, unless the function must meet equations.
-    calls = (call for fact in goal.facts if isinstance(fact, Equal) for call in fact.atoms(AppliedUndef))
-    tied = not all(is_state(call.args[0]) for call in calls)  # the sampler itself solves for joint payoffs
+    tied = any(isinstance(fact, Equal) and fact.has(AppliedUndef) for fact in goal.facts)
     interpolated = made_to_order(problem, failure, search, 0 if search.effort else _attempts(problem, 2))
     drawn = sampled(problem, failure, search)
     yield from chain(interpolated, drawn) if tied else chain(drawn, interpolated)

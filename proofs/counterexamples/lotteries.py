@@ -17,7 +17,16 @@ from certeq.proofs.trusted.evaluation import Evaluation
 from certeq.proofs.trusted.kernel import conjuncts, negation
 from certeq.proofs.trusted.problem import Problem
 from certeq.proofs.trusted.replay import Failure
-from certeq.proofs.trusted.witness import Witness, concrete, functions_of, laws_of, specialised, template
+from certeq.proofs.trusted.witness import (
+    ARGUMENT,
+    Witness,
+    concrete,
+    functions_of,
+    laws_of,
+    specialised,
+    states_of,
+    template,
+)
 from certeq.symbolic.lotteries.lottery import Finite
 from certeq.symbolic.terms.algebra import substitute
 from certeq.symbolic.terms.binders import Equivalent, RandomVariable
@@ -53,9 +62,23 @@ def made_to_order(problem: Problem, failure: Failure, search: Search, attempts: 
                     substitute(concrete(each, start.lotteries, others), start.numbers) for each in own
                 ]
                 for formula in interpolated(conditions, name, family):
-                    yield replace(start, functions=others | {name: formula})
+                    found = replace(start, functions=others | {name: formula})
+                    if (whole := _in_whole_numbers(found, problem)) != found:
+                        yield whole
+                    yield found
             if len(tried) >= attempts:
                 break
+
+
+def _in_whole_numbers(witness: Witness, problem: Problem) -> Witness:
+    """With each variable of a joint law rescaled to the least whole payoffs, which often does as well."""
+    functions = dict(witness.functions)
+    for name, state in states_of(*problem.parts).items():
+        states = [x for x, _ in witness.laws.get(state.law, ())] if name in functions else []
+        payoffs = [substitute(functions[name], {ARGUMENT: x}) for x in states]
+        if all(payoff.is_Rational for payoff in payoffs) and any(payoffs):
+            functions[name] /= abs(sp.gcd_list(payoffs))
+    return replace(witness, functions=functions)
 
 
 def with_symbols(problem: Problem, failure: Failure, search: Search, attempts: int) -> Iterator[Witness]:

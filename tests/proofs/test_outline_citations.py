@@ -63,6 +63,7 @@ def test_a_step_that_divides_cites_the_point_that_lets_it():
         ("claim: g >= 1 => satisfies(dual(w=p^g), risk_aversion)", "p^g is convex", "-p^g"),
         ("claim: satisfies(dual(w=p^2), risk_aversion)", "as its second derivative is 2", "-p^2"),
         ("claim: ce(eu(u=sqrt(x) + log(x)), (4, 1/2; 1)) < 3", "where c > 0.", "c >= 0"),
+        ("assume x > y\nclaim: value(dual(w=p^2), (x, 1/2; y)) = (x + 3*y)/4", "assumption, y < x.", "if("),
         ("claim: min(3, log(30)) = 3", "log(30) is about 3.40120", "ball"),
         (
             "let L = (1, 1/2; 0)\nclaim: ce(eu, L) = ce(eu, (2, 1/4; 0)) and ce(rps, L) < 1/2",
