@@ -97,3 +97,9 @@ def test_a_parameter_is_told_apart_from_the_values_in_an_axioms_proof(name):
 
 def test_weights_with_a_constant_second_derivative_get_a_short_proof():
     assert "as its second derivative is 2" in told("claim: satisfies(rdu(u=x, w=p^2), risk_aversion)")
+
+
+def test_no_equation_is_said_to_hold_because_of_a_decimal():
+    said = told("claim: ce(cpt, (100, .5; 0)) < ce(cpt, (100, .5001; 0))")
+    assert "= 0. That holds by exact arithmetic" in said
+    assert "= 0. That holds as" not in said

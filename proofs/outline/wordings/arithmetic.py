@@ -205,6 +205,8 @@ def in_numbers(writer: Writer, claim: Boolean, named: bool = False) -> Phrase:
     """With the decimals that a reader's calculator would give. Unless `named`, a lone term is "it"."""
     parts = [*conjuncts(claim), *(fork.test for fork in forks(claim))]
     clauses = [clause for part in parts if (clause := _about(writer, part, not (named or parts[1:])))]
+    if clauses and any(isinstance(part, Equal) for part in conjuncts(claim)):  # no decimal shows that
+        return words("by exact arithmetic, where {}", listed(clauses))
     if clauses:
         return words("as {}", listed(clauses))
     return words("by exact arithmetic" if isinstance(claim, Equal) else "by exact or ball arithmetic")
