@@ -1,10 +1,9 @@
 """Another checked proof of a step, without the computations that a reader could not follow."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import partial
-from itertools import count
 from time import monotonic
 from typing import Any
 
@@ -38,20 +37,20 @@ def is_intricate(told: Sequence[Any]) -> bool:
 
 @dataclass(frozen=True)
 class _PlainSearch(Search):
-    steps: Iterator[int] = field(default_factory=count)
-
     def apply(
         self, rule: Rule, goal: Goal, *args: Any, by: Prover | Sequence[Prover] | None = None
     ) -> Proof | None:
-        if next(self.steps) > _MOST_STEPS:
-            raise TimeLimitError("no plainer proof was found")
         if rule in (by_bisection, by_elimination) or (rule is by_arithmetic and is_intricate(args[1])):
             return None
         return super().apply(rule, goal, *args, by=by)
 
 
-def _plain_search() -> Search:
-    return _PlainSearch(new_search(0).tactics, monotonic() + limits.SECONDS / 2)
+def _plainly(attempt: Callable[[Search], Proof | None]) -> Proof | None:
+    search = _PlainSearch(new_search(0).tactics, monotonic() + limits.SECONDS / 2)
+    with suppress(TimeLimitError, InapplicableError):
+        found = search.within(_MOST_STEPS, attempt)
+        return found and trimmed(found)
+    return None
 
 
 def _by_trend(search: Search, goal: Goal) -> Proof | None:
@@ -61,25 +60,17 @@ def _by_trend(search: Search, goal: Goal) -> Proof | None:
 
 def by_main_factor(goal: Goal) -> Proof | None:
     """A proof that first cancels the factors of plain signs, if they make up most of the term."""
-    with suppress(TimeLimitError, InapplicableError):
-        term, signs, search = compared(goal)[0], signs_from(goal.facts), _plain_search()
+    with suppress(InapplicableError):
+        term, signs = compared(goal)[0], signs_from(goal.facts)
         parts = [factor for factor, _ in factored(term, signs) if factor.free_symbols]
         main = [factor for factor in parts if signs.of(factor) not in (POSITIVE, NEGATIVE)]
         if len(parts) > len(main) == 1 and 2 * size(main[0]) < size(term):
-            found = factors(goal, search, partial(_by_trend, search))
-            return found and trimmed(found)
+            return _plainly(lambda search: factors(goal, search, partial(_by_trend, search)))
     return None
 
 
 def plainer(proof: Proof) -> Proof | None:
-    search, goal = _plain_search(), proof.goal
-    try:
-        if proof.key == "variables.by_elimination" and (
-            others := goal.claim.free_symbols - {proof.arguments[0]}
-        ):
-            found = by_turning_value(goal, search.at(_EFFORTS[-1] + 1), others.pop())
-        else:
-            found = first(search.at(effort).prove(goal) for effort in _EFFORTS)
-    except (TimeLimitError, InapplicableError):
-        return None
-    return found and trimmed(found)
+    goal = proof.goal
+    if proof.key == "variables.by_elimination" and (others := goal.claim.free_symbols - {proof.arguments[0]}):
+        return _plainly(lambda search: by_turning_value(goal, search.at(_EFFORTS[-1] + 1), others.pop()))
+    return _plainly(lambda search: first(search.at(effort).prove(goal) for effort in _EFFORTS))
