@@ -63,6 +63,7 @@ def test_the_weights_of_tversky_and_kahneman_rise_by_their_turning_value():
     said = told(sheet("0.28 <= g < 1, 0 < p < 1 | (1 - g)*p^g*(1 - p) < (1 - p)^g*(g + p - g*p)"))
     assert "t = p/(1 - p)" in said
     assert "g^2/(1 - g)" in said  # the zero of (1 - g)*t - g^2
+    assert said.count("G(g^2/(1 - g)) > 0 (by (") == 2  # the least value is shown once, and serves both sides
     assert not re.search("z3|certified", said)
 
 
