@@ -5,6 +5,7 @@ import sys
 from compileall import compile_dir
 from io import BytesIO
 from pathlib import Path
+from statistics import median_low
 from tempfile import TemporaryDirectory
 from zipfile import ZipFile
 
@@ -59,15 +60,17 @@ def released(folder):
 
 
 def rps_audit(folder):
-    """Each prints its verdicts as JSON, with the proofs."""
+    """Each prints its verdicts as JSON, with the proofs. They take turns, and the median of three counts."""
     file = str(Path(folder, "proofs.json"))
     run(CERTEQ, "check", "rps", "--save", file, "--json")
-    searched, rechecked = (
-        run(CERTEQ, *command, "--json") for command in (("check", "rps"), ("recheck", file))
-    )
-    assert rechecked.found["stands"]
+    commands = [(CERTEQ, "check", "rps"), (CERTEQ, "recheck", file)]
     if release := released(Path(folder, "release")):
-        old = run(*release, "check", "rps", "--json")
+        commands.append((*release, "check", "rps"))
+    rounds = [[run(*command, "--json") for command in commands] for _ in range(3)]
+    searched, rechecked, *others = map(median_low, zip(*rounds, strict=True))
+    assert rechecked.found["stands"]
+    if others:
+        (old,) = others
         assert verdicts(old) == verdicts(searched)
         yield (
             named("`check rps`", searched),
