@@ -29,6 +29,7 @@ from certeq.symbolic.notation.words import choices, laws, theories
 from certeq.symbolic.notation.words.arguments import arguments, invoke
 from certeq.symbolic.terms.algebra import exact, settled
 from certeq.symbolic.terms.binders import Expectation, RandomVariable, random_variables
+from certeq.symbolic.terms.families import FAMILIES
 from certeq.symbolic.terms.formula import Formula, guarded, operate, record
 from certeq.symbolic.terms.laws import is_joint
 from certeq.symbolic.terms.unknowns import base
@@ -238,7 +239,17 @@ class Reader:
         return _times([operate(sp.Pow, f, sp.S.NegativeOne) if sign == "/" else f for sign, f in factors])
 
     def _adjacent(self, *parts: Any) -> Expr:
-        return _times([self.read_number(part) for part in parts if not isinstance(part, Token)])
+        factors = [part for part in parts if not isinstance(part, Token)]
+        for left, right in pairwise(factors):
+            name, after = left.children[0], right.children[0] if right.data == "power" else right
+            is_family = left.data == "call" and name in FAMILIES and name not in self.scope.names
+            if is_family and after.data == "brackets":
+                raise NotationError(
+                    f"{name}(…) takes no second bracket: name the function, as in `let f(x) = {name}(…)`, "
+                    "and write f(…); for a product, write *",
+                    column(right),
+                )
+        return _times([self.read_number(factor) for factor in factors])
 
     def _power(self, number: Node, exponent: Node) -> Expr:
         b, e = self.read_number(number), self.read_number(exponent)
