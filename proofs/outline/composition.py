@@ -10,6 +10,7 @@ from sympy.logic.boolalg import Boolean
 from certeq.core.nodes import Equal
 from certeq.proofs.outline.abbreviations import abbreviations
 from certeq.proofs.outline.citations import cited_points, in_order, unused_ideas
+from certeq.proofs.outline.detours import direct
 from certeq.proofs.outline.document import Outline
 from certeq.proofs.outline.draft import Part, listed, within, words
 from certeq.proofs.outline.hypotheses import assumed
@@ -29,7 +30,7 @@ _MOST_IDEAS = 3
 
 def outline(proof: Proof, problem: Problem | None, context: Context | None, typed: str) -> Outline:
     """`typed` is the claim's text, and `context` has the names that it uses."""
-    context, short = context or Context(), trimmed(proof)
+    context, short = context or Context(), trimmed(direct(proof))
     claim = problem.claim.expr if problem and proof.goal.claim is not sp.false else proof.goal.claim
     needs = [need.condition for need in problem.claim.requirements] if problem else []
     names = Names(context, typed, {x.name for step in steps(short) for x in step.goal.claim.atoms(sp.Symbol)})

@@ -28,7 +28,7 @@ def _follows(claim: Boolean, facts: tuple[Boolean, ...]) -> bool:
     signs = signs_from(facts)
     if claim is not sp.false and (truth := signs.holds(claim)) is not None:
         return truth
-    nodes = sp.Tuple(claim, *facts).atoms(sp.Pow, sp.Function)
+    nodes = sp.Tuple(claim, *facts).atoms(sp.Pow, sp.Function, If)
     terms = [node for node in sp.ordered(nodes) if not (node.is_Pow and node.exp.is_Integer)]
     defined = [
         term for term in terms if isinstance(term, If | Kink) or (term.is_Pow and term.exp.is_Rational)

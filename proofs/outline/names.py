@@ -14,8 +14,11 @@ from sympy.logic.boolalg import Boolean
 from sympy.printing.printer import Printer
 
 from certeq.core.errors import CerteqError, InputError
-from certeq.core.nodes import Held, If
+from certeq.core.nodes import AtMost, Equal, Held, If, Less
+from certeq.proofs.outline.entailment import follows
+from certeq.proofs.outline.infinite_limits import is_infinite, unbounded
 from certeq.proofs.outline.roots import RootWithin, bounds_of, rebound
+from certeq.proofs.trusted.kernel import negation
 from certeq.proofs.trusted.rules.domain import unreal
 from certeq.proofs.trusted.rules.signs import Signs, signs_from
 from certeq.proofs.worksheet.context import Context
@@ -24,7 +27,7 @@ from certeq.symbolic.notation.reader import read
 from certeq.symbolic.notation.scope import Definition, Scope
 from certeq.symbolic.notation.typesetting import typeset
 from certeq.symbolic.terms.algebra import substitute
-from certeq.symbolic.terms.binders import Binder, Equivalent
+from certeq.symbolic.terms.binders import Binder, Equivalent, Limit
 from certeq.symbolic.terms.families import FAMILIES
 from certeq.symbolic.terms.formula import Formula
 from certeq.symbolic.terms.printing import amount, text
@@ -201,6 +204,7 @@ class Names:
 
     def shown(self, term: Any, signs: Signs, aliases: Mapping[Any, Named]) -> Any:
         term = term.xreplace(self.conditions) if term.has(Complies) else term
+        term = term.replace(is_infinite, _as_typed) if term.has(Limit) else term
         return self._named(pruned(term, signs), signs, {**aliases, **self.calls, **self.lets})
 
     def unfolded(self, term: Any, signs: Signs, aliases: Mapping[Any, Named]) -> Any:
@@ -221,6 +225,11 @@ class Names:
         worthwhile = [pair for pair in table.items() if _is_compound(pair[0]) and not unreal(pair[0])]
         named = abbreviated(term, dict(sorted(worthwhile, key=lambda pair: -size(pair[0]))))
         return _without_powers_of_zero(self._plain_roots(named, signs), signs)
+
+
+def _as_typed(claim: Equal) -> Boolean:
+    limit, sign = unbounded(claim.lhs) or (claim.lhs, 0)
+    return Equal(limit, sign * Named.of("oo"))
 
 
 @lru_cache(maxsize=4096)
@@ -247,8 +256,34 @@ def pruned(term: sp.Basic, signs: Signs, bound: frozenset[Expr] = frozenset()) -
         truth = signs.holds(term.args[0])
         if truth is not None:
             return pruned(term.args[1 if truth else 2], signs, bound)
+        if (test := plain_test(term.args[0], signs)) in (sp.true, sp.false):
+            return pruned(term.args[1 if test is sp.true else 2], signs, bound)
+        if test != term.args[0]:
+            return pruned(If(test, *term.args[1:]), signs, bound)
     inner = bound | {term.variable} if isinstance(term, Binder) else bound
     return term.func(*(pruned(arg, signs, inner) for arg in term.args))
+
+
+def plain_test(test: Boolean, signs: Signs) -> Boolean:
+    """One comparison, or none, in place of a compound test that comes to no more."""
+    test = _open_part(test, signs)
+    if not isinstance(test, sp.And | sp.Or) or test.has(Binder, If):
+        return test
+    orders = [side for each in sp.ordered(test.atoms(Less, AtMost)) for side in (each, negation(each))]
+    if follows(test, ()) or follows(sp.false, [test]):
+        return sp.true if follows(test, ()) else sp.false
+    return next((each for each in orders if follows(each, [test]) and follows(test, [each])), test)
+
+
+def _open_part(test: Boolean, signs: Signs) -> Boolean:
+    """Without the conditions that the signs decide."""
+    if (truth := signs.holds(test)) is not None:
+        return sp.true if truth else sp.false
+    if test.is_Not:
+        return negation(_open_part(test.args[0], signs))
+    if isinstance(test, sp.And | sp.Or):
+        return test.func(*(_open_part(part, signs) for part in test.args))
+    return test
 
 
 def _without_powers_of_zero(term: sp.Basic, signs: Signs) -> sp.Basic:

@@ -35,18 +35,26 @@ def is_intricate(told: Sequence[Any]) -> bool:
     return len(fine) > 1 or any(isinstance(each, Tangent) for each in told)
 
 
+def _has_bounds(told: Sequence[Any]) -> bool:
+    return any(isinstance(each, Citation) and each.rank > 1 for each in told)
+
+
 @dataclass(frozen=True)
 class _PlainSearch(Search):
+    refuses: Callable[[Sequence[Any]], bool] = is_intricate
+
     def apply(
         self, rule: Rule, goal: Goal, *args: Any, by: Prover | Sequence[Prover] | None = None
     ) -> Proof | None:
-        if rule in (by_bisection, by_elimination) or (rule is by_arithmetic and is_intricate(args[1])):
+        if rule in (by_bisection, by_elimination) or (rule is by_arithmetic and self.refuses(args[1])):
             return None
         return super().apply(rule, goal, *args, by=by)
 
 
-def _plainly(attempt: Callable[[Search], Proof | None]) -> Proof | None:
-    search = _PlainSearch(new_search(0).tactics, monotonic() + limits.SECONDS / 2)
+def _plainly(
+    attempt: Callable[[Search], Proof | None], refuses: Callable[[Sequence[Any]], bool] = is_intricate
+) -> Proof | None:
+    search = _PlainSearch(new_search(0).tactics, monotonic() + limits.SECONDS / 2, refuses=refuses)
     with suppress(TimeLimitError, InapplicableError):
         found = search.within(_MOST_STEPS, attempt)
         return found and trimmed(found)
@@ -67,6 +75,15 @@ def by_main_factor(goal: Goal) -> Proof | None:
         if len(parts) > len(main) == 1 and 2 * size(main[0]) < size(term):
             return _plainly(lambda search: factors(goal, search, partial(_by_trend, search)))
     return None
+
+
+def without_bounds(proof: Proof) -> Proof | None:
+    """By derivatives, in place of a fine bound from which no identity leads to the claim."""
+    if proof.key != "arithmetic.by_arithmetic" or not _has_bounds(proof.arguments[1]):
+        return None
+    return _plainly(
+        lambda search: _by_trend(search, proof.goal), lambda told: is_intricate(told) or _has_bounds(told)
+    )
 
 
 def plainer(proof: Proof) -> Proof | None:

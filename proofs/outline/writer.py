@@ -210,7 +210,8 @@ class Writer:
 
     def fact(self, fact: Boolean) -> Any:
         """As it is cited: x > 0 rather than -x < 0."""
-        shown = self.shown(fact)
+        is_denied_order = fact.is_Not and isinstance(fact.args[0], Less | AtMost)
+        shown = self.shown(negation(fact.args[0]) if is_denied_order else fact)
         if isinstance(shown, Less | AtMost) and 0 in shown.args:
             k, rest = (shown.lhs + shown.rhs).as_coeff_Mul()
             if k == -1 and not rest.is_Mul:

@@ -10,14 +10,16 @@ from sympy.logic.boolalg import Boolean
 from certeq.core.nodes import Abs, AtMost, Equal, Kink, Less, Max, Min, Relation
 from certeq.proofs.outline.arithmetic.algebra import Algebra, alternatives
 from certeq.proofs.outline.arithmetic.conditionals import Conditional, applied, questions, with_trends
+from certeq.proofs.outline.arithmetic.odd_powers import by_odd_power
 from certeq.proofs.outline.arithmetic.products import factor_by_factor
 from certeq.proofs.outline.arithmetic.reasons import ideas, moment, spelt_out, with_idea
 from certeq.proofs.outline.arithmetic.reductions import Effort, Reductions
 from certeq.proofs.outline.draft import Assertion, Conclusion, Ground, because, citing, listed, words
 from certeq.proofs.outline.entailment import follows, on_its_terms
+from certeq.proofs.outline.names import plain_test
 from certeq.proofs.trusted.kernel import Phrase, conjuncts, negation
 from certeq.proofs.trusted.rules.pruning import Fork, forks
-from certeq.proofs.trusted.rules.signs import comparison
+from certeq.proofs.trusted.rules.signs import comparison, signs_from
 from certeq.symbolic.terms.algebra import substitute
 
 MOST_CASES = 4  # within each other
@@ -56,6 +58,8 @@ class Cases:
             return plain
         if alternatives(claim) and (grounds := algebra.grounds(claim)):
             return because(grounds)
+        if power := by_odd_power(algebra, claim):
+            return power
         if depth < 0 or not self.effort.allows(claim, algebra):
             return None
         if not any(forks(claim)) and (reduced := factor_by_factor(algebra, claim) or self._reduced(claim)):
@@ -105,6 +109,8 @@ class Cases:
 
     def _branch(self, fork: Fork) -> tuple[Boolean, sp.Expr, list[Ground]] | None:
         """The one that applies, with its test and the grounds for that."""
+        if isinstance(fork.test, sp.And | sp.Or) and plain_test(fork.test, signs_from(())) is sp.true:
+            return fork.test, fork.then, []
         tests = [(fork.test, fork.then), (negation(fork.test), fork.otherwise)]
         if isinstance(fork.node, Kink):  # its branches agree where they meet
             tests.append((AtMost(*fork.test.args[::-1]), fork.otherwise))
@@ -161,8 +167,8 @@ class Cases:
         writer, since = self.algebra.writer, moment()
         inner, shown = self.supposing(case), writer.shown(claim)
         absurd = claim is not sp.false and follows(sp.false, inner.algebra.facts)
-        if absurd and (point := inner._absurdity(negation(case), case, since, 0)):
-            return point
+        if absurd:  # any identity would seem to prove the claim here
+            return replace(inner, effort=Effort())._absurdity(negation(case), case, since, min(depth, 1))
         if not (reason := inner.reason(claim, depth)):
             return None
         head = words("If {}, then {}", writer.shown(case), shown)

@@ -12,6 +12,7 @@ from sympy.logic.boolalg import Boolean
 from certeq.core.functions import KNOWN, MONOTONE
 from certeq.core.nodes import AtMost, Equal, If, Kink, Less, Relation
 from certeq.core.sign_sets import SignSet
+from certeq.core.text import only_if
 from certeq.proofs.outline.arithmetic.algebra import Algebra, alternatives, varies
 from certeq.proofs.outline.arithmetic.reasons import with_idea
 from certeq.proofs.outline.draft import Assertion, Ground, because, citing, stating, words
@@ -271,7 +272,7 @@ def _premises(fact: Boolean) -> Iterator[Boolean]:
 
 def _sharpened(algebra: Algebra) -> Algebra:
     """With the conclusion of each fact whose premise holds, and the sign of what is known not to be 0."""
-    for fact, own in algebra.facts.items():
+    for fact in algebra.facts:
         for premise, conclusion in _ways(fact, algebra.facts):
             plain = conclusion == premise and algebra.signs.holds(premise)
             if (
@@ -279,12 +280,18 @@ def _sharpened(algebra: Algebra) -> Algebra:
                 and conclusion not in algebra.facts
                 and (more := algebra.grounds(premise)) is not None
             ):
-                stated = isinstance(fact, sp.Or) and not any(isinstance(each, Assertion) for each in own)
-                folded = fact in algebra.writer.notes.conditions.untold and algebra.writer.unshown(conclusion)
-                grounds = [folded or algebra.writer.shown(conclusion)] if stated else [*own, *more]
-                algebra = algebra.given(conclusion, grounds)
+                algebra = algebra.given(conclusion, _grounds(algebra, fact, conclusion, more))
                 break
     return algebra
+
+
+def _grounds(algebra: Algebra, fact: Boolean, conclusion: Boolean, more: list[Ground]) -> list[Ground]:
+    """An `or` that only gives a term a value goes unsaid. A `!=` that makes a sign strict does not."""
+    writer, own = algebra.writer, algebra.facts[fact]
+    untold = fact in writer.notes.conditions.untold
+    if isinstance(fact, sp.Or) and (untold or not own) and not any(isinstance(g, Assertion) for g in own):
+        return [(untold and writer.unshown(conclusion)) or writer.shown(conclusion)]
+    return [*(own or only_if(fact.is_Not, [writer.shown(fact)])), *more]
 
 
 def _ways(fact: Boolean, facts: Container[Boolean]) -> list[tuple[Boolean, Boolean]]:

@@ -11,6 +11,7 @@ from certeq.proofs.outline.wordings import (
     equivalents,
     expectations,
     functions,
+    homogeneity,
     lemmas,
     logic,
     orders,
@@ -23,7 +24,7 @@ from certeq.proofs.trusted.kernel import Proof
 WORDINGS = logic.WORDINGS | arithmetic.WORDINGS | expectations.WORDINGS | analysis.WORDINGS
 WORDINGS |= calculations.WORDINGS | orders.WORDINGS | equivalents.WORDINGS | functions.WORDINGS
 WORDINGS |= axioms.WORDINGS | concavity.WORDINGS | algebra.WORDINGS | branches.WORDINGS | lemmas.WORDINGS
-WORDINGS |= substitutions.WORDINGS
+WORDINGS |= substitutions.WORDINGS | homogeneity.WORDINGS
 WORDINGS |= {key: arithmetic.at_once(WORDINGS.get(key, any_rule)) for key in arithmetic.SPLITTING_RULES}
 
 

@@ -17,9 +17,10 @@ from certeq.proofs.outline.arithmetic.cases import MOST_CASES, Cases
 from certeq.proofs.outline.arithmetic.certificates import MOST_TERMS, in_factors
 from certeq.proofs.outline.arithmetic.conditionals import Conditional, Instance, Lemma, applied, at_bounds
 from certeq.proofs.outline.arithmetic.reasons import ideas, moment, spelt_out, with_idea
-from certeq.proofs.outline.draft import Conclusion, Part, because, citing, listed, words
+from certeq.proofs.outline.draft import Assertion, Conclusion, Part, because, citing, listed, words
+from certeq.proofs.outline.entailment import needed
 from certeq.proofs.outline.names import Named, size
-from certeq.proofs.outline.reproving import is_intricate, plainer
+from certeq.proofs.outline.reproving import is_intricate, plainer, without_bounds
 from certeq.proofs.outline.trimming import plain_lemmas, steps
 from certeq.proofs.outline.writer import CALCULATION, METHOD, Wording, Writer
 from certeq.proofs.trusted.kernel import InapplicableError, Phrase, Proof, conjuncts
@@ -48,8 +49,26 @@ def _arithmetic(writer: Writer, proof: Proof) -> Iterator[Part]:
         yield from writer.argue(other)
         return
     lemmas = [Lemma.of(writer, each) for each in told if not isinstance(each, int)]
-    reason = _by_hand(writer, proof, lemmas) or _by_machine(writer, proof, lemmas)
-    yield from concluding(writer, proof, reason, since)
+    reason = _by_hand(writer, proof, lemmas)
+    if not reason and (other := without_bounds(proof)):
+        yield from writer.argue(other)
+        return
+    yield from concluding(writer, proof, reason or _by_machine(writer, proof, lemmas), since)
+
+
+def impossible(writer: Writer, conditions: list[Boolean]) -> Assertion | None:
+    """The point for a case that the facts exclude. Any identity would seem to prove the claim there."""
+    known = [fact for fact in writer.facts if signs.comparison(fact) and size(fact) < _LONGEST]
+    case = [writer.meant(each) for each in conditions]
+    if not all(map(signs.comparison, case)) or (used := needed(sp.false, [*case, *known])) is None:
+        return None
+    if {*used}.isdisjoint(case):
+        return None
+    since, inner = moment(), writer.knowing(conditions)
+    if not (reason := Cases(*_knowing(inner, sp.false, [*used, *known[:_MOST_FACTS]], ())).reason(sp.false)):
+        return None
+    head = writer.say("The case {} cannot arise", conditions)
+    return Assertion(sp.false, spelt_out(Conclusion(sp.false, reason), since), head)
 
 
 def concluding(writer: Writer, proof: Proof, reason: Phrase, since: int) -> Iterator[Part]:

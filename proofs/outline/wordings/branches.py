@@ -6,11 +6,12 @@ import sympy as sp
 from sympy.core.function import AppliedUndef
 from sympy.logic.boolalg import Boolean
 
-from certeq.core.nodes import AtMost, Equal, Kink, Less, Relation
+from certeq.core.nodes import AtMost, Equal, If, Kink, Less, Relation
 from certeq.core.text import only_if
 from certeq.proofs.outline.draft import Assertion, Part, alike, because, citing, stating, words
+from certeq.proofs.outline.names import plain_test
 from certeq.proofs.outline.trimming import fewest
-from certeq.proofs.outline.wordings.arithmetic import in_numbers
+from certeq.proofs.outline.wordings.arithmetic import impossible, in_numbers
 from certeq.proofs.outline.wordings.general import LONG, deciding_points, reduction
 from certeq.proofs.outline.writer import CALCULATION, Wording, Writer
 from certeq.proofs.trusted.kernel import Proof, negation
@@ -29,6 +30,9 @@ def _cases(writer: Writer, proof: Proof) -> Iterator[Part]:
         yield (point := stating(writer.shown(denial := negation(condition)), reason))
         yield from writer.having(denial, point).argue(proof.premises[1])
         return
+    if (only := _only_case(writer, proof)) is not None:
+        yield from writer.argue(only)
+        return
     claim, branches = writer.stated(proof.goal.claim), list(_branches(proof))
     long = len(text(claim)) > LONG
     points = [
@@ -42,6 +46,15 @@ def _cases(writer: Writer, proof: Proof) -> Iterator[Part]:
     yield writer.conclude(proof, "in every case, {}", because([*points, *exhaustive]))
 
 
+def _only_case(writer: Writer, proof: Proof) -> Proof | None:
+    """Where a compound test of a formula always holds, or never, so that the reader sees one branch."""
+    (condition,) = proof.arguments
+    if proof.key != "logic.cases" or isinstance(condition, Relation):
+        return None
+    test = plain_test(writer.meant(condition), signs_from(writer.facts))
+    return {sp.true: proof.premises[0], sp.false: proof.premises[1]}.get(test)
+
+
 def _case(writer: Writer, premise: Proof, says: str, conditions: list[Boolean]) -> Assertion:
     """Where a symbol has a value, the two sides may just agree."""
     claim, (first, *others) = premise.goal.claim, conditions
@@ -51,7 +64,12 @@ def _case(writer: Writer, premise: Proof, says: str, conditions: list[Boolean]) 
                 point = stating(writer.stated(claim), words("as the two sides then agree"))
                 point.head = words(says, writer.shown(first), point.claim)
                 return point
-    return writer.point(premise, says, conditions)
+    inner = writer.knowing(conditions)
+    if isinstance(claim, AtMost) and claim.has(If) and inner.pruned(claim.lhs) == inner.pruned(claim.rhs):
+        point = stating(writer.stated(claim), words("as the two sides then agree"))
+        point.head = words(says, writer.shown(conditions), point.claim)
+        return point
+    return impossible(writer, conditions) or writer.point(premise, says, conditions)
 
 
 def _branches(proof: Proof, outer: tuple[Boolean, ...] = ()) -> Iterator[tuple[list[Boolean], Proof]]:

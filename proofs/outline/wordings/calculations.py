@@ -11,6 +11,7 @@ from certeq.core.nodes import AtMost, Equal, If, Kink, Less, Min
 from certeq.core.text import only_if
 from certeq.proofs.outline.draft import NOTHING, Conclusion, Part, as_clause, citing, listed, words
 from certeq.proofs.outline.entailment import follows
+from certeq.proofs.outline.infinite_limits import is_infinite, unbounded
 from certeq.proofs.outline.names import Named
 from certeq.proofs.outline.wordings.equivalents import solved
 from certeq.proofs.outline.wordings.general import any_rule
@@ -24,6 +25,7 @@ from certeq.symbolic.calculus.series import Monomial, Series, bounded_by, consta
 from certeq.symbolic.terms.binders import Equivalent, Exists, Integral, Limit
 from certeq.symbolic.terms.sums import Sum
 
+_SIGNS = {1: "positive", -1: "negative"}
 _SIDES = {1: " from above", -1: " from below"}
 
 
@@ -50,8 +52,10 @@ def _calculation(writer: Writer, proof: Proof) -> Iterator[Part]:
         METHOD, "asymptotic series" if series else f"the {type(node).__name__.lower()} in closed form"
     )
     facts = writer.cited(proof.goal.facts)
-    if isinstance(node, Limit) and isinstance(proof.goal.claim, Equal) and _stands_for_infinity(node):
-        yield words("A term tends to oo or -oo if it ends with that sign, and its reciprocal tends to 0.")
+    if is_infinite(proof.goal.claim) and (found := unbounded(node)):
+        yield words(
+            "The term is eventually {}, so it suffices that its reciprocal tends to 0.", _SIGNS[found[1]]
+        )
     yield from series
     if isinstance(node, Integral) and proof.goal.claim.is_Not and "diverges at" in how.terms[0]:
         yield writer.conclude(
@@ -65,16 +69,6 @@ def _calculation(writer: Writer, proof: Proof) -> Iterator[Part]:
         yield writer.conclude(
             proof, says, _in_the_table(proof) or how, citing(facts, ", which applies as {}")
         )
-
-
-def _stands_for_infinity(limit: Expr) -> bool:
-    """Whether it is the limit of a reciprocal, by which an infinite one is read."""
-    body = limit.body
-    while isinstance(body, If) and body.args[2] is sp.nan:  # it is from one side
-        body = body.args[1]
-    if not (isinstance(body, If) and isinstance(test := body.args[0], Less)):
-        return False
-    return body.args[2] == 1 and test.lhs == 0 and body.args[1] in (1 / test.rhs, -1 / test.rhs)
 
 
 def _is_zero_throughout(node: Expr, proof: Proof) -> bool:
@@ -198,7 +192,9 @@ def _expanded(writer: Writer, near: Approach, body: Expr) -> Phrase:
             aside = " (from its defining equation)" if solved else ""
             parts.append(words("{} = {}{}", writer.shown(part), _written(writer, near, series), aside))
     if not (parts or whole.errors) and _sum(near, whole) == body:
-        return words("the formula is exactly {}", writer.shown(body))
+        scales = {scale for monomial in whole.terms for scale, _ in monomial}
+        growth = ", where an exponential outgrows any power, and a power any logarithm" * (len(scales) > 1)
+        return words("the formula is exactly {}{}", writer.shown(body), growth)
     own = words("{} = {}", writer.shown(body), _written(writer, near, whole))
     return words("{}{}", words("{}, and so ", listed(parts)) if parts else NOTHING, own)
 

@@ -4,9 +4,11 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 import sympy as sp
+from sympy.logic.boolalg import Boolean
 
-from certeq.core.nodes import Less
+from certeq.core.nodes import Equal, Less
 from certeq.proofs.outline.draft import BY_ALGEBRA, Assertion, Part, because, listed, stating, words
+from certeq.proofs.outline.infinite_limits import is_said_by
 from certeq.proofs.outline.names import Named
 from certeq.proofs.outline.routine import is_plain, is_trivial
 from certeq.proofs.outline.wordings.equivalences import by_one_identity
@@ -21,9 +23,13 @@ from certeq.symbolic.terms.printing import text
 
 
 def _in_turn(writer: Writer, proof: Proof) -> Iterator[Part]:
-    stated = (each for each in proof.premises if not is_trivial(each.goal.claim))
+    claims = [each.goal.claim for each in proof.premises]
+    told = [
+        each for each in proof.premises if not any(is_said_by(each.goal.claim, other) for other in claims)
+    ]
+    stated = (each for each in told if not is_trivial(each.goal.claim))
     main = [each for each in stated if not writer.is_routine(proof, each)] or [proof.premises[-1]]
-    inner, points, grounds = writer.grounds(proof, [each for each in proof.premises if main != [each]])
+    inner, points, grounds = writer.grounds(proof, [each for each in told if main != [each]])
     yield from points
     if len(main) == 1:
         yield from inner.argue(main[0])
@@ -104,10 +110,15 @@ def _contradiction(writer: Writer, proof: Proof) -> Iterator[Part]:
     if denial is not sp.true:
         yield writer.say("Suppose instead that {}.", denial)
     yield from writer.knowing(conjuncts(denial)).argue(premise)
-    if premise.goal.claim is not sp.false:
+    if premise.goal.claim is not sp.false and not _is_identity(writer.meant(*proof.arguments)):
         yield words(
             "That contradicts {}.", listed(writer.cited(proof.arguments) or [writer.shown(*proof.arguments)])
         )
+
+
+def _is_identity(fact: Boolean) -> bool:
+    """As the equation of an equivalent is, once its value has been put in."""
+    return fact is sp.true or (isinstance(fact, Equal) and fact.lhs == fact.rhs)
 
 
 def _instantiate(writer: Writer, proof: Proof) -> Iterator[Part]:
