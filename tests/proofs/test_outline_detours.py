@@ -25,6 +25,8 @@ GAIN = "assume x > 0, 0 < p < 1\nclaim: "
         (GAIN + "ce(weighted(weight=1/(1+x)), (x, p; 0)) < p*x", "p/(x + 1) - p + 1 != 0", "z3"),
         ("claim: limit(x^2/log(x), x, oo) = oo", "limit(x^2/log(x), x, oo) = oo", "if("),
         ("claim: limit(log(x), x, 0, right) = -oo", "limit(log(x), x, 0, right) = -oo", "exists"),
+        ("claim: max(x, y) = x^2 + 1 and y < 0 => x*y < 0", "remaining case", "If x > 0, then x > 0"),
+        (CHANCE + "value(rdu(u=x, w=p^2), (x, p; y)) <= p*x + (1-p)*y", "y < x", "p != 0"),
         ("claim: x^3 < y^3 => x < y", "t^3 is increasing", "z3"),
         ("claim: x > 0 and y > 0 and x^2 < y^2 => x < y", "x < y", "t^2 is increasing"),
         ("claim: exp(x) + exp(-x) >= 2 + x^2", "mean value theorem", "z3"),

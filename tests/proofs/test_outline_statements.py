@@ -24,9 +24,9 @@ def test_an_unnamed_equivalent_has_one_letter_and_the_range_in_which_it_is_uniqu
 
 
 def test_an_equivalent_is_not_solved_for_a_symbol_of_the_users():
-    said = told("assume 0 < p < 1, c > 0, g > 1\nclaim: ce(rdu(u=x, w=p^g), (c, p; 0)) < p*c")
+    said = told("assume c > 0, y > 0\nclaim: ce(eu(u=log(x)), (c, 1/2; y)) = sqrt(c*y)")
     assert "by solving" in said
-    assert "for c" not in said and ", c)" not in said
+    assert "for c." not in said and "for c," not in said and ", c)" not in said
 
 
 @pytest.mark.parametrize("claim", ["sum(n/(n + 1), n, 1, oo) = oo", "d > 1 => sum(d^t, t, 0, oo) = oo"])

@@ -292,7 +292,10 @@ class Reductions:
         for x, at in dict.fromkeys(
             [*cuts, *((x, at) for at in points for x in ring.generators if x.is_Symbol)]
         ):
-            if {1, -1} <= self.algebra.signs.of(x - at):
+            is_the_claim = claim in (AtMost(x, at), Less(at, x))
+            if is_the_claim and (reason := self._case(claim, negation(claim), depth)):
+                yield words("{}, as the remaining case is the statement itself", because([reason]))
+            elif not is_the_claim and {1, -1} <= self.algebra.signs.of(x - at):
                 below = self._case(claim, AtMost(x, at), depth)
                 if below and (above := self._case(claim, Less(at, x), depth)):
                     yield with_idea("cases", words("in every case, {}", because([below, above])))

@@ -9,7 +9,7 @@ from sympy import Expr
 from sympy.core.function import AppliedUndef
 from sympy.logic.boolalg import Boolean
 
-from certeq.core.nodes import Equal, Held, Relation
+from certeq.core.nodes import Equal, Held, If, Relation
 from certeq.core.sign import Point
 from certeq.proofs.findings import decimals
 from certeq.proofs.outline.arithmetic.algebra import Algebra
@@ -105,6 +105,8 @@ def at_once(otherwise: Wording) -> Wording:
 def _by_hand(writer: Writer, proof: Proof, lemmas: list[Lemma], depth: int = MOST_CASES) -> Phrase | None:
     """First from what the step itself uses. A plainer reason may need more of what the reader knows."""
     claim = sp.And(*map(writer.meant, writer.substance(proof.goal.claim)))
+    if any(fork.args[0].has(sp.Or) for fork in claim.atoms(If)):  # the reader sees its tests simplified
+        claim = replace(writer, renamings=()).pruned(claim)
     given = [writer.meant(fact) for fact in proof.goal.facts]
     lemmas = [each for each in lemmas if not each.is_definition]
     if reason := Cases(*applied(*_knowing(writer, claim, given, lemmas))).reason(claim, -1):
