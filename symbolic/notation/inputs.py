@@ -23,6 +23,7 @@ from certeq.symbolic.terms.formula import Formula
 from certeq.symbolic.terms.python import checked, from_python
 from certeq.symbolic.theories.classes import check_theory
 from certeq.symbolic.theories.lambdified import Evaluator, evaluator
+from certeq.symbolic.theories.library.catalogue import THEORIES
 from certeq.symbolic.theories.theory import Notation, Theory, ValueTheory  # noqa: F401 (certeq exports them here)
 
 _NUMERAL = r" *-?[0-9]{1,30}(?:\.[0-9]{1,30}|/[1-9][0-9]{0,30})? *"
@@ -113,6 +114,8 @@ def concrete(*given: Theory | Lottery) -> None:
 def as_theory(value: Any, scope: Scope | None = None) -> Theory:
     """From text, a theory, or its class."""
     scope = scope or Scope()
+    if isinstance(value, str) and value in THEORIES and value not in scope.names:
+        value = THEORIES[value]  # a bare name need not wait for the grammar to be compiled
     if isinstance(value, str):
         theory: Theory = checked(read(value, "theory", scope)).expr
         return theory

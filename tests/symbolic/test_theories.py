@@ -163,3 +163,9 @@ def test_the_listed_defaults_can_be_typed_back():
     for entry in cq.theories().entries[: len(THEORIES)]:
         given = ", ".join(f"{name}={value}" for name, value in entry.parameters.items() if value)
         assert str(cq.theory(f"{entry.name}({given})")) == str(cq.theory(entry.name))
+
+
+@pytest.mark.parametrize("name", THEORIES)
+def test_a_bare_name_is_the_theory_that_the_reader_gives(name):
+    """With a space before it, the name goes through the grammar."""
+    assert cq.theory(name) == cq.theory(f" {name}")
