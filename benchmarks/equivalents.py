@@ -17,6 +17,7 @@ import sympy as sp
 import certeq as cq
 from certeq.tables.lotteries import read_lotteries
 
+_ROUNDS = 5  # of which the one with the median ratio is shown
 CHOICES13K = Path(__file__).parents[2] / "shared/data/choices13k/lotteries.csv"
 
 
@@ -86,19 +87,29 @@ def timed(function, *args):
 def race(work):
     theory, rule, make, count, digits = WORKS[work]
     lotteries = make(count)
-    runs = (timed(cq.certainty_equivalents, theory, lotteries, digits) for _ in range(3))
-    certified, ours, our_cpu = min(runs, key=lambda run: run[1])
-    assert not any(result.error for result in certified)
-    found, peers, peer_cpu = timed(findroot_loop, rule, lotteries, digits)
+    warm, first = [], []
+    for _ in range(_ROUNDS):  # the sides take turns, as the machine's speed drifts
+        runs = (timed(cq.certainty_equivalents, theory, lotteries, digits) for _ in range(3))
+        certified, ours, our_cpu = min(runs, key=lambda run: run[1])
+        assert not any(result.error for result in certified)
+        found, peers, peer_cpu = timed(findroot_loop, rule, lotteries, digits)
+        warm.append((peers / ours, ours, peers, peer_cpu / our_cpu))
+        seconds, *cost = in_fresh_process(work, 1)
+        first.append((peers / seconds, seconds, peers, cost))
+    _, ours, peers, by_cpu = median_low(warm)
     yield work, "a loop of `mpmath.findroot`", ours, peers, "20× faster"
-    yield from growth(work, peers)
+    _, ours, peers, cost = median_low(first)
+    yield named("The same, first call", *cost), None, ours, peers, "10× faster"
+    ours, *cost = in_fresh_process(work, 10)
+    yield named("Ten times the lotteries, first call", *cost), None, ours, None, None
+    yield f"- {work}: the rounds' ratios were {spread(warm)}, and {spread(first)} on a first call."
     with mpmath.workdps(digits + 10):
         errors = [
             abs(x - r.mpf) / (abs(r.mpf) or 1) for x, r in zip(found, certified, strict=True) if x is not None
         ]
     gross, slight = (sum(error > bound for error in errors) for bound in (1e-3, 10.0 ** (2 - digits)))
     yield (
-        f"- {work}: by CPU time over all cores, {peer_cpu / our_cpu:.1f}× faster. `findroot` fails on "
+        f"- {work}: by CPU time over all cores, {by_cpu:.1f}× faster. `findroot` fails on "
         f"{found.count(None):,}. Of its answers {slight:,} are wrong before their last two digits, "
         f"{gross:,} of them by more than 0.1%."
     )
@@ -117,17 +128,12 @@ def in_fresh_process(*args):
         return fresh.submit(first_call, *args).result()
 
 
-def growth(work, peers):
-    sizes = (1, 5, "The same, first call, median of five"), (10, 1, "Ten times the lotteries, first call")
-    for factor, runs, size in sizes:
-        seconds, cpu, megabytes = median_low(in_fresh_process(work, factor) for _ in range(runs))
-        yield (
-            f"{size} ({megabytes:.0f} MB, {cpu:.1f} CPU s)",
-            None,
-            seconds,
-            peers if factor == 1 else None,
-            "10× faster" if factor == 1 else None,
-        )
+def named(work, cpu, megabytes):
+    return f"{work} ({megabytes:.0f} MB, {cpu:.1f} CPU s)"
+
+
+def spread(rounds):
+    return f"{min(rounds)[0]:.1f} to {max(rounds)[0]:.1f}"
 
 
 def rows():
